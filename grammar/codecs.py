@@ -1,0 +1,80 @@
+"""Value codecs: the spec's named layouts, made concrete for a field's declaration."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from grammar.errors import BadLayout
+from grammar.expressions import as_wire, evaluate
+from grammar.integers import require_integer
+from grammar.spec import Row, Spec
+from grammar.wire import Wire
+
+
+class Parameters(NamedTuple):
+    """What a field's declaration tells its codec. Expressions use these names."""
+
+    type: str = ""
+    encoder: str = ""
+    bits: int = 0
+    flags: int = 0
+    low: float = 0.0
+    high: float = 1.0
+    signed_enum: bool = False
+
+
+NO_PARAMETERS = Parameters()
+
+
+class Codecs:
+    """`constants` are the replay's own values for some of the spec's constants."""
+
+    def __init__(self, spec: Spec, constants: Mapping[str, int] | None = None) -> None:
+        self.spec = spec
+        self.constants = {name: row["value"] for name, row in spec["constants"].items()}
+        self.constants.update(constants or {})
+        self._made: dict[tuple[str, Parameters], Wire] = {}
+
+    def names(self, parameters: Parameters = NO_PARAMETERS) -> Mapping[str, Any]:
+        """All that an expression can name, beside the vocabulary."""
+        return _Names(self, parameters, ())
+
+    def of(self, row: Row, parameters: Parameters = NO_PARAMETERS) -> Wire:
+        """The layout that a row's `wire` spells."""
+        return self._make(row, parameters, ())
+
+    def named(self, name: str, parameters: Parameters = NO_PARAMETERS) -> Wire:
+        return self.of(self.spec["codecs"][name], parameters)
+
+    def integer(self, section: str, name: str) -> Wire:
+        """A member of one of the fixed structures, all of whose spec-given parts are integers."""
+        row = self.spec[section][name]
+        with row.blamed():
+            return require_integer(self.of(row), "this row")
+
+    def _make(self, row: Row, parameters: Parameters, users: tuple[str, ...]) -> Wire:
+        key = row["wire"], parameters
+        if key not in self._made:
+            with row.blamed():
+                if row.label in users:
+                    raise BadLayout("it is defined in terms of itself")
+                names = _Names(self, parameters, (*users, row.label))
+                self._made[key] = as_wire(evaluate(row["wire"], names))
+        return self._made[key]
+
+
+class _Names(Mapping[str, Any]):
+    def __init__(self, codecs: Codecs, parameters: Parameters, users: tuple[str, ...]) -> None:
+        self._codecs, self._parameters, self._users = codecs, parameters, users
+
+    def __getitem__(self, name: str) -> Any:
+        if name in Parameters._fields:
+            return getattr(self._parameters, name)
+        if name in self._codecs.constants:
+            return self._codecs.constants[name]
+        return self._codecs._make(self._codecs.spec["codecs"][name], self._parameters, self._users)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter((*Parameters._fields, *self._codecs.constants, *self._codecs.spec["codecs"]))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)

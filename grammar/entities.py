@@ -1,0 +1,84 @@
+"""The entity data of svc_PacketEntities: a header for each entity, and blocks of fields."""
+
+from enum import StrEnum
+from typing import Any, Protocol
+
+from construct import Array, Construct, PrefixedArray, Struct, Switch, len_, this
+
+from grammar.codecs import Codecs
+from grammar.field_paths import FieldPaths, Move, Path
+from grammar.integers import UInt
+from grammar.stream import BitReader, BitWriter
+from grammar.structures import Flag, Never, Tag
+from grammar.wire import Wire, plain
+
+
+class Command(StrEnum):
+    UPDATE = "update"  # a field block follows
+    LEAVE = "leave"  # the entity keeps its state, and goes dormant
+    CREATE = "create"  # a field block follows, to be applied to the baseline
+    DELETE = "delete"
+
+
+def entity_header(codecs: Codecs, class_count: int, has_visibility: bool = False) -> Construct:
+    """A message holds a stated number of entities, by rising index."""
+    numbers = {command: codecs.spec["entity_commands"][command]["value"] for command in Command}
+    create = Struct(
+        "class_id" / UInt(class_count.bit_length()),
+        "serial" / codecs.integer("entity", "serial"),
+        "spawn_group" / codecs.integer("entity", "spawn_group"),
+    )
+    update = Struct(
+        "no_block" / (Flag if has_visibility else Never),
+        "active" / (Flag if has_visibility else Never),  # counts only where there is no block
+    )
+    return Struct(
+        "gap" / codecs.integer("entity", "gap"),  # from the index before, at first from -1
+        "command" / Tag(codecs.integer("entity", "command"), numbers),
+        "details" / Switch(this.command, {Command.CREATE: create, Command.UPDATE: update}),
+    )
+
+
+class Fields(Protocol):
+    """An entity's fields. A value can change the codecs of later paths in the same block."""
+
+    def codec_at(self, path: Path) -> Wire: ...
+
+    def write(self, path: Path, value: Any) -> None: ...
+
+
+class FieldValue(Construct):
+    """The value for the path at the same position. Needs `fields=` among the parameters."""
+
+    def _parse(self, stream: BitReader, context: Any, path: str) -> Any:
+        fields, at = _target(context)
+        value = fields.codec_at(at)._parsereport(stream, context, path)
+        fields.write(at, plain(value))
+        return value
+
+    def _build(self, obj: Any, stream: BitWriter, context: Any, path: str) -> Any:
+        fields, at = _target(context)
+        fields.codec_at(at)._build(obj, stream, context, path)
+        fields.write(at, plain(obj))
+        return obj
+
+
+def _target(context: Any) -> tuple[Fields, Path]:
+    item = context["paths"][context["_index"]]
+    return context["_params"]["fields"], item.path if isinstance(item, Move) else item
+
+
+def field_block(paths: FieldPaths) -> Construct:
+    """What an update, a create and a baseline each hold."""
+    return Struct(
+        "paths" / paths,
+        "writes" / Array(len_(this.paths), FieldValue()),
+    )
+
+
+def trailing_deletions(codecs: Codecs) -> Construct:
+    """Until 2024, a delta ends with the gaps between further indices to delete, from -1."""
+    return PrefixedArray(
+        codecs.integer("entity", "deletion_count"),
+        codecs.integer("entity", "deletion_gap"),
+    )

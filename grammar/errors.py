@@ -1,0 +1,36 @@
+"""What can go wrong between bits and values."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from construct import ConstructError
+
+
+class GrammarError(ConstructError):
+    """The bits or the value do not match a layout."""
+
+
+class OutOfBits(GrammarError):
+    """The input ended early. With `needed` bits in all, parsing would get further."""
+
+    def __init__(self, needed: int) -> None:
+        super().__init__("the data ends in the middle of a value")
+        self.needed = needed
+
+
+class Malformed(GrammarError):
+    """No input that starts with these bits is valid."""
+
+
+class DoesNotFit(GrammarError):
+    """The layout has no bits for this value."""
+
+
+class BadLayout(ValueError):
+    """A spec describes a layout that cannot exist."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message about an unknown name, or nothing."""
+    near = get_close_matches(name, list(known), n=3)
+    return f" Did you mean {' or '.join(map(repr, near))}?" if near else ""

@@ -1,0 +1,227 @@
+"""Field paths: which fields a block writes, as a list of operations on one running path.
+
+The path starts as [-1]. Each operation is a Huffman code, then the operands of its steps, and
+yields the path that it leaves. The spec has the operations; this module has what the steps mean.
+"""
+
+import ast
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from construct import Construct, RepeatUntil, Subconstruct
+
+from grammar.codecs import Codecs
+from grammar.composites import PrefixCode
+from grammar.errors import BadLayout, DoesNotFit, Malformed, suggestion
+from grammar.expressions import as_wire, evaluate, syntax
+from grammar.huffman import huffman_codes
+from grammar.integers import Constant, require_integer
+from grammar.spec import Row
+from grammar.stream import BitReader, BitWriter
+from grammar.wire import Wire
+
+Path = tuple[int, ...]
+START: Path = (-1,)
+
+
+class Verb(StrEnum):
+    ADD = "add"  # to the last component
+    ADD_TO_PARENT = "add_to_parent"  # to the last but one
+    ADD_TO_EACH = "add_to_each"  # an operand for every component, from the first
+    PUSH = "push"  # a new last component
+    COUNT = "count"  # how many `push_counted` will push
+    PUSH_COUNTED = "push_counted"
+    POP = "pop"  # drop this many components
+    KEEP = "keep"  # drop all but this many
+    END = "end"  # of the list
+
+
+class Step(NamedTuple):
+    verb: Verb
+    operand: Wire
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    code: str
+    steps: tuple[Step, ...] = field(repr=False)
+    row: Row = field(repr=False, compare=False)
+
+    @property
+    def ends(self) -> bool:
+        return self.steps[0].verb is Verb.END
+
+    def apply(self, start: Path, operand: Callable[[Step, list[int]], int], limit: int) -> Path:
+        """Run the steps on a path, asking `operand` for each number that they need."""
+        path, count = list(start), 0
+        for step in self.steps:
+            match step.verb:
+                case Verb.ADD:
+                    path[-1] += operand(step, path)
+                case Verb.ADD_TO_PARENT:
+                    _check_depth(len(path) - 1, limit)
+                    path[-2] += operand(step, path)
+                case Verb.ADD_TO_EACH:
+                    for level in range(len(path)):
+                        path[level] += operand(step, path[: level + 1])
+                case Verb.COUNT:
+                    count = operand(step, path)
+                case Verb.PUSH | Verb.PUSH_COUNTED:
+                    for _ in range(1 if step.verb is Verb.PUSH else count):
+                        path.append(operand(step, path))
+                        _check_depth(len(path), limit)
+                case Verb.POP | Verb.KEEP:
+                    number = operand(step, path)
+                    depth = number if step.verb is Verb.KEEP else len(path) - number
+                    _check_depth(depth, len(path))
+                    del path[depth:]
+        return tuple(path)
+
+    def fit(self, start: Path, goal: Path) -> tuple[Any, ...] | None:
+        """The forms of the operands that lead from `start` to `goal`, if there are any."""
+        pushes = sum(step.verb is Verb.PUSH for step in self.steps)
+        forms = []
+
+        def operand(step: Step, path: list[int]) -> int:
+            wire = step.operand
+            number = (
+                wire.value if isinstance(wire, Constant) else _wanted(step.verb, path, goal, pushes)
+            )
+            forms.append(wire.fit(number))
+            return number
+
+        try:
+            return tuple(forms) if self.apply(start, operand, len(start + goal)) == goal else None
+        except (DoesNotFit, Malformed, IndexError):
+            return None
+
+
+def _wanted(verb: Verb, path: list[int], goal: Path, pushes: int) -> int:
+    """The operand that takes `path` toward `goal`, in an operation with so many plain pushes."""
+    match verb:
+        case Verb.PUSH | Verb.PUSH_COUNTED:
+            return goal[len(path)]
+        case Verb.COUNT:
+            return len(goal) - pushes - len(path)
+        case Verb.POP:
+            return len(path) - (len(goal) - pushes)
+        case Verb.KEEP:
+            return len(goal) - pushes
+    level = len(path) - (2 if verb is Verb.ADD_TO_PARENT else 1)
+    return goal[level] - path[level]
+
+
+def _check_depth(depth: int, limit: int) -> None:
+    if not 1 <= depth <= limit:
+        raise Malformed("a field path has an impossible depth")
+
+
+def operations(codecs: Codecs) -> list[Operation]:
+    rows = sorted(codecs.spec["field_path"].items(), key=lambda item: item[1]["number"])
+    codes = huffman_codes([row["weight"] for _, row in rows])
+    made = [
+        Operation(name, code, tuple(_steps(row, codecs)), row)
+        for (name, row), code in zip(rows, codes, strict=True)
+    ]
+    if len(made) < 2 or not any(operation.ends for operation in made):
+        raise BadLayout("[field_path] needs an operation that is end(), and at least one other")
+    return made
+
+
+def _steps(row: Row, codecs: Codecs) -> Iterator[Step]:
+    with row.blamed():
+        for call in (calls := syntax(row["steps"])):
+            match call:
+                case ast.Call(ast.Name("end"), [], []) if len(calls) == 1:
+                    yield Step(Verb.END, Constant(0))
+                case ast.Call(ast.Name(verb), [argument], []) if verb in set(Verb) - {Verb.END}:
+                    operand = as_wire(evaluate(argument, codecs.names()))
+                    yield Step(Verb(verb), require_integer(operand, f"{verb}()"))
+                case _:
+                    text = ast.unparse(call)
+                    near = suggestion(text.partition("(")[0], [verb.value for verb in Verb])
+                    raise BadLayout(f"{text!r} is not a step such as add(1), or end() alone.{near}")
+
+
+class Move(NamedTuple):
+    """One operation in raw form, and the path that it leaves."""
+
+    operation: Operation
+    operands: tuple[Any, ...]
+    path: Path
+
+
+class PathOperation(Construct):
+    """One operation. It takes the running path from the context, and leaves the next there."""
+
+    def __init__(self, choices: Sequence[Operation], depth_limit: int) -> None:
+        super().__init__()
+        self._by_code = {operation.code: operation for operation in choices}
+        self._code = PrefixCode(list(self._by_code))
+        self._depth_limit = depth_limit
+
+    def _parse(self, stream: BitReader, context: Any, path: str) -> Move:
+        operation, forms = self._by_code[self._code.read(stream)], []
+
+        def read(step: Step, _: list[int]) -> int:
+            forms.append(step.operand.read(stream))
+            return int(step.operand.view(forms[-1]))
+
+        context["_path"] = operation.apply(context["_path"], read, self._depth_limit)
+        return Move(operation, tuple(forms), context["_path"])
+
+    def _build(self, obj: Move, stream: BitWriter, context: Any, path: str) -> Move:
+        forms = iter(obj.operands)
+
+        def write(step: Step, _: list[int]) -> int:
+            step.operand.write(form := next(forms), stream)
+            return int(step.operand.view(form))
+
+        self._code.write(obj.operation.code, stream)
+        context["_path"] = obj.operation.apply(context["_path"], write, self._depth_limit)
+        return obj
+
+
+class FieldPaths(Subconstruct):
+    """Operations up to the one that ends the list. Parses to paths, or in raw form to `Move`s."""
+
+    def __init__(self, codecs: Codecs) -> None:
+        self.operations = operations(codecs)
+        self.depth_limit = codecs.spec["limits"]["path_depth"]["value"]
+        operation = PathOperation(self.operations, self.depth_limit)
+        super().__init__(RepeatUntil(lambda move, *_: move.operation.ends, operation))
+        self._end = next(operation for operation in self.operations if operation.ends)
+        self._preferred = sorted(
+            (operation for operation in self.operations if not operation.ends),
+            key=lambda operation: operation.row.get("rank", len(self.operations)),
+        )
+        self.move = lru_cache(maxsize=1 << 16)(self._move)
+
+    def _move(self, start: Path, goal: Path) -> Move:
+        """What the game would write: the first operation by rank that fits, and whose `when` holds."""
+        shared = min(len(start), len(goal)) - 1
+        facts = {"step": goal[shared] - start[shared], "pushed": max(goal[len(start) :], default=0)}
+        for operation in self._preferred:
+            if (operands := operation.fit(start, goal)) is not None:
+                with operation.row.blamed():
+                    if evaluate(operation.row.get("when", "True"), facts):
+                        return Move(operation, operands, goal)
+        raise DoesNotFit(f"no field-path operation leads from {list(start)} to {list(goal)}")
+
+    def _parse(self, stream: BitReader, context: Any, path: str) -> list[Any]:
+        context["_path"] = START
+        *moves, _ = self.subcon._parsereport(stream, context, path)
+        return moves if stream.raw else [move.path for move in moves]
+
+    def _build(self, obj: Sequence[Any], stream: BitWriter, context: Any, path: str) -> list[Move]:
+        moves, at = [], START
+        for item in obj:
+            moves.append(item if isinstance(item, Move) else self.move(at, tuple(item)))
+            at = moves[-1].path
+        context["_path"] = START
+        self.subcon._build([*moves, Move(self._end, (), at)], stream, context, path)
+        return moves

@@ -1,0 +1,91 @@
+"""Floats on the wire. Every operation rounds to float32, as the game's do."""
+
+import math
+import struct
+from ctypes import c_float
+from numbers import Real
+from typing import Any
+
+from grammar.errors import BadLayout, DoesNotFit
+from grammar.integers import Constant, UInt, require_integer, wrap
+from grammar.wire import Kind, Viewed, Wire
+
+
+def single(number: float) -> float:
+    return c_float(number).value
+
+
+def real(value: Any) -> float:
+    if not isinstance(value, Real):
+        raise DoesNotFit(f"{value!r} is not a number")
+    rounded = single(float(value))
+    if math.isinf(rounded) and not math.isinf(value):
+        raise DoesNotFit(f"{value!r} is too large for a 32-bit float")
+    return rounded
+
+
+def float_bits(number: float) -> int:
+    return int.from_bytes(struct.pack("<f", single(number)), "little")
+
+
+def bits_as_float(bits: int) -> float:
+    return float(struct.unpack("<f", bits.to_bytes(4, "little"))[0])
+
+
+class Float32(Viewed):
+    """`f32`: 32 bits taken as an IEEE 754 single. Given `constant`, that float, in no bits."""
+
+    def __init__(self, constant: float | None = None) -> None:
+        if constant is None:
+            super().__init__(UInt(32), Kind.FLOAT, "f32")
+        else:
+            super().__init__(Constant(float_bits(constant)), Kind.FLOAT, repr(single(constant)))
+
+    def view(self, form: int) -> float:
+        return bits_as_float(form)
+
+    def fit(self, value: Any) -> Any:
+        if isinstance(self.inner, Constant):
+            if real(value) != self.view(self.inner.value):
+                raise DoesNotFit(f"{value!r} is not {self.text}")
+            return self.inner.value
+        return float_bits(real(value))
+
+
+class Scale(Viewed):
+    """`scale(x, step, span, low)`: the float `low + span * (x * step)`."""
+
+    def __init__(self, inner: Wire, step: float, span: float = 1, low: float = 0) -> None:
+        if not all(isinstance(number, int | float) for number in (step, span, low)):
+            raise BadLayout("scale() takes an integer layout, then plain numbers")
+        self.step, self.span, self.low = single(step), single(span), single(low)
+        text = f"scale({inner.text}, {self.step!r}, {self.span!r}, {self.low!r})"
+        super().__init__(require_integer(inner, "scale()"), Kind.FLOAT, text)
+
+    def at(self, number: int) -> float:
+        return single(self.low + single(self.span * single(single(number) * self.step)))
+
+    def view(self, form: Any) -> float:
+        return self.at(wrap(self.inner.view(form), Kind.INT))
+
+    def fit(self, value: Any) -> Any:
+        wanted = real(value)
+        first, last = self.inner.bounds
+        low, high = sorted((self.at(first), self.at(last)))
+        grain = abs(self.span * self.step)
+        # A whole step of slack: ranges such as 0 to 360 stop one step short of their end.
+        if not (math.isfinite(wanted) and low - grain * 1.01 <= wanted <= high + grain * 1.01):
+            raise DoesNotFit(f"{value!r} is outside {low:g} to {high:g}")
+        return self.inner.fit(self._nearest(wanted))
+
+    def _nearest(self, wanted: float) -> int:
+        """Bisect: with more steps than a float has digits, dividing lands beside the answer."""
+        first, last = self.inner.bounds
+        rising = self.at(first) <= self.at(last)
+        while last - first > 1:
+            middle = (first + last) // 2
+            if (self.at(middle) < wanted) == rising:
+                first = middle
+            else:
+                last = middle
+        return min(first, last, key=lambda number: abs(self.at(number) - wanted))

@@ -1,0 +1,91 @@
+"""LZSS, in which Dota builds up to 962 compress whole string tables."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from construct import Array, Const, IfThenElse, RepeatUntil, Struct
+
+from grammar.composites import Blob
+from grammar.errors import Malformed
+from grammar.integers import Constant, UInt
+from grammar.stream import build, parse
+from grammar.structures import Flag
+
+MAGIC = b"LZSS"
+_GROUP_SIZE = 8
+
+Literal = UInt(8)
+Copy = Struct(
+    "distance_high" / UInt(8),  # from 16 * high + low + 1 bytes back
+    "length" / UInt(4),  # copy one more than this; 0 ends the stream
+    "distance_low" / UInt(4),
+)
+
+
+def _is_end(item: Any) -> bool:
+    return not isinstance(item, int) and item["length"] == 0
+
+
+Group = Struct(
+    "is_copy" / Array(_GROUP_SIZE, Flag),
+    "entries"
+    / RepeatUntil(
+        lambda item, items, _: _is_end(item) or len(items) == _GROUP_SIZE,
+        IfThenElse(lambda context: context.is_copy[context._index], Copy, Literal),
+    ),
+)
+
+Lzss = Struct(
+    "magic" / Const(MAGIC, Blob(Constant(len(MAGIC)))),
+    "size" / UInt(32),
+    "groups" / RepeatUntil(lambda group, *_: _is_end(group["entries"][-1]), Group),
+)
+
+
+def unpack(data: bytes, limit: int) -> bytes:
+    parsed = parse(Lzss, data)
+    if parsed.size > limit:
+        raise Malformed(f"LZSS data would unpack to {parsed.size} bytes, over the limit of {limit}")
+    output = bytearray()
+    for item in (item for group in parsed.groups for item in group.entries):
+        if isinstance(item, int):
+            output.append(item)
+        elif not _is_end(item):
+            distance = 16 * item.distance_high + item.distance_low + 1
+            if distance > len(output):
+                raise Malformed("LZSS data copies from before its start")
+            for _ in range(item.length + 1):
+                output.append(output[-distance])
+    if len(output) != parsed.size:
+        raise Malformed(f"LZSS data unpacks to {len(output)} bytes, and declares {parsed.size}")
+    return bytes(output)
+
+
+def pack(data: bytes) -> bytes:
+    items = [*_matches(data), {"distance_high": 0, "length": 0, "distance_low": 0}]
+    groups = []
+    for start in range(0, len(items), _GROUP_SIZE):
+        entries = items[start : start + _GROUP_SIZE]
+        is_copy = [not isinstance(item, int) for item in entries]
+        groups.append(
+            {"is_copy": (is_copy + [False] * _GROUP_SIZE)[:_GROUP_SIZE], "entries": entries}
+        )
+    return build(Lzss, {"size": len(data), "groups": groups})
+
+
+def _matches(data: bytes) -> Iterator[Any]:
+    """Greedily, the longest copy at each point, or else a literal."""
+    longest = Copy.length.subcon.bounds[1] + 1
+    window = 16 * (Copy.distance_high.subcon.bounds[1] + 1)
+    at = 0
+    while at < len(data):
+        for length in range(min(longest, len(data) - at), 2, -1):
+            found = data.rfind(data[at : at + length], max(0, at - window), at + length - 1)
+            if found >= 0:
+                high, low = divmod(at - found - 1, 16)
+                yield {"distance_high": high, "length": length - 1, "distance_low": low}
+                at += length
+                break
+        else:
+            yield data[at]
+            at += 1

@@ -1,0 +1,18 @@
+"""Snappy's raw block format, which records, whole string tables and single values all use."""
+
+import cramjam
+
+from grammar.errors import Malformed
+
+
+def pack(data: bytes) -> bytes:
+    return bytes(cramjam.snappy.compress_raw(data))
+
+
+def unpack(data: bytes, limit: int) -> bytes:
+    try:
+        if (size := cramjam.snappy.decompress_raw_len(data)) > limit:
+            raise Malformed(f"snappy data would unpack to {size} bytes, over the limit of {limit}")
+        return bytes(cramjam.snappy.decompress_raw(data))
+    except cramjam.DecompressionError as error:
+        raise Malformed(f"compressed data does not unpack ({error})") from None

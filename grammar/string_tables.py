@@ -1,0 +1,137 @@
+"""String-table entries, and the history that lets a key reuse the start of an earlier one."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from os.path import commonprefix
+from typing import Any, NamedTuple
+
+from construct import Construct, If, Struct, this
+
+from grammar import snappy
+from grammar.codecs import Codecs
+from grammar.composites import Blob, String
+from grammar.errors import Malformed
+from grammar.integers import Constant
+from grammar.structures import Flag, Never
+from grammar.text import from_text
+from grammar.wire import plain
+
+
+class TableFormat(NamedTuple):
+    """What svc_CreateStringTable says of a table's values."""
+
+    fixed_size: bool = False
+    size_bits: int = 0
+    flags: int = 0
+    varint_lengths: bool = False
+
+
+def may_pack(codecs: Codecs, table: TableFormat) -> bool:
+    packed_flag = codecs.spec["table_entry"]["packed_flag"]["value"]
+    return not table.fixed_size and bool(table.flags & packed_flag)
+
+
+def table_entry(codecs: Codecs, table: TableFormat) -> Construct:
+    """A create or update message holds a stated number of these, by rising index."""
+    if table.fixed_size:
+        data = Blob(Constant(table.size_bits), unit=1)
+    else:
+        data = Blob(
+            codecs.integer("table_entry", "length" if table.varint_lengths else "old_length")
+        )
+    key = Struct(
+        "from_history" / Flag,
+        "slot" / If(this.from_history, codecs.integer("table_entry", "history_slot")),
+        "shared" / If(this.from_history, codecs.integer("table_entry", "shared_length")),
+        "suffix" / String(),
+    )
+    value = Struct(
+        "packed" / (Flag if may_pack(codecs, table) else Never),  # snappy
+        "data" / data,
+    )
+    return Struct(
+        "gap" / codecs.integer("table_entry", "gap"),  # from the index before, at first from -1
+        "has_key" / Flag,
+        "key" / If(this.has_key, key),
+        "has_value" / Flag,
+        "value" / If(this.has_value, value),
+    )
+
+
+class SentKey(NamedTuple):
+    slot: int | None
+    shared: int
+    suffix: bytes
+
+
+class Entry(NamedTuple):
+    """An entry at its absolute index, with its key and value as they were sent."""
+
+    position: int
+    key: SentKey | None
+    data: bytes | None
+    packed: bool
+
+
+def located(parsed: Iterable[Any]) -> Iterator[Entry]:
+    index = -1
+    for entry in parsed:
+        index += plain(entry.gap)
+        key, value = entry.key, entry.value
+        sent = key and SentKey(
+            plain(key.slot), plain(key.shared) or 0, from_text(plain(key.suffix))
+        )
+        yield Entry(index, sent, value and plain(value.data), bool(value and value.packed))
+
+
+class KeyHistory:
+    """The keys of one message's latest entries, slot 0 the oldest. Every entry joins it."""
+
+    def __init__(self, codecs: Codecs) -> None:
+        self._codecs = codecs
+        self.keys: deque[bytes] = deque(maxlen=codecs.spec["table_entry"]["history_size"]["value"])
+
+    def expand(self, key: SentKey) -> bytes:
+        if key.slot is None:
+            return key.suffix
+        if not 0 <= key.slot < len(self.keys):
+            raise Malformed("a string-table key refers to a key that was not sent")
+        return self.keys[key.slot][: max(key.shared, 0)] + key.suffix
+
+    def shorten(self, key: bytes) -> dict[str, Any]:
+        """The `key` of an entry, sharing the longest start that the history offers."""
+        last_slot = self._codecs.integer("table_entry", "history_slot").bounds[1]
+        most = self._codecs.integer("table_entry", "shared_length").bounds[1]
+        lengths = [len(commonprefix([earlier, key[:most]])) for earlier in self.keys]
+        shared = max(lengths[: last_slot + 1], default=0)
+        if shared < 3:  # the reference would cost more than it saves
+            return {"from_history": False, "slot": None, "shared": None, "suffix": key}
+        slot = lengths.index(shared)
+        return {"from_history": True, "slot": slot, "shared": shared, "suffix": key[shared:]}
+
+
+def to_entries(
+    codecs: Codecs,
+    table: TableFormat,
+    rows: Iterable[tuple[int, bytes | None, bytes | None]],
+    known_key: Callable[[int], bytes | None] = lambda _: None,
+) -> Iterator[dict[str, Any]]:
+    """What `table_entry` builds from, for (index, key, value) rows by rising index.
+
+    `known_key` gives the key that the reader already has at an index: that one joins the history.
+    """
+    history, packable, previous = KeyHistory(codecs), may_pack(codecs, table), -1
+    for index, key, data in rows:
+        value = None
+        if data is not None:
+            packed = snappy.pack(data) if packable else data
+            value = {"packed": len(packed) < len(data), "data": min(data, packed, key=len)}
+        yield {
+            "gap": index - previous,
+            "has_key": key is not None,
+            "key": None if key is None else history.shorten(key),
+            "has_value": value is not None,
+            "value": value,
+        }
+        history.keys.append(known_key(index) or key or b"")
+        previous = index

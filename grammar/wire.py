@@ -1,0 +1,94 @@
+"""The base of the vocabulary: a construct with a raw form, of which the value is a view.
+
+    bits --read--> form --view--> value
+    bits <-write-- form <--fit--- value
+
+The form keeps every branch taken and integer read, so it always gives the same bits back. A value
+may have several spellings, and `fit` picks the shortest.
+"""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from construct import Construct
+
+from grammar.stream import BitReader, BitWriter
+
+
+class Kind(StrEnum):
+    INT = "int"
+    UINT = "uint"
+    FLOAT = "float"
+    BOOL = "bool"
+    STRING = "string"
+    BYTES = "bytes"
+    VECTOR = "vector"
+
+
+@dataclass(frozen=True)
+class Raw:
+    value: Any
+    form: Any = field(compare=False)
+
+
+def plain(parsed: Any) -> Any:
+    """The value of something parsed in either mode."""
+    return parsed.value if isinstance(parsed, Raw) else parsed
+
+
+class Wire(Construct):
+    kind: Kind
+    text: str
+    """The layout as a spec would spell it. Equal text means an equal layout."""
+    parts: tuple[Kind, ...] = ()
+    """For a vector, whether each component is a FLOAT or an INT."""
+    bounds: tuple[int, int]
+    """For an integer, its least and greatest value."""
+
+    @property
+    def is_integer(self) -> bool:
+        return self.kind in (Kind.INT, Kind.UINT)
+
+    def read(self, stream: BitReader) -> Any:
+        raise NotImplementedError
+
+    def write(self, form: Any, stream: BitWriter) -> None:
+        raise NotImplementedError
+
+    def view(self, form: Any) -> Any:
+        return form
+
+    def fit(self, value: Any) -> Any:
+        """The form of `value`, or of the nearest value for a rounding layout. Or `DoesNotFit`."""
+        raise NotImplementedError
+
+    def bit_count(self, form: Any) -> int:
+        stream = BitWriter()
+        self.write(form, stream)
+        return stream.position
+
+    def _parse(self, stream: BitReader, context: Any, path: str) -> Any:
+        form = self.read(stream)
+        return Raw(self.view(form), form) if stream.raw else self.view(form)
+
+    def _build(self, obj: Any, stream: BitWriter, context: Any, path: str) -> Any:
+        self.write(obj.form if isinstance(obj, Raw) else self.fit(obj), stream)
+        return obj
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+class Viewed(Wire):
+    """The bits of `inner`, seen as another kind of value."""
+
+    def __init__(self, inner: Wire, kind: Kind, text: str) -> None:
+        super().__init__()
+        self.inner, self.kind, self.text = inner, kind, text
+
+    def read(self, stream: BitReader) -> Any:
+        return self.inner.read(stream)
+
+    def write(self, form: Any, stream: BitWriter) -> None:
+        self.inner.write(form, stream)

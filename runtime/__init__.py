@@ -1,0 +1,1 @@
+"""demogram's runtime. Import `runtime.decode`; whatever starts with an underscore is private."""

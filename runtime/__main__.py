@@ -1,0 +1,3 @@
+from runtime._cli.main import main
+
+main()

@@ -1,0 +1,53 @@
+"""Every error about a file is a `ReplayError`."""
+
+from typing import Any
+
+
+class ReplayError(Exception):
+    """`offset` is that of the record in the unpacked file. What is not known is None."""
+
+    def __init__(
+        self,
+        cause: str,
+        *,
+        offset: int | None = None,
+        tick: int | None = None,
+        entity: int | None = None,
+        class_name: str | None = None,
+        field: str | None = None,
+    ) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.offset, self.tick = offset, tick
+        self.entity, self.class_name, self.field = entity, class_name, field
+
+    def __str__(self) -> str:
+        place: dict[str, Any] = {
+            "byte": self.offset,
+            "tick": self.tick,
+            "entity": self.entity,
+            "class": self.class_name,
+            "field": self.field,
+        }
+        known = ", ".join(f"{name} {value}" for name, value in place.items() if value is not None)
+        return f"{self.cause} ({known})" if known else self.cause
+
+
+class NotAReplayError(ReplayError):
+    """The input cannot be read, or is not a Source 2 replay."""
+
+
+class TruncatedReplayError(ReplayError):
+    """The replay ends before its stop record."""
+
+
+class ReplayDataError(ReplayError):
+    """The replay does not decode: it is damaged, or its format is not what the specs say."""
+
+
+class SpecError(ReplayError):
+    """A spec file cannot be used."""
+
+
+class ReplayWarning(UserWarning):
+    """Decoding went on, but the result may not be all that it seems."""

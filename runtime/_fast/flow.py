@@ -1,0 +1,191 @@
+"""Lowering, part one: from grammars to a flow of single reads, forks and actions.
+
+Each function takes what comes after its construct (`then`, None at the end), and returns the flow
+that starts with the construct.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from construct import Construct, IfThenElse, Pass, Renamed, Struct, Switch, evaluate
+
+from grammar.composites import Blob, Choice, Seq, String, UnitVector
+from grammar.entities import Command
+from grammar.errors import BadLayout, GrammarError, OutOfBits
+from grammar.field_paths import Operation, Verb
+from grammar.floats import Scale
+from grammar.integers import Constant, Sum, UInt, Varint
+from grammar.stream import BitReader
+from grammar.structures import Flagged, Tag
+from grammar.wire import Viewed, Wire
+from runtime._kernel.layout import PEEK_BITS, Action, Operand
+from runtime._state.batch import Op
+
+_WIDEST_READ = 32
+
+
+@dataclass(eq=False)
+class Read:
+    operand: Operand
+    width: int
+    factor: int
+    then: "Flow"
+
+
+@dataclass(eq=False)
+class Add:
+    amount: int
+    then: "Flow"
+
+
+@dataclass(eq=False)
+class Fork:
+    """On the next bit."""
+
+    zero: "Flow"
+    one: "Flow"
+
+
+@dataclass(eq=False)
+class Act:
+    action: Action
+    argument: "int | Scale | Flow"
+    then: "Flow"
+
+
+Flow = Read | Add | Fork | Act | None
+
+
+def fork(branches: Mapping[str, Flow]) -> Flow:
+    if not branches:
+        return Read(Operand.INVALID, 0, 0, None)
+    if "" in branches:
+        return branches[""]
+    halves = ({code[1:]: f for code, f in branches.items() if code[0] == bit} for bit in "01")
+    return Fork(*map(fork, halves))
+
+
+def number(wire: Wire, then: Flow, factor: int = 1) -> Flow:
+    """Add an integer to the running number."""
+    match wire:
+        case Constant():
+            return Add(factor * wire.value, then)
+        case UInt():
+            if wire.width > _WIDEST_READ:
+                then = Read(Operand.BITS, wire.width - _WIDEST_READ, factor << _WIDEST_READ, then)
+            return Read(Operand.BITS, min(wire.width, _WIDEST_READ), factor, then)
+        case Varint():
+            return Read(Operand.ZIGZAG if wire.zigzag else Operand.VARINT, wire.width, factor, then)
+        case Sum():
+            then = Add(factor * wire.constant, then)
+            for inner, term in reversed(wire.terms):
+                then = number(term, then, factor * inner)
+            return then
+        case Choice():
+            return fork({code: number(w, then, factor) for code, w in wire.branches.items()})
+    raise BadLayout(f"{wire.text} cannot be lowered as a number")
+
+
+def value(wire: Wire, then: Flow = None, register: int = 0) -> Flow:
+    match wire:
+        case _ if wire.is_integer:
+            return number(wire, Act(Action.WORD, register, then))
+        case Choice():
+            return fork({code: value(w, then, register) for code, w in wire.branches.items()})
+        case Scale():
+            return number(wire.inner, Act(Action.SCALE, wire, then))
+        case Viewed():
+            return value(wire.inner, then, register)
+        case Seq():
+            for member in reversed(wire.members):
+                then = value(member, then)
+            return then
+        case UnitVector():
+            return value(wire.xy, number(wire.negative, Act(Action.UNIT_Z, 0, then)))
+        case String():
+            return Act(Action.STRING, register, then)
+        case Blob():
+            action = Action.BYTES if wire.unit == 8 else Action.BITS
+            return number(wire.length, Act(action, register, then))
+    raise BadLayout(f"{wire.text} cannot be lowered")
+
+
+def path_operations(operations: Sequence[Operation]) -> Flow:
+    def steps(operation: Operation) -> Flow:
+        then: Flow = None
+        for verb, operand in reversed(operation.steps):
+            if verb in (Verb.ADD_TO_EACH, Verb.PUSH_COUNTED):
+                then = Act(Action[verb.name], value(operand), then)
+            else:
+                then = number(operand, Act(Action[verb.name], 0, then))
+        return then
+
+    return fork({operation.code: steps(operation) for operation in operations})
+
+
+Tags = Mapping[str, Any]
+
+
+def structure(layout: Construct, registers: Mapping[str, int]) -> Flow:
+    """Members go to the register of their name. `If` and `Switch` vanish: each value of a tag gets
+    its own copy of what follows it."""
+
+    def lower(item: Construct, name: str, tags: Tags, then: Callable[[Tags], Flow]) -> Flow:
+        register = registers.get(name, 0)
+        match item:
+            case Renamed():
+                return lower(item.subcon, item.name, tags, then)
+            case Struct():
+                return members(item.subcons, {}, lambda _: then(tags))
+            case IfThenElse():
+                chosen = item.thensubcon if evaluate(item.condfunc, tags) else item.elsesubcon
+                return lower(chosen, name, tags, then)
+            case Switch():
+                return lower(
+                    item.cases.get(evaluate(item.keyfunc, tags), item.default), name, tags, then
+                )
+            case Tag():
+                rests = {code: (tag, then({**tags, name: tag})) for code, tag in _spellings(item)}
+                return fork(
+                    {code: _note(tag, register, rest) for code, (tag, rest) in rests.items()}
+                )
+            case Flagged():
+                split = Add(item.mask, Act(Action.SPLIT_FLAG, register, then(tags)))
+                return value(item.subcon, split, register)
+            case Wire():
+                return value(item, then(tags), register)
+            case _ if item is Pass:
+                return then(tags)
+        raise BadLayout(f"{item} cannot be lowered")
+
+    def members(items: Sequence[Construct], tags: Tags, then: Callable[[Tags], Flow]) -> Flow:
+        if not items:
+            return then(tags)
+        return lower(items[0], "", tags, lambda known: members(items[1:], known, then))
+
+    return lower(layout, "", {}, lambda _: None)
+
+
+def _note(tag: Any, register: int, then: Flow) -> Flow:
+    if register == 0:
+        return then
+    return Add(
+        Op[tag.name] if isinstance(tag, Command) else int(tag), Act(Action.WORD, register, then)
+    )
+
+
+def _spellings(tag: Tag, code: str = "") -> Iterator[tuple[str, Any]]:
+    """Every run of bits that the tag accepts, found by letting it parse them."""
+    try:
+        data = int(code[::-1] or "0", 2).to_bytes(1, "little")
+        yield code, tag.parse_stream(BitReader(data, len(code)))
+    except OutOfBits:
+        if len(code) == PEEK_BITS:
+            raise BadLayout(
+                f"{tag.subcon.text} is over {PEEK_BITS} bits long, too long for a tag"
+            ) from None
+        for bit in "01":
+            yield from _spellings(tag, code + bit)
+    except GrammarError:
+        return

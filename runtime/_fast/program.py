@@ -1,0 +1,85 @@
+"""Lowering, part two: from flows to the kernel's rows. A spec edit changes rows, never code."""
+
+from collections.abc import Iterator
+
+from grammar.floats import Scale
+from grammar.integers import wrap
+from grammar.wire import Kind, Wire
+from runtime._fast import flow
+from runtime._fast.flow import Act, Add, Flow, Fork, Read
+from runtime._fast.machine import Machine
+from runtime._kernel.layout import DONE, PEEK_BITS, Action, Operand
+
+
+class Program:
+    def __init__(self, machine: Machine) -> None:
+        self._rows, self._scales = machine.rows, machine.scales
+        self._rows.used = 1  # so that no step is DONE
+        self._steps: dict[Flow, int] = {None: DONE}
+        self._values: dict[str, int] = {}
+
+    def value_step(self, wire: Wire) -> int:
+        if wire.text not in self._values:
+            self._values[wire.text] = self.step(flow.value(wire))
+        return self._values[wire.text]
+
+    def step(self, start: Flow) -> int:
+        if start not in self._steps:
+            outcomes = list(_outcomes(start, 0, 0, 0))
+            width = max(used for _, used, _, _ in outcomes)
+            rows: list[tuple[int, ...]] = [()] * (1 << width)
+            for bits, used, addend, rest in outcomes:
+                rows[bits :: 1 << used] = [self._row(used, addend, rest)] * (1 << width - used)
+            self._steps[start] = self._rows.append(rows) << PEEK_BITS | (1 << width) - 1
+        return self._steps[start]
+
+    def _row(self, skip: int, addend: int, rest: Flow) -> tuple[int, ...]:
+        """One read, the additions after it and one action, as far as the flow has them."""
+        read = Read(Operand.BITS, 0, 0, rest)
+        if isinstance(rest, Read):
+            read, rest = rest, rest.then
+        while isinstance(rest, Add):
+            addend, rest = addend + rest.amount, rest.then
+        action, argument = Action.MORE, 0
+        if isinstance(rest, Act):
+            action, argument, rest = rest.action, self._argument(rest), rest.then
+        is_bits = read.operand is Operand.BITS
+        return (
+            wrap(read.factor, Kind.INT),
+            wrap(addend, Kind.INT),
+            (1 << read.width) - 1 if is_bits else 0,
+            self.step(rest),
+            argument,
+            skip,
+            read.width + skip * is_bits,
+            read.operand,
+            action,
+        )
+
+    def _argument(self, act: Act) -> int:
+        if isinstance(act.argument, Scale):
+            return self._scales.append([(act.argument.step, act.argument.span, act.argument.low)])
+        return act.argument if isinstance(act.argument, int) else self.step(act.argument)
+
+
+def _outcomes(at: Flow, bits: int, used: int, addend: int) -> Iterator[tuple[int, int, int, Flow]]:
+    """Run a flow on every value of the peeked bits, for as long as they tell what happens."""
+    if isinstance(at, Add):
+        yield from _outcomes(at.then, bits, used, addend + at.amount)
+    elif isinstance(at, Fork) and used < PEEK_BITS:
+        yield from _outcomes(at.zero, bits, used + 1, addend)
+        yield from _outcomes(at.one, bits | 1 << used, used + 1, addend)
+    elif isinstance(at, Read) and _saves_a_row(at) and used + at.width <= PEEK_BITS:
+        for number in range(1 << at.width):
+            rest = at.then, bits | number << used, used + at.width, addend + number * at.factor
+            yield from _outcomes(*rest)
+    else:
+        yield bits, used, addend, at
+
+
+def _saves_a_row(read: Read) -> bool:
+    """A row has one operand, so a few bits before another read are better peeked."""
+    after = read.then
+    while isinstance(after, Add):
+        after = after.then
+    return read.operand is Operand.BITS and isinstance(after, Read | Fork)

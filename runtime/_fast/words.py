@@ -1,0 +1,83 @@
+"""The kernel's 64-bit words as values: in an entity's region, and in a batch."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grammar.floats import bits_as_float
+from grammar.integers import wrap
+from grammar.text import to_text
+from grammar.wire import Kind, Wire
+from runtime._fast.shapes import Shapes
+from runtime._kernel.layout import LENGTH, START, Mark
+from runtime._schema.nodes import Leaf, Pointer, Struct, Vector
+
+
+def _number(word: int, kind: Kind) -> Any:
+    if kind is Kind.FLOAT:
+        return bits_as_float(word)
+    return word != 0 if kind is Kind.BOOL else wrap(word, kind)
+
+
+def _text(data: bytes, kind: Kind) -> str | bytes:
+    return to_text(data) if kind is Kind.STRING else data
+
+
+class Region:
+    """A `Store` over one entity's words. A place is a cell."""
+
+    root = 0
+
+    def __init__(self, shapes: Shapes, words: NDArray[np.int64], marks: NDArray[np.uint8]) -> None:
+        self._shapes, self._words, self._marks = shapes, words, marks
+
+    def size(self, place: int) -> int:
+        return self._words.item(place + LENGTH)
+
+    def child(self, node: Struct | Vector | Pointer, place: int, position: int) -> int:
+        start = place if isinstance(node, Struct) else self._words.item(place + START)
+        if isinstance(node, Vector):
+            return start + position * self._shapes.words(node.element)
+        return start + self._shapes.offsets[node][position]
+
+    def value(self, leaf: Leaf, place: int) -> Any:
+        kind = leaf.wire.kind
+        if self._marks.item(place) != Mark.SET:
+            return None
+        if kind is Kind.VECTOR:
+            parts = enumerate(leaf.wire.parts, place)
+            return tuple(_number(self._words.item(at), part) for at, part in parts)
+        if kind in (Kind.STRING, Kind.BYTES):
+            contents = self._words[self._words.item(place + START) :].view(np.uint8)
+            return _text(contents[: self.size(place)].tobytes(), kind)
+        return _number(self._words.item(place), kind)
+
+
+class WordValues:
+    """A write's `value` is the number itself, or where in `extra` a longer value starts."""
+
+    def __init__(self, extra: NDArray[np.int64]) -> None:
+        self._extra = extra
+
+    def take(self, references: NDArray[np.int64], wire: Wire) -> Any:
+        if wire.kind is Kind.VECTOR:
+            parts = enumerate(wire.parts)
+            columns = [_numbers(self._extra[references + at], part) for at, part in parts]
+            return np.stack(columns, axis=1).astype(np.float64)
+        if wire.kind in (Kind.STRING, Kind.BYTES):
+            data = self._extra.tobytes()
+            spans = zip(
+                (8 * references + 8).tolist(), self._extra[references].tolist(), strict=True
+            )
+            return [_text(data[start : start + size], wire.kind) for start, size in spans]
+        return _numbers(references, wire.kind)
+
+
+def _numbers(words: NDArray[np.int64], kind: Kind) -> NDArray[Any]:
+    if kind is Kind.FLOAT:
+        with np.errstate(invalid="ignore"):  # a signalling NaN is a value like any other
+            return words.astype(np.uint32).view(np.float32).astype(np.float64)
+    if kind is Kind.BOOL:
+        return words != 0
+    return words.view(np.uint64) if kind is Kind.UINT else words

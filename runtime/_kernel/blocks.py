@@ -1,0 +1,170 @@
+"""Field blocks: the paths, and then a value for each."""
+
+import math
+
+import numpy as np
+
+from runtime._kernel.layout import DONE, LENGTH, START, Action, Mark, Shape, Status
+from runtime._kernel.native import Ref, float_to_word, inlined, native, word_to_float
+from runtime._kernel.regions import enter, reserve, resize
+from runtime._kernel.reports import child_label, is_watched, log_write
+from runtime._kernel.steps import STOPPED, copy_bits, fail, fits, read_number, read_span, words_for
+from runtime._state.problems import Problem
+
+
+@native
+def _repeat(m: Ref, step: int, first: int, last: int, at: int, end: int) -> int:
+    """Add an operand to each of these entries of `paths`."""
+    for entry in range(first, last):
+        number, _, at = read_number(m, step, at, end)
+        if at > end:
+            break
+        m.paths[entry] += number
+    return at
+
+
+@inlined
+def _read_paths(m: Ref, at: int, end: int) -> int:
+    """Into `m.paths`. The running path is the one after the last, at `here`."""
+    paths, step = m.paths, m.path_step
+    here, depth, count, found = 0, 1, 0, 0
+    paths[1] = -1
+    while True:
+        number, row, at = read_number(m, step, at, end)
+        if at > end:
+            return at
+        action = row.action
+        if action == Action.END:
+            paths.used, m.path_count = here, found
+            return at
+        if action == Action.ADD:
+            paths[here + depth] += number
+        elif action == Action.PUSH and depth < m.path_depth:
+            depth += 1
+            paths[here + depth] = number
+        elif action == Action.KEEP and 1 <= number <= depth:
+            depth = number
+        elif action == Action.POP and 0 <= number < depth:
+            depth -= number
+        elif action == Action.ADD_TO_PARENT and depth > 1:
+            paths[here + depth - 1] += number
+        elif action == Action.COUNT:
+            count = max(number, 0)
+        elif action == Action.ADD_TO_EACH:
+            at = _repeat(m, row.argument, here + 1, here + depth + 1, at, end)
+        elif action == Action.PUSH_COUNTED and count <= m.path_depth - depth:
+            for level in range(depth, depth + count):
+                paths[here + level + 1] = 0
+            at = _repeat(m, row.argument, here + depth + 1, here + depth + count + 1, at, end)
+            depth += count
+        else:
+            return fail(m, Problem.IMPOSSIBLE_DEPTH)
+        if at > end:
+            return at
+        step = row.next
+        if step == DONE:
+            if not fits(m, paths, here + depth + m.path_depth + 2):
+                return STOPPED
+            paths[here] = depth
+            for level in range(1, depth + 1):
+                paths[here + depth + 1 + level] = paths[here + level]
+            here, step, count, found = here + depth + 1, m.path_step, 0, found + 1
+
+
+@inlined
+def _read_numbers(m: Ref, step: int, to: int, at: int, end: int) -> int:
+    """Into the heap's words from `to`."""
+    m.marks[to] = Mark.SET
+    while True:
+        number, row, at = read_number(m, step, at, end)
+        if row.action == Action.SCALE:
+            scale = m.scales[row.argument]
+            share = np.float32(np.float64(number)) * scale.step
+            number = float_to_word(scale.low + scale.span * share)
+        elif row.action == Action.UNIT_Z:
+            x = np.float64(word_to_float(m.heap[to - 2]))
+            y = np.float64(word_to_float(m.heap[to - 1]))
+            rest = 1.0 - x * x - y * y
+            z = np.float32(math.sqrt(rest) if rest > 0 else 0.0)
+            number = float_to_word(-z if number else z)
+        m.heap[to] = number
+        to, step = to + 1, row.next
+        if step == DONE or at > end:
+            return at
+
+
+@native
+def _read_container(m: Ref, holder: Ref, node: Ref, cell: int, at: int, end: int) -> int:
+    """What the path of a text, a vector or a pointer holds."""
+    if node.step == DONE:
+        return fail(m, Problem.NO_SUCH_FIELD)
+    number, row, at = read_number(m, node.step, at, end)
+    if at > end:
+        return at
+    if node.shape == Shape.TEXT:
+        size, after = read_span(m, row.action, number, at, end)
+        if after > end or not reserve(m, holder, cell, words_for(size)):
+            return STOPPED
+        text = holder.start + cell
+        copy_bits(m, at, size, m.heap, holder.start + m.heap[text + START])
+        m.heap[text + LENGTH], m.marks[text] = size >> 3, Mark.SET
+        return after
+    if node.shape == Shape.POINTER:
+        if number & 1 and not 0 <= number >> 1 < node.count:
+            return fail(m, Problem.NO_SUCH_VARIANT)
+        number = (number >> 1) + 1 if number & 1 else 0
+    elif not 0 <= number <= m.vector_length:
+        return fail(m, Problem.VECTOR_TOO_LONG)
+    return at if resize(m, holder, node, cell, number) else STOPPED
+
+
+@inlined
+def read_block(m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, end: int) -> int:
+    """Apply a block to a region. With a `label`, log the writes that `mask` watches."""
+    at = _read_paths(m, at, end)
+    paths, here = m.paths, 0
+    while at <= end and here < paths.used:
+        m.path = here
+        node, cell, field = m.nodes[root], 0, label
+        for level in range(here + 1, here + 1 + paths[here]):
+            position = paths[level]
+            if node.shape == Shape.POINTER:
+                if m.heap[holder.start + cell + LENGTH] == 0 and not resize(
+                    m, holder, node, cell, 1
+                ):
+                    return STOPPED
+                variant = m.heap[holder.start + cell + LENGTH] - 1
+                node, cell = enter(m, holder, node, cell, variant)
+                field = child_label(m, field, variant) if field else 0
+            if node.shape == Shape.VECTOR:
+                if not 0 <= position < m.vector_length:
+                    return fail(m, Problem.VECTOR_TOO_LONG)
+                is_new = position >= m.heap[holder.start + cell + LENGTH]
+                if is_new and not resize(m, holder, node, cell, position + 1):
+                    return STOPPED
+            elif node.shape != Shape.STRUCT or not 0 <= position < node.count:
+                return fail(m, Problem.NO_SUCH_FIELD)
+            node, cell = enter(m, holder, node, cell, position)
+            field = child_label(m, field, position) if field else 0
+        if node.shape <= Shape.NUMBERS:
+            at = _read_numbers(m, node.step, holder.start + cell, at, end)
+        else:
+            at = _read_container(m, holder, node, cell, at, end)
+        if at > end:
+            return at
+        if label:
+            if node.shape < Shape.STRUCT and is_watched(m, field, mask):
+                log_write(m, holder, node, cell, field)
+            if m.status != Status.OK:
+                return STOPPED
+        here += 1 + paths[here]
+    m.path = -1
+    return at
+
+
+@native
+def read_rare_block(
+    m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, end: int
+) -> int:
+    """`read_block` as a call, so that only updates have a copy of it."""
+    return read_block(m, holder, root, label, mask, at, end)

@@ -1,0 +1,44 @@
+"""Compile the kernel, and write its object code to standard output.
+
+This runs as a process of its own: Numba takes most of a second to import and keeps its memory, and
+only the first run after an install needs it.
+"""
+
+import sys
+
+from llvmlite import binding
+
+from runtime._kernel.layout import MACHINE
+from runtime._kernel.loader import ENTRY, target_machine
+from runtime._kernel.native import INLINED, Reference
+from runtime._kernel.packets import run
+
+
+def object_code() -> bytes:
+    arguments = (Reference(MACHINE),)
+    run.compile(arguments)
+    module = binding.parse_assembly(run.inspect_llvm(arguments))
+    for function in INLINED:
+        for compiled in function.overloads.values():
+            module.get_function(compiled.fndesc.mangled_name).add_function_attribute("alwaysinline")
+    for value in (*module.functions, *module.global_variables):
+        if value.name == run.overloads[arguments].fndesc.mangled_name:
+            value.name = ENTRY
+        elif not value.is_declaration:
+            value.linkage = "internal"
+
+    # The loops run once or twice as a rule, so unrolling and vectorizing them only costs.
+    tuning = binding.create_pipeline_tuning_options(speed_level=3)
+    tuning.loop_unrolling = tuning.loop_vectorization = tuning.slp_vectorization = False
+    machine = target_machine()
+    passes = binding.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+
+    needs_python = [f.name for f in module.functions if f.name.startswith(("numba_", "NRT_", "Py"))]
+    if needs_python:
+        raise RuntimeError(f"the kernel may neither raise nor allocate, and calls {needs_python}")
+    return bytes(machine.emit_object(module))
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(object_code())

@@ -1,0 +1,195 @@
+"""Numba's view of `layout`: references to its structs, and the few raw operations on them.
+
+Numba's own arrays are seven words that it reference-counts between functions. A reference here is
+one pointer, every integer reads as an int64, and `buffer[i]` is a plain load.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.registry import CPUDispatcher
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global, signature
+from numba.extending import (
+    infer_getattr,
+    intrinsic,
+    lower_builtin,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+)
+
+from runtime._kernel.layout import BUFFERS, MACHINE
+
+Ref = Any  # in annotations: a reference to one of `layout`'s structs or buffers
+
+_OPTIONS = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+_I8, _I64 = ir.IntType(8), ir.IntType(64)
+INLINED: list[Any] = []
+
+
+class _Dispatcher(CPUDispatcher):
+    def get_call_template(self, args: Any, keywords: Any) -> Any:
+        """Numba would compile a function anew for each constant that it is called with."""
+        is_number = types.IntegerLiteral | types.IntEnumMember
+        plain = tuple(types.int64 if isinstance(arg, is_number) else arg for arg in args)
+        return super().get_call_template(plain, keywords)
+
+
+def native(function: Callable[..., Any]) -> Any:
+    return _Dispatcher(function, targetoptions={"nopython": True, **_OPTIONS})
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """`compiler` inlines these at the end: Numba would, at every level, at twice the cost."""
+    INLINED.append(native(function))
+    return INLINED[-1]
+
+
+class Reference(types.Type):
+    """To a struct. If that is a buffer's header, `element` is what the buffer holds."""
+
+    def __init__(self, dtype: Any, element: Any = None) -> None:
+        self.dtype, self.element = dtype, element
+        super().__init__(f"Reference({dtype}, {element})")
+
+    @property
+    def mangling_args(self) -> tuple[str, tuple[()]]:
+        return "Reference", ()
+
+    def member(self, name: str) -> tuple[Any, int, Any]:
+        dtype, offset = self.dtype.fields[name]
+        return dtype, offset, _type_of(dtype, BUFFERS.get(name) if self.dtype == MACHINE else None)
+
+
+def _type_of(dtype: Any, element: Any = None) -> Any:
+    if dtype.names:
+        return Reference(dtype, element)
+    return types.float32 if dtype.kind == "f" else types.int64
+
+
+@register_model(Reference)
+class _ReferenceModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, reference: Reference) -> None:
+        super().__init__(manager, reference, _I8.as_pointer())
+
+
+def _pointer(builder: Any, address: Any, dtype: Any) -> Any:
+    scalar = ir.FloatType() if dtype.kind == "f" else ir.IntType(8 * dtype.itemsize)
+    return builder.bitcast(address, scalar.as_pointer())
+
+
+def _load(builder: Any, address: Any, dtype: Any) -> Any:
+    if dtype.names:
+        return address
+    value = builder.load(_pointer(builder, address, dtype))
+    if dtype.kind == "f":
+        return value
+    return builder.sext(value, _I64) if dtype.kind == "i" else builder.zext(value, _I64)
+
+
+def _store(context: Any, builder: Any, address: Any, dtype: Any, value: Any, given: Any) -> None:
+    pointer = _pointer(builder, address, dtype)
+    number = context.cast(builder, value, given, types.int64)
+    builder.store(builder.trunc(number, ir.IntType(8 * dtype.itemsize)), pointer)
+
+
+def _element(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    """The address of `args[0][args[1]]`."""
+    base = builder.load(builder.bitcast(args[0], _I8.as_pointer().as_pointer()))
+    # Buffers only move between calls, and saying so keeps their addresses in registers.
+    base.set_metadata("invariant.load", builder.module.add_metadata([]))
+    index = context.cast(builder, args[1], sig.args[1], types.int64)
+    return builder.gep(base, [builder.mul(index, _I64(sig.args[0].element.itemsize))])
+
+
+@infer_getattr
+class _Members(AttributeTemplate):
+    key = Reference
+
+    def generic_resolve(self, reference: Reference, name: str) -> Any:
+        return reference.member(name)[2] if name in reference.dtype.names else None
+
+
+@lower_getattr_generic(Reference)
+def _get_member(context: Any, builder: Any, reference: Reference, value: Any, name: str) -> Any:
+    dtype, offset, _ = reference.member(name)
+    return _load(builder, builder.gep(value, [_I64(offset)]), dtype)
+
+
+@lower_setattr_generic(Reference)
+def _set_member(context: Any, builder: Any, sig: Any, args: Any, name: str) -> None:
+    dtype, offset, _ = sig.args[0].member(name)
+    _store(context, builder, builder.gep(args[0], [_I64(offset)]), dtype, args[1], sig.args[1])
+
+
+@infer_global(operator.getitem)
+@infer_global(operator.setitem)
+class _Indexing(AbstractTemplate):
+    def generic(self, args: Any, keywords: Any) -> Any:
+        if not isinstance(args[0], Reference) or args[0].element is None:
+            return None
+        if len(args) == 2:
+            return signature(_type_of(args[0].element), args[0], types.int64)
+        return signature(types.none, args[0], types.int64, types.int64)
+
+
+@lower_builtin(operator.getitem, Reference, types.Integer)
+def _get_item(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    return _load(builder, _element(context, builder, sig, args), sig.args[0].element)
+
+
+@lower_builtin(operator.setitem, Reference, types.Integer, types.Integer)
+def _set_item(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+    address = _element(context, builder, sig, args)
+    _store(context, builder, address, sig.args[0].element, args[2], sig.args[2])
+    return context.get_dummy_value()
+
+
+@intrinsic
+def load_word(typing: Any, buffer: Any, index: Any) -> Any:
+    """The eight bytes from `buffer[index]`, however they are aligned."""
+
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        address = _element(context, builder, sig, args)
+        return builder.load(_pointer(builder, address, np.dtype(np.int64)), align=1)
+
+    return types.int64(buffer, types.int64), emit
+
+
+@intrinsic
+def move(typing: Any, buffer: Any, to: Any, source: Any, count: Any) -> Any:
+    """`buffer[to : to + count] = buffer[source : source + count]`."""
+
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        target, origin = (_element(context, builder, sig, (args[0], at)) for at in args[1:3])
+        numba.core.cgutils.raw_memmove(builder, target, origin, args[3], buffer.element.itemsize)
+        return context.get_dummy_value()
+
+    return types.none(buffer, types.int64, types.int64, types.int64), emit
+
+
+@intrinsic
+def float_to_word(typing: Any, number: Any) -> Any:
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return builder.zext(builder.bitcast(args[0], ir.IntType(32)), _I64)
+
+    return types.int64(types.float32), emit
+
+
+@intrinsic
+def word_to_float(typing: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return builder.bitcast(builder.trunc(args[0], ir.IntType(32)), ir.FloatType())
+
+    return types.float32(types.int64), emit

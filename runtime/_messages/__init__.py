@@ -1,0 +1,1 @@
+"""What records and messages hold: protobuf, ids, and which game and build a replay is."""

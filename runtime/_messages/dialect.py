@@ -1,0 +1,71 @@
+"""Everything that follows from the specs for one game and build."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+from grammar.errors import BadLayout
+from grammar.replay import Grammar
+from grammar.spec import Row, Spec
+from runtime._errors import SpecError
+from runtime._messages.protobuf import built_in_protos
+from runtime._spec.layers import Layers
+from runtime._spec.sections import MessageRole, RecordRole
+
+# The decoder reads these messages' fields, so a role fixes its payload whatever id has the role.
+PAYLOADS: Mapping[RecordRole | MessageRole, str] = {
+    RecordRole.HEADER: "CDemoFileHeader",
+    RecordRole.SUMMARY: "CDemoFileInfo",
+    RecordRole.SEND_TABLES: "CDemoSendTables",
+    RecordRole.CLASS_INFO: "CDemoClassInfo",
+    RecordRole.STRING_TABLES: "CDemoStringTables",
+    RecordRole.SIGNON_PACKET: "CDemoPacket",
+    RecordRole.PACKET: "CDemoPacket",
+    RecordRole.FULL_PACKET: "CDemoFullPacket",
+    MessageRole.TICK: "CNETMsg_Tick",
+    MessageRole.SERVER_INFO: "CSVCMsg_ServerInfo",
+    MessageRole.SERIALIZERS: "CSVCMsg_FlattenedSerializer",
+    MessageRole.CREATE_TABLE: "CSVCMsg_CreateStringTable",
+    MessageRole.UPDATE_TABLE: "CSVCMsg_UpdateStringTable",
+    MessageRole.CLEAR_TABLES: "CSVCMsg_ClearAllStringTables",
+    MessageRole.ENTITIES: "CSVCMsg_PacketEntities",
+}
+
+
+class Dialect:
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self.grammar = Grammar(spec)
+        self.protos = built_in_protos()
+        self.limits: Mapping[str, int] = {
+            name: row["value"] for name, row in spec["limits"].items()
+        }
+        self.record_roles = {n: RecordRole(role) for n, role in _roles(spec["records"]).items()}
+        self.message_roles = {n: MessageRole(role) for n, role in _roles(spec["messages"]).items()}
+
+    def setting(self, section: str, name: str) -> Any:
+        return self.spec[section][name]["value"]
+
+    def parse(self, role: RecordRole | MessageRole, payload: bytes) -> Any:
+        return self.protos.parse(PAYLOADS[role], payload)
+
+
+def _roles(rows: Mapping[str, Row]) -> dict[int, str]:
+    by_id = {row["id"]: row for row in rows.values()}
+    return {number: row["role"] for number, row in by_id.items() if "role" in row}
+
+
+@contextmanager
+def spec_errors() -> Iterator[None]:
+    try:
+        yield
+    except BadLayout as error:
+        raise SpecError(str(error)) from None
+
+
+@lru_cache(maxsize=16)
+def dialect_for(layers: Layers, game: str | None, build: int | None) -> Dialect:
+    """With no game, just enough to read the records that name one."""
+    with spec_errors():
+        return Dialect(layers.merged(game, build))

@@ -1,0 +1,32 @@
+"""Our protobuf messages, in a pool of their own so that they clash with no one else's."""
+
+from functools import cache
+from typing import Any
+
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf.message import DecodeError
+
+from grammar.errors import Malformed
+from runtime._bundled import COMPILED_PROTOS
+
+
+class Protos:
+    def __init__(self, files: Any) -> None:
+        self.pool: Any = descriptor_pool.DescriptorPool()
+        for file in files.file:
+            self.pool.Add(file)
+        self.message_class = cache(self._message_class)
+
+    def _message_class(self, name: str) -> Any:
+        return message_factory.GetMessageClass(self.pool.FindMessageTypeByName(name))
+
+    def parse(self, name: str, data: bytes) -> Any:
+        try:
+            return self.message_class(name).FromString(data)
+        except DecodeError:
+            raise Malformed(f"a {name} is not valid protobuf") from None
+
+
+@cache
+def built_in_protos() -> Protos:
+    return Protos(descriptor_pb2.FileDescriptorSet.FromString(COMPILED_PROTOS.read_bytes()))

@@ -1,0 +1,122 @@
+"""An open replay: its bytes, and the game and build that say how to read them."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from grammar.errors import GrammarError
+from grammar.stream import parse
+from grammar.text import to_text
+from runtime._errors import ReplayDataError, ReplayError
+from runtime._messages.dialect import Dialect, dialect_for
+from runtime._spec.layers import Layers
+from runtime._spec.sections import MessageRole, RecordRole
+from runtime._stream.container import Stream
+from runtime._stream.records import Record, read_records
+from runtime._stream.source import Source
+
+
+@dataclass(frozen=True)
+class Header:
+    """What a replay says of itself. A fact that it does not hold is None."""
+
+    game: str
+    """`dota`, `csgo` (Counter-Strike 2) or `citadel` (Deadlock)."""
+    build: int | None
+    """The N of the server's `dota_vN`, which `builds` in specs refers to."""
+    build_num: int | None
+    """The file header's own counter, which is a different one."""
+    map: str | None
+    server_name: str | None
+    client_name: str | None
+    tick_interval: float | None
+    """Seconds per tick."""
+    ticks: int | None
+    """The last tick. This and the rest come from the summary at the end of a finished file."""
+    duration: float | None
+    """Seconds."""
+    match_id: int | None
+
+
+def _field(message: Any, name: str) -> Any:
+    if message is None or not message.HasField(name):
+        return None
+    value = getattr(message, name)
+    return to_text(value) if isinstance(value, bytes) else value
+
+
+class Recording:
+    def __init__(self, source: Source, layers: Layers) -> None:
+        self.source, self.layers = source, layers
+        self.dialect: Dialect = dialect_for(layers, None, None)
+        self.file_header: Any = None
+        self.server_info: Any = None
+        self._read_opening()
+        directory = _field(self.file_header, "game_directory") or ""
+        last_folder = re.split(r"[/\\]", directory.rstrip("/\\"))[-1]
+        self.game: str = _field(self.file_header, "game") or last_folder
+        self.build = self._build(layers.merged(self.game, None)["about"]["build_prefix"]["value"])
+        self.dialect = dialect_for(layers, self.game, self.build)
+
+    def records(self, offset: int | None = None) -> Iterator[Record]:
+        stream = Stream(self.source)
+        if offset is not None:
+            stream.skip_to(offset)
+        return read_records(stream, self.dialect.grammar)
+
+    def header(self) -> Header:
+        summary = self.summary()
+        return Header(
+            game=self.game,
+            build=self.build,
+            build_num=_field(self.file_header, "build_num"),
+            map=_field(self.file_header, "map_name") or _field(self.server_info, "map_name"),
+            server_name=_field(self.file_header, "server_name"),
+            client_name=_field(self.file_header, "client_name"),
+            tick_interval=_field(self.server_info, "tick_interval"),
+            ticks=_field(summary, "playback_ticks"),
+            duration=_field(summary, "playback_time"),
+            match_id=_field(summary and summary.game_info.dota, "match_id") or None,
+        )
+
+    def summary(self) -> Any:
+        """The CDemoFileInfo that the file header points to, or None: unfinished files have none."""
+        stream = Stream(self.source)
+        if stream.header.summary_offset >= stream.offset:
+            with suppress(ReplayError, GrammarError):
+                stream.skip_to(stream.header.summary_offset)
+                record = next(read_records(stream, self.dialect.grammar))
+                if self.dialect.record_roles.get(record.kind) is RecordRole.SUMMARY:
+                    return self._parsed(RecordRole.SUMMARY, record)
+        return None
+
+    def _parsed(self, role: RecordRole, record: Record) -> Any:
+        return self.dialect.parse(role, record.payload(self.dialect.limits["record_bytes"]))
+
+    def _read_opening(self) -> None:
+        """The header, then sign-on as far as the server info."""
+        for record in self.records():
+            role = self.dialect.record_roles.get(record.kind)
+            try:
+                if self.file_header is None:
+                    if role is not RecordRole.HEADER:
+                        raise GrammarError("the first record is not a file header")
+                    self.file_header = self._parsed(role, record)
+                elif role is RecordRole.SIGNON_PACKET:
+                    self._find_server_info(self._parsed(role, record).data)
+            except GrammarError as error:
+                raise ReplayDataError(str(error), offset=record.offset, tick=-1) from None
+            if self.server_info or role in (RecordRole.SYNC, RecordRole.PACKET, RecordRole.STOP):
+                return
+
+    def _find_server_info(self, packet: bytes) -> None:
+        for message in parse(self.dialect.grammar.packet, packet):
+            if self.dialect.message_roles.get(message.id) is MessageRole.SERVER_INFO:
+                self.server_info = self.dialect.parse(MessageRole.SERVER_INFO, message.payload)
+
+    def _build(self, prefix: str) -> int | None:
+        directory = _field(self.server_info, "game_dir") or ""
+        found = re.search(re.escape(prefix) + r"(\d{1,9})\b", directory) if prefix else None
+        return int(found[1]) if found else None

@@ -1,0 +1,1 @@
+"""What users ask of a replay, answered from an engine's batches."""

@@ -1,0 +1,1 @@
+"""Spec files: reading them, checking them and laying them over each other."""

@@ -1,0 +1,96 @@
+"""The engine's spec, then a game's, then users' own, merged row by row."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from os import PathLike
+
+from grammar.codecs import Codecs, Parameters
+from grammar.errors import BadLayout, suggestion
+from grammar.expressions import FUNCTIONS, PRIMITIVES, evaluate
+from grammar.spec import Row, Spec
+from runtime._bundled import SPECS
+from runtime._errors import SpecError
+from runtime._spec.files import SpecFile, read_spec
+from runtime._spec.sections import COMMON_KEYS, SECTIONS
+
+SpecPath = str | PathLike[str]
+SpecPaths = SpecPath | Iterable[SpecPath]
+
+# A declaration under which a codec's usual branch is taken, to find its faults before a replay does.
+_TYPICAL_FIELD = Parameters(bits=8)
+
+
+@cache
+def engine_file() -> SpecFile:
+    return read_spec(SPECS / "engine.toml", None)
+
+
+@cache
+def game_files() -> Mapping[str, SpecFile]:
+    paths = sorted(set(SPECS.glob("*.toml")) - {SPECS / "engine.toml"})
+    files = (read_spec(path, engine_file()) for path in paths)
+    return {file.game: file for file in files if file.game}
+
+
+@dataclass(frozen=True)
+class Layers:
+    """Equal while the files' contents are, so it can key a cache."""
+
+    overlays: tuple[SpecFile, ...] = ()
+
+    @classmethod
+    def load(cls, paths: SpecPaths = ()) -> "Layers":
+        listed = [paths] if isinstance(paths, str | PathLike) else paths
+        overlays = tuple(read_spec(path, engine_file()) for path in listed)
+        for file in overlays:
+            if file.game not in (None, *game_files()) and ("about", "title") not in file.rows:
+                raise SpecError(
+                    f"{file.origin}: game must be one of {', '.join(game_files())}, "
+                    f"or have a title under [about].{suggestion(file.game or '', game_files())}"
+                )
+        return cls(overlays)
+
+    def merged(self, game: str | None, build: int | None) -> Spec:
+        """The rows that hold for one replay. Where the build is unknown, no row with `builds` does."""
+        spec: dict[str, dict[str, Row]] = {section: {} for section in SECTIONS}
+        built_in = [engine_file(), *(f for name, f in game_files().items() if name == game)]
+        overlays = [file for file in self.overlays if file.game in (None, game)]
+        overlaid: dict[tuple[str, str], Row] = {}
+        for file in (*built_in, *overlays):
+            for (section, name), rows in file.rows.items():
+                for row in (row for row in rows if _holds(row, build)):
+                    if file in overlays:
+                        _check_agreement(overlaid.setdefault((section, name), row), row)
+                    # Moved to the end, so that among rows with one id the latest layer's wins.
+                    spec[section].pop(name, None)
+                    spec[section][name] = row
+        if game is not None:
+            _check_expressions(spec, overlaid)
+        return spec
+
+
+def _holds(row: Row, build: int | None) -> bool:
+    if "builds" not in row:
+        return True
+    first, last, *_ = (*row["builds"], math.inf)
+    return build is not None and first <= build <= last
+
+
+def _check_agreement(first: Row, second: Row) -> None:
+    if any(first.get(key) != second.get(key) for key in {*first, *second} - set(COMMON_KEYS)):
+        raise SpecError(f"{first.origin} and {second.origin} set [{first.label}] differently")
+
+
+def _check_expressions(spec: Spec, rows: Mapping[tuple[str, str], Row]) -> None:
+    codecs = Codecs(spec)
+    for (section, name), row in rows.items():
+        with row.blamed():
+            is_taken = name in (*PRIMITIVES, *FUNCTIONS, *Parameters._fields)
+            if section in ("codecs", "constants") and is_taken:
+                raise BadLayout("that name is built into the expression language")
+            if "wire" in row:
+                codecs.of(row, _TYPICAL_FIELD)
+            if "when" in row:
+                evaluate(row["when"], SECTIONS[section].sample)

@@ -1,0 +1,91 @@
+"""Which sections a spec file may have, and what their rows may say."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from grammar.codecs import Parameters
+
+
+class RecordRole(StrEnum):
+    HEADER = "header"
+    SUMMARY = "summary"
+    SYNC = "sync"
+    STOP = "stop"
+    SEND_TABLES = "send_tables"
+    CLASS_INFO = "class_info"
+    STRING_TABLES = "string_tables"
+    SIGNON_PACKET = "signon_packet"
+    PACKET = "packet"
+    FULL_PACKET = "full_packet"
+
+
+class MessageRole(StrEnum):
+    TICK = "tick"
+    SERVER_INFO = "server_info"
+    SERIALIZERS = "serializers"
+    CREATE_TABLE = "create_table"
+    UPDATE_TABLE = "update_table"
+    CLEAR_TABLES = "clear_tables"
+    ENTITIES = "entities"
+
+
+class Container(StrEnum):
+    POINTER = "pointer"
+    VECTOR = "vector"
+    VALUE = "value"
+
+
+class Expression(str):
+    """Marks a key whose text is in the language of `grammar.expressions`."""
+
+
+@dataclass(frozen=True)
+class Section:
+    keys: Mapping[str, Any]
+    """Each key's type. `name = x` is short for a row whose first key is x."""
+    required: tuple[str, ...] = ()
+    fixed: bool = False
+    """The engine asks for these rows by name, and each keeps the keys and types it has there."""
+    sample: Mapping[str, Any] = field(default_factory=dict)
+    """Stand-ins for what this section's conditions can name, to check them with."""
+
+
+_PARTS = Section({"wire": Expression, "value": object}, fixed=True)
+_CODECS = Section({"wire": Expression}, required=("wire",))
+
+SECTIONS: Mapping[str, Section] = {
+    "about": _PARTS,
+    "record": _PARTS,
+    "message": _PARTS,
+    "table_entry": _PARTS,
+    "tables": _PARTS,
+    "entity": _PARTS,
+    "entity_commands": _PARTS,
+    "handles": _PARTS,
+    "limits": _PARTS,
+    "field_path": Section(
+        {"steps": str, "number": int, "weight": int, "rank": int, "when": Expression},
+        required=("steps", "number", "weight"),
+        sample={"step": 1, "pushed": 0},
+    ),
+    "constants": Section({"value": int}, required=("value",)),
+    "codecs": _CODECS,
+    "types": _CODECS,
+    "var_serializers": _CODECS,
+    "encoders": Section({"wire": Expression}),
+    "fields": Section({"wire": Expression, "kind": Container}),
+    "containers": Section({"kind": Container}, required=("kind",)),
+    "quirks": Section(
+        {"fields": list, "when": Expression, "set": dict},
+        required=("fields", "set"),
+        sample=Parameters()._asdict(),
+    ),
+    "records": Section({"id": int, "message": str, "role": RecordRole}, required=("id",)),
+    "messages": Section({"id": int, "message": str, "role": MessageRole}, required=("id",)),
+}
+COMMON_KEYS: Mapping[str, Any] = {"doc": str, "ref": str, "builds": list}
+
+# The game and the build are read through these, so these cannot depend on them.
+FRAMING = ("record", "message")

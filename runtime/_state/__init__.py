@@ -1,0 +1,1 @@
+"""Entities and string tables: what both engines share, and the reference engine."""

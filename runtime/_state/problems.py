@@ -1,0 +1,43 @@
+"""The ways in which entity data can be wrong, worded once for both engines."""
+
+from enum import IntEnum
+
+from grammar.errors import Malformed
+
+
+class Problem(IntEnum):
+    UNREADABLE = 1
+    NO_SUCH_FIELD = 2
+    VECTOR_TOO_LONG = 3
+    NO_SUCH_VARIANT = 4
+    INDEX_TOO_LARGE = 5
+    NO_SUCH_ENTITY = 6
+    NO_SUCH_CLASS = 7
+    BITS_LEFT_OVER = 8
+    BASELINE_BITS_LEFT_OVER = 9
+    NO_SUCH_TABLE = 10
+    TABLE_TOO_LONG = 11
+    NO_SUCH_KEY = 12
+    BAD_PROTOBUF = 13
+    IMPOSSIBLE_DEPTH = 14
+
+    def error(self) -> Malformed:
+        return Malformed(_WORDING[self])
+
+
+_WORDING = {
+    Problem.UNREADABLE: "the data ends in the middle of a value, or holds bits that mean nothing",
+    Problem.NO_SUCH_FIELD: "a field path leads to no value of the class",
+    Problem.VECTOR_TOO_LONG: "a vector's length or index is negative, or over limits.vector_length",
+    Problem.NO_SUCH_VARIANT: "a pointer picks a serializer that its field does not list",
+    Problem.INDEX_TOO_LARGE: "an entity index is over limits.entities",
+    Problem.NO_SUCH_ENTITY: "an update is for an entity that does not exist",
+    Problem.NO_SUCH_CLASS: "an entity is of a class that the replay does not list",
+    Problem.BITS_LEFT_OVER: "the entity data goes on after its last entity",
+    Problem.BASELINE_BITS_LEFT_OVER: "a baseline goes on after its last field",
+    Problem.NO_SUCH_TABLE: "an update is for a string table that does not exist",
+    Problem.TABLE_TOO_LONG: "a string-table index is over limits.table_rows",
+    Problem.NO_SUCH_KEY: "a string-table key refers to a key that was not sent",
+    Problem.BAD_PROTOBUF: "a packet or message is not valid protobuf",
+    Problem.IMPOSSIBLE_DEPTH: "a field path has an impossible depth",
+}

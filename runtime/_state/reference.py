@@ -1,0 +1,291 @@
+"""The reference engine: construct interprets the grammars. Slow, plain, and the kernel's oracle."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+from grammar.entities import Command
+from grammar.errors import GrammarError
+from grammar.field_paths import Path
+from grammar.stream import BitReader, parse
+from runtime._messages.recording import Recording
+from runtime._spec.sections import MessageRole, RecordRole
+from runtime._state.batch import Batch, Op
+from runtime._state.engine import Counts, Engine, Place
+from runtime._state.entity import Entity, path_name
+from runtime._state.journal import Journal
+from runtime._state.problems import Problem
+from runtime._state.tables import read_entries
+from runtime._state.tree import Tree
+from runtime._state.watching import Watchlist
+from runtime._stream.records import Record
+
+_RECORDS_A_BATCH = 256
+
+
+@dataclass
+class Slot:
+    serial: int
+    tree: Tree
+    active: bool = True
+
+
+class ReferenceEngine(Engine):
+    def __init__(self, recording: Recording, watchlist: Watchlist | None = None) -> None:
+        super().__init__(recording, watchlist)
+        self._tick, self._offset, self._net_tick = -1, 0, 0
+        self._records = recording.records()
+        self._next: Record | None = None
+        self._counts = Counts()
+        self._journal = Journal(self.watchlist)
+        self._slots: dict[int, Slot] = {}
+        self._class_baselines: dict[int, tuple[bytes, Tree]] = {}
+        # In a client's recording, a create starts from the entity as the client last had it.
+        self._entity_baselines: list[dict[int, Tree]] = [{}, {}]
+        self._entities_tick: int | None = None
+        self._has_warned_of_gap = False
+        self._index: int | None = None
+        self._class_name: str | None = None
+        self._tree: Tree | None = None
+
+    @property
+    def tick(self) -> int:
+        return self._tick
+
+    @property
+    def offset(self) -> int:
+        return self._offset
+
+    @property
+    def counts(self) -> Counts:
+        return self._counts
+
+    def entities(self) -> dict[int, Entity]:
+        return {
+            index: Entity(index, slot.serial, slot.active, slot.tree.struct, slot.tree.copy())
+            for index, slot in sorted(self._slots.items())
+        }
+
+    def _advance(self, until_tick: int, until_offset: int) -> bool:
+        for _ in range(_RECORDS_A_BATCH):
+            if self._next is None:
+                self._next = next(self._records)
+            record, role = self._next, self.dialect.record_roles.get(self._next.kind)
+            is_timed = role in (RecordRole.PACKET, RecordRole.FULL_PACKET)
+            if record.offset >= until_offset or (is_timed and record.tick > until_tick):
+                return True
+            self._next, self._offset = None, record.offset
+            if is_timed:
+                self._tick = record.tick
+            if role in (RecordRole.PACKET, RecordRole.SIGNON_PACKET):
+                self._apply_packet(record.payload(self.dialect.limits["record_bytes"]))
+            elif role is RecordRole.FULL_PACKET:
+                if self._entities_tick is None:
+                    self._apply_packet(self._open_full_packet(record))
+            elif role is not None:
+                self._apply_record(role, record)
+            if self.stop_tick is not None:
+                break
+        return False
+
+    def _apply_packet(self, payload: bytes) -> None:
+        """Tables go first: a message may use an entry that its own packet adds later."""
+        messages = parse(self.grammar.packet, self.dialect.parse(RecordRole.PACKET, payload).data)
+        roles = [(self.dialect.message_roles.get(m.id), m.payload) for m in messages]
+        for role, data in roles:
+            if role is MessageRole.TICK:
+                self._net_tick = self.dialect.parse(role, data).tick
+            elif role is MessageRole.UPDATE_TABLE:
+                update = self.dialect.parse(role, data)
+                self._fill_table(update.table_id, update.string_data, update.num_changed_entries)
+            elif role is not None and role is not MessageRole.ENTITIES:
+                self._apply_message(role, data)
+        self._journal.now = self.offset, self.tick, self._net_tick
+        for message in messages:
+            self._journal.message(message.id, message.payload)
+        for role, data in roles:
+            if role is MessageRole.ENTITIES:
+                self._apply_entities(self.dialect.parse(role, data))
+
+    def _fill_table(self, table_id: int, data: bytes, count: int) -> None:
+        if not 0 <= table_id < len(self._tables):
+            raise Problem.NO_SUCH_TABLE.error()
+        table = self._tables[table_id]
+        table.update(read_entries(self.grammar, table.format, data, count))
+
+    def _apply_entities(self, message: Any) -> None:
+        is_delta = message.legacy_is_delta
+        if not is_delta:
+            self._entity_baselines = [{}, {}]
+        elif 0 < (self._entities_tick or 0) < message.delta_from and not self._has_warned_of_gap:
+            self._has_warned_of_gap = True
+            self._note_gap()
+        self._entities_tick = self._net_tick
+        if message.update_baseline:
+            in_use = message.baseline & 1
+            self._entity_baselines[1 - in_use] = dict(self._entity_baselines[in_use])
+
+        has_visibility = bool(message.has_pvs_vis_bits_deprecated)
+        layout = self.grammar.entity_header(self.class_count, has_visibility)
+        reader, lengths = BitReader(message.entity_data), self._stated_lengths(message)
+        alternates = {
+            pair.entity_index: pair.baseline_index for pair in message.alternate_baselines
+        }
+        index, listed = -1, set()
+        for _ in range(message.updated_entries):
+            header = layout.parse_stream(reader)
+            index += header.gap
+            if not 0 <= index < self.dialect.limits["entities"]:
+                raise Problem.INDEX_TOO_LARGE.error()
+            listed.add(index)
+            self._index, start = index, reader.position
+            paths = self._apply_entity(index, header, reader, message, alternates.get(index))
+            if paths is not None and (stated := next(lengths, None)) is not None:
+                self._check_length(index, paths, reader.position - start, stated)
+            self._index = self._class_name = None
+
+        gone = [] if is_delta else sorted(self._slots.keys() - listed)
+        unread = self.grammar.least_deletion_bits
+        if is_delta and reader.remaining >= unread:
+            gaps = self.grammar.trailing_deletions.parse_stream(reader)
+            gone, unread = list(accumulate(gaps, initial=-1))[1:], 8
+        if reader.remaining >= unread:
+            raise Problem.BITS_LEFT_OVER.error()
+        for index in gone:
+            if not 0 <= index < self.dialect.limits["entities"]:
+                raise Problem.INDEX_TOO_LARGE.error()
+            self._delete(index)
+
+    def _apply_entity(
+        self, index: int, header: Any, reader: BitReader, message: Any, alternate: int | None
+    ) -> list[Path] | None:
+        """Returns the paths of its field block, if it has one."""
+        slot = self._slots.get(index)
+        if header.command is Command.CREATE:
+            return self._create(index, header.details, reader, message, alternate)
+        if header.command is Command.DELETE:
+            self._delete(index)
+        elif header.command is Command.LEAVE:
+            self._leave(index)
+        elif slot is None:
+            raise Problem.NO_SUCH_ENTITY.error()
+        elif not header.details.no_block:
+            return self._update(index, slot, reader, alternate)
+        elif header.details.active:
+            slot.active = True
+        else:
+            self._leave(index)
+        return None
+
+    def _create(
+        self, index: int, details: Any, reader: BitReader, message: Any, alternate: int | None
+    ) -> list[Path]:
+        self._class_name = self.class_names.get(details.class_id)
+        struct, in_use = self.class_struct(details.class_id), message.baseline & 1
+        own = self._entity_baselines[in_use].get(index)
+        if alternate is not None:
+            tree = Tree(struct, self.dialect.limits["vector_length"])
+            self._read_baseline(tree, self._alternate_baseline(alternate))
+        elif own is not None and own.struct is struct:
+            tree = own.copy()
+        else:
+            tree = self._class_baseline(details.class_id).copy()
+        block = self._read_block(tree, reader)
+
+        old = self._slots.get(index)
+        if old and old.serial == details.serial and old.tree.struct is struct:
+            op = Op.RECREATE
+            self._counts.recreated += 1
+        else:
+            op = Op.CREATE
+            self._counts.created += 1
+            self._remove(index)
+        self._counts.fields_written += len(block.paths)
+        self._slots[index] = Slot(details.serial, tree)
+        if message.update_baseline:
+            self._entity_baselines[1 - in_use][index] = tree.copy()
+        self._journal.created(op, index, details.serial, tree)
+        return list(block.paths)
+
+    def _update(
+        self, index: int, slot: Slot, reader: BitReader, alternate: int | None
+    ) -> list[Path]:
+        self._class_name = slot.tree.struct.name
+        if alternate is not None:
+            laid = self._read_baseline(slot.tree, self._alternate_baseline(alternate))
+            self._journal.wrote(Op.BASELINE, index, slot.serial, slot.tree, laid)
+        block = self._read_block(slot.tree, reader)
+        written = list(zip(block.paths, block.writes, strict=True))
+        self._journal.wrote(Op.UPDATE, index, slot.serial, slot.tree, written)
+        slot.active = True
+        self._counts.updated += 1
+        self._counts.fields_written += len(written)
+        return list(block.paths)
+
+    def _leave(self, index: int) -> None:
+        if (slot := self._slots.get(index)) and slot.active:
+            slot.active = False
+            self._counts.left += 1
+            self._journal.lifecycle(Op.LEAVE, index, slot.serial, slot.tree)
+
+    def _delete(self, index: int) -> None:
+        self._remove(index)
+        for baselines in self._entity_baselines:
+            baselines.pop(index, None)
+
+    def _remove(self, index: int) -> None:
+        if slot := self._slots.pop(index, None):
+            self._counts.deleted += 1
+            self._journal.lifecycle(Op.DELETE, index, slot.serial, slot.tree)
+
+    def _class_baseline(self, class_id: int) -> Tree:
+        data = self._required_baseline(class_id)
+        if self._class_baselines.get(class_id, (None,))[0] != data:
+            tree = Tree(self.class_struct(class_id), self.dialect.limits["vector_length"])
+            self._read_baseline(tree, data)
+            self._class_baselines[class_id] = data, tree
+        return self._class_baselines[class_id][1]
+
+    def _read_baseline(self, tree: Tree, data: bytes) -> list[tuple[Path, Any]]:
+        if not data:
+            return []
+        block = self._read_block(tree, reader := BitReader(data))
+        if reader.remaining >= 8:
+            raise Problem.BASELINE_BITS_LEFT_OVER.error()
+        return list(zip(block.paths, block.writes, strict=True))
+
+    def _read_block(self, tree: Tree, reader: BitReader) -> Any:
+        self._tree, tree.latest_path = tree, None
+        block = self.grammar.field_block.parse_stream(reader, fields=tree)
+        self._tree = None
+        return block
+
+    def _stated_lengths(self, message: Any) -> Iterator[int]:
+        """Nothing if the message has no lengths, and -1 for ever once they run out."""
+        reader = BitReader(message.serialized_entities)
+        while reader.length and self._wrong_length is None:
+            try:
+                yield self.grammar.block_length.parse_stream(reader)
+            except GrammarError:
+                yield -1
+
+    def _check_length(self, index: int, paths: list[Path], took: int, stated: int) -> None:
+        if took != stated:
+            tree = self._slots[index].tree
+            names = [path_name(tree, tree.struct, path) for path in paths]
+            self._note_wrong_length(self._place(), names, took, stated)
+
+    def _take_batch(self) -> Batch:
+        return self._journal.take()
+
+    def _place(self) -> Place:
+        tree = self._tree
+        field = tree and tree.latest_path and path_name(tree, tree.struct, tree.latest_path)
+        return Place(self._index, self._class_name, field or None)
+
+    def _schema_changed(self) -> None:
+        self._class_baselines.clear()
+
+    def _tables_changed(self) -> None:
+        """Baselines are compared with their table at every use, so there is nothing to forget."""

@@ -1,0 +1,1 @@
+"""From a path, bytes or file to outer records."""

@@ -1,0 +1,69 @@
+"""Outer records, read by the grammar."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from grammar import snappy
+from grammar.errors import GrammarError, Malformed, OutOfBits
+from grammar.replay import Grammar
+from grammar.stream import BitReader
+from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError
+from runtime._stream.container import Stream
+
+_READ_AHEAD = 1 << 16
+
+
+class Record(NamedTuple):
+    offset: int
+    kind: int
+    compressed: bool
+    tick: int
+    stored: bytes
+    """The payload as it is in the file."""
+
+    def payload(self, limit: int) -> bytes:
+        return snappy.unpack(self.stored, limit) if self.compressed else self.stored
+
+
+def cut_short(offset: int) -> ReplayError:
+    return TruncatedReplayError("the replay is cut short", offset=offset)
+
+
+def read_record(reader: BitReader, grammar: Grammar, offset: int) -> Record | int:
+    """The record at the reader's position, or how many bytes it needs at least to be whole."""
+    start, limit = reader.position, grammar.spec["limits"]["record_bytes"]["value"]
+    try:
+        parsed = grammar.record.parse_stream(reader)
+        end = reader.position
+    except OutOfBits as error:
+        parsed, end = None, error.needed
+    if (size := -((start - end) // 8)) > limit:
+        raise Malformed(f"a record claims {size} bytes, over the limit of {limit}")
+    if parsed is None:
+        return size
+    if end % 8:
+        raise Malformed("a record does not end on a whole byte")
+    tick = -1 if parsed.tick == grammar.spec["record"]["no_tick"]["value"] else parsed.tick
+    return Record(offset, parsed.command.number, parsed.command.flag, tick, parsed.payload)
+
+
+def read_records(stream: Stream, grammar: Grammar) -> Iterator[Record]:
+    """Every record from the stream's position. Only the caller knows which is the last, so
+    reading past the end of the data is an error."""
+    offset, data = stream.offset, b""
+    reader = BitReader(data)
+    while True:
+        start = reader.position // 8
+        try:
+            found = read_record(reader, grammar, offset)
+            if isinstance(found, int):
+                data = data[start:] + stream.read(found - (len(data) - start), _READ_AHEAD)
+        except GrammarError as error:
+            raise ReplayDataError(str(error), offset=offset) from None
+        if isinstance(found, Record):
+            offset += reader.position // 8 - start
+            yield found
+        elif len(data) < found:
+            raise cut_short(offset)
+        else:
+            reader = BitReader(data)

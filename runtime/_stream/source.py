@@ -1,0 +1,85 @@
+"""A replay's bytes, wherever they are, readable from the start any number of times."""
+
+import io
+import os
+from collections.abc import Callable
+from tempfile import SpooledTemporaryFile
+from threading import Lock
+from typing import IO, Any
+
+from runtime._errors import NotAReplayError
+
+Input = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
+
+_SPOOL_IN_MEMORY = 8 << 20
+_PIPE_CHUNK = 1 << 20
+
+
+class Source:
+    """What cannot seek, such as a pipe, is kept in a temporary file as it is read."""
+
+    def __init__(self, given: Input) -> None:
+        self._lock = Lock()
+        self._owned: list[IO[bytes]] = []
+        self._pull: Callable[[int], bytes] | None = None
+        self._origin = 0
+        if isinstance(given, str | os.PathLike):
+            self.name = os.fspath(given)
+            file = self._opened(self.name)
+        elif isinstance(given, bytes | bytearray | memoryview):
+            self.name, file = "the data", io.BytesIO(given)
+        elif isinstance(given, io.TextIOBase) or not hasattr(given, "read"):
+            raise TypeError(f"a replay is a path, bytes or a binary file, not {given!r}")
+        else:
+            self.name, file = str(getattr(given, "name", "the input")), given
+        if getattr(file, "seekable", bool)():
+            self._file, self._origin = file, file.tell()
+        else:
+            self._pull = getattr(file, "read1", file.read)
+            self._file = SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
+            self._owned.append(self._file)
+
+    def _opened(self, path: str) -> IO[bytes]:
+        try:
+            self._owned.append(open(path, "rb", buffering=0))  # noqa: SIM115
+        except OSError as error:
+            raise NotAReplayError(f"cannot read {path}: {error.strerror}") from None
+        return self._owned[-1]
+
+    def read_at(self, position: int, count: int) -> bytes:
+        """Up to `count` bytes, and none only at the end."""
+        with self._lock:
+            try:
+                while self._pull and self._file.seek(0, os.SEEK_END) <= position:
+                    if not self._file.write(self._pull(_PIPE_CHUNK)):
+                        self._pull = None
+                self._file.seek(self._origin + position)
+                return self._file.read(count)
+            except OSError as error:
+                raise NotAReplayError(
+                    f"cannot read {self.name}: {error}", offset=position
+                ) from None
+
+    def close(self) -> None:
+        for file in self._owned:
+            file.close()
+
+
+class Cursor(io.RawIOBase):
+    """A position of its own in a source, so that passes over one replay do not disturb each other."""
+
+    def __init__(self, source: Source, position: int = 0) -> None:
+        self._source, self._position = source, position
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1, /) -> bytes:
+        data = self._source.read_at(self._position, size)
+        self._position += len(data)
+        return data
+
+    def readinto(self, buffer: Any, /) -> int:
+        data = self.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
