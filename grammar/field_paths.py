@@ -202,7 +202,7 @@ class FieldPaths(Subconstruct):
         self.move = lru_cache(maxsize=1 << 16)(self._move)
 
     def _move(self, start: Path, goal: Path) -> Move:
-        """What the game would write: the first operation by rank that fits, and whose `when` holds."""
+        """As the game would write it: the first operation by rank that fits and may be used."""
         shared = min(len(start), len(goal)) - 1
         facts = {"step": goal[shared] - start[shared], "pushed": max(goal[len(start) :], default=0)}
         for operation in self._preferred:

@@ -102,7 +102,7 @@ class KeyHistory:
         """The `key` of an entry, sharing the longest start that the history offers."""
         last_slot = self._codecs.integer("table_entry", "history_slot").bounds[1]
         most = self._codecs.integer("table_entry", "shared_length").bounds[1]
-        lengths = [len(commonprefix([earlier, key[:most]])) for earlier in self.keys]
+        lengths = [len(commonprefix([earlier, key[:most]])) for earlier in self.keys]  # noqa: RUF071
         shared = max(lengths[: last_slot + 1], default=0)
         if shared < 3:  # the reference would cost more than it saves
             return {"from_history": False, "slot": None, "shared": None, "suffix": key}

@@ -18,7 +18,7 @@ from runtime._state.batch import Batch
 from runtime._state.engine import Counts, Engine, Place
 from runtime._state.entity import Entity, path_name
 from runtime._state.problems import Problem
-from runtime._state.tables import Table
+from runtime._state.tables import Table, TableRow, baseline_key
 from runtime._state.watching import Watchlist
 from runtime._stream.container import Stream
 
@@ -34,7 +34,7 @@ class FastEngine(Engine):
         self._shapes = Shapes(self._machine, self._program)
         self._feed = Feed(self._machine, Stream(recording.source), self.grammar)
         self._first_class = ENTITY_SETS * self._m.entities
-        self._decoded_baselines: dict[int, bytes | None] = {}
+        self._decoded_baselines: dict[bytes, TableRow | None] = {}
         self._table_steps: dict[object, int] = {}
         self._send_labels()
 
@@ -147,8 +147,8 @@ class FastEngine(Engine):
         if subject < 0:
             data = self._alternate_baseline(~subject)
         else:
-            data = self._required_baseline(subject)
-            self._decoded_baselines[subject] = self.class_baseline(subject)
+            data, key = self._required_baseline(subject), baseline_key(subject)
+            self._decoded_baselines[key] = self._baselines().row_by_key(key)
         self._m.offer_start, self._m.offer_end = self._feed.append(data)
         self._m.offered = subject
 
@@ -170,10 +170,10 @@ class FastEngine(Engine):
     def _tables_changed(self) -> None:
         self._machine.tables.used = len(self._tables)
         self._m.offered = NO_OFFER
-        for class_id, data in list(self._decoded_baselines.items()):
-            if self.class_baseline(class_id) != data:
-                self._machine.holders.array["life"][self._first_class + class_id] = Life.EMPTY
-                del self._decoded_baselines[class_id]
+        current = self._baselines().row_by_key
+        for key in [key for key, row in self._decoded_baselines.items() if current(key) != row]:
+            self._machine.holders.array["life"][self._first_class + int(key)] = Life.EMPTY
+            del self._decoded_baselines[key]
 
     def _schema_changed(self) -> None:
         self._m.header_step, self._m.offered = DONE, NO_OFFER

@@ -21,6 +21,7 @@ ENTRY = "demogram_run"
 _HERE = Path(__file__).resolve().parent
 _OTHER_SOURCES = ("_state/batch.py", "_state/problems.py")
 _log = logging.getLogger("demogram")
+_log.addHandler(logging.NullHandler())
 _lock = Lock()
 
 

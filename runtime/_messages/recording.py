@@ -97,19 +97,25 @@ class Recording:
 
     def _read_opening(self) -> None:
         """The header, then sign-on as far as the server info."""
-        for record in self.records():
-            role = self.dialect.record_roles.get(record.kind)
-            try:
-                if self.file_header is None:
-                    if role is not RecordRole.HEADER:
-                        raise GrammarError("the first record is not a file header")
-                    self.file_header = self._parsed(role, record)
-                elif role is RecordRole.SIGNON_PACKET:
+        records, roles = self.records(), self.dialect.record_roles
+        first = next(records)
+        try:
+            if roles.get(first.kind) is not RecordRole.HEADER:
+                raise GrammarError("the first record is not a file header")
+            self.file_header = self._parsed(RecordRole.HEADER, first)
+        except GrammarError as error:
+            raise ReplayDataError(str(error), offset=first.offset, tick=-1) from None
+        # Any fault from here on is met again, and reported, by the first pass.
+        with suppress(ReplayError, GrammarError):
+            for record in records:
+                if (role := roles.get(record.kind)) is RecordRole.SIGNON_PACKET:
                     self._find_server_info(self._parsed(role, record).data)
-            except GrammarError as error:
-                raise ReplayDataError(str(error), offset=record.offset, tick=-1) from None
-            if self.server_info or role in (RecordRole.SYNC, RecordRole.PACKET, RecordRole.STOP):
-                return
+                if self.server_info or role in (
+                    RecordRole.SYNC,
+                    RecordRole.PACKET,
+                    RecordRole.STOP,
+                ):
+                    break
 
     def _find_server_info(self, packet: bytes) -> None:
         for message in parse(self.dialect.grammar.packet, packet):

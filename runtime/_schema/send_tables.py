@@ -15,7 +15,7 @@ _NO_SEND_NODE = "(root)"
 
 
 class Schema:
-    """`message` is a CSVCMsg_FlattenedSerializer, and `aliases` the server's named float encoders."""
+    """Of a CSVCMsg_FlattenedSerializer. `aliases` are the server's named float encoders."""
 
     def __init__(self, spec: Spec, message: Any, aliases: Iterable[Any] = ()) -> None:
         widths = {field.name: value for field, value in message.coord_size_params.ListFields()}

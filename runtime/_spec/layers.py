@@ -18,7 +18,7 @@ from runtime._spec.sections import COMMON_KEYS, SECTIONS
 SpecPath = str | PathLike[str]
 SpecPaths = SpecPath | Iterable[SpecPath]
 
-# A declaration under which a codec's usual branch is taken, to find its faults before a replay does.
+# Takes a codec down its usual branch, to find its faults before a replay does.
 _TYPICAL_FIELD = Parameters(bits=8)
 
 
@@ -53,7 +53,7 @@ class Layers:
         return cls(overlays)
 
     def merged(self, game: str | None, build: int | None) -> Spec:
-        """The rows that hold for one replay. Where the build is unknown, no row with `builds` does."""
+        """The rows that hold for one replay. With no build, no row with `builds` does."""
         spec: dict[str, dict[str, Row]] = {section: {} for section in SECTIONS}
         built_in = [engine_file(), *(f for name, f in game_files().items() if name == game)]
         overlays = [file for file in self.overlays if file.game in (None, game)]

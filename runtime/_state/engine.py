@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from grammar.errors import BadLayout, GrammarError, Malformed, OutOfBits
 from grammar.records import SendTablesData
 from grammar.stream import parse
+from grammar.string_tables import TableFormat
 from grammar.text import to_text
 from runtime._errors import ReplayDataError, ReplayError, SpecError, TruncatedReplayError
 from runtime._messages.recording import Recording
@@ -17,7 +18,7 @@ from runtime._spec.sections import MessageRole, RecordRole
 from runtime._state.batch import Batch
 from runtime._state.entity import Entity
 from runtime._state.problems import Problem
-from runtime._state.tables import Table, created_table
+from runtime._state.tables import Table, baseline_key, created_table
 from runtime._state.watching import Watchlist
 from runtime._stream.records import Record
 
@@ -52,6 +53,7 @@ class Engine(ABC):
         self.watchlist = watchlist or Watchlist()
         self.stop_tick: int | None = None
         """Set when the replay has turned out to be complete."""
+        self.error: ReplayError | None = None
         self.warnings: list[str] = []
         self.server_info: Any = None
         self.class_names: dict[int, str] = {}
@@ -79,9 +81,9 @@ class Engine(ABC):
         except BadLayout as error:
             raise SpecError(str(error)) from None
         except (GrammarError, ReplayError) as error:
-            located = self._located(error)
-            yield self._take_batch().before(located.offset or 0)
-            raise located from None
+            self.error = self._located(error)
+            yield self._take_batch().before(self.error.offset or 0)
+            raise self.error from None
         if self._wrong_length is not None:
             self.warn(f"going on without the entity lengths: {self._wrong_length}")
 
@@ -114,11 +116,6 @@ class Engine(ABC):
         if class_id not in self.class_names:
             raise Problem.NO_SUCH_CLASS.error()
         return self.schema.struct(self.class_names[class_id])
-
-    def class_baseline(self, class_id: int) -> bytes | None:
-        table = self._baselines()
-        index = table.index_of_key.get(b"%d" % class_id) if table else None
-        return None if table is None or index is None else table.value(index)
 
     def warn(self, text: str) -> None:
         if text not in self.warnings:
@@ -216,17 +213,19 @@ class Engine(ABC):
     def _parsed(self, role: RecordRole, record: Record) -> Any:
         return self.dialect.parse(role, record.payload(self.dialect.limits["record_bytes"]))
 
-    def _baselines(self) -> Table | None:
-        return next((table for table in self._tables if table.name == self._baseline_table), None)
+    def _baselines(self) -> Table:
+        """An empty table while the replay has none."""
+        named = (table for table in self._tables if table.name == self._baseline_table)
+        return next(named, None) or Table(self.grammar, self._baseline_table, TableFormat())
 
     def _required_baseline(self, class_id: int) -> bytes:
-        if (data := self.class_baseline(class_id)) is None:
+        table = self._baselines()
+        if (data := table.value(table.index_of_key.get(baseline_key(class_id), -1))) is None:
             self.warn(f"{self.class_names[class_id]} has no baseline: its entities start empty")
         return data or b""
 
     def _alternate_baseline(self, position: int) -> bytes:
-        table = self._baselines()
-        if (data := table.value(position) if table else None) is None:
+        if (data := self._baselines().value(position)) is None:
             self.warn(f"the alternate baseline {position} is missing: taking it as empty")
         return data or b""
 

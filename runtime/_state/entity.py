@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from grammar.field_paths import Path
+from grammar.wire import Kind
 from runtime._schema.nodes import Leaf, Node, Pointer, Struct, Vector, child_name, pointer_value
 
 
@@ -27,18 +28,26 @@ class FieldValue(NamedTuple):
     value: Any
 
 
+class TypedValue(NamedTuple):
+    path: Path
+    name: str
+    value: Any
+    kind: Kind
+
+
 def walk(
     store: Store, node: Node, place: Any, path: Path = (), name: str = "", *, shape: bool = False
-) -> Iterator[FieldValue]:
+) -> Iterator[TypedValue]:
     """Every value that is set, by rising path. With `shape`, also what the paths of vectors and
     pointers would have to hold to rebuild them."""
     if isinstance(node, Leaf):
         if (value := store.value(node, place)) is not None:
-            yield FieldValue(path, name, value)
+            yield TypedValue(path, name, value, node.wire.kind)
         return
     size = len(node.fields) if isinstance(node, Struct) else store.size(place)
     if shape and not isinstance(node, Struct) and node.wire is not None:
-        yield FieldValue(path, name, pointer_value(size) if isinstance(node, Pointer) else size)
+        own = pointer_value(size) if isinstance(node, Pointer) else size
+        yield TypedValue(path, name, own, Kind.UINT)
     if isinstance(node, Pointer):
         if size:
             inner = store.child(node, place, size - 1)
@@ -108,7 +117,10 @@ class Entity(Mapping[str, Any]):
 
     def fields(self) -> Iterator[FieldValue]:
         """(path, name, value) for each field, in the order of the paths."""
-        return walk(self._store, self._struct, self._store.root)
+        return (FieldValue(*field[:3]) for field in self._typed_fields())
+
+    def _typed_fields(self, *, shape: bool = False) -> Iterator[TypedValue]:
+        return walk(self._store, self._struct, self._store.root, shape=shape)
 
     def __getitem__(self, name: str) -> Any:
         if not isinstance(name, str) or (value := look_up(self._store, self._struct, name)) is None:
@@ -116,10 +128,10 @@ class Entity(Mapping[str, Any]):
         return value
 
     def __iter__(self) -> Iterator[str]:
-        return (field.name for field in self.fields())
+        return (field.name for field in self._typed_fields())
 
     def __len__(self) -> int:
-        return sum(1 for _ in self.fields())
+        return sum(1 for _ in self._typed_fields())
 
     def __bool__(self) -> bool:
         return True

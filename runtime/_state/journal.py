@@ -56,7 +56,7 @@ class Journal:
     def created(self, op: Op, index: int, serial: int, tree: Tree) -> None:
         watchlist = self._watchlist
         if self._is_watched(tree, watchlist.on_create):
-            fields = ((path, value) for path, _, value in walk(tree, tree.struct, tree.root))
+            fields = ((field.path, field.value) for field in walk(tree, tree.struct, tree.root))
             self._write(tree, fields, watchlist.on_create)
         if self._is_watched(tree, watchlist.on_create | watchlist.on_lifecycle):
             self._event(op, index, serial, tree)

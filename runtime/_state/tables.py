@@ -27,6 +27,9 @@ class Table:
         self._size_limit: int = grammar.spec["limits"]["record_bytes"]["value"]
         self._row_limit: int = grammar.spec["limits"]["table_rows"]["value"]
 
+    def row_by_key(self, key: bytes) -> TableRow | None:
+        return self.rows.get(self.index_of_key.get(key, -1))
+
     def value(self, index: int) -> bytes | None:
         row = self.rows.get(index)
         if row is None or row.data is None:
@@ -52,6 +55,10 @@ class Table:
         rows = (TableRow(from_text(item.str), item.data or None) for item in items)
         self.rows = dict(enumerate(rows))
         self.index_of_key = {row.key: index for index, row in self.rows.items()}
+
+
+def baseline_key(class_id: int) -> bytes:
+    return b"%d" % class_id
 
 
 def created_table(grammar: Grammar, message: Any) -> tuple[Table, bytes]:

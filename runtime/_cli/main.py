@@ -1,0 +1,60 @@
+"""The program: its commands, and how errors and warnings reach the user."""
+
+import logging
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from runtime._cli import reading
+from runtime._cli.opening import Exit
+from runtime._cli.output import say
+from runtime._errors import ReplayError, ReplayWarning
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+app.add_typer(reading.commands)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"demogram {version('demogram')}")
+        raise typer.Exit
+
+
+@app.callback()
+def demogram(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Read Source 2 replays: Dota 2, Counter-Strike 2 and Deadlock.
+
+    Exit status: 0 done, 1 unreadable input, 2 wrong usage, 3 partial result.
+    """
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def main(arguments: list[str] | None = None) -> None:
+    log, handler = logging.getLogger("demogram"), _ToStandardError()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", ReplayWarning)
+            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+            app(arguments, prog_name="demogram")
+    except (ReplayError, OSError) as error:
+        say(error)
+        sys.exit(Exit.UNREADABLE)
+    finally:
+        log.removeHandler(handler)

@@ -1,0 +1,36 @@
+"""A command's hold on a replay, and the exit status that follows from it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from runtime._cli.output import say
+from runtime._query.engines import EngineName
+
+if TYPE_CHECKING:
+    from runtime._query.replay import Replay
+
+
+class Exit(IntEnum):
+    UNREADABLE = 1
+    PARTIAL = 3
+
+
+@contextmanager
+def opened(
+    file: str, specs: list[Path] | None, engine: EngineName = EngineName.FAST
+) -> Iterator[Replay]:
+    """Commands print what there is. If that was not all, this says why and exits."""
+    from runtime._query.replay import Replay
+
+    with Replay(file, specs=specs or (), engine=engine, partial=True) as replay:
+        yield replay
+        if replay._error is not None:
+            say(f"partial result: {replay._error}")
+            raise typer.Exit(Exit.PARTIAL)

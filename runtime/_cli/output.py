@@ -1,0 +1,102 @@
+"""Data goes to standard output or a file. Messages go to standard error."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+import typer
+
+from runtime._cli.options import Format
+from runtime._stream.output import whole_file
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_ROWS_SHOWN = 60
+_CELL_WIDTH = 64
+
+
+def printable(text: str) -> str:
+    """Text from a replay must not steer the terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def say(message: object) -> None:
+    print(f"demogram: {printable(str(message))}", file=sys.stderr)
+
+
+def print_facts(facts: Mapping[str, Any], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps({name: _exact_in_json(value) for name, value in facts.items()}))
+        return
+    width = max(map(len, facts))
+    for name, value in facts.items():
+        print(f"{name:<{width}}  {'-' if value in (None, []) else printable(str(value))}")
+
+
+def _exact_in_json(value: Any) -> Any:
+    if isinstance(value, float) and (text := json.dumps(value)) in ("Infinity", "-Infinity", "NaN"):
+        return text
+    return str(value) if isinstance(value, int) and abs(value) > 2**53 else value
+
+
+@contextmanager
+def _destination(out: Path | None) -> Iterator[IO[bytes]]:
+    if out is None:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    else:
+        with whole_file(out) as file:
+            yield file
+
+
+def write_frames(
+    frames: Iterable[pl.DataFrame], form: Format, out: Path | None, *, one_value: bool = False
+) -> None:
+    """There must be at least one frame, if only an empty one. Text formats stream."""
+    import polars as pl
+
+    from runtime._query import text_formats
+    from runtime._query.frames import PARQUET_METADATA
+
+    if form is Format.PARQUET and out is None and sys.stdout.isatty():
+        raise typer.BadParameter("Parquet is not text: give --out, or redirect the output")
+    with _destination(out) as file:
+        if form is Format.TABLE:
+            file.write(_table(frames).encode())
+        elif form is Format.PARQUET:
+            pl.concat(frames).write_parquet(file, metadata=PARQUET_METADATA)
+        elif form is Format.JSONL:
+            for frame in frames:
+                file.write(text_formats.json_lines(frame, one_value=one_value))
+        else:
+            for number, frame in enumerate(frames):
+                file.write(text_formats.csv_lines(frame, header=number == 0, one_value=one_value))
+
+
+def _table(frames: Iterable[pl.DataFrame]) -> str:
+    import polars as pl
+    from rich.cells import cell_len, set_cell_size
+
+    from runtime._query.text_formats import as_text, rendered
+
+    heads, total = [], 0
+    for frame in frames:
+        heads.append(frame.head(max(_ROWS_SHOWN - total, 0)))
+        total += len(frame)
+    shown = rendered(pl.concat(heads), as_text, one_value=True)
+    rows = [shown.columns, *([_cell(text) for text in row] for row in shown.rows())]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    if total > len(shown):
+        say(f"showing {len(shown)} of {total:,} rows: --format jsonl, csv or parquet gives all")
+    return "".join("  ".join(map(set_cell_size, row, widths)).rstrip() + "\n" for row in rows)
+
+
+def _cell(text: str | None) -> str:
+    shown = printable(text or "")
+    return shown if len(shown) <= _CELL_WIDTH else shown[: _CELL_WIDTH - 3] + "..."

@@ -1,0 +1,150 @@
+"""Commands that read a replay. Each imports what it needs late, so that --help stays quick."""
+
+import time
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from runtime._cli import options
+from runtime._cli.opening import opened
+from runtime._cli.options import Format
+from runtime._cli.output import print_facts, write_frames
+from runtime._query.engines import EngineName, load_engine
+
+commands = typer.Typer()
+
+
+@commands.command()
+def decode(
+    file: options.File,
+    as_json: options.AsJson = False,
+    specs: options.Specs = None,
+    engine: options.Engine = EngineName.FAST,
+) -> None:
+    """Decode every field of every entity, and print the counts.
+
+    Example: demogram decode match.dem --json
+    """
+    import runtime._query.replay  # noqa: F401  (`seconds` leaves out imports)
+
+    start = time.perf_counter()
+    with opened(file, specs, engine) as replay:
+        # Only once the file has proved to be a replay is the kernel worth loading, off the clock.
+        paused = time.perf_counter()
+        load_engine(engine)
+        start += time.perf_counter() - paused
+        run = replay._engine()
+        error = replay._drain(run)
+        seconds = time.perf_counter() - start
+        facts = {
+            "game": run.recording.game,
+            "build": run.recording.build,
+            "last_tick": run.tick if run.stop_tick is None else run.stop_tick,
+            **asdict(run.counts),
+            "alive": run.counts.created - run.counts.deleted,
+            "complete": error is None,
+            "error": error and str(error),
+            "warnings": replay.warnings,
+            "seconds": round(seconds, 4),
+        }
+        print_facts(facts, as_json)
+
+
+@commands.command()
+def info(
+    file: options.File,
+    as_json: options.AsJson = False,
+    form: options.OutputFormat = Format.TABLE,
+    out: options.Out = None,
+    specs: options.Specs = None,
+) -> None:
+    """Print what the replay says of itself, without decoding it.
+
+    Example: demogram info match.dem
+    """
+    with opened(file, specs) as replay:
+        facts = asdict(replay.header)
+        if replay.header.ticks is None:
+            _ = replay.error  # a file without its summary may be cut short: find out
+        if out is None and form in (Format.TABLE, Format.JSONL):
+            print_facts(facts, as_json or form is Format.JSONL)
+        else:
+            import polars as pl
+
+            write_frames([pl.DataFrame([facts])], Format.JSONL if as_json else form, out)
+
+
+@commands.command()
+def state(
+    file: options.File,
+    tick: options.Tick = None,
+    classes: options.Classes = None,
+    form: options.OutputFormat = Format.TABLE,
+    out: options.Out = None,
+    specs: options.Specs = None,
+    engine: options.Engine = EngineName.FAST,
+) -> None:
+    """Print every field of every entity at one tick.
+
+    Example: demogram state match.dem --tick 9000 --class 'CDOTA_Unit_Hero_*' --format jsonl
+    """
+    from runtime._query.frames import state_frame
+
+    with opened(file, specs, engine) as replay:
+        entities = replay.state(tick).find(*classes or ["*"])
+        write_frames([state_frame(entities)], form, out, one_value=True)
+
+
+@commands.command()
+def changes(
+    file: options.File,
+    classes: options.Classes = None,
+    fields: options.Fields = None,
+    initial: Annotated[bool, typer.Option(help="Include the values that a create sets.")] = True,
+    form: options.OutputFormat = Format.TABLE,
+    out: options.Out = None,
+    specs: options.Specs = None,
+    engine: options.Engine = EngineName.FAST,
+) -> None:
+    """Print a row for each write to a field.
+
+    Example: demogram changes match.dem --class 'CDOTA_Unit_Hero_*' --field m_flMana --format csv
+    """
+    with opened(file, specs, engine) as replay:
+        write_frames(replay._changes(classes, fields, initial), form, out)
+
+
+@commands.command()
+def tables(
+    file: options.File,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="Only these.")
+    ] = None,
+    tick: options.Tick = None,
+    form: options.OutputFormat = Format.TABLE,
+    out: options.Out = None,
+    specs: options.Specs = None,
+    engine: options.Engine = EngineName.FAST,
+) -> None:
+    """Print the rows of string tables. With no name and no format, list the tables.
+
+    Example: demogram tables match.dem EntityNames --format csv
+    """
+    import polars as pl
+
+    from grammar.errors import suggestion
+    from runtime._query.frames import tables_frame
+
+    with opened(file, specs, engine) as replay:
+        found = replay.state(tick).string_tables
+        for name in set(names or ()) - found.name_index.keys():
+            raise typer.BadParameter(
+                f"there is no table {name!r}.{suggestion(name, found.name_index)}"
+            )
+        if names or form is not Format.TABLE:
+            frame = tables_frame(found).filter(pl.col("table").is_in(names or [*found.name_index]))
+        else:
+            sizes = [(table.index, table.name, len(table.items)) for table in found.tables.values()]
+            frame = pl.DataFrame(sizes, ["id", "table", "rows"], orient="row")
+        write_frames([frame], form, out)

@@ -1,0 +1,139 @@
+"""Batches and states as Polars frames."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from grammar.text import LossyText
+from grammar.wire import Kind, Wire
+from runtime._query.snapshot import StringTables
+from runtime._schema.nodes import Leaf
+from runtime._state.batch import Batch, Op, Values
+from runtime._state.entity import Entity
+from runtime._state.watching import Watchlist
+
+# One column a kind: Polars would round 64-bit ids that shared a column with floats.
+VALUE_TYPES: Mapping[Kind, Any] = {
+    Kind.INT: pl.Int64,
+    Kind.UINT: pl.UInt64,
+    Kind.FLOAT: pl.Float64,
+    Kind.BOOL: pl.Boolean,
+    Kind.STRING: pl.String,
+    Kind.BYTES: pl.Binary,
+    Kind.VECTOR: pl.List(pl.Float64),
+}
+VALUE_COLUMNS = {kind: f"value_{kind}" for kind in VALUE_TYPES}
+PARQUET_METADATA = {"demogram.format": "1"}
+_OP_NAMES = pl.Series("op", [op.name.lower() for op in Op])
+
+Group = tuple[Kind, NDArray[np.intp], Any]
+"""A kind, the rows that have it, and their values."""
+
+
+def _path_text(path: Iterable[int]) -> str:
+    return "/".join(map(str, path))
+
+
+class BatchFrames:
+    """Serves one pass: it keeps the watchlist's labels as columns, which only ever grow."""
+
+    def __init__(self, watchlist: Watchlist) -> None:
+        self._labels = watchlist.labels
+        self._texts = pl.DataFrame(schema=dict.fromkeys(("class", "name", "path"), pl.String))
+        self._shape_numbers: dict[tuple[Kind, tuple[Kind, ...]], int] = {}
+        self._wires: list[Wire] = []
+        self._shapes = np.zeros(0, np.int64)
+
+    def lifecycle(self, batch: Batch) -> pl.DataFrame:
+        self._catch_up()
+        events = batch.events[~np.isin(batch.events["op"], (Op.UPDATE, Op.BASELINE))]
+        return pl.DataFrame([*self._entity_columns(events), _OP_NAMES.gather(events["op"])])
+
+    def changes(self, batch: Batch) -> pl.DataFrame:
+        self._catch_up()
+        labels, owners = batch.writes["label"], batch.writes["event"]
+        entities = [column.gather(owners) for column in self._entity_columns(batch.events)]
+        names = [self._texts[column].gather(labels) for column in ("name", "path")]
+        ops = _OP_NAMES.gather(batch.events["op"][owners])
+        groups = self._groups(batch.values, batch.writes["value"], self._shapes[labels])
+        return pl.DataFrame([*entities, *names, ops, *value_columns(groups, len(labels))])
+
+    def _entity_columns(self, events: NDArray[Any]) -> list[pl.Series]:
+        numbers = [pl.Series(name, events[name]) for name in ("tick", "index", "serial")]
+        return [*numbers, self._texts["class"].gather(events["label"])]
+
+    def _groups(
+        self, values: Values, references: NDArray[np.int64], shapes: NDArray[np.int64]
+    ) -> Iterable[Group]:
+        for number, wire in enumerate(self._wires):
+            if len(rows := np.flatnonzero(shapes == number)):
+                yield wire.kind, rows, values.take(references[rows], wire)
+
+    def _catch_up(self) -> None:
+        if new := self._labels[len(self._shapes) :]:
+            texts = [(label.class_name, label.name, _path_text(label.path)) for label in new]
+            self._texts.extend(pl.DataFrame(texts, self._texts.schema, orient="row"))
+            shapes = [self._shape(x.node.wire) if isinstance(x.node, Leaf) else -1 for x in new]
+            self._shapes = np.concatenate([self._shapes, shapes])
+
+    def _shape(self, wire: Wire) -> int:
+        number = self._shape_numbers.setdefault((wire.kind, wire.parts), len(self._wires))
+        if number == len(self._wires):
+            self._wires.append(wire)
+        return number
+
+
+def value_columns(groups: Iterable[Group], height: int) -> list[pl.Series]:
+    """Each row has its value in the column of its kind, and null in the others. Text that is not
+    UTF-8 also has its exact bytes."""
+    pieces: dict[Kind, list[tuple[Any, pl.Series]]] = defaultdict(list)
+    for kind, rows, values in groups:
+        if kind is Kind.STRING and (lossy := [isinstance(text, LossyText) for text in values]):
+            exact = [text.raw for text in values if isinstance(text, LossyText)]
+            pieces[Kind.BYTES].append((rows[lossy], pl.Series(exact, dtype=pl.Binary)))
+        if kind is Kind.VECTOR:
+            is_array = isinstance(values, np.ndarray)
+            values = (
+                pl.Series(values).arr.to_list() if is_array else [[*map(float, v)] for v in values]
+            )
+        pieces[kind].append((rows, pl.Series(values, dtype=VALUE_TYPES[kind])))
+
+    columns = []
+    for kind, name in VALUE_COLUMNS.items():
+        # Position 0 is the null that rows of other kinds take.
+        pool, positions = pl.Series(name, [None], VALUE_TYPES[kind]), np.zeros(height, np.uint32)
+        for rows, series in pieces[kind]:
+            positions[rows] = np.arange(len(pool), len(pool) + len(rows))
+            pool = pool.append(series)
+        columns.append(pool.gather(positions))
+    return columns
+
+
+def state_frame(entities: Sequence[Entity]) -> pl.DataFrame:
+    """A row for each field of each entity."""
+    rows: list[tuple[Any, ...]] = []
+    by_kind: dict[Kind, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
+    for entity in entities:
+        for path, name, value, kind in entity._typed_fields():
+            positions, values = by_kind[kind]
+            positions.append(len(rows))
+            values.append(value)
+            rows.append((entity.index, entity.serial, entity.class_name, _path_text(path), name))
+    schema = {"index": pl.Int64, "serial": pl.Int64}
+    schema |= dict.fromkeys(("class", "path", "name"), pl.String)  # type: ignore[arg-type]
+    groups = ((kind, np.array(at), values) for kind, (at, values) in by_kind.items())
+    return pl.DataFrame(rows, schema, orient="row").hstack(value_columns(groups, len(rows)))
+
+
+def tables_frame(tables: StringTables) -> pl.DataFrame:
+    rows = [
+        (table.name, index, key, value)
+        for table in tables.tables.values()
+        for index, (key, value) in table.items.items()
+    ]
+    schema = {"table": pl.String, "index": pl.Int64, "key": pl.String, "value": pl.Binary}
+    return pl.DataFrame(rows, schema, orient="row")

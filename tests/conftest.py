@@ -1,0 +1,16 @@
+import os
+
+from hypothesis import HealthCheck, settings
+
+# The default is seeded and quick. HYPOTHESIS_PROFILE=thorough searches afresh, and for longer.
+_patient = {"deadline": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", max_examples=60, derandomize=True, **_patient)
+settings.register_profile("thorough", max_examples=3000, derandomize=False, **_patient)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+def pytest_sessionstart(session):
+    """Compile once, before the workers start and each would."""
+    from runtime._kernel.loader import load_kernel
+
+    load_kernel()
