@@ -133,5 +133,6 @@ def to_entries(
             "has_value": value is not None,
             "value": value,
         }
-        history.keys.append(known_key(index) or key or b"")
+        known = known_key(index)
+        history.keys.append((key or b"") if known is None else known)
         previous = index

@@ -1,7 +1,7 @@
 """The kernel's memory, owned by Python."""
 
 import ctypes
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from grammar.errors import Malformed
 from runtime._kernel.layout import BUFFERS, MACHINE, Status, Task
 from runtime._kernel.loader import load_kernel
 
-_Fields: Any = np.ctypeslib.as_ctypes_type(MACHINE)
+_Fields: Any = np.ctypeslib.as_ctypes_type(cast(Any, MACHINE))
 _FIRST_SIZE = 1024
 
 

@@ -166,7 +166,7 @@ PICK = integers("first", "count", "low", "high")
 
 WORD = np.dtype(np.int64)
 BYTE = np.dtype(np.uint8)
-BUFFERS = {
+BUFFERS: dict[str, np.dtype] = {
     "data": BYTE,
     "registers": WORD,
     # The lowered grammars and schema.

@@ -17,12 +17,12 @@ _TYPE = re.compile(r"([^<\[*]*)(?:<(.*)>)?\s*(\*)?\s*(?:\[([^\]]*)\])?", re.DOTA
 
 
 class DeclaredType(NamedTuple):
-    """`base< inner >*[count]`, all but the base optional."""
+    """`base< inner >*[size]`, all but the base optional."""
 
     base: str
     inner: str | None
     is_pointer: bool
-    count: str | None
+    size: str | None
 
 
 @lru_cache(maxsize=4096)
@@ -64,7 +64,7 @@ class Rules:
         declared = split_type(field.type)
         kinds = [row["kind"] for row in own_rows if "kind" in row]
         kind = kinds[0] if kinds else self._container(declared.base)
-        size = self._size(declared.count)
+        size = self._size(declared.size)
 
         if field.variants:
             if kind == Container.POINTER or (declared.is_pointer and not kinds):
@@ -76,7 +76,7 @@ class Rules:
         def leaf(base: str) -> Leaf:
             return self._leaf(own_rows, field.var_serializer, parameters._replace(type=base))
 
-        if declared.count is not None and kind != Container.VALUE:
+        if declared.size is not None and kind != Container.VALUE:
             return parameters, Vector(None, leaf(declared.base), size)
         if kind == Container.VECTOR:
             element = split_type(declared.inner).base if declared.inner else declared.base

@@ -74,7 +74,7 @@ class Layers:
 def _holds(row: Row, build: int | None) -> bool:
     if "builds" not in row:
         return True
-    first, last, *_ = (*row["builds"], math.inf)
+    first, last = [*row["builds"], math.inf][:2]
     return build is not None and first <= build <= last
 
 

@@ -79,7 +79,7 @@ def look_up(store: Store, root: Struct, name: str) -> Any:
             if not digits.isdecimal() or (position := int(digits)) >= store.size(place):
                 return None
             child = node.element
-        node, place = child, store.child(node, place, position)
+        place, node = store.child(node, place, position), child
     return None if name else store.value(node, place)
 
 

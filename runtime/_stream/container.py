@@ -44,7 +44,7 @@ class Stream:
         self.header = self._file_header()
 
     def read(self, at_least: int, at_most: int = CHUNK) -> bytes:
-        """Fewer than `at_least` bytes only at the end of the data. A damaged archive is `Malformed`."""
+        """Fewer than `at_least` bytes only at the end. A damaged archive is `Malformed`."""
         pieces, size = [], 0
         while size < at_least:
             try:

@@ -66,7 +66,7 @@ class Source:
 
 
 class Cursor(io.RawIOBase):
-    """A position of its own in a source, so that passes over one replay do not disturb each other."""
+    """A position of its own in a source, so that several passes do not disturb each other."""
 
     def __init__(self, source: Source, position: int = 0) -> None:
         self._source, self._position = source, position

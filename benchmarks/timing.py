@@ -1,0 +1,66 @@
+"""Timing whole processes, side by side. Needs a Unix, for the peak memory."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parents[1]
+Command = Sequence[str | Path]
+
+_TIMED = """
+import json, sys, time
+{imports}
+path = sys.argv[1]
+start = time.perf_counter()
+{call}
+print(json.dumps({{"seconds": time.perf_counter() - start}}))
+"""
+
+
+class Timing(NamedTuple):
+    seconds: float
+    """Of the work itself, as the process reports it."""
+    process_seconds: float
+    mebibytes: float
+
+
+def timed_call(python: str | Path, imports: str, call: str, path: Path) -> Command:
+    """A process that runs one statement on `path`, and reports how long that took."""
+    return [python, "-c", _TIMED.format(imports=imports, call=call), path]
+
+
+def demogram(*arguments: str | Path) -> Command:
+    return [sys.executable, "-m", "runtime", *arguments]
+
+
+def run_once(command: Command) -> Timing:
+    start = time.perf_counter()
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as process:
+        output = process.stdout.read() if process.stdout else b""
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    elapsed = time.perf_counter() - start
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Timing(json.loads(output.splitlines()[-1])["seconds"], elapsed, peak)
+
+
+def medians(commands: Mapping[str, Command], runs: int) -> dict[str, Timing]:
+    """The commands take turns, so that a slow minute hits them all. One that fails is left out."""
+    timings: dict[str, list[Timing]] = {name: [] for name in commands}
+    for run in range(1, runs + 1):
+        for name in list(timings):
+            print(f"run {run} of {runs}: {name}", file=sys.stderr)
+            try:
+                timings[name].append(run_once(commands[name]))
+            except subprocess.CalledProcessError:
+                print(f"{name} cannot read this replay, and is left out", file=sys.stderr)
+                del timings[name]
+    return {name: Timing(*map(median, zip(*each, strict=True))) for name, each in timings.items()}

@@ -1,0 +1,111 @@
+"""What the real recordings show beyond the expected values."""
+
+import random
+from contextlib import nullcontext
+from functools import cache
+
+import pytest
+
+import runtime.decode as decode
+from grammar.records import FileHeader
+from grammar.stream import build, parse
+from runtime._spec.sections import MessageRole, RecordRole
+from tests.support.shared import RECORDINGS, recording
+from tests.support.views import ENGINES, entity_rows
+
+
+def rebuilt(name, edit):
+    """The recording with `edit(dialect, role, payload)` for each payload. None drops the record."""
+    source = decode.open(recording(name))._recording
+    dialect, records = source.dialect, []
+    for record in source.records():
+        role = dialect.record_roles.get(record.kind)
+        payload = edit(dialect, role, record.payload(2**26))
+        if payload is not None:
+            fields = {"tick": record.tick % 2**32, "payload": payload}
+            fields["command"] = {"number": record.kind, "flag": False}
+            records.append(build(dialect.grammar.record, fields))
+        if role is RecordRole.STOP:
+            break
+    return build(FileHeader, {"summary_offset": 0, "spawn_groups_offset": 0}) + b"".join(records)
+
+
+@cache
+def with_lengths(replace):
+    def edit(dialect, role, payload):
+        if role is not RecordRole.PACKET:
+            return payload
+        packet = dialect.parse(role, payload)
+        messages = parse(dialect.grammar.packet, packet.data)
+        for message in messages:
+            if dialect.message_roles.get(message.id) is MessageRole.ENTITIES:
+                entities = dialect.parse(MessageRole.ENTITIES, message.payload)
+                stated = entities.serialized_entities
+                entities.ClearField("serialized_entities")
+                if replace:
+                    entities.serialized_entities = replace(stated)
+                message.payload = entities.SerializeToString()
+        packet.data = build(dialect.grammar.packet, messages)
+        return packet.SerializeToString()
+
+    return rebuilt("dota_2024_pregame", edit)
+
+
+def nonsense(stated):
+    return random.Random(stated).randbytes(len(stated))
+
+
+@pytest.mark.parametrize("replace", [None, nonsense, lambda stated: stated[:1]])
+def test_entity_lengths_that_are_absent_or_wrong_change_nothing(replace):
+    original, altered = (
+        decode.open(recording("dota_2024_pregame")),
+        decode.open(with_lengths(replace)),
+    )
+    warned = pytest.warns(decode.ReplayWarning, match="without the entity lengths")
+    with warned if replace else nullcontext():
+        assert entity_rows(altered.state()) == entity_rows(original.state())
+    assert altered.changes().equals(original.changes())
+    assert altered.lifecycle().equals(original.lifecycle())
+    assert altered.state().string_tables == original.state().string_tables
+
+
+def test_the_reference_engine_also_goes_on_without_wrong_lengths():
+    states = []
+    for engine in ENGINES:
+        with pytest.warns(decode.ReplayWarning, match="without the entity lengths") as caught:
+            state = decode.open(with_lengths(nonsense), engine=engine).state(20)
+        states.append((entity_rows(state), str(caught[0].message)))
+    assert states[0] == states[1]
+
+
+@pytest.mark.parametrize("name", ["cs2_14160", "deadlock_10423", "dota_2024_pregame"])
+def test_a_full_packet_can_stand_in_for_the_packet_before_it(name):
+    packets = iter([False])
+
+    def drop_first_packet(dialect, role, payload):
+        return payload if role is not RecordRole.PACKET or next(packets, True) else None
+
+    state = decode.open(rebuilt(name, drop_first_packet)).state()
+    assert entity_rows(state) == entity_rows(decode.open(recording(name)).state())
+
+
+def test_alternate_baselines_give_each_view_model_its_owners_weapon():
+    state = decode.open(recording("cs2_14011")).state()
+    pawns = state.find("CCSPlayerPawn")
+    models = [state.by_handle(pawn["m_pViewModelServices.m_hViewModel.0000"]) for pawn in pawns]
+    assert len(pawns) == 10
+    assert [model["m_hWeapon"] for model in models] == [
+        pawn["m_pWeaponServices.m_hActiveWeapon"] for pawn in pawns
+    ]
+
+
+@pytest.mark.parametrize("name", RECORDINGS)
+def test_every_class_resolves_to_codecs_that_the_specs_name(name):
+    replay = decode.open(recording(name))
+    replay._drain(engine := replay._engine())
+    for class_id in engine.class_names:
+        engine.class_struct(class_id)
+    fields = [field for struct in engine.schema._structs.values() for field in struct.fields]
+    leaves = {field.declared_type: getattr(field.node, "element", field.node) for field in fields}
+    assert len(leaves) > 100
+    assert [declared for declared, leaf in leaves.items() if getattr(leaf, "guessed", False)] == []
