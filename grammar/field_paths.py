@@ -134,7 +134,11 @@ def operations(codecs: Codecs) -> list[Operation]:
 
 def _steps(row: Row, codecs: Codecs) -> Iterator[Step]:
     with row.blamed():
-        for call in (calls := syntax(row["steps"])):
+        calls = syntax(row["steps"])
+        verbs = [ast.unparse(call).partition("(")[0] for call in calls]
+        if Verb.PUSH_COUNTED in verbs and Verb.COUNT not in verbs[: verbs.index(Verb.PUSH_COUNTED)]:
+            raise BadLayout("push_counted() needs a count() before it")
+        for call in calls:
             match call:
                 case ast.Call(ast.Name("end"), [], []) if len(calls) == 1:
                     yield Step(Verb.END, Constant(0))

@@ -1,5 +1,6 @@
 """The fast engine: runs the kernel, and gives it what it asks for."""
 
+from collections.abc import Iterable
 from dataclasses import fields
 
 import numpy as np
@@ -18,7 +19,7 @@ from runtime._state.batch import Batch
 from runtime._state.engine import Counts, Engine, Place
 from runtime._state.entity import Entity, path_name
 from runtime._state.problems import Problem
-from runtime._state.tables import Table, TableRow, baseline_key
+from runtime._state.tables import Table, baseline_key
 from runtime._state.watching import Watchlist
 from runtime._stream.container import Stream
 
@@ -34,7 +35,7 @@ class FastEngine(Engine):
         self._shapes = Shapes(self._machine, self._program)
         self._feed = Feed(self._machine, Stream(recording.source), self.grammar)
         self._first_class = ENTITY_SETS * self._m.entities
-        self._decoded_baselines: dict[bytes, TableRow | None] = {}
+        self._decoded_baselines: set[bytes] = set()
         self._table_steps: dict[object, int] = {}
         self._send_labels()
 
@@ -101,8 +102,10 @@ class FastEngine(Engine):
                 role = self.dialect.message_roles[message_id]
                 self._apply_message(role, self._feed.bytes_at(start, size))
             case Status.TABLE:
+                changed = self._machine.table_entries.contents["index"][m.subject :].tolist()
                 apply_log(self._machine, self._tables, m.subject)
-                self._tables_changed()
+                rows = self._baselines().rows
+                self._forget_baselines(rows[index].key for index in changed if index in rows)
             case Status.NEED_HEADER:
                 self._lower_entity_header()
             case Status.NEED_CLASS:
@@ -147,8 +150,8 @@ class FastEngine(Engine):
         if subject < 0:
             data = self._alternate_baseline(~subject)
         else:
-            data, key = self._required_baseline(subject), baseline_key(subject)
-            self._decoded_baselines[key] = self._baselines().row_by_key(key)
+            data = self._required_baseline(subject)
+            self._decoded_baselines.add(baseline_key(subject))
         self._m.offer_start, self._m.offer_end = self._feed.append(data)
         self._m.offered = subject
 
@@ -169,11 +172,13 @@ class FastEngine(Engine):
 
     def _tables_changed(self) -> None:
         self._machine.tables.used = len(self._tables)
+        self._forget_baselines(self._decoded_baselines)
+
+    def _forget_baselines(self, keys: Iterable[bytes]) -> None:
         self._m.offered = NO_OFFER
-        current = self._baselines().row_by_key
-        for key in [key for key, row in self._decoded_baselines.items() if current(key) != row]:
+        for key in self._decoded_baselines.intersection(keys):
             self._machine.holders.array["life"][self._first_class + int(key)] = Life.EMPTY
-            del self._decoded_baselines[key]
+            self._decoded_baselines.remove(key)
 
     def _schema_changed(self) -> None:
         self._m.header_step, self._m.offered = DONE, NO_OFFER

@@ -45,7 +45,7 @@ def new_machine(dialect: Dialect, watchlist: Watchlist) -> tuple[Machine, Progra
     m.least_deletion_bits = grammar.least_deletion_bits
     for limit in ("record_bytes", "entities", "vector_length", "table_rows", "path_depth"):
         setattr(m, limit, dialect.limits[limit])
-    machine.paths.reserve(m.path_depth + 2)
+    machine.paths.reserve(m.path_depth + 3)
     m.on_update, m.on_create = watchlist.on_update, watchlist.on_create
     m.on_lifecycle = watchlist.on_lifecycle
     m.tick, m.offered, m.check_lengths, m.check_gaps = -1, NO_OFFER, 1, 1

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grammar.string_tables import Entry, SentKey
 from runtime._fast.machine import Machine
@@ -11,28 +13,35 @@ from runtime._state.tables import Table
 
 
 def apply_log(machine: Machine, tables: Sequence[Table], first: int = 0) -> None:
-    """Apply the entries from `first` on, and take them off the log.
-
-    A match rewrites a few thousand rows some hundred thousand times. So only each row's last entry
-    is applied, beside the whole of any message that brings a new row, whose key needs the history.
-    """
+    """Apply the entries from `first` on, and take them off the log."""
     log = machine.table_entries.contents[first:]
     if not len(log):
         return
-    rows = log["table"] * machine.m.table_rows + log["index"]
-    earliest = np.unique(rows, return_index=True)[1]
-    latest = len(log) - 1 - np.unique(rows[::-1], return_index=True)[1]
-    places = log[["table", "index", "message"]][earliest].tolist()
-    with_new_rows = {message for table, index, message in places if index not in tables[table].rows}
-    needed = np.isin(log["message"], list(with_new_rows))
-    needed[latest] = True
-
+    needed, whole = log, {log["message"][0]}
+    if log["message"][-1] not in whole:
+        needed, whole = _without_the_replaced(log, tables, machine.m.table_rows)
     text = machine.table_text.array.data.cast("B")
-    for (table, message), entries in groupby(log[needed].tolist(), lambda entry: entry[:2]):
-        has_keys = message in with_new_rows
+    for (table, message), entries in groupby(needed.tolist(), lambda entry: entry[:2]):
+        has_keys = message in whole
         tables[table].update(_entry(text, has_keys, *entry[2:]) for entry in entries)
     machine.table_text.used = int(log["key_start"][0]) // 8
     machine.table_entries.used = first
+
+
+def _without_the_replaced(
+    log: NDArray[Any], tables: Sequence[Table], row_limit: int
+) -> tuple[NDArray[Any], set[int]]:
+    """A match rewrites a few thousand rows some hundred thousand times. Keep each row's last entry,
+    and the whole of the messages (also returned) that bring a new row, whose key needs the history.
+    """
+    rows = log["table"] * row_limit + log["index"]
+    earliest = np.unique(rows, return_index=True)[1]
+    latest = len(log) - 1 - np.unique(rows[::-1], return_index=True)[1]
+    places = log[["table", "index", "message"]][earliest].tolist()
+    whole = {message for table, index, message in places if index not in tables[table].rows}
+    needed = np.isin(log["message"], list(whole))
+    needed[latest] = True
+    return log[needed], whole
 
 
 def _entry(

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from runtime._kernel.layout import DONE, LENGTH, START, Action, Mark, Shape, Status
-from runtime._kernel.native import Ref, float_to_word, inlined, native, word_to_float
+from runtime._kernel.native import Ref, float_to_word, inlined, likely, native, word_to_float
 from runtime._kernel.regions import enter, reserve, resize
 from runtime._kernel.reports import child_label, is_watched, log_write
 from runtime._kernel.steps import STOPPED, copy_bits, fail, fits, read_number, read_span, words_for
@@ -23,52 +23,63 @@ def _repeat(m: Ref, step: int, first: int, last: int, at: int, end: int) -> int:
     return at
 
 
+@native
+def _rare_step(
+    m: Ref, row: Ref, number: int, here: int, depth: int, at: int, end: int
+) -> tuple[int, int]:
+    """Returns the new depth and position."""
+    last = here + depth
+    if row.action == Action.POP and 0 <= number < depth:
+        return depth - number, at
+    if row.action == Action.ADD_TO_PARENT and depth > 1:
+        m.paths[last - 1] += number
+        return depth, at
+    if row.action == Action.ADD_TO_EACH:
+        return depth, _repeat(m, row.argument, here + 1, last + 1, at, end)
+    if row.action == Action.COUNT:
+        m.pushes = max(number, 0)
+        return depth, at
+    if row.action == Action.PUSH_COUNTED and m.pushes <= m.path_depth - depth:
+        for level in range(1, m.pushes + 1):
+            m.paths[last + level] = 0
+        return depth + m.pushes, _repeat(m, row.argument, last + 1, last + m.pushes + 1, at, end)
+    return depth, fail(m, Problem.IMPOSSIBLE_DEPTH)
+
+
 @inlined
 def _read_paths(m: Ref, at: int, end: int) -> int:
     """Into `m.paths`. The running path is the one after the last, at `here`."""
     paths, step = m.paths, m.path_step
-    here, depth, count, found = 0, 1, 0, 0
+    here, depth, found = 0, 1, 0
     paths[1] = -1
-    while True:
+    while likely(at <= end):
         number, row, at = read_number(m, step, at, end)
-        if at > end:
-            return at
-        action = row.action
-        if action == Action.END:
-            paths.used, m.path_count = here, found
-            return at
-        if action == Action.ADD:
+        if likely(row.action == Action.ADD):
             paths[here + depth] += number
-        elif action == Action.PUSH and depth < m.path_depth:
+        elif likely(row.action == Action.END):
+            paths.used, m.path_count = here, found
+            break
+        elif likely(row.action == Action.PUSH and depth < m.path_depth):
             depth += 1
             paths[here + depth] = number
-        elif action == Action.KEEP and 1 <= number <= depth:
+        elif row.action == Action.KEEP and 1 <= number <= depth:
             depth = number
-        elif action == Action.POP and 0 <= number < depth:
-            depth -= number
-        elif action == Action.ADD_TO_PARENT and depth > 1:
-            paths[here + depth - 1] += number
-        elif action == Action.COUNT:
-            count = max(number, 0)
-        elif action == Action.ADD_TO_EACH:
-            at = _repeat(m, row.argument, here + 1, here + depth + 1, at, end)
-        elif action == Action.PUSH_COUNTED and count <= m.path_depth - depth:
-            for level in range(depth, depth + count):
-                paths[here + level + 1] = 0
-            at = _repeat(m, row.argument, here + depth + 1, here + depth + count + 1, at, end)
-            depth += count
-        else:
-            return fail(m, Problem.IMPOSSIBLE_DEPTH)
-        if at > end:
-            return at
+        elif at <= end:
+            depth, at = _rare_step(m, row, number, here, depth, at, end)
         step = row.next
-        if step == DONE:
-            if not fits(m, paths, here + depth + m.path_depth + 2):
+        if likely(step == DONE):
+            if not fits(m, paths, here + depth + m.path_depth + 3):
                 return STOPPED
-            paths[here] = depth
-            for level in range(1, depth + 1):
-                paths[here + depth + 1 + level] = paths[here + level]
-            here, step, count, found = here + depth + 1, m.path_step, 0, found + 1
+            after = here + depth + 1
+            paths[here], paths[after + 1], paths[after + 2] = (
+                depth,
+                paths[here + 1],
+                paths[here + 2],
+            )
+            for level in range(3, depth + 1):
+                paths[after + level] = paths[here + level]
+            here, step, found = after, m.path_step, found + 1
+    return at
 
 
 @inlined
@@ -81,7 +92,7 @@ def _read_numbers(m: Ref, step: int, to: int, at: int, end: int) -> int:
             scale = m.scales[row.argument]
             share = np.float32(np.float64(number)) * scale.step
             number = float_to_word(scale.low + scale.span * share)
-        elif row.action == Action.UNIT_Z:
+        elif not likely(row.action != Action.UNIT_Z):
             x = np.float64(word_to_float(m.heap[to - 2]))
             y = np.float64(word_to_float(m.heap[to - 1]))
             rest = 1.0 - x * x - y * y
@@ -89,7 +100,7 @@ def _read_numbers(m: Ref, step: int, to: int, at: int, end: int) -> int:
             number = float_to_word(-z if number else z)
         m.heap[to] = number
         to, step = to + 1, row.next
-        if step == DONE or at > end:
+        if likely(step == DONE) or at > end:
             return at
 
 
@@ -142,11 +153,11 @@ def read_block(m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, e
                 is_new = position >= m.heap[holder.start + cell + LENGTH]
                 if is_new and not resize(m, holder, node, cell, position + 1):
                     return STOPPED
-            elif node.shape != Shape.STRUCT or not 0 <= position < node.count:
+            elif not likely(node.shape == Shape.STRUCT and 0 <= position < node.count):
                 return fail(m, Problem.NO_SUCH_FIELD)
             node, cell = enter(m, holder, node, cell, position)
             field = child_label(m, field, position) if field else 0
-        if node.shape <= Shape.NUMBERS:
+        if likely(node.shape <= Shape.NUMBERS):
             at = _read_numbers(m, node.step, holder.start + cell, at, end)
         else:
             at = _read_container(m, holder, node, cell, at, end)
@@ -166,5 +177,5 @@ def read_block(m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, e
 def read_rare_block(
     m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, end: int
 ) -> int:
-    """`read_block` as a call, so that only updates have a copy of it."""
+    """`read_block` as a call, so that only updates that no one watches have a copy of it."""
     return read_block(m, holder, root, label, mask, at, end)

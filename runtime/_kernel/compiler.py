@@ -10,7 +10,7 @@ from llvmlite import binding
 
 from runtime._kernel.layout import MACHINE
 from runtime._kernel.loader import ENTRY, target_machine
-from runtime._kernel.native import INLINED, Reference
+from runtime._kernel.native import INLINING, Reference
 from runtime._kernel.packets import run
 
 
@@ -18,9 +18,9 @@ def object_code() -> bytes:
     arguments = (Reference(MACHINE),)
     run.compile(arguments)
     module = binding.parse_assembly(run.inspect_llvm(arguments))
-    for function in INLINED:
+    for function, attribute in INLINING.items():
         for compiled in function.overloads.values():
-            module.get_function(compiled.fndesc.mangled_name).add_function_attribute("alwaysinline")
+            module.get_function(compiled.fndesc.mangled_name).add_function_attribute(attribute)
     for value in (*module.functions, *module.global_variables):
         if value.name == run.overloads[arguments].fndesc.mangled_name:
             value.name = ENTRY

@@ -2,7 +2,7 @@
 
 from runtime._kernel.blocks import read_block, read_rare_block
 from runtime._kernel.layout import DONE, ENTITY_SETS, Life, Status
-from runtime._kernel.native import Ref, inlined, native
+from runtime._kernel.native import Ref, inlined, likely, native
 from runtime._kernel.protobuf import int32, pick, pick_next
 from runtime._kernel.regions import copy_region, start_empty
 from runtime._kernel.reports import is_watched, log_event, log_values
@@ -45,6 +45,21 @@ def _leave(m: Ref, index: int) -> bool:
         m.holders[index].life = Life.DORMANT
         m.left += 1
     return True
+
+
+@native
+def _change_life(m: Ref, index: int) -> bool:
+    """An entry that has no block."""
+    if m.got.command == Op.DELETE:
+        return _delete(m, index)
+    if m.got.command == Op.UPDATE:
+        if m.holders[index].life == Life.EMPTY:
+            fail(m, Problem.NO_SUCH_ENTITY)
+            return False
+        if m.got.active:
+            m.holders[index].life = Life.ACTIVE
+            return True
+    return _leave(m, index)
 
 
 @native
@@ -124,37 +139,37 @@ def _create(m: Ref, index: int, at: int, end: int) -> int:
     return at
 
 
-@inlined
-def _begin_event(m: Ref, op: int, index: int, mask: int) -> int:
-    """The entity's label if it is watched, and else 0."""
-    holder = m.holders[index]
-    if is_watched(m, holder.label, mask) and log_event(m, op, index, holder.serial, holder.label):
-        return holder.label
-    return 0
-
-
-@inlined
-def _drop_empty_event(m: Ref, label: int, writes_before: int) -> None:
-    if label and m.writes.used == writes_before:
+@native
+def _watched_block(m: Ref, op: int, index: int, at: int, end: int) -> int:
+    """An update's block, or its alternate baseline, as an event if it writes something watched."""
+    holder, writes = m.holders[index], m.writes.used
+    is_update = op == Op.UPDATE
+    label = (
+        holder.label
+        if is_watched(m, holder.label, m.on_update if is_update else m.on_create)
+        else 0
+    )
+    if label and not log_event(m, op, index, holder.serial, label):
+        return STOPPED
+    if is_update:
+        at = read_rare_block(m, holder, holder.root, label, m.on_update, at, end)
+    elif not _read_baseline(m, index, holder.root, label, ~holder.alternate):
+        return STOPPED
+    if label and m.writes.used == writes:
         m.events.used -= 1
+    return at
 
 
 @inlined
 def _update(m: Ref, index: int, at: int, end: int) -> int:
     holder = m.holders[index]
-    if holder.alternate_in == m.entity_messages:
-        label, writes = _begin_event(m, Op.BASELINE, index, m.on_create), m.writes.used
-        if m.status != Status.OK or not _read_baseline(
-            m, index, holder.root, label, ~holder.alternate
-        ):
-            return STOPPED
-        _drop_empty_event(m, label, writes)
-    label, writes = _begin_event(m, Op.UPDATE, index, m.on_update), m.writes.used
-    if m.status != Status.OK:
-        return STOPPED
-    at = read_block(m, holder, holder.root, label, m.on_update, at, end)
-    _drop_empty_event(m, label, writes)
-    if at <= end:
+    if not likely(holder.alternate_in != m.entity_messages):
+        at = _watched_block(m, Op.BASELINE, index, at, end)
+    if likely(m.on_update == 0) or not is_watched(m, holder.label, m.on_update):
+        at = read_block(m, holder, holder.root, 0, 0, at, end)
+    else:
+        at = _watched_block(m, Op.UPDATE, index, at, end)
+    if likely(at <= end):
         holder.life = Life.ACTIVE
         m.updated += 1
     return at
@@ -183,21 +198,13 @@ def _read_entity(m: Ref, header_step: int, at: int, end: int) -> int:
     m.index = m.holder = index
     m.root, holder.listed = holder.root, m.entity_messages
 
-    if got.command == Op.CREATE:
-        at = _create(m, index, at, end)
-    elif got.command == Op.DELETE:
-        return at if _delete(m, index) else STOPPED
-    elif got.command == Op.LEAVE:
-        return at if _leave(m, index) else STOPPED
-    elif holder.life == Life.EMPTY:
-        return fail(m, Problem.NO_SUCH_ENTITY)
-    elif not (got.has_pvs_vis_bits_deprecated and got.no_block):
+    has_block = not (got.has_pvs_vis_bits_deprecated and got.no_block)
+    if likely(got.command == Op.UPDATE and holder.life != Life.EMPTY and has_block):
         at = _update(m, index, at, end)
-    elif got.active:
-        holder.life = Life.ACTIVE
-        return at
+    elif got.command == Op.CREATE:
+        at = _create(m, index, at, end)
     else:
-        return at if _leave(m, index) else STOPPED
+        return at if _change_life(m, index) else STOPPED
 
     if at <= end:
         m.fields_written += m.path_count

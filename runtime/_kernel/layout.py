@@ -211,7 +211,7 @@ _SCALARS = (
     *("offered", "offer_start", "offer_end"),
     # Where to go on from.
     *("next_record", "in_packet", "round", "next_message", "in_entities"),
-    *("entities_left", "entity_at", "last_index", "length_at", "path_count"),
+    *("entities_left", "entity_at", "last_index", "length_at", "path_count", "pushes"),
     *(
         "table_messages",
         "entity_messages",

@@ -35,7 +35,8 @@ _OPTIONS = {
     "no_cfunc_wrapper": True,
 }
 _I8, _I64 = ir.IntType(8), ir.IntType(64)
-INLINED: list[Any] = []
+# `compiler` inlines at the end. Numba would do it again at every level, at twice the cost.
+INLINING: dict[Any, str] = {}
 
 
 class _Dispatcher(CPUDispatcher):
@@ -46,14 +47,19 @@ class _Dispatcher(CPUDispatcher):
         return super().get_call_template(plain, keywords)
 
 
+def _compiled(function: Callable[..., Any], attribute: str) -> Any:
+    dispatcher = _Dispatcher(function, targetoptions={"nopython": True, **_OPTIONS})
+    INLINING[dispatcher] = attribute
+    return dispatcher
+
+
 def native(function: Callable[..., Any]) -> Any:
-    return _Dispatcher(function, targetoptions={"nopython": True, **_OPTIONS})
+    """Stays a call, so that what is rare takes no registers from what is hot."""
+    return _compiled(function, "noinline")
 
 
 def inlined(function: Callable[..., Any]) -> Any:
-    """`compiler` inlines these at the end: Numba would, at every level, at twice the cost."""
-    INLINED.append(native(function))
-    return INLINED[-1]
+    return _compiled(function, "alwaysinline")
 
 
 class Reference(types.Type):
@@ -177,6 +183,20 @@ def move(typing: Any, buffer: Any, to: Any, source: Any, count: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(buffer, types.int64, types.int64, types.int64), emit
+
+
+@intrinsic
+def likely(typing: Any, condition: Any) -> Any:
+    """The condition, with a hint to lay out the code for it."""
+
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        bit = ir.IntType(1)
+        expect = builder.module.declare_intrinsic(
+            "llvm.expect", [bit], ir.FunctionType(bit, [bit, bit])
+        )
+        return builder.call(expect, [args[0], bit(1)])
+
+    return types.boolean(types.boolean), emit
 
 
 @intrinsic

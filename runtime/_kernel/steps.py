@@ -1,7 +1,7 @@
 """Running steps: numbers, and the structures made of them."""
 
 from runtime._kernel.layout import DONE, PEEK_BITS, Action, Operand, Status
-from runtime._kernel.native import Ref, inlined, load_word, native
+from runtime._kernel.native import Ref, inlined, likely, load_word, native
 
 STOPPED = 1 << 60  # as a position: past any end
 _LOW_HALF = (1 << 32) - 1
@@ -23,10 +23,10 @@ def fail(m: Ref, problem: int) -> int:
 
 @inlined
 def fits(m: Ref, buffer: Ref, size: int) -> bool:
-    if size > buffer.size:
-        m.status, buffer.wanted = Status.FULL, size
-        return False
-    return True
+    if likely(size <= buffer.size):
+        return True
+    m.status, buffer.wanted = Status.FULL, size
+    return False
 
 
 @inlined
@@ -37,6 +37,9 @@ def peek(m: Ref, at: int) -> int:
 
 @inlined
 def read_varint(m: Ref, at: int, width: int) -> tuple[int, int]:
+    number = peek(m, at) & 255
+    if likely(number < 128):
+        return number, at + 8
     number = shift = 0
     while shift < width:
         group = peek(m, at)
@@ -55,7 +58,7 @@ def read_number(m: Ref, step: int, at: int, end: int) -> tuple[int, Ref, int]:
     while True:
         word = peek(m, at)
         row = m.rows[(step >> PEEK_BITS) + (word & step & ((1 << PEEK_BITS) - 1))]
-        if row.operand == Operand.BITS:
+        if likely(row.operand == Operand.BITS):
             operand = (word >> row.skip) & row.mask
             at += row.length
         elif row.operand == Operand.INVALID:
@@ -65,7 +68,7 @@ def read_number(m: Ref, step: int, at: int, end: int) -> tuple[int, Ref, int]:
             if row.operand == Operand.ZIGZAG:
                 operand = (operand >> 1 & (1 << 63) - 1) ^ -(operand & 1)
         number += operand * row.factor + row.addend
-        if row.action != Action.MORE or at > end:
+        if likely(row.action != Action.MORE) or at > end:
             return number, row, at
         step = row.next
 
@@ -92,7 +95,7 @@ def read_structure(m: Ref, step: int, at: int, end: int) -> int:
         number, row, at = read_number(m, step, at, end)
         if at > end:
             break
-        if row.action == Action.WORD:
+        if likely(row.action == Action.WORD):
             registers[row.argument] = number
         elif row.action == Action.SPLIT_FLAG:
             registers[row.argument + 1] = registers[row.argument] & number

@@ -27,9 +27,6 @@ class Table:
         self._size_limit: int = grammar.spec["limits"]["record_bytes"]["value"]
         self._row_limit: int = grammar.spec["limits"]["table_rows"]["value"]
 
-    def row_by_key(self, key: bytes) -> TableRow | None:
-        return self.rows.get(self.index_of_key.get(key, -1))
-
     def value(self, index: int) -> bytes | None:
         row = self.rows.get(index)
         if row is None or row.data is None:
