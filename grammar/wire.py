@@ -50,6 +50,10 @@ class Wire(Construct):
     def is_integer(self) -> bool:
         return self.kind in (Kind.INT, Kind.UINT)
 
+    @property
+    def is_number(self) -> bool:
+        return self.kind in (Kind.INT, Kind.UINT, Kind.FLOAT, Kind.BOOL)
+
     def read(self, stream: BitReader) -> Any:
         raise NotImplementedError
 

@@ -4,7 +4,8 @@ The result is a descriptor set, which the runtime loads into a pool of its own: 
 protoc, and other packages' copies of Valve's messages cannot clash with ours.
 
 Conventions in the .proto files: enums are open and nothing is required, so that a newer replay
-still parses, and text that players can choose is `bytes`, since it need not be UTF-8.
+still parses, and text that players can choose is `bytes`, since it need not be UTF-8. Such
+fields are marked `debug_redact`, which is how tables know to show them as text.
 """
 
 import sys

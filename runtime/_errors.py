@@ -49,5 +49,13 @@ class SpecError(ReplayError):
     """A spec file cannot be used."""
 
 
+class UnknownNameError(ReplayError, LookupError):
+    """A class, field, event or message that was asked for is not in this replay."""
+
+
+class UnknownTableError(ReplayDataError, KeyError):
+    """An update is for a string table that does not exist."""
+
+
 class ReplayWarning(UserWarning):
     """Decoding went on, but the result may not be all that it seems."""

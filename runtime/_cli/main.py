@@ -7,20 +7,20 @@ from typing import Annotated
 
 import typer
 
-from runtime._cli import reading
+from runtime import __version__
+from runtime._cli import querying, reading
 from runtime._cli.opening import Exit
 from runtime._cli.output import say
-from runtime._errors import ReplayError, ReplayWarning
+from runtime._errors import ReplayError, ReplayWarning, UnknownNameError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(reading.commands)
+app.add_typer(querying.commands)
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"demogram {version('demogram')}")
+        print(f"demogram {__version__}")
         raise typer.Exit
 
 
@@ -55,6 +55,6 @@ def main(arguments: list[str] | None = None) -> None:
             app(arguments, prog_name="demogram")
     except (ReplayError, OSError) as error:
         say(error)
-        sys.exit(Exit.UNREADABLE)
+        sys.exit(Exit.USAGE if isinstance(error, UnknownNameError) else Exit.UNREADABLE)
     finally:
         log.removeHandler(handler)

@@ -19,17 +19,25 @@ if TYPE_CHECKING:
 
 class Exit(IntEnum):
     UNREADABLE = 1
+    USAGE = 2
     PARTIAL = 3
 
 
 @contextmanager
 def opened(
-    file: str, specs: list[Path] | None, engine: EngineName = EngineName.FAST
+    file: str,
+    specs: list[Path] | None,
+    engine: EngineName = EngineName.FAST,
+    *,
+    follow: bool = False,
+    out: Path | None = None,
 ) -> Iterator[Replay]:
     """Commands print what there is. If that was not all, this says why and exits."""
     from runtime._query.replay import Replay
 
-    with Replay(file, specs=specs or (), engine=engine, partial=True) as replay:
+    if out is not None and out.exists() and Path(file).exists() and out.samefile(file):
+        raise typer.BadParameter("--out is the replay itself, which would be lost")
+    with Replay(file, specs=specs or (), engine=engine, partial=True, follow=follow) as replay:
         yield replay
         if replay._error is not None:
             say(f"partial result: {replay._error}")

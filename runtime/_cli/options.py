@@ -16,7 +16,13 @@ class Format(StrEnum):
     PARQUET = "parquet"
 
 
-File = Annotated[str, Argument(metavar="FILE", help="A replay: plain, bzip2 or zstd.")]
+File = Annotated[
+    str,
+    Argument(
+        metavar="FILE",
+        help="A replay (plain, bzip2 or zstd), a broadcast's folder, or - for standard input.",
+    ),
+]
 Specs = Annotated[
     list[Path] | None,
     Option(
@@ -29,6 +35,11 @@ OutputFormat = Annotated[
 ]
 Out = Annotated[Path | None, Option(metavar="PATH", help="Write here, not to standard output.")]
 Tick = Annotated[int | None, Option(help="After this tick. By default, at the end.")]
+FromTick = Annotated[int | None, Option(help="Only rows from this tick on.")]
+ToTick = Annotated[int | None, Option(help="Only rows up to this tick.")]
+Follow = Annotated[
+    bool, Option("--follow", help="Wait for more of a replay that is still being recorded.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Classes = Annotated[
     list[str] | None,

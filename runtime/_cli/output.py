@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _ROWS_SHOWN = 60
 _CELL_WIDTH = 64
+_COLUMNS_SHOWN_EMPTY = 12
 
 
 def printable(text: str) -> str:
@@ -74,9 +75,11 @@ def write_frames(
         elif form is Format.JSONL:
             for frame in frames:
                 file.write(text_formats.json_lines(frame, one_value=one_value))
+                file.flush()
         else:
             for number, frame in enumerate(frames):
                 file.write(text_formats.csv_lines(frame, header=number == 0, one_value=one_value))
+                file.flush()
 
 
 def _table(frames: Iterable[pl.DataFrame]) -> str:
@@ -90,7 +93,12 @@ def _table(frames: Iterable[pl.DataFrame]) -> str:
         heads.append(frame.head(max(_ROWS_SHOWN - total, 0)))
         total += len(frame)
     shown = rendered(pl.concat(heads), as_text, one_value=True)
-    rows = [shown.columns, *([_cell(text) for text in row] for row in shown.rows())]
+    if len(shown) and shown.width > _COLUMNS_SHOWN_EMPTY:
+        shown = shown[[c.name for c in shown if c.null_count() < len(c) and (c != "").any()]]
+    rows = [
+        [*map(printable, shown.columns)],
+        *([_cell(text) for text in row] for row in shown.rows()),
+    ]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     if total > len(shown):
         say(f"showing {len(shown)} of {total:,} rows: --format jsonl, csv or parquet gives all")

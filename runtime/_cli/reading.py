@@ -21,6 +21,7 @@ def decode(
     as_json: options.AsJson = False,
     specs: options.Specs = None,
     engine: options.Engine = EngineName.FAST,
+    follow: options.Follow = False,
 ) -> None:
     """Decode every field of every entity, and print the counts.
 
@@ -29,7 +30,7 @@ def decode(
     import runtime._query.replay  # noqa: F401  (`seconds` leaves out imports)
 
     start = time.perf_counter()
-    with opened(file, specs, engine) as replay:
+    with opened(file, specs, engine, follow=follow) as replay:
         # Only once the file has proved to be a replay is the kernel worth loading, off the clock.
         paused = time.perf_counter()
         load_engine(engine)
@@ -63,7 +64,7 @@ def info(
 
     Example: demogram info match.dem
     """
-    with opened(file, specs) as replay:
+    with opened(file, specs, out=out) as replay:
         facts = asdict(replay.header)
         if replay.header.ticks is None:
             _ = replay.error  # a file without its summary may be cut short: find out
@@ -91,28 +92,9 @@ def state(
     """
     from runtime._query.frames import state_frame
 
-    with opened(file, specs, engine) as replay:
-        entities = replay.state(tick).find(*classes or ["*"])
+    with opened(file, specs, engine, out=out) as replay:
+        entities = replay.state(tick).find(classes or None)
         write_frames([state_frame(entities)], form, out, one_value=True)
-
-
-@commands.command()
-def changes(
-    file: options.File,
-    classes: options.Classes = None,
-    fields: options.Fields = None,
-    initial: Annotated[bool, typer.Option(help="Include the values that a create sets.")] = True,
-    form: options.OutputFormat = Format.TABLE,
-    out: options.Out = None,
-    specs: options.Specs = None,
-    engine: options.Engine = EngineName.FAST,
-) -> None:
-    """Print a row for each write to a field.
-
-    Example: demogram changes match.dem --class 'CDOTA_Unit_Hero_*' --field m_flMana --format csv
-    """
-    with opened(file, specs, engine) as replay:
-        write_frames(replay._changes(classes, fields, initial), form, out)
 
 
 @commands.command()
@@ -136,9 +118,9 @@ def tables(
     from grammar.errors import suggestion
     from runtime._query.frames import tables_frame
 
-    with opened(file, specs, engine) as replay:
-        found = replay.state(tick).string_tables
-        for name in set(names or ()) - found.name_index.keys():
+    with opened(file, specs, engine, out=out) as replay:
+        found = (at_tick := replay.state(tick)).string_tables
+        for name in () if at_tick.partial else set(names or ()) - found.name_index.keys():
             raise typer.BadParameter(
                 f"there is no table {name!r}.{suggestion(name, found.name_index)}"
             )

@@ -1,28 +1,35 @@
 """The fast engine: runs the kernel, and gives it what it asks for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 
 import numpy as np
 
+from grammar.errors import BadLayout, Malformed
 from grammar.field_paths import Path
 from runtime._fast import flow
 from runtime._fast.feed import Feed
 from runtime._fast.setup import new_machine
 from runtime._fast.shapes import Shapes
 from runtime._fast.table_log import apply_log
-from runtime._fast.words import Region, WordValues
+from runtime._fast.views import Views
+from runtime._fast.words import WordValues, region_of
 from runtime._kernel.layout import DONE, ENTITY_SETS, NO_OFFER, REGISTER, Life, Role, Status, Task
 from runtime._messages.recording import Recording
+from runtime._schema.nodes import is_polymorphic
 from runtime._spec.sections import RecordRole
 from runtime._state.batch import Batch
 from runtime._state.engine import Counts, Engine, Place
 from runtime._state.entity import Entity, path_name
 from runtime._state.problems import Problem
+from runtime._state.snapshot import Stored
 from runtime._state.tables import Table, baseline_key
 from runtime._state.watching import Watchlist
 from runtime._stream.container import Stream
+from runtime._stream.records import Record
 
+_RESTING = (Status.OK, Status.PAUSED, Status.YIELD)
+_TIMED = (Role.PACKET, Role.FULL_PACKET)
 _TABLE_LOG_WORDS = 1 << 19
 _TABLE_LOG_ENTRIES = 1 << 16
 
@@ -30,10 +37,14 @@ _TABLE_LOG_ENTRIES = 1 << 16
 class FastEngine(Engine):
     def __init__(self, recording: Recording, watchlist: Watchlist | None = None) -> None:
         super().__init__(recording, watchlist)
-        self._machine, self._program = new_machine(self.dialect, self.watchlist)
+        try:
+            self._machine, self._program = new_machine(self.dialect, self.watchlist)
+        except Malformed as error:
+            raise BadLayout(f"the limits leave no room to work in: {error}") from None
         self._m = self._machine.m
         self._shapes = Shapes(self._machine, self._program)
-        self._feed = Feed(self._machine, Stream(recording.source), self.grammar)
+        self._feed = Feed(self._machine, self._stream, self.grammar)
+        self._views = Views(self._machine, self._shapes, self)
         self._first_class = ENTITY_SETS * self._m.entities
         self._decoded_baselines: set[bytes] = set()
         self._table_steps: dict[object, int] = {}
@@ -56,39 +67,97 @@ class FastEngine(Engine):
         apply_log(self._machine, self._tables)
         return self._tables
 
-    def entities(self) -> dict[int, Entity]:
-        holders = self._machine.holders.array[: self._m.entities]
-        alive = np.flatnonzero(holders["life"] != Life.EMPTY)
-        return {
-            index: Entity(
-                index, serial, life == Life.ACTIVE, self._shapes.structs[root], self._region(index)
-            )
-            for index, (serial, life, root) in zip(
-                alive.tolist(), holders[["serial", "life", "root"]][alive].tolist(), strict=True
-            )
-        }
+    @property
+    def tick_before(self) -> int:
+        return self._m.tick_before
 
-    def _region(self, holder: int) -> Region:
-        start, used = self._machine.holders.array[["start", "used"]][holder].item()
-        buffers = self._machine.heap, self._machine.marks
-        return Region(
-            self._shapes, *(buffer.array[start : start + used].copy() for buffer in buffers)
-        )
+    @property
+    def net_tick(self) -> int:
+        return self._m.net_tick
+
+    @property
+    def next_tick(self) -> int:
+        return int(self._machine.records.array["tick"][self._m.next_record])
+
+    @property
+    def has_skipped(self) -> bool:
+        return bool(self._m.skipped)
+
+    def entity(self, index: int) -> Entity | None:
+        return self._views.entity(index)
+
+    def deleted_entity(self, index: int) -> Entity:
+        return self._views.deleted(index)
+
+    def indices(self) -> list[int]:
+        return self._views.indices()
+
+    def full_packets(self) -> Iterator[tuple[int, int | None]]:
+        machine, _ = new_machine(self.dialect, Watchlist())
+        feed = Feed(machine, Stream(self.recording.source), self.grammar)
+        stops = [
+            kind for kind, role in self.dialect.record_roles.items() if role is RecordRole.STOP
+        ]
+        while True:
+            feed.refill(unpack=False)
+            records = machine.records.contents
+            before_stop = records[np.cumsum(np.isin(records["kind"], stops)) == 0]
+            yield from before_stop[["tick", "offset"]][
+                before_stop["role"] == Role.FULL_PACKET
+            ].tolist()
+            if len(before_stop) < len(records):
+                return
+            yield int(records["tick"][records["role"] == Role.PACKET].max(initial=-1)), None
+
+    def _stored(self) -> Iterable[Stored]:
+        return self._views.copies()
+
+    def _remaining_records(self) -> Iterator[Record]:
+        while True:
+            yield from map(self._feed.record, range(self._m.next_record, self._m.records.used))
+            self._feed.refill(unpack=False)
+
+    def _restart(self) -> None:
+        self._feed = Feed(self._machine, self._stream, self.grammar)
+        self._machine.holders.array["life"][: self._m.index_bound] = Life.EMPTY
+        self._m.has_entities = self._m.entities_tick = 0
 
     def _advance(self, until_tick: int, until_offset: int) -> bool:
-        m, machine = self._m, self._machine
+        m = self._m
         m.until_tick, m.until_offset = until_tick, until_offset
-        if m.next_record >= m.records.used:
-            if m.table_text.used > _TABLE_LOG_WORDS or m.table_entries.used > _TABLE_LOG_ENTRIES:
-                apply_log(machine, self._tables)
-            m.offered = NO_OFFER
-            self._feed.refill()
+        self._views.released.clear()
         while self.stop_tick is None:
-            status = machine.call(Task.RUN)
-            if status in (Status.OK, Status.PAUSED):
+            if m.next_record >= m.records.used:
+                self._refill()
+            status = self._run(Task.RUN)
+            if status != Status.OK or self.recording.source.is_live:
                 return status == Status.PAUSED
-            self._serve(status)
         return False
+
+    def _run(self, task: Task) -> int:
+        """Until the kernel is done, pauses or yields, or the replay has stopped."""
+        while (status := self._machine.call(task)) not in _RESTING:
+            self._serve(status)
+            if task is Task.RUN and self.stop_tick is not None:
+                break
+        return status
+
+    def _refill(self) -> None:
+        m = self._m
+        if m.table_text.used > _TABLE_LOG_WORDS or m.table_entries.used > _TABLE_LOG_ENTRIES:
+            apply_log(self._machine, self._tables)
+        m.offered = NO_OFFER
+        self._feed.refill()
+        if self.watchlist.on_sample:
+            records = self._machine.records.contents
+            if len(ticks := records["tick"][np.isin(records["role"], _TIMED)]):
+                self._schedule(int(ticks[0]), int(ticks.max()))
+
+    def _schedule(self, first_tick: int, last_tick: int) -> None:
+        samples = self._machine.samples
+        waiting, self._m.next_sample = samples.take()[self._m.next_sample :], 0
+        samples.append(waiting)
+        samples.append(self._samples_through(first_tick, last_tick))
 
     def _serve(self, status: int) -> None:
         m = self._m
@@ -102,17 +171,13 @@ class FastEngine(Engine):
                 role = self.dialect.message_roles[message_id]
                 self._apply_message(role, self._feed.bytes_at(start, size))
             case Status.TABLE:
-                changed = self._machine.table_entries.contents["index"][m.subject :].tolist()
-                apply_log(self._machine, self._tables, m.subject)
-                rows = self._baselines().rows
-                self._forget_baselines(rows[index].key for index in changed if index in rows)
+                self._apply_eager_entries(m.subject)
             case Status.NEED_HEADER:
                 self._lower_entity_header()
             case Status.NEED_CLASS:
-                struct = self.class_struct(m.subject)
-                ids = self._shapes.root(struct), self.watchlist.root(struct)
-                self._machine.holders.array[["root", "label"]][self._first_class + m.subject] = ids
-                self._send_labels()
+                self._lower_class(m.subject)
+            case Status.RELEASE:
+                self._views.release(m.subject)
             case Status.NEED_BASELINE:
                 self._offer_baseline(m.subject)
             case Status.NEED_LABELS:
@@ -128,12 +193,43 @@ class FastEngine(Engine):
     def _serve_record(self) -> None:
         number, records = self._m.next_record, self._machine.records.array
         record = self._feed.record(number)
-        if (role := self.dialect.record_roles[record.kind]) is RecordRole.FULL_PACKET:
-            start, end = self._feed.append(self._open_full_packet(record))
-            records[["role", "start", "size"]][number] = Role.PACKET, start, end - start
+        role, limit = self.dialect.record_roles[record.kind], self._m.record_bytes
+        if role in (RecordRole.FULL_PACKET, RecordRole.PACKET, RecordRole.SIGNON_PACKET):
+            is_full = role is RecordRole.FULL_PACKET
+            start, end = self._feed.append(
+                self._open_full_packet(record) if is_full else record.payload(limit)
+            )
+            kernel_role = Role.PACKET if is_full else records["role"][number]
+            records[["role", "compressed", "start", "size"]][number] = (
+                kernel_role,
+                0,
+                start,
+                end - start,
+            )
         else:
             self._apply_record(role, record)
             self._m.next_record += 1
+        if self.stop_tick is not None and self._sampled_to is not None:
+            self._schedule(self.stop_tick, self.stop_tick)
+            self._m.until_tick = min(self.stop_tick, self._m.until_tick)
+            self._run(Task.SAMPLE)
+
+    def _apply_eager_entries(self, first: int) -> None:
+        changed = self._machine.table_entries.contents[["table", "index"]][first:].tolist()
+        apply_log(self._machine, self._tables, first)
+        if changed and (table := self._tables[changed[0][0]]).name == self._baseline_table:
+            self._forget_baselines(table.rows[index].key for _, index in changed)
+
+    def _lower_class(self, class_id: int) -> None:
+        struct, watchlist = self.class_struct(class_id), self.watchlist
+        root, label = self._shapes.root(struct), watchlist.root(struct)
+        is_wanted = watchlist.labels[label].mask & (
+            watchlist.with_fields | watchlist.on_every_update
+        )
+        skippable = watchlist.may_skip and not is_wanted and not is_polymorphic(struct)
+        models = self._machine.holders.array[["root", "label", "skippable"]]
+        models[self._first_class + class_id] = root, label, skippable
+        self._send_labels()
 
     def _lower_entity_header(self) -> None:
         count = self.class_count
@@ -164,8 +260,10 @@ class FastEngine(Engine):
         if table.format not in self._table_steps:
             lowered = flow.structure(self.grammar.table_entry(table.format), REGISTER)
             self._table_steps[table.format] = self._program.step(lowered)
-        is_eager = table.name == self._baseline_table
-        self._machine.tables.append([(self._table_steps[table.format], is_eager)])
+        logged = self.watchlist.table_writes
+        logged_as = logged.index(table.name) if table.name in logged else -1
+        is_eager = table.name in self._eager_tables
+        self._machine.tables.append([(self._table_steps[table.format], is_eager, logged_as)])
         m.subject, m.detail = table_id, count
         m.start, m.end = self._feed.append(data)
         self._serve(self._machine.call(Task.TABLE))
@@ -192,7 +290,9 @@ class FastEngine(Engine):
             machine.writes.take(),
             WordValues(machine.extra.take()),
             machine.messages.take(),
+            machine.table_writes.take(),
             machine.payloads.take().tobytes(),
+            machine.packets.take(),
         )
 
     def _place(self) -> Place:
@@ -219,4 +319,8 @@ class FastEngine(Engine):
         return tuple(paths[at + 1 : at + 1 + paths[at]].tolist())
 
     def _name(self, path: Path) -> str:
-        return path_name(self._region(self._m.holder), self._shapes.structs[self._m.root], path)
+        return path_name(
+            region_of(self._shapes, self._machine, self._m.holder),
+            self._shapes.structs[self._m.root],
+            path,
+        )

@@ -3,7 +3,6 @@
 import cramjam
 import numpy as np
 
-from grammar import snappy
 from grammar.errors import GrammarError
 from grammar.replay import Grammar
 from grammar.stream import BitReader
@@ -13,7 +12,6 @@ from runtime._kernel.layout import DATA_PADDING, Role, Task
 from runtime._stream.container import CHUNK, Stream
 from runtime._stream.records import Record, cut_short, read_record
 
-_RECORDS_A_BATCH = 8192
 _ROOM_TO_UNPACK = 4 * CHUNK
 _LONGEST_RECORD_HEAD = 64
 
@@ -25,15 +23,16 @@ class Feed:
         self._machine, self._stream, self._grammar = machine, stream, grammar
         self._limit: int = machine.m.record_bytes
         self._chunk_offset, self._chunk_size, self._unframed = stream.offset, 0, 0
-        machine.records.reserve(_RECORDS_A_BATCH)
+        machine.records.used = machine.m.next_record = 0
 
-    def refill(self) -> None:
+    def refill(self, *, unpack: bool = True) -> None:
         """Replace the kernel's records with the next ones. There is at least one, or an error."""
         offset = self._chunk_offset + self._unframed
         try:
             while not self._frame(offset):
                 self._read_more(offset)
-            self._unpack_packets()
+            if unpack:
+                self._unpack_packets()
         except GrammarError as error:
             raise ReplayDataError(str(error), offset=offset) from None
 
@@ -80,7 +79,7 @@ class Feed:
         self._chunk_offset, self._chunk_size, self._unframed = offset, len(rest) + len(more), 0
 
     def _unpack_packets(self) -> None:
-        """One that does not unpack ends the batch, so that those before it are applied first."""
+        """One that is damaged, or finds no room, ends the records, and the engine unpacks it."""
         records, data = self._machine.records.contents, self._machine.data
         is_packet = (records["role"] == Role.PACKET) | (records["role"] == Role.SIGNON_PACKET)
         packed = np.flatnonzero(is_packet & (records["compressed"] != 0))
@@ -99,15 +98,7 @@ class Feed:
         done, data.used = len(ends) - 1, at
         records["start"][packed[:done]] = 8 * np.array(ends[:-1], np.int64)
         records["size"][packed[:done]] = 8 * np.diff(ends)
-        if done < len(packed):
-            self._end_batch_at(int(packed[done]))
-
-    def _end_batch_at(self, number: int) -> None:
-        records = self._machine.records
-        if number == 0:  # too large for the room, or damaged: this tells which
-            start, end = self.append(snappy.unpack(self.record(0).stored, self._limit))
-            records.array[["start", "size"]][0] = start, end - start
-            number = 1
-        if number < records.used:
-            self._unframed = int(records.array["offset"][number]) - self._chunk_offset
-            records.used = number
+        records["compressed"][packed[:done]] = False
+        if done < len(packed) and (after := int(packed[done]) + 1) < len(records):
+            self._unframed = int(records["offset"][after]) - self._chunk_offset
+            self._machine.records.used = after

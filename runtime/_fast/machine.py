@@ -18,6 +18,7 @@ class Buffer:
     def __init__(self, name: str, header: Any, byte_limit: int) -> None:
         self._name, self._header, self._byte_limit = name, header, byte_limit
         self.array: NDArray[Any] = np.zeros(0, BUFFERS[name])
+        self._nothing = self.array
         self.reserve(_FIRST_SIZE)
 
     @property
@@ -57,8 +58,10 @@ class Buffer:
 
     def take(self) -> NDArray[Any]:
         """A copy of the contents, leaving the buffer empty."""
-        taken, self.used = self.contents.copy(), 0
-        return taken
+        if not (used := self._header.used):
+            return self._nothing
+        self._header.used = 0
+        return self.array[:used].copy()
 
 
 class Machine:
@@ -67,6 +70,7 @@ class Machine:
     def __init__(self, byte_limit: int) -> None:
         self._kernel = load_kernel()
         self.m = _Fields()
+        self.calls = 0
         self._address = ctypes.addressof(self.m)
         names = [name for name in BUFFERS if name != "registers"]
         self._buffers = {name: Buffer(name, getattr(self.m, name), byte_limit) for name in names}
@@ -81,6 +85,7 @@ class Machine:
     def call(self, task: Task) -> int:
         """Returns a `Status`, but never FULL: buffers grow as the kernel asks."""
         self.m.task = task
+        self.calls += 1
         while True:
             self._kernel(self._address)
             if (status := self.m.status) != Status.FULL:

@@ -1,6 +1,6 @@
 """A new machine, told all that follows from the spec alone."""
 
-from collections.abc import Container
+from collections.abc import Set
 
 from runtime._fast import flow
 from runtime._fast.machine import Machine
@@ -26,6 +26,8 @@ _PICKS = {
     "entities_fields": PAYLOADS[MessageRole.ENTITIES],
     "alternate_fields": f"{PAYLOADS[MessageRole.ENTITIES]}.alternate_baseline_t",
 }
+_RECORDS_A_CHUNK = 8192
+_BATCH_ROWS = 1 << 18
 _VARINT, _LENGTH_DELIMITED = 0, 2
 
 
@@ -45,27 +47,44 @@ def new_machine(dialect: Dialect, watchlist: Watchlist) -> tuple[Machine, Progra
     m.least_deletion_bits = grammar.least_deletion_bits
     for limit in ("record_bytes", "entities", "vector_length", "table_rows", "path_depth"):
         setattr(m, limit, dialect.limits[limit])
+    machine.records.reserve(_RECORDS_A_CHUNK)
     machine.paths.reserve(m.path_depth + 3)
-    m.on_update, m.on_create = watchlist.on_update, watchlist.on_create
-    m.on_lifecycle = watchlist.on_lifecycle
+    for mask in (
+        "on_update",
+        "on_every_update",
+        "on_create",
+        "on_lifecycle",
+        "on_trigger",
+        "pausing",
+    ):
+        setattr(m, mask, getattr(watchlist, mask))
+    m.logs_packets, m.may_skip, m.batch_rows = watchlist.packets, watchlist.may_skip, _BATCH_ROWS
+    m.tick_before = -1
     m.tick, m.offered, m.check_lengths, m.check_gaps = -1, NO_OFFER, 1, 1
 
-    _set_roles(machine, dialect, watchlist.message_ids)
+    _set_roles(machine, dialect, watchlist)
     for name, message in _PICKS.items():
         _set_pick(machine, name, dialect, message)
     return machine, program
 
 
-def _set_roles(machine: Machine, dialect: Dialect, wanted: Container[int]) -> None:
+def _set_roles(machine: Machine, dialect: Dialect, watchlist: Watchlist) -> None:
     """Each table ends with one entry for all the ids beyond it."""
     kinds = range(max(dialect.record_roles, default=0) + 2)
     machine.record_roles.append(
         [_KERNEL_ROLES.get(dialect.record_roles.get(kind), Role.PYTHON) for kind in kinds]
     )
-    named = wanted if isinstance(wanted, tuple | list | set | frozenset) else ()
-    ids = range(max((*dialect.message_roles, *named), default=0) + 2)
+    wanted, pausing = watchlist.message_ids, watchlist.pausing_ids
+    named = [n for ids in (wanted, pausing) if isinstance(ids, tuple | list | Set) for n in ids]
     machine.message_kinds.append(
-        [(_KERNEL_ROLES.get(dialect.message_roles.get(n), Role.PYTHON), n in wanted) for n in ids]
+        [
+            (
+                _KERNEL_ROLES.get(dialect.message_roles.get(n), Role.PYTHON),
+                n in wanted,
+                n in pausing,
+            )
+            for n in range(max((*dialect.message_roles, *named), default=0) + 2)
+        ]
     )
 
 

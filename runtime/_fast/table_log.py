@@ -36,7 +36,9 @@ def _without_the_replaced(
     """
     rows = log["table"] * row_limit + log["index"]
     earliest = np.unique(rows, return_index=True)[1]
-    latest = len(log) - 1 - np.unique(rows[::-1], return_index=True)[1]
+    # An entry that keeps the old value replaces nothing.
+    counted = np.flatnonzero((log["data_size"] >= 0) | (not tables[0].keeps_value))[::-1]
+    latest = counted[np.unique(rows[counted], return_index=True)[1]]
     places = log[["table", "index", "message"]][earliest].tolist()
     whole = {message for table, index, message in places if index not in tables[table].rows}
     needed = np.isin(log["message"], list(whole))

@@ -9,8 +9,9 @@ from grammar.floats import bits_as_float
 from grammar.integers import wrap
 from grammar.text import to_text
 from grammar.wire import Kind, Wire
+from runtime._fast.machine import Machine
 from runtime._fast.shapes import Shapes
-from runtime._kernel.layout import LENGTH, START, Mark
+from runtime._kernel.layout import LENGTH, START, Life, Mark
 from runtime._schema.nodes import Leaf, Pointer, Struct, Vector
 
 
@@ -29,8 +30,10 @@ class Region:
 
     root = 0
 
-    def __init__(self, shapes: Shapes, words: NDArray[np.int64], marks: NDArray[np.uint8]) -> None:
-        self._shapes, self._words, self._marks = shapes, words, marks
+    def __init__(
+        self, shapes: Shapes, words: NDArray[np.int64], marks: NDArray[np.uint8], active: bool
+    ) -> None:
+        self._shapes, self._words, self._marks, self.active = shapes, words, marks, active
 
     def size(self, place: int) -> int:
         return self._words.item(place + LENGTH)
@@ -52,6 +55,46 @@ class Region:
             contents = self._words[self._words.item(place + START) :].view(np.uint8)
             return _text(contents[: self.size(place)].tobytes(), kind)
         return _number(self._words.item(place), kind)
+
+
+class LiveRegion:
+    """A `Store` over the kernel's own words for an entity, wherever they have moved to."""
+
+    root = 0
+
+    def __init__(self, shapes: Shapes, machine: Machine, index: int) -> None:
+        self._shapes, self._machine, self._index = shapes, machine, index
+        self._seen_at = -1
+
+    def current(self) -> Region:
+        if self._seen_at != self._machine.calls:
+            self._region = region_of(self._shapes, self._machine, self._index)
+            self._seen_at = self._machine.calls
+        return self._region
+
+    @property
+    def active(self) -> bool:
+        return self.current().active
+
+    def size(self, place: int) -> int:
+        return self.current().size(place)
+
+    def child(self, node: Struct | Vector | Pointer, place: int, position: int) -> int:
+        return self.current().child(node, place, position)
+
+    def value(self, leaf: Leaf, place: int) -> Any:
+        return self.current().value(leaf, place)
+
+
+def region_of(shapes: Shapes, machine: Machine, holder: int, *, copy: bool = False) -> Region:
+    start, used, _, _, _, _, life, *_ = machine.holders.array.item(holder)
+    words, marks = (
+        machine.heap.array[start : start + used],
+        machine.marks.array[start : start + used],
+    )
+    if copy:
+        words, marks = words.copy(), marks.copy()
+    return Region(shapes, words, marks, life == Life.ACTIVE)
 
 
 class WordValues:

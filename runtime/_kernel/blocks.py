@@ -165,7 +165,7 @@ def read_block(m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, e
             return at
         if label:
             if node.shape < Shape.STRUCT and is_watched(m, field, mask):
-                log_write(m, holder, node, cell, field)
+                log_write(m, holder, node, cell, field, mask)
             if m.status != Status.OK:
                 return STOPPED
         here += 1 + paths[here]

@@ -10,6 +10,8 @@ from runtime._kernel.steps import STOPPED, ask, fail, read_number, read_structur
 from runtime._state.batch import Op
 from runtime._state.problems import Problem
 
+_LENGTHS_TO_TRUST = 64  # blocks that must have been as long as stated before any is skipped
+
 
 @inlined
 def _own_baseline(m: Ref, in_use: bool, index: int) -> Ref:
@@ -23,7 +25,7 @@ def _announce(m: Ref, op: int, index: int) -> bool:
     holder = m.holders[index]
     if not is_watched(m, holder.label, m.on_lifecycle):
         return True
-    return log_event(m, op, index, holder.serial, holder.label)
+    return log_event(m, op, index, holder.serial, holder.label, m.on_lifecycle)
 
 
 @native
@@ -97,33 +99,27 @@ def _start_from_baseline(m: Ref, index: int, class_holder: int) -> bool:
 def _create(m: Ref, index: int, at: int, end: int) -> int:
     m.class_id, serial = m.got.class_id, m.got.serial
     class_holder = ENTITY_SETS * m.entities + m.class_id
-    holder, root, label = (
-        m.holders[index],
-        m.holders[class_holder].root,
-        m.holders[class_holder].label,
-    )
+    holder, model = m.holders[index], m.holders[class_holder]
+    root, label = model.root, model.label
     if root == 0:
         return ask(m, Status.NEED_CLASS, m.class_id)
+    existed = holder.life != Life.EMPTY
+    is_same = existed and holder.label == label and holder.serial == serial
+    if holder.pinned and not is_same:
+        return ask(m, Status.RELEASE, index)
     m.root = root
     if not _start_from_baseline(m, index, class_holder):
         return STOPPED
     m.holder = index
     at = read_rare_block(m, holder, root, 0, 0, at, end)
-    if at > end:
-        return at
+    if at > end or (existed and not is_same and not _announce(m, Op.DELETE, index)):
+        return STOPPED
 
-    existed = holder.life != Life.EMPTY
-    is_same = existed and holder.label == label and holder.serial == serial
-    if existed and not is_same and not _announce(m, Op.DELETE, index):
-        return STOPPED
-    op = Op.RECREATE if is_same else Op.CREATE
-    if is_watched(m, label, m.on_create | m.on_lifecycle) and not log_event(
-        m, op, index, serial, label
-    ):
-        return STOPPED
-    if is_watched(m, label, m.on_create) and not log_values(
-        m, holder, m.nodes[root], 0, label, m.on_create
-    ):
+    op, mask = Op.RECREATE if is_same else Op.CREATE, m.on_create | m.on_lifecycle
+    is_logged = is_watched(m, label, mask) and log_event(m, op, index, serial, label, mask)
+    if is_logged and is_watched(m, label, m.on_create):
+        log_values(m, holder, m.nodes[root], 0, label, m.on_create)
+    if m.status != Status.OK:
         return STOPPED
     if m.got.update_baseline:
         own = _own_baseline(m, False, index)
@@ -133,6 +129,7 @@ def _create(m: Ref, index: int, at: int, end: int) -> int:
         own.label, own.life, own.stamp = label, Life.ACTIVE, m.stamps
 
     holder.root, holder.label, holder.serial, holder.life = root, label, serial, Life.ACTIVE
+    holder.skippable, m.index_bound = model.skippable, max(m.index_bound, index + 1)
     m.recreated += is_same
     m.created += not is_same
     m.deleted += existed and not is_same
@@ -141,33 +138,31 @@ def _create(m: Ref, index: int, at: int, end: int) -> int:
 
 @native
 def _watched_block(m: Ref, op: int, index: int, at: int, end: int) -> int:
-    """An update's block, or its alternate baseline, as an event if it writes something watched."""
-    holder, writes = m.holders[index], m.writes.used
-    is_update = op == Op.UPDATE
-    label = (
-        holder.label
-        if is_watched(m, holder.label, m.on_update if is_update else m.on_create)
-        else 0
-    )
-    if label and not log_event(m, op, index, holder.serial, label):
+    """An update's block, or its alternate baseline, as an event if anyone wants it."""
+    holder, is_update = m.holders[index], op == Op.UPDATE
+    mask, always = (m.on_update, m.on_every_update) if is_update else (m.on_create, 0)
+    label = holder.label if is_watched(m, holder.label, mask) else 0
+    if not log_event(m, op, index, holder.serial, holder.label, always):
         return STOPPED
     if is_update:
-        at = read_rare_block(m, holder, holder.root, label, m.on_update, at, end)
+        at = read_rare_block(m, holder, holder.root, label, mask, at, end)
     elif not _read_baseline(m, index, holder.root, label, ~holder.alternate):
         return STOPPED
-    if label and m.writes.used == writes:
-        m.events.used -= 1
-    return at
+    wanted = m.events[m.events.used - 1].mask
+    if at <= end and wanted & m.on_trigger:
+        log_values(m, holder, m.nodes[holder.root], 0, label, (wanted & m.on_trigger) << 1)
+    m.events.used -= wanted == 0
+    return at if m.status == Status.OK else STOPPED
 
 
 @inlined
 def _update(m: Ref, index: int, at: int, end: int) -> int:
-    holder = m.holders[index]
+    holder, mask = m.holders[index], m.on_update | m.on_every_update
     if not likely(holder.alternate_in != m.entity_messages):
         at = _watched_block(m, Op.BASELINE, index, at, end)
-    if likely(m.on_update == 0) or not is_watched(m, holder.label, m.on_update):
+    if likely(mask == 0) or not is_watched(m, holder.label, mask):
         at = read_block(m, holder, holder.root, 0, 0, at, end)
-    else:
+    elif at <= end:
         at = _watched_block(m, Op.UPDATE, index, at, end)
     if likely(at <= end):
         holder.life = Life.ACTIVE
@@ -176,12 +171,31 @@ def _update(m: Ref, index: int, at: int, end: int) -> int:
 
 
 @inlined
-def _check_length(m: Ref, took: int) -> None:
+def _stated_length(m: Ref) -> int:
+    """The next of `serialized_entities`, or -1."""
     end = m.got.serialized_entities + m.got.serialized_entities_size
     stated, _, m.length_at = read_number(m, m.length_step, m.length_at, end)
-    if stated != took or m.length_at > end:
-        m.check_lengths, m.detail = 0, stated if m.length_at <= end else -1
+    return stated if m.length_at <= end else -1
+
+
+@inlined
+def _skip(m: Ref, holder: Ref, at: int, end: int) -> int:
+    stated = _stated_length(m)
+    holder.life, m.skipped = Life.ACTIVE, m.entity_messages
+    return at + stated if 0 <= stated <= end - at else STOPPED
+
+
+@inlined
+def _check_length(m: Ref, at: int, took: int) -> int:
+    stated = _stated_length(m)
+    if likely(stated == took):
+        m.agreed_lengths += 1
+    elif m.skipped == m.entity_messages:  # a skip may have gone astray
+        return STOPPED
+    else:
+        m.check_lengths, m.is_skipping, m.detail = 0, 0, stated
         ask(m, Status.WRONG_LENGTH, took)
+    return at
 
 
 @inlined
@@ -200,6 +214,8 @@ def _read_entity(m: Ref, header_step: int, at: int, end: int) -> int:
 
     has_block = not (got.has_pvs_vis_bits_deprecated and got.no_block)
     if likely(got.command == Op.UPDATE and holder.life != Life.EMPTY and has_block):
+        if m.is_skipping and holder.skippable:
+            return _skip(m, holder, at, end)
         at = _update(m, index, at, end)
     elif got.command == Op.CREATE:
         at = _create(m, index, at, end)
@@ -209,7 +225,7 @@ def _read_entity(m: Ref, header_step: int, at: int, end: int) -> int:
     if at <= end:
         m.fields_written += m.path_count
         if m.check_lengths and got.serialized_entities_size:
-            _check_length(m, at - start)
+            at = _check_length(m, at, at - start)
     return at
 
 
@@ -256,7 +272,9 @@ def _begin(m: Ref, start: int, size: int) -> None:
     elif m.stamps and (got.update_baseline or not got.legacy_is_delta):
         _prepare_own_baselines(m)
     if m.status == Status.OK:
-        m.entity_messages += 1
+        m.entity_messages, m.has_entities = m.entity_messages + 1, 1
+        has_lengths = m.check_lengths and got.serialized_entities_size
+        m.is_skipping = m.may_skip and has_lengths and m.agreed_lengths >= _LENGTHS_TO_TRUST
         if got.alternate_baselines:
             _note_alternates(m, start, start + size)
         m.in_entities, m.entities_tick, m.last_index = 1, m.net_tick, -1
@@ -281,7 +299,7 @@ def _finish(m: Ref, at: int, end: int) -> None:
     if at > end or end - at >= unread:
         fail(m, Problem.UNREADABLE if at > end else Problem.BITS_LEFT_OVER)
     elif not m.got.legacy_is_delta:
-        for index in range(m.entities):
+        for index in range(m.index_bound):
             holder = m.holders[index]
             if (
                 holder.life != Life.EMPTY

@@ -4,13 +4,14 @@ from enum import IntEnum
 
 import numpy as np
 
-from runtime._state.batch import EVENT, MESSAGE, WRITE, integers
+from runtime._state.batch import EVENT, MESSAGE, PACKET, TABLE_WRITE, WRITE, integers
 
 
 class Task(IntEnum):
     FRAME = 0  # find the records in m.data
     RUN = 1  # apply them
     TABLE = 2  # log the entries of one table message
+    SAMPLE = 3  # take the samples that are due by m.until_tick
 
 
 class Status(IntEnum):
@@ -27,6 +28,8 @@ class Status(IntEnum):
     NEED_LABELS = 10  # the label m.subject has no child at m.detail yet
     WRONG_LENGTH = 11  # the last block took m.subject bits, and the file says m.detail
     GAP = 12  # a delta refers to a tick that was never applied
+    YIELD = 13  # between two records: the batch is full, or has something that pauses
+    RELEASE = 14  # the pinned region of the entity m.subject is about to be reused
 
 
 class Role(IntEnum):
@@ -130,6 +133,8 @@ HOLDER = integers(
     "stamp",  # tells copies of one per-entity baseline apart from others
     "listed",  # the latest message that named it
     *("alternate", "alternate_in"),  # its alternate baseline, and for which message
+    "skippable",  # no one looks at its fields
+    "pinned",  # Python has a live view of it
 )
 # `holders` has the entities, two sets of per-entity baselines, and then the classes' baselines.
 ENTITY_SETS = 3
@@ -137,8 +142,9 @@ ENTITY_SETS = 3
 LABEL = integers("mask", "first", "count")  # its children are `links` from `first`
 RECORD = integers("offset", "kind", "role", "compressed", "tick", "start", "size")
 QUEUED = integers("id", "role", "wanted", "start", "size")
-MESSAGE_KIND = integers("role", "wanted")
-TABLE = integers("step", "eager")
+MESSAGE_KIND = integers("role", "wanted", "pauses")
+SAMPLE = integers("tick", "mask")
+TABLE = integers("step", "eager", "logged_as")  # -1 for not logged
 TABLE_ENTRY = integers(
     *("table", "message", "index"),
     *("key_start", "key_size", "slot", "shared"),  # -1 as the size for none, as the slot likewise
@@ -179,6 +185,7 @@ BUFFERS: dict[str, np.dtype] = {
     "tables": TABLE,
     "labels": LABEL,
     "links": WORD,
+    "samples": SAMPLE,
     # State.
     "holders": HOLDER,
     "heap": WORD,
@@ -191,7 +198,9 @@ BUFFERS: dict[str, np.dtype] = {
     "writes": WRITE,
     "extra": WORD,  # the values that do not fit a write's one word
     "messages": MESSAGE,
+    "table_writes": TABLE_WRITE,
     "payloads": WORD,
+    "packets": PACKET,
     "table_entries": TABLE_ENTRY,
     "table_text": WORD,
 }
@@ -200,14 +209,17 @@ DATA_PADDING = 64  # a read may start at the end, and finds out only after it
 
 _SCALARS = (
     *("task", "status", "problem", "subject", "detail", "start", "end"),
-    *("until_tick", "until_offset", "tick", "net_tick", "offset"),
+    *("until_tick", "until_offset", "tick", "tick_before", "net_tick", "offset"),
     # Steps.
     *("record_step", "message_step", "path_step", "header_step", "visibility_header_step"),
     *("length_step", "deletion_count_step", "deletion_gap_step"),
     # From the spec.
     *("no_tick", "history_size", "least_deletion_bits"),
     *("record_bytes", "entities", "vector_length", "table_rows", "path_depth"),
-    *("on_update", "on_create", "on_lifecycle"),
+    # From the watchlist.
+    *("on_update", "on_every_update", "on_create", "on_lifecycle", "on_trigger", "pausing"),
+    *("logs_packets", "batch_rows", "pause_due", "next_sample", "sample_index", "index_bound"),
+    *("may_skip", "agreed_lengths", "is_skipping", "skipped", "has_entities"),
     *("offered", "offer_start", "offer_end"),
     # Where to go on from.
     *("next_record", "in_packet", "round", "next_message", "in_entities"),

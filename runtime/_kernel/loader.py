@@ -28,7 +28,7 @@ _lock = Lock()
 def load_kernel() -> Callable[[int], None]:
     """Takes a machine's address. It releases the GIL."""
     with _lock:
-        return _loaded()[0]
+        return _loaded()
 
 
 def target_machine() -> Any:
@@ -50,7 +50,7 @@ def _processor() -> tuple[str, str, str]:
 
 
 @cache
-def _loaded() -> tuple[Callable[[int], None], Any]:
+def _loaded() -> Callable[[int], None]:
     name = f"kernel-{_fingerprint()}.bin"
     code = next(filter(None, (_read(folder / name) for folder in _cache_folders())), None)
     if code is None:
@@ -64,7 +64,8 @@ def _loaded() -> tuple[Callable[[int], None], Any]:
     prototype = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
     unused = ctypes.create_string_buffer(8)
     function = partial(prototype(engine.get_function_address(ENTRY)), unused, unused)
-    return function, engine  # the engine owns the code
+    vars(function)["owner"] = engine  # of the code
+    return function
 
 
 def _fingerprint() -> str:

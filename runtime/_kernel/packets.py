@@ -4,6 +4,7 @@ from runtime._kernel.entities import read_entities
 from runtime._kernel.layout import Role, Status, Task
 from runtime._kernel.native import Ref, inlined, native
 from runtime._kernel.protobuf import int32, pick
+from runtime._kernel.reports import log_samples
 from runtime._kernel.steps import append_bits, ask, fail, fits, read_structure, words_for
 from runtime._state.problems import Problem
 
@@ -57,8 +58,30 @@ def _frame_messages(m: Ref, record: Ref) -> None:
             return
         message, kind = queue[queue.used], m.message_kinds[_entry_for(m.message_kinds, got.id)]
         message.id, message.role, message.wanted = got.id, kind.role, kind.wanted
+        m.pause_due |= kind.pauses
         message.start, message.size = got.payload, got.payload_size
         queue.used += 1
+
+
+@native
+def _log_table_writes(m: Ref, table: int, first: int, text_start: int) -> bool:
+    """Put the table log's latest entries in the batch too."""
+    entries, log, payloads = m.table_entries, m.table_writes, m.payloads
+    words = m.table_text.used - text_start
+    if not (
+        fits(m, log, log.used + entries.used - first) and fits(m, payloads, payloads.used + words)
+    ):
+        return False
+    for word in range(words):
+        payloads[payloads.used + word] = m.table_text[text_start + word]
+    for number in range(first, entries.used):
+        entry, write = entries[number], log[log.used]
+        write.offset, write.tick, write.table = m.offset, m.tick, m.tables[table].logged_as
+        write.index, write.size, write.packed = entry.index, entry.data_size, entry.packed
+        write.start = entry.data_start + 8 * (payloads.used - text_start)
+        log.used += 1
+    payloads.used += words
+    return True
 
 
 @native
@@ -90,6 +113,9 @@ def _log_table_entries(m: Ref, table: int, count: int, at: int, end: int) -> Non
         entry.data_start = append_bits(m, got.data, data_size, text)
         entry.data_size, entry.packed = (data_size + 7) >> 3 if got.has_value else -1, got.packed
         log.used += 1
+    if m.tables[table].logged_as >= 0 and not _log_table_writes(m, table, first, text_before):
+        log.used, text.used = first, text_before
+        return
     m.table_messages += 1
     if m.tables[table].eager:
         ask(m, Status.TABLE, first)
@@ -153,23 +179,43 @@ def _apply_packet(m: Ref, record: Ref) -> None:
             return
 
 
+@inlined
+def _end_packet(m: Ref) -> None:
+    if m.logs_packets:
+        packet = m.packets[m.packets.used]
+        packet.offset, packet.tick, packet.net_tick = m.offset, m.tick, m.net_tick
+        m.packets.used += 1
+    rows = m.events.used + m.writes.used + m.messages.used + m.packets.used
+    if m.pause_due or rows + ((m.payloads.used + m.extra.used) >> 2) >= m.batch_rows:
+        m.status, m.pause_due = Status.YIELD, 0
+
+
 @native
 def _apply_records(m: Ref) -> None:
     while m.next_record < m.records.used and m.status == Status.OK:
         record = m.records[m.next_record]
         role = record.role
         is_timed = role == Role.PACKET or role == Role.FULL_PACKET
+        is_packet = role == Role.PACKET or role == Role.SIGNON_PACKET
+        if is_timed and m.samples.used and not m.in_packet:
+            log_samples(m, min(record.tick - 1, m.until_tick))
+        if m.status != Status.OK or not fits(m, m.packets, m.packets.used + 1):
+            return
         if record.offset >= m.until_offset or (is_timed and record.tick > m.until_tick):
             m.status = Status.PAUSED
             return
+        if is_timed and m.offset != record.offset:
+            m.tick_before, m.tick = m.tick, record.tick
         m.offset = record.offset
-        if is_timed:
-            m.tick = record.tick
-        if role == Role.PYTHON or (role == Role.FULL_PACKET and m.entity_messages == 0):
+        is_first_state = role == Role.FULL_PACKET and not m.has_entities
+        if role == Role.PYTHON or is_first_state or (is_packet and record.compressed):
             m.status = Status.RECORD
-        elif role == Role.PACKET or role == Role.SIGNON_PACKET:
+        elif is_packet:
             _apply_packet(m, record)
-        m.next_record += m.status == Status.OK
+        if m.status == Status.OK:
+            m.next_record += 1
+            if is_packet:
+                _end_packet(m)
 
 
 @native
@@ -180,5 +226,7 @@ def run(m: Ref) -> None:
         _frame_records(m)
     elif m.task == Task.TABLE:
         _log_table_entries(m, m.subject, m.detail, m.start, m.end)
+    elif m.task == Task.SAMPLE:
+        log_samples(m, m.until_tick)
     else:
         _apply_records(m)

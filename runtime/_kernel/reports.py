@@ -1,9 +1,10 @@
 """Filling a batch with what is watched."""
 
-from runtime._kernel.layout import LENGTH, START, Mark, Shape, Status
+from runtime._kernel.layout import LENGTH, START, Life, Mark, Shape, Status
 from runtime._kernel.native import Ref, inlined, native
 from runtime._kernel.regions import enter
 from runtime._kernel.steps import ask, fits, words_for
+from runtime._state.batch import Op
 
 
 @inlined
@@ -11,7 +12,7 @@ def is_watched(m: Ref, label: int, mask: int) -> bool:
     return m.labels[label].mask & mask != 0
 
 
-@native
+@inlined
 def child_label(m: Ref, label: int, position: int) -> int:
     if position < m.labels[label].count:
         return m.links[m.labels[label].first + position]
@@ -21,18 +22,21 @@ def child_label(m: Ref, label: int, position: int) -> int:
 
 
 @native
-def log_event(m: Ref, op: int, index: int, serial: int, label: int) -> bool:
+def log_event(m: Ref, op: int, index: int, serial: int, label: int, mask: int) -> bool:
+    """For those of the watches in `mask` that watch the class."""
     if not fits(m, m.events, m.events.used + 1):
         return False
     event = m.events[m.events.used]
     event.offset, event.tick, event.net_tick = m.offset, m.tick, m.net_tick
     event.index, event.serial, event.label, event.op = index, serial, label, op
+    event.mask = m.labels[label].mask & mask
+    m.pause_due |= event.mask & m.pausing
     m.events.used += 1
     return True
 
 
 @native
-def log_write(m: Ref, holder: Ref, node: Ref, cell: int, label: int) -> None:
+def log_write(m: Ref, holder: Ref, node: Ref, cell: int, label: int, mask: int) -> None:
     """For the latest event. Several numbers go to `extra`; so does text, behind its length."""
     if not fits(m, m.writes, m.writes.used + 1):
         return
@@ -52,6 +56,9 @@ def log_write(m: Ref, holder: Ref, node: Ref, cell: int, label: int) -> None:
         for word in range(count):
             extra[extra.used + word] = m.heap[at + word]
         extra.used += count
+    write.mask = m.labels[label].mask & mask
+    m.events[write.event].mask |= write.mask
+    m.pause_due |= write.mask & m.pausing
     m.writes.used += 1
 
 
@@ -60,14 +67,34 @@ def log_values(m: Ref, holder: Ref, node: Ref, cell: int, label: int, mask: int)
     """A write for each watched value that is set, from this node down."""
     if node.shape < Shape.STRUCT:
         if m.marks[holder.start + cell] == Mark.SET:
-            log_write(m, holder, node, cell, label)
+            log_write(m, holder, node, cell, label, mask)
         return m.status == Status.OK
     count = node.count if node.shape == Shape.STRUCT else m.heap[holder.start + cell + LENGTH]
     for position in range(max(count - 1, 0) if node.shape == Shape.POINTER else 0, count):
         inner = child_label(m, label, position)
-        if is_watched(m, inner, mask):
+        if inner and is_watched(m, inner, mask):
             child, child_cell = enter(m, holder, node, cell, position)
             log_values(m, holder, child, child_cell, inner, mask)
         if m.status != Status.OK:
             return False
     return True
+
+
+@native
+def log_samples(m: Ref, last_tick: int) -> None:
+    """Those that are due up to a tick: the watched values of each entity, as they stand."""
+    while m.next_sample < m.samples.used and m.samples[m.next_sample].tick <= last_tick:
+        sample = m.samples[m.next_sample]
+        for index in range(m.sample_index, m.index_bound):
+            holder = m.holders[index]
+            if holder.life != Life.EMPTY and is_watched(m, holder.label, sample.mask):
+                events, writes, extra = m.events.used, m.writes.used, m.extra.used
+                op = Op.SAMPLE if holder.life == Life.ACTIVE else Op.DORMANT_SAMPLE
+                if log_event(m, op, index, holder.serial, holder.label, sample.mask):
+                    m.events[events].tick = sample.tick
+                    log_values(m, holder, m.nodes[holder.root], 0, holder.label, sample.mask)
+                if m.status != Status.OK:
+                    m.events.used, m.writes.used, m.extra.used = events, writes, extra
+                    m.sample_index = index
+                    return
+        m.next_sample, m.sample_index = m.next_sample + 1, 0

@@ -38,14 +38,22 @@ class Dialect:
         self.spec = spec
         self.grammar = Grammar(spec)
         self.protos = built_in_protos()
-        self.limits: Mapping[str, int] = {
-            name: row["value"] for name, row in spec["limits"].items()
-        }
+        self.limits: Mapping[str, int] = self.settings("limits")
         self.record_roles = {n: RecordRole(role) for n, role in _roles(spec["records"]).items()}
         self.message_roles = {n: MessageRole(role) for n, role in _roles(spec["messages"]).items()}
 
     def setting(self, section: str, name: str) -> Any:
         return self.spec[section][name]["value"]
+
+    def settings(self, section: str) -> dict[str, Any]:
+        """Empty for a game that has no such section."""
+        return {name: row["value"] for name, row in self.spec[section].items()}
+
+    def ids_of(self, payload: str) -> list[int]:
+        """Of the messages that hold this protobuf message."""
+        return [
+            row["id"] for row in self.spec["messages"].values() if row.get("message") == payload
+        ]
 
     def parse(self, role: RecordRole | MessageRole, payload: bytes) -> Any:
         return self.protos.parse(PAYLOADS[role], payload)

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
+from typing import IO, Any, cast
 
 from grammar.errors import GrammarError
-from grammar.stream import parse
+from grammar.records import FileHeader
+from grammar.stream import build, parse
 from grammar.text import to_text
 from runtime._errors import ReplayDataError, ReplayError
 from runtime._messages.dialect import Dialect, dialect_for
@@ -15,7 +17,7 @@ from runtime._spec.layers import Layers
 from runtime._spec.sections import MessageRole, RecordRole
 from runtime._stream.container import Stream
 from runtime._stream.records import Record, read_records
-from runtime._stream.source import Source
+from runtime._stream.source import Pieces, Source
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def _field(message: Any, name: str) -> Any:
 
 class Recording:
     def __init__(self, source: Source, layers: Layers) -> None:
-        self.source, self.layers = source, layers
+        self.source, self.layers, self._opened = source, layers, [source]
         self.dialect: Dialect = dialect_for(layers, None, None)
         self.file_header: Any = None
         self.server_info: Any = None
@@ -66,8 +68,20 @@ class Recording:
             stream.skip_to(offset)
         return read_records(stream, self.dialect.grammar)
 
-    def header(self) -> Header:
-        summary = self.summary()
+    def keep_unpacked(self) -> None:
+        """From now on, unpack an archive only once, into a temporary file."""
+        if (stream := Stream(self.source)).archive:
+            start = build(FileHeader, stream.header)
+            pieces = chain([start], iter(lambda: stream.read(1), b""))
+            self.source = Source(cast(IO[bytes], Pieces(pieces, self.source.name)))
+            self.source.is_live, self.source.is_unpacked = self._opened[0].is_live, True
+            self._opened.append(self.source)
+
+    def close(self) -> None:
+        for source in self._opened:
+            source.close()
+
+    def header(self, summary: Any) -> Header:
         return Header(
             game=self.game,
             build=self.build,
@@ -84,7 +98,7 @@ class Recording:
     def summary(self) -> Any:
         """The CDemoFileInfo that the file header points to, or None: unfinished files have none."""
         stream = Stream(self.source)
-        if stream.header.summary_offset >= stream.offset:
+        if stream.header.summary_offset >= stream.offset and not self._opened[0].patience:
             with suppress(ReplayError, GrammarError):
                 stream.skip_to(stream.header.summary_offset)
                 record = next(read_records(stream, self.dialect.grammar))

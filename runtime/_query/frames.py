@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from grammar.text import LossyText
 from grammar.wire import Kind, Wire
-from runtime._query.snapshot import StringTables
+from runtime._events.string_tables import StringTables
 from runtime._schema.nodes import Leaf
 from runtime._state.batch import Batch, Op, Values
 from runtime._state.entity import Entity
@@ -28,7 +28,7 @@ VALUE_TYPES: Mapping[Kind, Any] = {
 }
 VALUE_COLUMNS = {kind: f"value_{kind}" for kind in VALUE_TYPES}
 PARQUET_METADATA = {"demogram.format": "1"}
-_OP_NAMES = pl.Series("op", [op.name.lower() for op in Op])
+OP_NAMES = pl.Series("op", [op.name.lower() for op in Op])
 
 Group = tuple[Kind, NDArray[np.intp], Any]
 """A kind, the rows that have it, and their values."""
@@ -51,16 +51,20 @@ class BatchFrames:
     def lifecycle(self, batch: Batch) -> pl.DataFrame:
         self._catch_up()
         events = batch.events[~np.isin(batch.events["op"], (Op.UPDATE, Op.BASELINE))]
-        return pl.DataFrame([*self._entity_columns(events), _OP_NAMES.gather(events["op"])])
+        return pl.DataFrame([*self._entity_columns(events), OP_NAMES.gather(events["op"])])
 
     def changes(self, batch: Batch) -> pl.DataFrame:
         self._catch_up()
         labels, owners = batch.writes["label"], batch.writes["event"]
         entities = [column.gather(owners) for column in self._entity_columns(batch.events)]
         names = [self._texts[column].gather(labels) for column in ("name", "path")]
-        ops = _OP_NAMES.gather(batch.events["op"][owners])
+        ops = OP_NAMES.gather(batch.events["op"][owners])
         groups = self._groups(batch.values, batch.writes["value"], self._shapes[labels])
         return pl.DataFrame([*entities, *names, ops, *value_columns(groups, len(labels))])
+
+    def entities(self, events: NDArray[Any]) -> pl.DataFrame:
+        self._catch_up()
+        return pl.DataFrame(self._entity_columns(events))
 
     def _entity_columns(self, events: NDArray[Any]) -> list[pl.Series]:
         numbers = [pl.Series(name, events[name]) for name in ("tick", "index", "serial")]
@@ -87,6 +91,15 @@ class BatchFrames:
         return number
 
 
+def typed_series(kind: Kind, values: Any) -> pl.Series:
+    """From what a batch's `values.take` gives."""
+    if kind is Kind.VECTOR and isinstance(values, np.ndarray):
+        return pl.Series(values).arr.to_list()
+    if kind is Kind.VECTOR:
+        values = [[*map(float, vector)] for vector in values]
+    return pl.Series(values, dtype=VALUE_TYPES[kind])
+
+
 def value_columns(groups: Iterable[Group], height: int) -> list[pl.Series]:
     """Each row has its value in the column of its kind, and null in the others. Text that is not
     UTF-8 also has its exact bytes."""
@@ -95,12 +108,7 @@ def value_columns(groups: Iterable[Group], height: int) -> list[pl.Series]:
         if kind is Kind.STRING and (lossy := [isinstance(text, LossyText) for text in values]):
             exact = [text.raw for text in values if isinstance(text, LossyText)]
             pieces[Kind.BYTES].append((rows[lossy], pl.Series(exact, dtype=pl.Binary)))
-        if kind is Kind.VECTOR:
-            is_array = isinstance(values, np.ndarray)
-            values = (
-                pl.Series(values).arr.to_list() if is_array else [[*map(float, v)] for v in values]
-            )
-        pieces[kind].append((rows, pl.Series(values, dtype=VALUE_TYPES[kind])))
+        pieces[kind].append((rows, typed_series(kind, values)))
 
     columns = []
     for kind, name in VALUE_COLUMNS.items():

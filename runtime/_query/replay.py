@@ -1,53 +1,82 @@
-"""An open replay, and the questions that it answers. Each is one pass over the file."""
+"""An open replay, and the questions that it answers."""
 
 from __future__ import annotations
 
+import os
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from pathlib import Path
+from types import ModuleType
+from typing import IO, TYPE_CHECKING, Any, Self, Unpack, cast
 
 from runtime._errors import ReplayDataError, ReplayError, ReplayWarning, TruncatedReplayError
-from runtime._messages.dialect import spec_errors
+from runtime._messages.broadcast import Broadcast
+from runtime._messages.dialect import dialect_for, spec_errors
 from runtime._messages.recording import Header, Recording
+from runtime._query import queries
 from runtime._query.engines import engine_name, load_engine
-from runtime._query.snapshot import State, state_of
+from runtime._query.queries import Globs, Query, QueryOptions, as_tick, as_tuple
+from runtime._query.state import State
 from runtime._spec.layers import Layers, SpecPaths
-from runtime._state.watching import Watch, Watchlist
-from runtime._stream.source import Input, Source
+from runtime._stream.source import Input, Pieces, Source
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from runtime._state.batch import Batch
+    from runtime._events.clock import GameClock
+    from runtime._query.seeking import Seeker
     from runtime._state.engine import Engine
+    from runtime._state.watching import Watchlist
 
-Globs = str | Iterable[str]
+_FOLLOW_SECONDS = 60.0
 
 
-def _globs(given: Globs | None) -> tuple[str, ...]:
-    if given is None:
-        return ("*",)
-    return (given,) if isinstance(given, str) else tuple(given)
+def _source(given: Input, layers: Layers, follow: bool | float) -> Source:
+    patience = _FOLLOW_SECONDS if follow is True else float(follow)
+    if isinstance(given, str) and given == "-":
+        return Source(sys.stdin.buffer)
+    if isinstance(given, str | os.PathLike) and os.path.isdir(given):
+        fragments = Broadcast(Path(given), dialect_for(layers, None, None), patience)
+        source = Source(cast(IO[bytes], Pieces(fragments.as_replay(), os.fspath(given))))
+        source.is_live = bool(follow)
+        return source
+    return Source(given, patience)
+
+
+def _answering() -> ModuleType:
+    """Imported late: Polars takes longer to load than many replays take to decode."""
+    from runtime._query import answering
+
+    return answering
 
 
 class Replay:
-    """What `decode.open` returns."""
+    """What `decode.open` returns. The methods that give one frame are short for `query`."""
 
     def __init__(
-        self, source: Input, *, specs: SpecPaths = (), engine: str = "fast", partial: bool = False
+        self,
+        source: Input,
+        *,
+        specs: SpecPaths = (),
+        engine: str = "fast",
+        partial: bool = False,
+        follow: bool | float = False,
     ) -> None:
         self.warnings: list[str] = []
         """Each `ReplayWarning` that this replay has given so far."""
         self._engine_name, self._partial = engine_name(engine), partial
         self._error: ReplayError | None = None
         self._was_read_through = self._is_closed = False
+        self._clock: GameClock | None = None
+        self._seeker: Seeker | None = None
+        self._completed: Engine | None = None
         with ExitStack() as on_failure, spec_errors():
             layers = Layers.load(specs)
-            self._source = Source(source)
-            on_failure.callback(self._source.close)
-            self._recording = Recording(self._source, layers)
+            on_failure.callback((opened := _source(source, layers, follow)).close)
+            self._recording = Recording(opened, layers)
             on_failure.pop_all()
 
     def __enter__(self) -> Self:
@@ -58,17 +87,16 @@ class Replay:
 
     def close(self) -> None:
         """A file object that was passed in stays open."""
-        self._is_closed = True
-        self._source.close()
+        self._is_closed, self._seeker, self._completed = True, None, None
+        self._recording.close()
 
     def __repr__(self) -> str:
-        return f"<Replay {self._source.name!r}, {self._recording.game}>"
+        return f"<Replay {self._recording.source.name!r}, {self._recording.game}>"
 
     @cached_property
     def header(self) -> Header:
         """In an archive, reaching the summary means unpacking the whole file once."""
-        self._require_open()
-        return self._recording.header()
+        return self._recording.header(self._summary())
 
     @property
     def error(self) -> ReplayError | None:
@@ -78,69 +106,145 @@ class Replay:
                 self._drain(self._engine())
         return self._error
 
-    def state(self, tick: int | None = None) -> State:
-        """The entities and string tables after all packets up to `tick`, by default the last."""
-        bounds = {} if tick is None else {"until_tick": tick}
+    @property
+    def clock(self) -> GameClock:
+        """Dota's game clock. Reads the replay through if no query has."""
+        return self._clock or _answering().clock_of(self)
+
+    def state(self, tick: int | None = None, *, seek: bool = True) -> State:
+        """The entities and string tables after all packets up to `tick`, by default the last.
+
+        A tick is reached from the full packet before it, which lacks the entities that were dormant
+        then. Without `seek`, and for the end, the replay is read from its start.
+        """
+        if tick is not None and seek and (engine := self._seek(as_tick(tick))):
+            return State(engine)
         engine = self._engine()
-        error = self._drain(engine, **bounds)
+        error = self._drain(engine, **({} if tick is None else {"until_tick": as_tick(tick)}))
         if isinstance(error, ReplayDataError):
             # The entities may hold half of the bad record, so go again and stop before it.
             engine = self._engine()
             self._drain(engine, until_offset=error.offset or 0)
-        return state_of(engine, partial=error is not None)
+        return State(engine, partial=error is not None)
+
+    def query(self, *asked: Query) -> list[pl.DataFrame]:
+        """A frame for each query, all from one pass."""
+        return _answering().whole(self, asked)
+
+    def stream(self, *asked: Query) -> Iterator[Any]:
+        """The same in batches, for a result too large to hold or a replay that is still coming in.
+        Yields frames for one query, and lists of frames for several."""
+        batches = _answering().in_batches(self, asked)
+        return (frames[0] for frames in batches) if len(asked) == 1 else batches
+
+    def fields(self, classes: Globs = None) -> pl.DataFrame:
+        """What can be asked for: a row for each field of these classes, with its type."""
+        return _answering().fields(self, as_tuple(classes))
 
     def changes(
-        self, classes: Globs | None = None, fields: Globs | None = None, *, initial: bool = True
+        self,
+        classes: Globs = None,
+        fields: Globs = None,
+        *,
+        initial: bool = True,
+        **options: Unpack[QueryOptions],
     ) -> pl.DataFrame:
-        """A row for each write to these fields of these classes, in the order of the replay.
+        """A row for each write to these fields. See `Changes`."""
+        return self.query(queries.Changes(classes, fields, initial=initial, **options))[0]
 
-        The values that a create or a baseline sets are included, unless `initial` is false.
-        """
-        import polars as pl
+    def lifecycle(self, classes: Globs = None, **options: Unpack[QueryOptions]) -> pl.DataFrame:
+        """A row for each create, recreate, leave and delete."""
+        return self.query(queries.Lifecycle(classes, **options))[0]
 
-        return pl.concat(self._changes(classes, fields, initial))
+    def sample(
+        self,
+        classes: Globs = None,
+        fields: Globs = None,
+        every: int | None = None,
+        *,
+        every_seconds: float | None = None,
+        ticks: Iterable[int] | None = None,
+        on_change: Globs = None,
+        **options: Unpack[QueryOptions],
+    ) -> pl.DataFrame:
+        """A row for each entity at each sampled tick, and a column for each field. See `Sample`."""
+        when: dict[str, Any] = {
+            "every_seconds": every_seconds,
+            "ticks": ticks,
+            "on_change": on_change,
+        }
+        return self.query(queries.Sample(classes, fields, every, **when, **options))[0]
 
-    def lifecycle(self, classes: Globs | None = None) -> pl.DataFrame:
-        """A row for each create, recreate, leave and delete of an entity of these classes."""
-        import polars as pl
+    def combat_log(self, types: Globs = None, **options: Unpack[QueryOptions]) -> pl.DataFrame:
+        """A row for each entry of Dota's combat log, with its names resolved."""
+        return self.query(queries.CombatLog(types, **options))[0]
 
-        from runtime._query.frames import BatchFrames
+    def events(self, names: Globs = None, **options: Unpack[QueryOptions]) -> pl.DataFrame:
+        """A row for each game event, and a column for each key."""
+        return self.query(queries.Events(names, **options))[0]
 
-        watchlist = Watchlist([Watch(_globs(classes), lifecycle=True)])
-        return pl.concat(map(BatchFrames(watchlist).lifecycle, self._run(self._engine(watchlist))))
+    def messages(
+        self,
+        names: str | int | Iterable[str | int] | None = None,
+        *,
+        payload: bool = False,
+        **options: Unpack[QueryOptions],
+    ) -> pl.DataFrame:
+        """A row for each message of these names or ids. See `Messages`."""
+        return self.query(queries.Messages(names, payload=payload, **options))[0]
 
-    def _changes(
-        self, classes: Globs | None, fields: Globs | None, initial: bool
-    ) -> Iterator[pl.DataFrame]:
-        from runtime._query.frames import BatchFrames
-
-        watchlist = Watchlist([Watch(_globs(classes), _globs(fields), initial)])
-        return map(BatchFrames(watchlist).changes, self._run(self._engine(watchlist)))
+    def modifiers(self, **options: Unpack[QueryOptions]) -> pl.DataFrame:
+        """A row for each time that a Dota modifier is added, changed or removed."""
+        return self.query(queries.Modifiers(**options))[0]
 
     def _require_open(self) -> None:
         if self._is_closed:
             raise ValueError("the replay is closed")
+
+    def _summary(self) -> Any:
+        """The CDemoFileInfo, or None. After a pass to the end, it is the next thing to be read."""
+        self._require_open()
+        if "_known_summary" not in vars(self):
+            found = self._completed and self._completed.summary()
+            self._known_summary: Any = found or self._recording.summary()
+        return self._known_summary
 
     def _engine(self, watchlist: Watchlist | None = None) -> Engine:
         self._require_open()
         with spec_errors():
             return load_engine(self._engine_name)(self._recording, watchlist)
 
+    def _seek(self, tick: int) -> Engine | None:
+        from runtime._query.seeking import Seeker
+
+        self._require_open()
+        if self._seeker is None or self._seeker.is_spoiled:
+            self._recording.keep_unpacked()
+            self._seeker = Seeker(self._engine)
+        if engine := self._seeker.engine_at(tick):
+            self._warn(engine.warnings)
+        return engine
+
     def _drain(self, engine: Engine, **bounds: int) -> ReplayError | None:
         """Run a pass for its state alone. Returns the error that ended it, if that is allowed."""
-        for _ in self._run(engine, **bounds):
-            pass
+        with suppress(TruncatedReplayError, ReplayDataError):
+            for _ in engine.run(**bounds):
+                pass
+        self._note_end(engine)
         return engine.error
 
-    def _run(self, engine: Engine, **bounds: int) -> Iterator[Batch]:
-        try:
-            yield from engine.run(**bounds)
-        except (TruncatedReplayError, ReplayDataError) as error:
-            self._error, self._was_read_through = error, True
+    def _note_end(self, engine: Engine) -> None:
+        """Pass on a pass's warnings, and its error unless results may be partial."""
+        self._warn(engine.warnings)
+        if engine.error is not None:
+            self._error, self._was_read_through = engine.error, True
             if not self._partial:
-                raise
-        self._was_read_through |= engine.stop_tick is not None
-        for text in engine.warnings:
+                raise engine.error
+        elif engine.stop_tick is not None:
+            self._was_read_through, self._completed = True, engine
+
+    def _warn(self, texts: Iterable[str]) -> None:
+        for text in texts:
             if text not in self.warnings:
                 self.warnings.append(text)
-                warnings.warn(text, ReplayWarning, stacklevel=4)
+                warnings.warn(text, ReplayWarning, stacklevel=2)

@@ -5,6 +5,7 @@ integers beyond 2^53 are strings in JSON. Polars' own writers do none of this.
 """
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
@@ -16,6 +17,13 @@ _EXACT_IN_JSON = 2**53
 
 def _quoted(text: pl.Expr) -> pl.Expr:
     return pl.concat_str(pl.lit('"'), text, pl.lit('"'))
+
+
+def _object(members: Iterable[tuple[str, pl.Expr]]) -> pl.Expr:
+    pieces = []
+    for position, (name, text) in enumerate(members):
+        pieces += [pl.lit(f"{',' * bool(position)}{json.dumps(name)}:"), text.fill_null("null")]
+    return pl.concat_str(pl.lit("{"), *pieces, pl.lit("}"))
 
 
 def as_text(column: pl.Expr, dtype: Any) -> pl.Expr:
@@ -34,6 +42,11 @@ def as_json(column: pl.Expr, dtype: Any) -> pl.Expr:
     if isinstance(dtype, pl.List):
         items = column.list.eval(as_json(pl.element(), dtype.inner).fill_null("null"))
         return pl.concat_str(pl.lit("["), items.list.join(","), pl.lit("]"))
+    if isinstance(dtype, pl.Struct):
+        members = [
+            (one.name, as_json(column.struct.field(one.name), one.dtype)) for one in dtype.fields
+        ]
+        return pl.when(column.is_not_null()).then(_object(members))
     text = as_text(column, dtype)
     if dtype == pl.Boolean or dtype == pl.Null:
         return text
@@ -48,7 +61,8 @@ def as_json(column: pl.Expr, dtype: Any) -> pl.Expr:
 def rendered(frame: pl.DataFrame, render: Any, *, one_value: bool) -> pl.DataFrame:
     """Every column as text. With `one_value`, the value columns become one."""
     columns = {
-        name: render(pl.col(name), dtype).alias(name) for name, dtype in frame.schema.items()
+        name: render(pl.nth(at), dtype).alias(name)
+        for at, (name, dtype) in enumerate(frame.schema.items())
     }
     if one_value and (values := [columns.pop(n) for n in VALUE_COLUMNS.values() if n in columns]):
         columns["value"] = pl.coalesce(values).alias("value")
@@ -57,10 +71,8 @@ def rendered(frame: pl.DataFrame, render: Any, *, one_value: bool) -> pl.DataFra
 
 def json_lines(frame: pl.DataFrame, *, one_value: bool = False) -> bytes:
     texts = rendered(frame, as_json, one_value=one_value)
-    pieces = []
-    for position, key in enumerate(map(json.dumps, texts.columns)):
-        pieces += [pl.lit(f"{',' if position else '{'}{key}:"), pl.nth(position).fill_null("null")]
-    lines = texts.select(pl.concat_str(*pieces, pl.lit("}\n")).str.join(""))
+    line = _object((name, pl.nth(at)) for at, name in enumerate(texts.columns))
+    lines = texts.select((line + "\n").str.join(""))
     return str(lines.item()).encode() if len(frame) else b""
 
 

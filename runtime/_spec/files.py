@@ -1,6 +1,7 @@
 """One spec file, read and checked for shape."""
 
 import codecs
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -49,7 +50,7 @@ def read_spec(path: str | PathLike[str], base: SpecFile | None) -> SpecFile:
 @lru_cache(maxsize=64)
 def _parsed(data: bytes, origin: str, base: SpecFile | None) -> SpecFile:
     try:
-        document = tomllib.loads(_text(data))
+        document = read_toml(data)
         version, game = document.pop("format", FORMAT), document.pop("game", None)
         _expect("format", version, int)
         if version != FORMAT:
@@ -65,9 +66,20 @@ def _parsed(data: bytes, origin: str, base: SpecFile | None) -> SpecFile:
                 several = isinstance(given, list) and given and isinstance(given[0], dict)
                 variants = given if several else [given]
                 rows[section, name] = [_row(origin, game, section, name, v, base) for v in variants]
-    except (tomllib.TOMLDecodeError, BadLayout) as error:
+    except BadLayout as error:
         raise SpecError(f"{origin}: {error}") from None
     return SpecFile(origin, game, rows)
+
+
+def read_toml(data: bytes) -> dict[str, Any]:
+    text = _text(data)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        # Escaped, so that a no-break space or a curly quote shows for what it is.
+        found = re.search(r"at line (\d+)", str(error))
+        line = ascii(text.split("\n")[int(found[1]) - 1][:80]) if found else "its end"
+        raise BadLayout(f"this is not TOML: {error}: {line}") from None
 
 
 def _text(data: bytes) -> str:
@@ -112,7 +124,7 @@ def _shape(
     if not shape.fixed:
         return shape.keys, shape.required
     if base is None:
-        is_number = isinstance(given, int)
+        is_number = type(given) is int
         return ({"value": int} if is_number else shape.keys), ()
     if (section, name) not in base.rows:
         names = [known for where, known in base.rows if where == section]
@@ -142,7 +154,7 @@ def _check_ranges(section: str, values: Mapping[str, Any]) -> None:
         raise BadLayout("builds must be [first, last], or [first] for that build and all later")
     if not 0 <= values.get("id", 0) <= _LARGEST_ID:
         raise BadLayout(f"id must be from 0 to {_LARGEST_ID}")
-    if section != "constants" and isinstance(values.get("value"), int) and values["value"] < 0:
+    if SECTIONS[section].fixed and isinstance(values.get("value"), int) and values["value"] < 0:
         raise BadLayout("value cannot be negative")
     for name in values.get("fields", ()):
         _expect("each of fields", name, str)

@@ -9,6 +9,7 @@ from os import PathLike
 from grammar.codecs import Codecs, Parameters
 from grammar.errors import BadLayout, suggestion
 from grammar.expressions import FUNCTIONS, PRIMITIVES, evaluate
+from grammar.integers import require_integer
 from grammar.spec import Row, Spec
 from runtime._bundled import SPECS
 from runtime._errors import SpecError
@@ -20,6 +21,7 @@ SpecPaths = SpecPath | Iterable[SpecPath]
 
 # Takes a codec down its usual branch, to find its faults before a replay does.
 _TYPICAL_FIELD = Parameters(bits=8)
+_STRUCTURAL_CODECS = ("length", "pointer", "polymorphic_pointer")
 
 
 @cache
@@ -28,10 +30,11 @@ def engine_file() -> SpecFile:
 
 
 @cache
-def game_files() -> Mapping[str, SpecFile]:
+def game_files() -> Mapping[str, tuple[SpecFile, ...]]:
     paths = sorted(set(SPECS.glob("*.toml")) - {SPECS / "engine.toml"})
-    files = (read_spec(path, engine_file()) for path in paths)
-    return {file.game: file for file in files if file.game}
+    files = [read_spec(path, engine_file()) for path in paths]
+    games = filter(None, (file.game for file in files))
+    return {game: tuple(file for file in files if file.game == game) for game in games}
 
 
 @dataclass(frozen=True)
@@ -47,15 +50,15 @@ class Layers:
         for file in overlays:
             if file.game not in (None, *game_files()) and ("about", "title") not in file.rows:
                 raise SpecError(
-                    f"{file.origin}: game must be one of {', '.join(game_files())}, "
-                    f"or have a title under [about].{suggestion(file.game or '', game_files())}"
+                    f"{file.origin}: the game {file.game!r} is none of {', '.join(game_files())}, "
+                    f"and has no title under [about].{suggestion(file.game or '', game_files())}"
                 )
         return cls(overlays)
 
     def merged(self, game: str | None, build: int | None) -> Spec:
         """The rows that hold for one replay. With no build, no row with `builds` does."""
         spec: dict[str, dict[str, Row]] = {section: {} for section in SECTIONS}
-        built_in = [engine_file(), *(f for name, f in game_files().items() if name == game)]
+        built_in = [engine_file(), *game_files().get(game or "", ())]
         overlays = [file for file in self.overlays if file.game in (None, game)]
         overlaid: dict[tuple[str, str], Row] = {}
         for file in (*built_in, *overlays):
@@ -63,6 +66,8 @@ class Layers:
                 for row in (row for row in rows if _holds(row, build)):
                     if file in overlays:
                         _check_agreement(overlaid.setdefault((section, name), row), row)
+                        if SECTIONS[section].closed and spec[section]:
+                            _check_setting(spec[section], name, row)
                     # Moved to the end, so that among rows with one id the latest layer's wins.
                     spec[section].pop(name, None)
                     spec[section][name] = row
@@ -83,6 +88,15 @@ def _check_agreement(first: Row, second: Row) -> None:
         raise SpecError(f"{first.origin} and {second.origin} set [{first.label}] differently")
 
 
+def _check_setting(known: Mapping[str, Row], name: str, row: Row) -> None:
+    with row.blamed():
+        if name not in known:
+            raise BadLayout(f"there is no such row.{suggestion(name, known)}")
+        old, new = known[name]["value"], row["value"]
+        if type(new) is not type(old) and (type(old), type(new)) != (float, int):
+            raise BadLayout(f"it must be of the same kind as {old!r}, and {new!r} is not")
+
+
 def _check_expressions(spec: Spec, rows: Mapping[tuple[str, str], Row]) -> None:
     codecs = Codecs(spec)
     for (section, name), row in rows.items():
@@ -91,6 +105,8 @@ def _check_expressions(spec: Spec, rows: Mapping[tuple[str, str], Row]) -> None:
             if section in ("codecs", "constants") and is_taken:
                 raise BadLayout("that name is built into the expression language")
             if "wire" in row:
-                codecs.of(row, _TYPICAL_FIELD)
+                wire = codecs.of(row, _TYPICAL_FIELD)
+                if section == "codecs" and name in _STRUCTURAL_CODECS:
+                    require_integer(wire, "this codec")
             if "when" in row:
                 evaluate(row["when"], SECTIONS[section].sample)

@@ -48,11 +48,15 @@ class Section:
     required: tuple[str, ...] = ()
     fixed: bool = False
     """The engine asks for these rows by name, and each keeps the keys and types it has there."""
+    closed: bool = False
+    """Code asks for these rows by name too, but it is a game's file that has them."""
     sample: Mapping[str, Any] = field(default_factory=dict)
     """Stand-ins for what this section's conditions can name, to check them with."""
 
 
 _PARTS = Section({"wire": Expression, "value": object}, fixed=True)
+_SETTINGS = Section({"value": object}, required=("value",), closed=True)
+_ALIASES = Section({"same_as": str}, required=("same_as",))
 _CODECS = Section({"wire": Expression}, required=("wire",))
 
 SECTIONS: Mapping[str, Section] = {
@@ -65,6 +69,17 @@ SECTIONS: Mapping[str, Section] = {
     "entity_commands": _PARTS,
     "handles": _PARTS,
     "limits": _PARTS,
+    "broadcast": _PARTS,
+    "world": _PARTS,
+    "clock": _SETTINGS,
+    "roster": _SETTINGS,
+    "identity": _SETTINGS,
+    "chat": _SETTINGS,
+    "combat_log": _SETTINGS,
+    "combat_log_keys": Section({"field": str}, required=("field",)),
+    "event_keys": Section({"id": int, "field": str}, required=("id", "field")),
+    "field_aliases": _ALIASES,
+    "class_aliases": _ALIASES,
     "field_path": Section(
         {"steps": str, "number": int, "weight": int, "rank": int, "when": Expression},
         required=("steps", "number", "weight"),
@@ -88,4 +103,4 @@ SECTIONS: Mapping[str, Section] = {
 COMMON_KEYS: Mapping[str, Any] = {"doc": str, "ref": str, "builds": list}
 
 # The game and the build are read through these, so these cannot depend on them.
-FRAMING = ("record", "message")
+FRAMING = ("record", "message", "broadcast")

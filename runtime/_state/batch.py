@@ -1,6 +1,6 @@
 """What an engine reports as it runs, as columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any, Protocol
 
@@ -19,6 +19,8 @@ class Op(IntEnum):
     DELETE = 4
     BASELINE = 5
     """An alternate baseline, laid over an entity just before an update."""
+    SAMPLE = 6
+    DORMANT_SAMPLE = 7
 
 
 def integers(*names: str) -> np.dtype[np.void]:
@@ -26,9 +28,13 @@ def integers(*names: str) -> np.dtype[np.void]:
 
 
 # `offset` is that of the record, and `label` the watchlist's number for the class or the field.
-EVENT = integers("offset", "tick", "net_tick", "index", "serial", "label", "op")
-WRITE = integers("event", "label", "value")
+# `mask` has a bit for each watch that the row is for.
+EVENT = integers("offset", "tick", "net_tick", "index", "serial", "label", "op", "mask")
+WRITE = integers("event", "label", "value", "mask")
 MESSAGE = integers("offset", "tick", "net_tick", "id", "start", "size")
+# `table` is a position in the watchlist's `table_writes`, and `size` is -1 for no value.
+TABLE_WRITE = integers("offset", "tick", "table", "index", "start", "size", "packed")
+PACKET = integers("offset", "tick", "net_tick")
 
 
 class Values(Protocol):
@@ -44,12 +50,14 @@ class Batch:
     writes: NDArray[Any]
     values: Values
     messages: NDArray[Any]
+    table_writes: NDArray[Any]
     payloads: bytes
-    """The messages' `start` and `size` are bytes in here."""
+    """The `start` and `size` of messages and table writes are bytes in here."""
+    packets: NDArray[Any]
 
     def before(self, offset: int) -> "Batch":
         """Without what the record at `offset` and later ones gave."""
-        events = self.events[self.events["offset"] < offset]
-        writes = self.writes[self.writes["event"] < len(events)]
-        messages = self.messages[self.messages["offset"] < offset]
-        return Batch(events, writes, self.values, messages, self.payloads)
+        parts = ("events", "messages", "table_writes", "packets")
+        kept = {part: (rows := getattr(self, part))[rows["offset"] < offset] for part in parts}
+        writes = self.writes[self.writes["event"] < len(kept["events"])]
+        return replace(self, writes=writes, **kept)

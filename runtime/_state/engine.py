@@ -1,7 +1,8 @@
 """What the two engines share: the rules for all that is rare, and how a pass starts and ends."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,14 +13,17 @@ from grammar.string_tables import TableFormat
 from grammar.text import to_text
 from runtime._errors import ReplayDataError, ReplayError, SpecError, TruncatedReplayError
 from runtime._messages.recording import Recording
+from runtime._schema.naming import naming_for
 from runtime._schema.nodes import Struct
 from runtime._schema.send_tables import Schema
 from runtime._spec.sections import MessageRole, RecordRole
 from runtime._state.batch import Batch
 from runtime._state.entity import Entity
 from runtime._state.problems import Problem
+from runtime._state.snapshot import Snapshot, Stored
 from runtime._state.tables import Table, baseline_key, created_table
 from runtime._state.watching import Watchlist
+from runtime._stream.container import Stream
 from runtime._stream.records import Record
 
 NEVER = 2**62
@@ -61,6 +65,11 @@ class Engine(ABC):
         self._serializers: Any = None
         self._tables: list[Table] = []
         self._baseline_table: str = self.dialect.setting("tables", "baselines")
+        self.naming = self.watchlist.naming = naming_for(self.dialect)
+        self._eager_tables = {self._baseline_table, *self.watchlist.tables}
+        self._sampled_to: int | None = None
+        self._stream = Stream(recording.source)
+        self._summaries: list[Any] = []
         self._synced = False
         self._wrong_length: ReplayDataError | None = None
         if not self.dialect.setting("about", "title"):
@@ -78,14 +87,17 @@ class Engine(ABC):
                 yield self._take_batch()
                 if paused:
                     break
+            if self.stop_tick is not None and self._stream.has_checksum:
+                self._check_archive()
         except BadLayout as error:
             raise SpecError(str(error)) from None
         except (GrammarError, ReplayError) as error:
             self.error = self._located(error)
+            if isinstance(self.error, TruncatedReplayError):
+                self._warn_of_lengths()
             yield self._take_batch().before(self.error.offset or 0)
             raise self.error from None
-        if self._wrong_length is not None:
-            self.warn(f"going on without the entity lengths: {self._wrong_length}")
+        self._warn_of_lengths()
 
     @property
     def tables(self) -> list[Table]:
@@ -93,7 +105,42 @@ class Engine(ABC):
         return self._tables
 
     def table(self, name: str) -> Table | None:
-        return next((table for table in self.tables if table.name == name), None)
+        tables = self._tables if name in self._eager_tables else self.tables
+        return next((table for table in tables if table.name == name), None)
+
+    def snapshot(self) -> Snapshot:
+        """A copy, which further decoding does not change."""
+        return Snapshot(self.naming, self._stored(), [table.copy() for table in self.tables])
+
+    def entities(self) -> dict[int, Entity]:
+        return self.snapshot().entities
+
+    def summary(self) -> Any:
+        """Once the replay is complete: the CDemoFileInfo after its stop record, or None."""
+        if not self._summaries:
+            self._summaries.append(self._read_summary())
+        return self._summaries[0]
+
+    def _read_summary(self) -> Any:
+        with suppress(ReplayError, GrammarError):
+            for record in self._remaining_records():
+                role = self.dialect.record_roles.get(record.kind)
+                if role in (RecordRole.SUMMARY, RecordRole.STOP):  # padding reads as stops
+                    return self._parsed(role, record) if role is RecordRole.SUMMARY else None
+        return None
+
+    def jump(self, offset: int, tables: Sequence[Table]) -> None:
+        """Forget all entities, and go on from the full packet at `offset` with these tables."""
+        self.tables[:] = tables
+        self._tables_changed()
+        self.stop_tick = None
+        self._stream = Stream(self.recording.source)
+        self._stream.skip_to(offset)
+        self._restart()
+
+    @property
+    def has_schema(self) -> bool:
+        return self._serializers is not None and bool(self.class_names)
 
     @property
     def schema(self) -> Schema:
@@ -135,9 +182,51 @@ class Engine(ABC):
     @abstractmethod
     def counts(self) -> Counts: ...
 
+    @property
     @abstractmethod
-    def entities(self) -> dict[int, Entity]:
-        """Copies, by rising index, which further decoding does not change."""
+    def tick_before(self) -> int:
+        """Of the packet before the latest."""
+
+    @property
+    @abstractmethod
+    def net_tick(self) -> int:
+        """The server's own."""
+
+    @property
+    @abstractmethod
+    def next_tick(self) -> int:
+        """After a run that stopped at its `until_tick`: that of the packet which it left."""
+
+    @property
+    def has_skipped(self) -> bool:
+        """Whether it has passed over any entity by its stated length."""
+        return False
+
+    @abstractmethod
+    def entity(self, index: int) -> Entity | None:
+        """A live view, the same object for as long as the entity exists."""
+
+    @abstractmethod
+    def deleted_entity(self, index: int) -> Entity:
+        """The one whose deletion the latest batch reports, if it was ever viewed."""
+
+    @abstractmethod
+    def indices(self) -> list[int]:
+        """Of the entities that exist, rising."""
+
+    @abstractmethod
+    def full_packets(self) -> Iterator[tuple[int, int | None]]:
+        """From a pass of its own, which decodes nothing: each full packet's (tick, offset), and
+        now and then a (tick, None) to show how far it has come."""
+
+    @abstractmethod
+    def _stored(self) -> Iterable[Stored]: ...
+
+    @abstractmethod
+    def _remaining_records(self) -> Iterator[Record]: ...
+
+    @abstractmethod
+    def _restart(self) -> None: ...
 
     @abstractmethod
     def _advance(self, until_tick: int, until_offset: int) -> bool:
@@ -177,6 +266,14 @@ class Engine(ABC):
                 self._schema_changed()
             case RecordRole.STRING_TABLES:
                 self._apply_snapshot(self._parsed(role, record))
+
+    def _samples_through(self, first_tick: int, last_tick: int) -> list[tuple[int, int]]:
+        """(tick, mask) of those not yet asked for. They start at the first packet's tick."""
+        after = first_tick - 1 if self._sampled_to is None else self._sampled_to
+        if last_tick - after > self.dialect.limits["tick_jump"] and self.watchlist.on_sample:
+            raise Malformed("the ticks jump by more than limits.tick_jump")
+        self._sampled_to = max(after, last_tick)
+        return self.watchlist.samples(after, last_tick)
 
     def _open_full_packet(self, record: Record) -> bytes:
         """Apply its tables and return its CDemoPacket. It repeats what the packets before it have
@@ -243,6 +340,19 @@ class Engine(ABC):
             field=fields[0] if len(fields) == 1 else None,
         )
 
+    def _warn_of_lengths(self) -> None:
+        if self._wrong_length is not None:
+            self.warn(f"going on without the entity lengths: {self._wrong_length}")
+
+    def _check_archive(self) -> None:
+        """Its checksum is at its very end, and damage can unpack to bits that still decode."""
+        self.summary()
+        try:
+            self._stream.read_to_the_end()
+        except Malformed as error:
+            self.stop_tick = None
+            raise Malformed(f"{error}. Any part of the replay may be wrong") from None
+
     def _note_gap(self) -> None:
         self.warn(f"packets are missing before tick {self.tick}: entities may be wrong from there")
 
@@ -250,7 +360,7 @@ class Engine(ABC):
         if isinstance(error, GrammarError):
             cause = Problem.UNREADABLE.error() if isinstance(error, OutOfBits) else error
             error = ReplayDataError(str(cause))
-        error.tick = self.tick
+        error.tick = self.tick if error.tick is None else error.tick
         if error.offset is None:
             error.offset = self.offset
             error.entity, error.class_name, field = self._place()

@@ -4,14 +4,20 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from grammar.field_paths import Path
+from grammar.text import to_text
 from grammar.wire import Kind
+from runtime._schema.naming import Naming
 from runtime._schema.nodes import Leaf, Node, Pointer, Struct, Vector, child_name, pointer_value
+from runtime._state.tables import Table
 
 
 class Store(Protocol):
     """A place is whatever the store needs to find a node's data."""
 
     root: Any
+
+    @property
+    def active(self) -> bool: ...
 
     def size(self, place: Any) -> int:
         """A vector's length. For a pointer, 0 or its variant plus 1."""
@@ -104,16 +110,52 @@ def path_name(store: Store, root: Struct, path: Path) -> str:
     return name
 
 
-class Entity(Mapping[str, Any]):
-    """A read-only mapping from field names to values. A field that was never set is not in it."""
+class World(Protocol):
+    """What an entity refers to: a running engine, or a snapshot of one."""
 
-    def __init__(self, index: int, serial: int, active: bool, struct: Struct, store: Store) -> None:
+    naming: Naming
+
+    def entity(self, index: int) -> "Entity | None": ...
+
+    def table(self, name: str) -> Table | None: ...
+
+
+def by_handle(world: World, handle: int | None, *, from_event: bool = False) -> "Entity | None":
+    if handle is None or (parts := world.naming.split_handle(handle, from_event)) is None:
+        return None
+    entity = world.entity(parts[0])
+    # Indices are reused, so a handle only holds while the serial is the same.
+    return entity if entity and world.naming.short_serial(entity.serial) == parts[1] else None
+
+
+class Entity(Mapping[str, Any]):
+    """A read-only mapping from field names to values. A field that was never set is not in it.
+
+    A field's aliases, and `x`, `y` and `z` in world units, can be looked up and are not listed.
+    """
+
+    def __init__(self, index: int, serial: int, struct: Struct, store: Store, world: World) -> None:
         self.index = index
         self.serial = serial
         self.class_name = struct.name
-        self.active = active
-        """False while the entity is dormant: it has left, but is not deleted."""
-        self._struct, self._store = struct, store
+        self._struct, self._store, self._world = struct, store, world
+
+    @property
+    def active(self) -> bool:
+        """False while the entity is dormant (it has left, but is not deleted), and once deleted."""
+        return self._store.active
+
+    @property
+    def name(self) -> str | None:
+        """From `EntityNames`, such as `npc_dota_hero_axe` or `item_blink`."""
+        naming = self._world.naming
+        table = self._world.table(naming.entity_names)
+        row = table and table.rows.get(self.get(naming.name_index, -1))
+        return to_text(row.key) if row else None
+
+    def follow(self, field: str) -> "Entity | None":
+        """The entity that this handle field points to, if it exists."""
+        return by_handle(self._world, self.get(field))
 
     def fields(self) -> Iterator[FieldValue]:
         """(path, name, value) for each field, in the order of the paths."""
@@ -123,9 +165,20 @@ class Entity(Mapping[str, Any]):
         return walk(self._store, self._struct, self._store.root, shape=shape)
 
     def __getitem__(self, name: str) -> Any:
-        if not isinstance(name, str) or (value := look_up(self._store, self._struct, name)) is None:
+        if (value := self.get(name)) is None:
             raise KeyError(name)
         return value
+
+    def get(self, name: Any, default: Any = None) -> Any:
+        if not isinstance(name, str):
+            return default
+        naming = self._world.naming
+        for spelling in naming.field_spellings(name):
+            if (value := look_up(self._store, self._struct, spelling)) is not None:
+                return value
+        if name in naming.axes and None not in (parts := [*map(self.get, naming.axes[name])]):
+            return naming.coordinate(*parts)
+        return default
 
     def __iter__(self) -> Iterator[str]:
         return (field.name for field in self._typed_fields())

@@ -1,6 +1,7 @@
 """The reference engine: construct interprets the grammars. Slow, plain, and the kernel's oracle."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
@@ -16,10 +17,11 @@ from runtime._state.engine import Counts, Engine, Place
 from runtime._state.entity import Entity, path_name
 from runtime._state.journal import Journal
 from runtime._state.problems import Problem
+from runtime._state.snapshot import Stored
 from runtime._state.tables import read_entries
 from runtime._state.tree import Tree
 from runtime._state.watching import Watchlist
-from runtime._stream.records import Record
+from runtime._stream.records import Record, read_records
 
 _RECORDS_A_BATCH = 256
 
@@ -28,18 +30,20 @@ _RECORDS_A_BATCH = 256
 class Slot:
     serial: int
     tree: Tree
-    active: bool = True
+    view: Entity | None = None
 
 
 class ReferenceEngine(Engine):
     def __init__(self, recording: Recording, watchlist: Watchlist | None = None) -> None:
         super().__init__(recording, watchlist)
         self._tick, self._offset, self._net_tick = -1, 0, 0
-        self._records = recording.records()
+        self._records = read_records(self._stream, self.grammar)
         self._next: Record | None = None
-        self._counts = Counts()
+        self._tick_before, self._counts = -1, Counts()
         self._journal = Journal(self.watchlist)
         self._slots: dict[int, Slot] = {}
+        self._deleted: dict[int, Slot] = {}
+        self._due_samples: deque[tuple[int, int]] = deque()
         self._class_baselines: dict[int, tuple[bytes, Tree]] = {}
         # In a client's recording, a create starts from the entity as the client last had it.
         self._entity_baselines: list[dict[int, Tree]] = [{}, {}]
@@ -61,11 +65,48 @@ class ReferenceEngine(Engine):
     def counts(self) -> Counts:
         return self._counts
 
-    def entities(self) -> dict[int, Entity]:
-        return {
-            index: Entity(index, slot.serial, slot.active, slot.tree.struct, slot.tree.copy())
-            for index, slot in sorted(self._slots.items())
-        }
+    @property
+    def tick_before(self) -> int:
+        return self._tick_before
+
+    @property
+    def net_tick(self) -> int:
+        return self._net_tick
+
+    @property
+    def next_tick(self) -> int:
+        return self._next.tick if self._next else self._tick
+
+    def entity(self, index: int) -> Entity | None:
+        return self._view(index, self._slots[index]) if index in self._slots else None
+
+    def deleted_entity(self, index: int) -> Entity:
+        return self._view(index, self._deleted[index])
+
+    def _view(self, index: int, slot: Slot) -> Entity:
+        slot.view = slot.view or Entity(index, slot.serial, slot.tree.struct, slot.tree, self)
+        return slot.view
+
+    def indices(self) -> list[int]:
+        return sorted(self._slots)
+
+    def full_packets(self) -> Iterator[tuple[int, int | None]]:
+        for record in self.recording.records():
+            if (role := self.dialect.record_roles.get(record.kind)) is RecordRole.STOP:
+                return
+            if role in (RecordRole.PACKET, RecordRole.FULL_PACKET):
+                yield record.tick, record.offset if role is RecordRole.FULL_PACKET else None
+
+    def _stored(self) -> Iterable[Stored]:
+        slots = sorted(self._slots.items())
+        return [Stored(i, slot.serial, slot.tree.struct, slot.tree.copy()) for i, slot in slots]
+
+    def _remaining_records(self) -> Iterator[Record]:
+        return self._records
+
+    def _restart(self) -> None:
+        self._records, self._next = read_records(self._stream, self.grammar), None
+        self._slots, self._entity_baselines, self._entities_tick = {}, [{}, {}], None
 
     def _advance(self, until_tick: int, until_offset: int) -> bool:
         for _ in range(_RECORDS_A_BATCH):
@@ -73,11 +114,13 @@ class ReferenceEngine(Engine):
                 self._next = next(self._records)
             record, role = self._next, self.dialect.record_roles.get(self._next.kind)
             is_timed = role in (RecordRole.PACKET, RecordRole.FULL_PACKET)
+            if is_timed:
+                self._sample(record.tick, min(record.tick - 1, until_tick))
             if record.offset >= until_offset or (is_timed and record.tick > until_tick):
                 return True
             self._next, self._offset = None, record.offset
             if is_timed:
-                self._tick = record.tick
+                self._tick_before, self._tick = self._tick, record.tick
             if role in (RecordRole.PACKET, RecordRole.SIGNON_PACKET):
                 self._apply_packet(record.payload(self.dialect.limits["record_bytes"]))
             elif role is RecordRole.FULL_PACKET:
@@ -85,14 +128,29 @@ class ReferenceEngine(Engine):
                     self._apply_packet(self._open_full_packet(record))
             elif role is not None:
                 self._apply_record(role, record)
-            if self.stop_tick is not None:
+            if self.stop_tick is not None and self._sampled_to is not None:
+                self._sample(self.stop_tick, min(self.stop_tick, until_tick))
+            if (
+                self.stop_tick is not None
+                or self._journal.pause_due
+                or self.recording.source.is_live
+            ):
                 break
         return False
+
+    def _sample(self, next_tick: int, last_due: int) -> None:
+        self._due_samples += self._samples_through(next_tick, next_tick)
+        while self._due_samples and self._due_samples[0][0] <= last_due:
+            tick, mask = self._due_samples.popleft()
+            self._journal.now = self.offset, tick, self._net_tick
+            for index, slot in sorted(self._slots.items()):
+                self._journal.sample(mask, index, slot.serial, slot.tree)
 
     def _apply_packet(self, payload: bytes) -> None:
         """Tables go first: a message may use an entry that its own packet adds later."""
         messages = parse(self.grammar.packet, self.dialect.parse(RecordRole.PACKET, payload).data)
         roles = [(self.dialect.message_roles.get(m.id), m.payload) for m in messages]
+        self._journal.now = self.offset, self.tick, self._net_tick
         for role, data in roles:
             if role is MessageRole.TICK:
                 self._net_tick = self.dialect.parse(role, data).tick
@@ -107,12 +165,15 @@ class ReferenceEngine(Engine):
         for role, data in roles:
             if role is MessageRole.ENTITIES:
                 self._apply_entities(self.dialect.parse(role, data))
+        self._journal.packet()
 
     def _fill_table(self, table_id: int, data: bytes, count: int) -> None:
         if not 0 <= table_id < len(self._tables):
             raise Problem.NO_SUCH_TABLE.error()
         table = self._tables[table_id]
-        table.update(read_entries(self.grammar, table.format, data, count))
+        entries = list(read_entries(self.grammar, table.format, data, count))
+        table.update(entries)
+        self._journal.table_entries(table.name, entries)
 
     def _apply_entities(self, message: Any) -> None:
         is_delta = message.legacy_is_delta
@@ -173,7 +234,7 @@ class ReferenceEngine(Engine):
         elif not header.details.no_block:
             return self._update(index, slot, reader, alternate)
         elif header.details.active:
-            slot.active = True
+            slot.tree.active = True
         else:
             self._leave(index)
         return None
@@ -202,7 +263,8 @@ class ReferenceEngine(Engine):
             self._counts.created += 1
             self._remove(index)
         self._counts.fields_written += len(block.paths)
-        self._slots[index] = Slot(details.serial, tree)
+        slot = self._slots.setdefault(index, Slot(details.serial, tree))
+        slot.tree.root, slot.tree.active = tree.root, True
         if message.update_baseline:
             self._entity_baselines[1 - in_use][index] = tree.copy()
         self._journal.created(op, index, details.serial, tree)
@@ -218,14 +280,14 @@ class ReferenceEngine(Engine):
         block = self._read_block(slot.tree, reader)
         written = list(zip(block.paths, block.writes, strict=True))
         self._journal.wrote(Op.UPDATE, index, slot.serial, slot.tree, written)
-        slot.active = True
+        slot.tree.active = True
         self._counts.updated += 1
         self._counts.fields_written += len(written)
         return list(block.paths)
 
     def _leave(self, index: int) -> None:
-        if (slot := self._slots.get(index)) and slot.active:
-            slot.active = False
+        if (slot := self._slots.get(index)) and slot.tree.active:
+            slot.tree.active = False
             self._counts.left += 1
             self._journal.lifecycle(Op.LEAVE, index, slot.serial, slot.tree)
 
@@ -236,6 +298,7 @@ class ReferenceEngine(Engine):
 
     def _remove(self, index: int) -> None:
         if slot := self._slots.pop(index, None):
+            self._deleted[index], slot.tree.active = slot, False
             self._counts.deleted += 1
             self._journal.lifecycle(Op.DELETE, index, slot.serial, slot.tree)
 

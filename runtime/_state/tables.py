@@ -24,17 +24,26 @@ class Table:
         self.rows: dict[int, TableRow] = {}
         self.index_of_key: dict[bytes, int] = {}
         self._grammar = grammar
+        self.keeps_value: bool = grammar.spec["tables"]["keep_value"]["value"]
         self._size_limit: int = grammar.spec["limits"]["record_bytes"]["value"]
         self._row_limit: int = grammar.spec["limits"]["table_rows"]["value"]
 
+    def copy(self) -> "Table":
+        copy = Table(self._grammar, self.name, self.format)
+        copy.rows, copy.index_of_key = dict(self.rows), dict(self.index_of_key)
+        return copy
+
     def value(self, index: int) -> bytes | None:
-        row = self.rows.get(index)
-        if row is None or row.data is None:
-            return None
-        return snappy.unpack(row.data, self._size_limit) if row.packed else row.data
+        return self.unpacked(self.rows[index]) if index in self.rows else None
+
+    def unpacked(self, row: TableRow) -> bytes | None:
+        if row.data is None or not row.packed:
+            return row.data
+        return snappy.unpack(row.data, self._size_limit)
 
     def update(self, entries: Iterable[Entry]) -> None:
-        """Apply one message. A row keeps its first key, and an entry without a value clears it."""
+        """Apply one message. A row keeps its first key, and an entry without a value
+        follows the rule `tables.keep_value`."""
         history = KeyHistory(self._grammar.codecs)
         for index, sent_key, data, packed in entries:
             if not 0 <= index < self._row_limit:
@@ -42,6 +51,8 @@ class Table:
             key = history.expand(sent_key) if sent_key else b""
             if index in self.rows:
                 key = self.rows[index].key
+                if data is None and self.keeps_value:
+                    _, data, packed = self.rows[index]
             else:
                 self.index_of_key[key] = index
             self.rows[index] = TableRow(key, data, packed)

@@ -26,9 +26,12 @@ class Tree:
         self.struct, self.root = struct, root or Branch()
         self._length_limit = length_limit
         self.latest_path: Path | None = None
+        self.active = True
 
     def copy(self) -> "Tree":
-        return Tree(self.struct, self._length_limit, self.root.copy())
+        copy = Tree(self.struct, self._length_limit, self.root.copy())
+        copy.active = self.active
+        return copy
 
     def codec_at(self, path: Path) -> Wire:
         self.latest_path = path

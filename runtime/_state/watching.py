@@ -2,15 +2,18 @@
 
 import fnmatch
 import re
-from collections.abc import Container, Sequence
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from grammar.field_paths import Path
+from runtime._schema.naming import Naming
 from runtime._schema.nodes import Leaf, Node, Pointer, Struct, child_name
 
 
-def _any_of(globs: Sequence[str]) -> re.Pattern[str]:
+def any_of(globs: Sequence[str]) -> re.Pattern[str]:
     return re.compile("|".join(map(fnmatch.translate, globs)) or "(?!)")
 
 
@@ -23,14 +26,24 @@ class Watch:
     initial: bool = False
     """Report the fields' values as a create or a baseline sets them, beside their updates."""
     lifecycle: bool = False
+    updates: bool = True
+    """Report the fields as updates write them."""
+    every_update: bool = False
+    """Report an event for each update, whatever it writes."""
+    triggers: bool = False
+    """When one of its fields is written, report all the values of the next watch in the list."""
+    schedule: Sequence[int] = ()
+    """Rising ticks after which to report the values of all its entities."""
+    pauses: bool = False
+    """End the batch with any packet that it has something from."""
 
     @cached_property
     def class_pattern(self) -> re.Pattern[str]:
-        return _any_of(self.classes)
+        return any_of(self.classes)
 
     @cached_property
     def field_pattern(self) -> re.Pattern[str]:
-        return _any_of([*self.fields, *(f"{glob}.*" for glob in self.fields)])
+        return any_of([*self.fields, *(f"{glob}.*" for glob in self.fields)])
 
     @cached_property
     def _literal_starts(self) -> list[str]:
@@ -61,22 +74,59 @@ class Label:
 class Watchlist:
     MOST_WATCHES = 63  # masks are signed 64-bit words in the kernel
 
-    def __init__(self, watches: Sequence[Watch] = (), message_ids: Container[int] = ()) -> None:
+    naming: Naming
+    """Set by the engine."""
+
+    def __init__(
+        self,
+        watches: Sequence[Watch] = (),
+        message_ids: Container[int] = (),
+        *,
+        pausing_ids: Container[int] = (),
+        tables: Collection[str] = (),
+        table_writes: Sequence[str] = (),
+        packets: bool = False,
+        may_skip: bool = False,
+    ) -> None:
+        """`tables` are kept current, so that they are quick to ask for. With `may_skip`, the
+        entities whose fields no watch wants are left out of date."""
         if len(watches) > self.MOST_WATCHES:
-            raise ValueError(f"one pass can serve at most {self.MOST_WATCHES} watches")
-        self.watches, self.message_ids = tuple(watches), message_ids
+            raise ValueError("that is more entity queries or subscriptions than one pass can serve")
+        self.watches, self.message_ids, self.pausing_ids = tuple(watches), message_ids, pausing_ids
+        self.tables, self.table_writes = tables, table_writes
+        self.packets, self.may_skip = packets, may_skip
         self.labels = [Label("", (), "", Struct("", 0), 0)]
         self._roots: dict[Struct, int] = {}
-        self.on_update = _mask([bool(watch.fields) for watch in watches])
-        self.on_create = _mask([watch.initial for watch in watches]) & self.on_update
+        self.with_fields = _mask([bool(watch.fields) for watch in watches])
+        self.on_update = _mask([watch.updates for watch in watches]) & self.with_fields
+        self.on_create = _mask([watch.initial for watch in watches]) & self.with_fields
+        self.on_every_update = _mask([watch.every_update for watch in watches])
         self.on_lifecycle = _mask([watch.lifecycle for watch in watches])
+        self.on_trigger = _mask([watch.triggers for watch in watches])
+        self.on_sample = _mask([bool(watch.schedule) for watch in watches])
+        self.pausing = _mask([watch.pauses for watch in watches])
+
+    def samples(self, after: int, through: int) -> list[tuple[int, int]]:
+        """(tick, mask), by rising tick."""
+        masks: dict[int, int] = defaultdict(int)
+        for position, watch in enumerate(self.watches if self.on_sample else ()):
+            ticks = watch.schedule
+            for tick in ticks[bisect_right(ticks, after) : bisect_right(ticks, through)]:
+                masks[tick] |= 1 << position
+        return sorted(masks.items())
 
     def root(self, struct: Struct) -> int:
         """Every class has a label, wanted or not."""
         if struct not in self._roots:
-            mask = _mask([bool(watch.class_pattern.match(struct.name)) for watch in self.watches])
+            names = self.naming.class_spellings(struct.name)
+            mask = _mask([any(map(watch.class_pattern.match, names)) for watch in self.watches])
             self._roots[struct] = self._add(Label(struct.name, (), "", struct, mask))
         return self._roots[struct]
+
+    def spelling(self, position: int, name: str) -> str:
+        """A field's name as one watch asked for it, which may be by an alias."""
+        matches = self.watches[position].field_pattern.match
+        return next(filter(matches, self.naming.field_spellings(name)), name)
 
     def children(self, number: int, position: int) -> list[int]:
         """A label's children, far enough to include the one at `position`."""
@@ -89,14 +139,18 @@ class Watchlist:
                 inner = Label(label.class_name, label.path, label.name, variant, label.mask)
                 children.append(self._add(inner))
             return children
-        watches = [(1 << i, watch) for i, watch in enumerate(self.watches) if label.mask >> i & 1]
+        wanted = label.mask & self.with_fields
+        watches = [(1 << i, watch) for i, watch in enumerate(self.watches) if wanted >> i & 1]
         count = len(node.fields) if isinstance(node, Struct) else max(2 * position, 8)
         for at in range(len(children), count):
             child = node.fields[at].node if isinstance(node, Struct) else node.element
             name = child_name(label.name, node, at)
-            mask = sum(bit for bit, watch in watches if watch.wants(name, child))
-            inner = Label(label.class_name, (*label.path, at), name, child, mask)
-            children.append(self._add(inner) if mask else 0)
+            mask = 0
+            for spelling in self.naming.field_spellings(name):
+                for bit, watch in watches:
+                    mask |= bit if watch.wants(spelling, child) else 0
+            path = (*label.path, at)
+            children.append(mask and self._add(Label(label.class_name, path, name, child, mask)))
         return children
 
     def _add(self, label: Label) -> int:

@@ -35,30 +35,39 @@ class Stream:
         self._source = source
         self._read: Read = Cursor(source).read
         self.archive: str | None = None
+        self._damage: Malformed | None = None
         self.offset = 0
         start = self.read(len(MAGIC), len(MAGIC))
         self._read, self.offset = Cursor(source).read, 0
         for magic, (name, unpacker) in _ARCHIVES.items():
             if start.startswith(magic):
                 self.archive, self._read = name, unpacker(Cursor(source))
+        self.has_checksum = self.archive is not None or source.is_unpacked
         self.header = self._file_header()
 
     def read(self, at_least: int, at_most: int = CHUNK) -> bytes:
         """Fewer than `at_least` bytes only at the end. A damaged archive is `Malformed`."""
         pieces, size = [], 0
         while size < at_least:
+            if self._damage:
+                raise self._damage
             try:
                 piece = self._read(max(at_least, at_most) - size)
             except EOFError:
                 break
             except (OSError, zstandard.ZstdError) as error:
-                raise Malformed(f"the {self.archive} archive is damaged: {error}") from None
+                self._damage = Malformed(f"the {self.archive} archive is damaged: {error}")
+                continue
             if not piece:
                 break
             pieces.append(piece)
             size += len(piece)
         self.offset += size
         return b"".join(pieces)
+
+    def read_to_the_end(self) -> None:
+        while self.read(1):
+            pass
 
     def skip_to(self, offset: int) -> None:
         if self.archive is None:
@@ -71,6 +80,8 @@ class Stream:
         while True:
             try:
                 data += self.read(needed - len(data), 0)
+                if self.archive and not MAGIC.startswith(data[: len(MAGIC)]):
+                    self.read(CHUNK)  # as far as the first block's checksum
             except Malformed as error:
                 raise ReplayDataError(str(error), offset=0) from None
             if not MAGIC.startswith(data[: len(MAGIC)]) or not (data or self.archive):

@@ -2,7 +2,8 @@
 
 import io
 import os
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from tempfile import SpooledTemporaryFile
 from threading import Lock
 from typing import IO, Any
@@ -11,6 +12,7 @@ from runtime._errors import NotAReplayError
 
 Input = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 
+POLL_SECONDS = 0.05
 _SPOOL_IN_MEMORY = 8 << 20
 _PIPE_CHUNK = 1 << 20
 
@@ -18,7 +20,11 @@ _PIPE_CHUNK = 1 << 20
 class Source:
     """What cannot seek, such as a pipe, is kept in a temporary file as it is read."""
 
-    def __init__(self, given: Input) -> None:
+    def __init__(self, given: Input, patience: float = 0) -> None:
+        """With `patience`, a file only ends once it has not grown for so many seconds."""
+        self.patience = patience
+        self.is_unpacked = False
+        """Whether it is an archive's contents, so that reading it can find the archive damaged."""
         self._lock = Lock()
         self._owned: list[IO[bytes]] = []
         self._pull: Callable[[int], bytes] | None = None
@@ -38,6 +44,8 @@ class Source:
             self._pull = getattr(file, "read1", file.read)
             self._file = SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
             self._owned.append(self._file)
+        self.is_live = bool(patience or self._pull)
+        """Whether a read can have to wait, so that results should be passed on before it."""
 
     def _opened(self, path: str) -> IO[bytes]:
         try:
@@ -48,6 +56,12 @@ class Source:
 
     def read_at(self, position: int, count: int) -> bytes:
         """Up to `count` bytes, and none only at the end."""
+        deadline = time.monotonic() + self.patience
+        while not (data := self._read_now(position, count)) and time.monotonic() < deadline:
+            time.sleep(POLL_SECONDS)
+        return data
+
+    def _read_now(self, position: int, count: int) -> bytes:
         with self._lock:
             try:
                 while self._pull and self._file.seek(0, os.SEEK_END) <= position:
@@ -83,3 +97,20 @@ class Cursor(io.RawIOBase):
         data = self.read(len(buffer))
         buffer[: len(data)] = data
         return len(data)
+
+
+class Pieces(io.RawIOBase):
+    """Bytes that are made as they are read, as a file for a `Source`."""
+
+    def __init__(self, pieces: Iterator[bytes], name: str) -> None:
+        self._pieces, self.name = filter(None, pieces), name
+        self._failure: Exception | None = None
+
+    def read(self, size: int = -1, /) -> bytes:
+        """A whole piece, whatever the size. A failure stands for every pass that comes to it."""
+        if self._failure is None:
+            try:
+                return next(self._pieces, b"")
+            except Exception as error:
+                self._failure = error
+        raise self._failure

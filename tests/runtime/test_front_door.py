@@ -74,8 +74,17 @@ def test_an_entity_is_a_mapping(engine):
 
 def test_changes_has_a_column_for_each_kind_of_value(engine):
     frame = decode.open(REPLAY, engine=engine).changes("Unit")
-    assert frame.columns[:7] == ["tick", "index", "serial", "class", "name", "path", "op"]
-    present = [{k: v for k, v in row.items() if v is not None} for row in frame[:5, 4:].to_dicts()]
+    assert frame.columns[:8] == [
+        "tick",
+        "game_time",
+        "index",
+        "serial",
+        "class",
+        "name",
+        "path",
+        "op",
+    ]
+    present = [{k: v for k, v in row.items() if v is not None} for row in frame[:5, 5:].to_dicts()]
     assert present == [
         {"name": "health", "path": "0", "op": "create", "value_int": 100},
         {"name": "name", "path": "2", "op": "create", "value_string": "first"},

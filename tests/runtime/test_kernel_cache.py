@@ -31,7 +31,7 @@ def test_it_compiles_once_and_again_only_if_the_cache_is_damaged(compilations, t
 
 def test_it_works_with_nowhere_to_cache(compilations, tmp_path, caplog):
     (tmp_path / "cache").write_text("a file in the folder's place")
-    assert callable(load_afresh()[0])
+    assert callable(load_afresh())
     assert "DEMOGRAM_CACHE" in caplog.text
 
 

@@ -57,10 +57,9 @@ def made_with(specs):
 
 @pytest.fixture(autouse=True)
 def no_compiling(monkeypatch):
-    kernel = loader.load_kernel()
+    loader.load_kernel()
+    loader._loaded.cache_clear()
     monkeypatch.setattr(loader, "_compile", lambda: pytest.fail("the kernel was compiled again"))
-    yield
-    assert loader.load_kernel() is kernel
 
 
 @pytest.mark.parametrize("edit", [*EDITS.values(), ALL_AT_ONCE], ids=[*EDITS, "all at once"])

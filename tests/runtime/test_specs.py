@@ -103,7 +103,7 @@ def test_a_bad_spec_is_refused_with_its_file_and_cause(spec_file, text, cause):
 def test_the_built_in_specs_are_sound(game):
     built_in = dialect(game=game)
     # As an overlay, a file has every expression checked.
-    Layers((game_files()[game],)).merged(game, 0)
+    Layers(game_files()[game]).merged(game, 0)
     assert len(built_in.grammar.field_paths.operations) == 40
     for section in ("records", "messages"):
         rows = built_in.spec[section].values()

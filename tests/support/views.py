@@ -4,7 +4,6 @@ import polars as pl
 
 import runtime.decode as decode
 from runtime._query.frames import BatchFrames
-from runtime._query.snapshot import state_of
 from runtime._state.watching import Watch, Watchlist
 
 ENGINES = ["fast", "reference"]
@@ -42,8 +41,15 @@ def everything(source, engine, specs=()):
                 for *when, start, size in batch.messages.tolist():
                     messages.append((*when, batch.payloads[start : start + size]))
         except decode.ReplayError as raised:
-            error = (type(raised), raised.offset, raised.tick)
-        state = None if error else state_of(run)
+            error = (
+                type(raised),
+                raised.offset,
+                raised.tick,
+                raised.entity,
+                raised.class_name,
+                raised.field,
+            )
+        state = None if error else decode.State(run)
     return {
         "error": error,
         "lifecycle": lifecycle,

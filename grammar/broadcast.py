@@ -1,0 +1,19 @@
+"""The fragments of an HTTP broadcast. They have no file header, and frames in place of records."""
+
+from construct import Construct, If, Struct, this
+
+from grammar.codecs import Codecs
+from grammar.composites import Blob
+from grammar.structures import Flagged
+
+
+def frame(codecs: Codecs) -> Construct:
+    """A packet's payload is its messages themselves, with no CDemoPacket around them."""
+    flag = codecs.spec["record"]["compressed_flag"]["value"]
+    end = codecs.spec["broadcast"]["end_command"]["value"]
+    return Struct(
+        "command" / Flagged(codecs.integer("broadcast", "command"), flag),
+        "tick" / codecs.integer("broadcast", "tick"),  # the server's, and 0 in the start fragment
+        "unused" / codecs.integer("broadcast", "unused"),
+        "payload" / If(this.command.number != end, Blob(codecs.integer("broadcast", "size"))),
+    )

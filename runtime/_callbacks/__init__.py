@@ -1,0 +1,1 @@
+"""`ReplayParser`: a pass that calls back."""

@@ -1,0 +1,109 @@
+"""The game clock: negative before the horn, and held during pauses."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+# The horn's time is a 32-bit float, so it can miss the tick that it stands for by this much.
+_SLACK_TICKS = 0.02
+
+
+def round_half_up(seconds: float) -> int:
+    return math.floor(seconds + 0.5)
+
+
+@dataclass(frozen=True)
+class Pause:
+    start_tick: int
+    end_tick: int | None
+    """None if the replay ends in the pause."""
+
+
+@dataclass(frozen=True)
+class GameClock:
+    """The raw clock runs from the server's start, and game time from the horn. A time that the
+    replay does not tell is None, or NaN in an array."""
+
+    ticks_per_second: float = 30.0
+    start_time: float | None = None
+    """The horn, in seconds of the raw clock."""
+    start_tick: int | None = None
+    """The tick at which the replay first says that the horn has sounded."""
+    is_scheduled: bool = False
+    """The replay ends in the pre-game, so `start_time` is when the horn was due."""
+    last_tick: int = -1
+    pauses: list[Pause] = field(default_factory=list)
+    knot_ticks: list[int] = field(default_factory=list, repr=False)
+    """From each of these ticks on, the raw clock shows that knot's reading, in ticks, and either
+    runs or stands."""
+    knot_readings: list[float] = field(default_factory=list, repr=False)
+    knot_running: list[bool] = field(default_factory=list, repr=False)
+
+    def raw_times(self, ticks: ArrayLike) -> NDArray[np.float64]:
+        starts, readings, running = self._knots()
+        at = np.asarray(ticks, np.int64)
+        if not len(starts):
+            return np.full(at.shape, np.nan)
+        knot = np.searchsorted(starts, at, side="right") - 1
+        shown = readings[knot] + (at - starts[knot]) * running[knot]
+        return np.where(knot >= 0, shown / self.ticks_per_second, np.nan)
+
+    def game_times(self, ticks: ArrayLike) -> NDArray[np.float64]:
+        return self.raw_times(ticks) - (np.nan if self.start_time is None else self.start_time)
+
+    def game_time_at(self, tick: int) -> float | None:
+        return None if math.isnan(seconds := float(self.game_times(tick))) else seconds
+
+    def game_seconds_at(self, tick: int) -> int | None:
+        """Whole seconds, rounded as OpenDota does."""
+        if math.isnan(raw := float(self.raw_times(tick))) or self.start_time is None:
+            return None
+        return round_half_up(raw) - round_half_up(self.start_time)
+
+    def tick_at(self, game_time: float) -> int | None:
+        """The first tick at which the clock has reached this, if that is within the replay."""
+        if self.start_time is None:
+            return None
+        return next(iter(self._ticks_reaching([game_time + self.start_time])), None)
+
+    def format_tick(self, tick: int) -> str:
+        """As the game shows it, such as `-1:30` or `42:07`."""
+        if (seconds := self.game_seconds_at(tick)) is None:
+            return "--:--"
+        return f"{'-' * (seconds < 0)}{abs(seconds) // 60}:{abs(seconds) % 60:02d}"
+
+    def paused_ticks_before(self, tick: int) -> int:
+        ends = (tick if p.end_tick is None else min(tick, p.end_tick) for p in self.pauses)
+        return sum(max(end - p.start_tick, 0) for end, p in zip(ends, self.pauses, strict=True))
+
+    def _ticks_every(self, seconds: float) -> list[int]:
+        """At each multiple of game time, or of the raw clock if there is no horn."""
+        if not self.knot_ticks:
+            return []
+        origin = self.start_time or 0.0
+        first, last = (self.raw_times([self.knot_ticks[0], self.last_tick]) - origin) / seconds
+        if (last - first) * seconds * self.ticks_per_second > 2**24:
+            first, last = 0, -1  # no real clock spans this
+        multiples = np.arange(math.floor(first), math.ceil(last) + 1)
+        return sorted(set(self._ticks_reaching(origin + multiples * seconds)))
+
+    def _ticks_reaching(self, raw_seconds: ArrayLike) -> list[int]:
+        starts, readings, running = self._knots()
+        if not len(starts):
+            return []
+        wanted = np.asarray(raw_seconds) * self.ticks_per_second - _SLACK_TICKS
+        lengths = np.diff(starts, append=self.last_tick + 1)
+        reached = np.maximum.accumulate(readings + (lengths - 1) * running)
+        wanted = wanted[(wanted > readings[0] - 1) & (wanted <= reached[-1])]
+        knot = np.searchsorted(reached, wanted)
+        ahead = np.maximum(np.ceil(wanted - readings[knot]), 0)
+        return [int(tick) for tick in starts[knot] + ahead]
+
+    def _knots(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+        if "_arrays" not in vars(self):
+            lists = self.knot_ticks, self.knot_readings, self.knot_running
+            vars(self)["_arrays"] = tuple(map(np.array, lists))
+        return vars(self)["_arrays"]

@@ -1,0 +1,115 @@
+"""Messages by name or id, out of a batch."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from grammar.errors import Malformed, suggestion
+from runtime._errors import UnknownNameError
+from runtime._messages.dialect import Dialect
+from runtime._state.batch import Batch
+from runtime._state.engine import Engine
+
+_WRAPPER = "CSVCMsg_UserMessage"
+
+
+@dataclass(frozen=True)
+class Message:
+    tick: int
+    id: int
+    name: str | None
+    """None for an id that no spec names."""
+    payload: bytes
+    data: Any
+    """The parsed protobuf message, or None where there is no `.proto` for it."""
+
+
+class Sent(NamedTuple):
+    offset: int
+    tick: int
+    id: int
+    payload: bytes
+
+
+class MessageReader:
+    """For some ids, or with None for all. It also finds those that come wrapped in another."""
+
+    def __init__(self, dialect: Dialect, ids: Collection[int] | None) -> None:
+        self.dialect = dialect
+        self.ids: Collection[int] = range(2**32) if ids is None else frozenset(ids)
+        self._wrappers = dialect.ids_of(_WRAPPER)
+        self.watched = (
+            self.ids if ids is None else frozenset([*ids, *self._wrappers] if ids else ())
+        )
+
+    @classmethod
+    def union(cls, dialect: Dialect, readers: Sequence["MessageReader"]) -> "MessageReader":
+        wants_all = any(isinstance(reader.ids, range) for reader in readers)
+        return cls(dialect, None if wants_all else {n for reader in readers for n in reader.ids})
+
+    @cached_property
+    def _rows(self) -> dict[int, tuple[str, str | None]]:
+        rows = self.dialect.spec["messages"].items()
+        return {row["id"]: (name, row.get("message")) for name, row in rows}
+
+    def name(self, message_id: int) -> str | None:
+        return self._rows.get(message_id, (None,))[0]
+
+    def payload_type(self, message_id: int) -> str | None:
+        return self._rows.get(message_id, (None, None))[1]
+
+    def sent(self, batch: Batch, engine: Engine) -> Iterator[Sent]:
+        rows = batch.messages
+        if len(rows) > 64 and isinstance(self.watched, frozenset):
+            rows = rows[np.isin(rows["id"], list(self.watched))]
+        for offset, tick, _, message_id, start, size in rows.tolist():
+            if message_id in self.watched:
+                sent = Sent(offset, tick, message_id, batch.payloads[start : start + size])
+                if message_id in self.ids:
+                    yield sent
+                inner = self.parse(sent, engine) if message_id in self._wrappers else None
+                if inner is not None and inner.msg_type in self.ids:
+                    yield Sent(offset, tick, inner.msg_type, inner.msg_data)
+
+    def parse(self, sent: Sent, engine: Engine) -> Any:
+        """None if it has no `.proto`, and with a warning if it does not match its own."""
+        if (payload_type := self.payload_type(sent.id)) is None:
+            return None
+        try:
+            return self.dialect.protos.parse(payload_type, sent.payload)
+        except Malformed:
+            engine.warn(f"some {self.name(sent.id)} messages are not a {payload_type}: left unread")
+            return None
+
+    def parsed(self, batch: Batch, engine: Engine) -> Iterator[tuple[Sent, Any]]:
+        for sent in self.sent(batch, engine):
+            if (data := self.parse(sent, engine)) is not None:
+                yield sent, data
+
+
+def message_ids(
+    dialect: Dialect, names: Iterable[str | int] | None, *, missing_ok: bool = False
+) -> set[int] | None:
+    """Each is an id, or a glob for the names of ids or of their protobuf messages. None is all."""
+    if names is None or "*" in (names := list(names)):
+        return None
+    rows, ids = dialect.spec["messages"], set()
+    for name in names:
+        if not isinstance(name, str) or name.isdecimal():
+            if not 0 <= int(name) <= 0xFFFF:
+                raise UnknownNameError(f"a message id is from 0 to 65535, and not {name}")
+            ids.add(int(name))
+            continue
+        found = {
+            row["id"]
+            for own, row in rows.items()
+            if fnmatchcase(own, name) or fnmatchcase(row.get("message", own), name)
+        }
+        if not found and not missing_ok:
+            raise UnknownNameError(f"no message is called {name!r}.{suggestion(name, rows)}")
+        ids |= found
+    return ids

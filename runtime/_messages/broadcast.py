@@ -1,0 +1,116 @@
+"""A folder of broadcast fragments, read as the replay file that they amount to."""
+
+import json
+import time
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from grammar import broadcast, snappy
+from grammar.errors import GrammarError, OutOfBits
+from grammar.records import FileHeader
+from grammar.stream import BitReader, build, parse
+from runtime._errors import NotAReplayError, ReplayDataError
+from runtime._messages.dialect import PAYLOADS, Dialect
+from runtime._spec.sections import MessageRole, RecordRole
+from runtime._stream.source import POLL_SECONDS
+
+_PACKETS = (RecordRole.PACKET, RecordRole.SIGNON_PACKET)
+_COPIED = (RecordRole.SEND_TABLES, RecordRole.CLASS_INFO)
+
+
+class Broadcast:
+    """`sync` says where to begin: `N/start`, then `M/full`, then `M/delta` and each later delta.
+    The files may have the endings .json and .bin."""
+
+    def __init__(self, folder: Path, dialect: Dialect, patience: float) -> None:
+        self._folder, self._dialect, self._patience = folder, dialect, patience
+        self._frame = broadcast.frame(dialect.grammar.codecs)
+        self._kinds = {role: kind for kind, role in dialect.record_roles.items()}
+        if (sync := self._read("sync", ".json")) is None:
+            raise NotAReplayError(f"{folder} is a directory, and has no broadcast's sync.json")
+        try:
+            told = json.loads(sync)
+            self._start, self._first = int(told.get("signup_fragment", 0)), int(told["fragment"])
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise NotAReplayError(f"the sync file in {folder} names no fragment") from None
+
+    def as_replay(self) -> Iterator[bytes]:
+        """A fragment that never comes ends the data, so the replay reads as cut short."""
+        name = f"{self._start}/start"
+        try:
+            if not (sign_on := list(self._frames(name))):
+                raise NotAReplayError(f"the broadcast in {self._folder} lacks its fragment {name}")
+            yield build(FileHeader, {"summary_offset": 0, "spawn_groups_offset": 0})
+            yield self._record(RecordRole.HEADER, 0, self._header(sign_on))
+            yield from map(self._converted, sign_on)
+            yield self._record(RecordRole.SYNC, 0, b"")
+            tick = 0
+            for number in count(self._first - 1):
+                name = f"{self._first}/full" if number < self._first else f"{number}/delta"
+                if not (frames := list(self._frames(name))):
+                    return
+                for frame in frames:
+                    tick = max(tick, frame.tick)
+                    if frame.payload is None:
+                        yield self._record(RecordRole.STOP, tick, b"")
+                        return
+                    yield self._converted(frame)
+        except GrammarError as error:
+            raise ReplayDataError(f"the fragment {name} is damaged: {error}") from None
+
+    def _read(self, name: str, ending: str = ".bin") -> bytes | None:
+        paths = (self._folder / f"{name}{ending}", self._folder / name)
+        return next((path.read_bytes() for path in paths if path.is_file()), None)
+
+    def _frames(self, name: str) -> Iterator[Any]:
+        """While following, a fragment counts once it is whole and has stopped growing."""
+        deadline, data = time.monotonic() + self._patience, self._read(name)
+        while time.monotonic() < deadline:
+            time.sleep(POLL_SECONDS)
+            data, earlier = self._read(name), data
+            if data and data == earlier and self._parsed(data) is not None:
+                break
+        if (frames := self._parsed(data or b"")) is None:
+            raise GrammarError("it ends in the middle of a frame")
+        return iter(frames)
+
+    def _parsed(self, data: bytes) -> list[Any] | None:
+        reader, frames = BitReader(data), []
+        try:
+            while reader.remaining:
+                frames.append(self._frame.parse_stream(reader))
+        except OutOfBits:
+            return None
+        for frame in frames:
+            if frame.command.flag and frame.payload:
+                frame.payload = snappy.unpack(frame.payload, self._dialect.limits["record_bytes"])
+        return frames
+
+    def _header(self, sign_on: list[Any]) -> bytes:
+        """Only the server info says which game this is."""
+        dialect, fields = self._dialect, {}
+        for frame in sign_on:
+            if dialect.record_roles.get(frame.command.number) in _PACKETS:
+                for message in parse(dialect.grammar.packet, frame.payload):
+                    if dialect.message_roles.get(message.id) is MessageRole.SERVER_INFO:
+                        info = dialect.parse(MessageRole.SERVER_INFO, message.payload)
+                        fields = {"game_directory": info.game_dir, "server_name": info.host_name}
+        return self._message(RecordRole.HEADER, **fields)
+
+    def _converted(self, frame: Any) -> bytes:
+        """Other frames, such as spawn groups, have no bearing on what is decoded."""
+        role = self._dialect.record_roles.get(frame.command.number)
+        if role in _PACKETS:
+            return self._record(role, frame.tick, self._message(role, data=frame.payload))
+        return self._record(role, frame.tick, frame.payload) if role in _COPIED else b""
+
+    def _message(self, role: RecordRole, **fields: Any) -> bytes:
+        return self._dialect.protos.message_class(PAYLOADS[role])(**fields).SerializeToString()
+
+    def _record(self, role: RecordRole, tick: int, payload: bytes) -> bytes:
+        command = {"number": self._kinds[role], "flag": False}
+        return build(
+            self._dialect.grammar.record, {"command": command, "tick": tick, "payload": payload}
+        )

@@ -1,0 +1,105 @@
+"""From queries to frames: all at once, or a batch at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from runtime._events.clock import GameClock
+from runtime._query import queries
+from runtime._query.entity_answers import ChangesAnswer, LifecycleAnswer
+from runtime._query.event_answers import (
+    CombatLogAnswer,
+    EventsAnswer,
+    MessagesAnswer,
+    ModifiersAnswer,
+)
+from runtime._query.names import Names
+from runtime._query.passes import Answer, Pass
+from runtime._query.sample_answer import SampleAnswer
+from runtime._schema.naming import naming_for
+
+if TYPE_CHECKING:
+    from runtime._query.replay import Replay
+
+
+def _answer(query: queries.Query, replay: Replay) -> Answer:
+    dialect = replay._recording.dialect
+    match query:
+        case queries.Changes():
+            return ChangesAnswer(query, naming_for(dialect))
+        case queries.Lifecycle():
+            return LifecycleAnswer(query)
+        case queries.Sample():
+            return SampleAnswer(query, replay)
+        case queries.CombatLog():
+            return CombatLogAnswer(query, dialect)
+        case queries.Events():
+            return EventsAnswer(query, dialect)
+        case queries.Messages():
+            return MessagesAnswer(query, dialect)
+        case queries.Modifiers():
+            return ModifiersAnswer(query, dialect)
+    raise TypeError(f"{query!r} is not a query such as decode.Changes(...)")
+
+
+def whole(replay: Replay, asked: Sequence[queries.Query]) -> list[pl.DataFrame]:
+    run = Pass(replay, [_answer(query, replay) for query in asked])
+    frames = [pl.concat(pieces, how="diagonal") for pieces in zip(*run, strict=True)]
+    clock = run.clock_reader.clock()
+    if not run.clock_reader.knows_the_horn:
+        clock = replace(clock, start_time=_with_horn(replay, run).start_time)
+    return run.finished(frames, clock)
+
+
+def in_batches(replay: Replay, asked: Sequence[queries.Query]) -> Iterator[list[pl.DataFrame]]:
+    """Batches in which no query has a row are left out, unless all are."""
+    run = Pass(replay, [_answer(query, replay) for query in asked])
+    is_live, start_time, has_looked = replay._recording.source.is_live, None, False
+    frames, has_yielded = [], False
+    for frames in run:
+        if any(map(len, frames)):
+            clock = run.clock_reader.clock()
+            if not (is_live or run.clock_reader.knows_the_horn):
+                if not has_looked:
+                    start_time, has_looked = _with_horn(replay, run).start_time, True
+                clock = replace(clock, start_time=start_time)
+            has_yielded = True
+            yield run.finished(frames, clock)
+    if not has_yielded:
+        yield run.finished(frames, GameClock())
+
+
+def _with_horn(replay: Replay, run: Pass) -> GameClock:
+    """Game time counts from the horn, so rows from before it take a look ahead."""
+    if not run.clock_reader.watches:
+        return GameClock()
+    return replay._clock or clock_of(replay, until_horn=True)
+
+
+def clock_of(replay: Replay, *, until_horn: bool = False) -> GameClock:
+    """Looking ahead is no reason to fail: a fault there is for the query that reaches it."""
+    run = Pass(replay, [], is_quiet=until_horn)
+    for _ in run:
+        if until_horn and run.clock_reader.knows_the_horn:
+            break
+    return run.clock_reader.clock()
+
+
+def fields(replay: Replay, classes: Sequence[str]) -> pl.DataFrame:
+    engine = replay._engine()
+    replay._drain(engine, until_tick=-1)
+    names, rows = Names(engine), []
+    for class_name in names.classes(classes):
+        for name, field, leaf in names.fields(class_name):
+            rows.append(
+                (class_name, name, field.declared_type, leaf.wire.kind.value, leaf.wire.text)
+            )
+        for axis, parts in engine.naming.axes.items():
+            if names.has_axis(class_name, axis):
+                rows.append((class_name, axis, "world units", "float", " and ".join(parts)))
+    schema = dict.fromkeys(("class", "name", "type", "kind", "wire"), pl.String)
+    return pl.DataFrame(rows, schema, orient="row")

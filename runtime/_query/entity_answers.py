@@ -1,0 +1,85 @@
+"""Answers to `Changes` and `Lifecycle`."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from grammar.wire import Kind
+from runtime._query.frames import OP_NAMES, VALUE_COLUMNS, BatchFrames
+from runtime._query.names import Names
+from runtime._query.passes import Answer
+from runtime._query.queries import Changes, Lifecycle, as_tuple
+from runtime._query.wide import Wide
+from runtime._schema.naming import Naming
+from runtime._state.batch import Batch
+from runtime._state.engine import Engine
+from runtime._state.watching import Watch
+
+
+class LifecycleAnswer(Answer):
+    def __init__(self, query: Lifecycle) -> None:
+        super().__init__(query)
+        self.watches = [Watch(as_tuple(query.classes), lifecycle=True)]
+
+    def check(self, names: Names, engine: Engine) -> None:
+        names.classes(self.watches[0].classes, missing_ok=self.query.missing_ok)
+
+    def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
+        events = batch.events[batch.events["mask"] >> self.first_watch & 1 == 1]
+        return frames.lifecycle(replace(batch, events=events))
+
+
+class ChangesAnswer(Answer):
+    """x, y and z change when either of their two fields is written, and need both. So they have
+    two more watches: those fields as a trigger, and what it reports."""
+
+    def __init__(self, query: Changes, naming: Naming) -> None:
+        super().__init__(query)
+        self._classes, self._fields = as_tuple(query.classes), as_tuple(query.fields)
+        self._axes = [name for name in naming.axes if name in self._fields]
+        self._respelled: dict[str, str] = {}
+        self._labels_seen = 0
+        self.watches = [Watch(self._classes, self._fields, query.initial)]
+        if parts := naming.with_parts(self._axes):
+            trigger = Watch(self._classes, parts, query.initial, triggers=True)
+            self.watches = [*self.watches, trigger, replace(trigger, updates=False, triggers=False)]
+
+    def check(self, names: Names, engine: Engine) -> None:
+        if not self.query.missing_ok:
+            names.kinds(self._classes, self._fields)
+
+    def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
+        masks = batch.writes["mask"] >> self.first_watch & 1
+        writes = batch.writes if masks.all() else batch.writes[masks == 1]
+        frame = frames.changes(replace(batch, writes=writes))
+        if respelled := self._as_asked(engine):
+            frame = frame.with_columns(pl.col("name").replace(respelled))
+        if not self._axes:
+            return frame
+        rows = [frame.with_columns(event=writes["event"]), *self._positions(batch, engine, frames)]
+        return pl.concat(rows, how="diagonal").sort("event", maintain_order=True).drop("event")
+
+    def _as_asked(self, engine: Engine) -> dict[str, str]:
+        """The fields that were matched by an alias."""
+        watchlist = engine.watchlist
+        for label in watchlist.labels[self._labels_seen :]:
+            if label.mask >> self.first_watch & 1:
+                name = watchlist.spelling(self.first_watch, label.name)
+                self._respelled |= {label.name: name} if name != label.name else {}
+        self._labels_seen = len(watchlist.labels)
+        return self._respelled
+
+    def _positions(self, batch: Batch, engine: Engine, frames: BatchFrames) -> list[pl.DataFrame]:
+        trigger, labels, naming = self.first_watch + 1, engine.watchlist.labels, engine.naming
+        events = np.flatnonzero(batch.events["mask"] >> trigger & 1)
+        written, stands = (Wide(batch, labels, at, events, naming) for at in (trigger, trigger + 1))
+        ops = OP_NAMES.gather(batch.events["op"][events])
+        owners = frames.entities(batch.events[events]).with_columns(ops, event=events)
+        rows = []
+        for axis in self._axes:
+            cell, offset = (written.numbers(part, Kind.FLOAT) for part in naming.axes[axis])
+            value = stands.axis(axis).alias(VALUE_COLUMNS[Kind.FLOAT])
+            moved = (cell.is_not_null() | offset.is_not_null()) & value.is_not_null()
+            rows.append(owners.with_columns(value, name=pl.lit(axis)).filter(moved))
+        return rows

@@ -1,0 +1,120 @@
+"""What a replay's schema offers, and whether what was asked for is in it."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from grammar.errors import GrammarError, suggestion
+from grammar.wire import Kind
+from runtime._errors import ReplayError, UnknownNameError
+from runtime._schema.nodes import Field, Leaf, Struct, Vector, inner_structs
+from runtime._state.engine import Engine
+from runtime._state.watching import Watch, any_of
+
+_ANY_INDEX = "*"
+_ONE_INDEX = "0000"
+_INDEX_PATTERN = re.compile(r"(?<=\.)(?=[^.]*[\d?])[\d?*\[\]!-]+(?=\.|$)")
+
+
+class Offered(NamedTuple):
+    name: str
+    """With * for each element index, so that it is also the glob for all the elements."""
+    field: Field
+    leaf: Leaf
+
+
+class Names:
+    """Of an engine that has been through sign-on."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._naming = engine, engine.naming
+        self._offered: dict[Struct, list[Offered]] = {}
+
+    @cached_property
+    def _class_ids(self) -> dict[str, int]:
+        return {name: class_id for class_id, name in self._engine.class_names.items()}
+
+    def classes(self, globs: Sequence[str], *, missing_ok: bool = False) -> list[str]:
+        def matching(watch: Watch) -> list[str]:
+            spellings, matches = self._naming.class_spellings, watch.class_pattern.match
+            return [name for name in self._class_ids if any(map(matches, spellings(name)))]
+
+        for glob in () if missing_ok or not self._engine.has_schema else globs:
+            if glob != "*" and not matching(Watch((glob,))):
+                raise UnknownNameError(f"no class matches {glob!r}.{_near(glob, self._class_ids)}")
+        return matching(Watch(tuple(globs)))
+
+    def fields(self, class_name: str) -> list[Offered]:
+        """Nothing for a class whose send table is broken: decoding says so if it ever matters."""
+        try:
+            return self._fields(self._engine.class_struct(self._class_ids[class_name]), ())
+        except (GrammarError, ReplayError):
+            return []
+
+    def has_axis(self, class_name: str, axis: str) -> bool:
+        return all(self._first([class_name], part) for part in self._naming.axes[axis])
+
+    def kinds(
+        self, classes: Sequence[str], globs: Iterable[str], *, missing_ok: bool = False
+    ) -> dict[str, Kind]:
+        """Check that each glob matches something. Returns the kind of those that name one field."""
+        names, kinds = self.classes(classes, missing_ok=missing_ok), {}
+        for glob in globs if self._engine.has_schema else ():
+            is_literal = not re.search(r"[*?\[]", glob)
+            if glob == "*" or (missing_ok and not is_literal):
+                continue
+            found = self._first(names, self._naming.axes.get(glob, (glob,))[0])
+            if found is None and not missing_ok:
+                known = {one.name for name in names for one in self.fields(name)}
+                near = _near(glob, [*known, *self._naming.axes])
+                raise UnknownNameError(
+                    f"no field of {' or '.join(classes)} matches {glob!r}.{near}"
+                )
+            if found and glob in self._naming.axes:
+                kinds[glob] = Kind.FLOAT
+            elif found and is_literal and found.name.count(".") == glob.count("."):
+                kinds[glob] = found.leaf.wire.kind
+        return kinds
+
+    def _first(self, classes: Iterable[str], glob: str) -> Offered | None:
+        watch = Watch(fields=(_INDEX_PATTERN.sub(_ONE_INDEX, glob),))
+        matches, spellings = watch.field_pattern.match, self._naming.field_spellings
+        for class_name in classes:
+            for one in self.fields(class_name):
+                if any(map(matches, spellings(one.name.replace(_ANY_INDEX, _ONE_INDEX)))):
+                    return one
+        return None
+
+    def _fields(self, struct: Struct, outer: tuple[Struct, ...]) -> list[Offered]:
+        """A serializer that holds itself is listed once."""
+        if struct not in self._offered and struct not in outer:
+            self._offered[struct] = list(self._listed(struct, (*outer, struct)))
+        return self._offered.get(struct, [])
+
+    def _listed(self, struct: Struct, outer: tuple[Struct, ...]) -> Iterator[Offered]:
+        for name, field in zip(struct.names, struct.fields, strict=True):
+            node = field.node
+            if isinstance(node, Vector):
+                name, node = f"{name}.{_ANY_INDEX}", node.element  # type: ignore[assignment]
+            if isinstance(node, Leaf):
+                yield Offered(name, field, node)
+                continue
+            for inner in inner_structs(field.node):
+                for one in self._fields(inner, outer):
+                    yield one._replace(name=f"{name}.{one.name}")
+
+
+def require_matches(globs: Iterable[str], known: Collection[str], what: str) -> None:
+    for glob in globs:
+        if glob != "*" and not any(map(any_of([glob]).match, known)):
+            raise UnknownNameError(f"no {what} matches {glob!r}.{_near(glob, known)}")
+
+
+def _near(glob: str, known: Iterable[str]) -> str:
+    """A name that holds what was typed beats one that only looks like it."""
+    typed, names = glob.strip("*").lower(), sorted(known, key=lambda name: (len(name), name))
+    holding = [name for name in names if typed in name.lower()][:3] if len(typed) > 2 else []
+    return (
+        f" Did you mean {' or '.join(map(repr, holding))}?" if holding else suggestion(glob, names)
+    )

@@ -1,0 +1,127 @@
+"""One pass that serves several queries."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from runtime._errors import ReplayDataError, TruncatedReplayError
+from runtime._events.clock import GameClock
+from runtime._events.clock_reader import ClockReader
+from runtime._query.frames import BatchFrames
+from runtime._query.names import Names
+from runtime._query.queries import Query
+from runtime._state.batch import Batch
+from runtime._state.engine import NEVER, Engine
+from runtime._state.watching import Watch, Watchlist
+
+if TYPE_CHECKING:
+    from runtime._query.replay import Replay
+
+
+class Answer:
+    """How one query listens to a pass, and makes a frame of each batch."""
+
+    watches: Sequence[Watch] = ()
+    message_ids: Collection[int] = ()
+    tables: Sequence[str] = ()
+    table_writes: Sequence[str] = ()
+    first_watch = 0
+    """Where its watches stand in the pass's list."""
+
+    def __init__(self, query: Query) -> None:
+        self.query = query
+
+    def check(self, names: Names, engine: Engine) -> None:
+        """After the sign-on's frame: refuse what this replay does not have."""
+
+    def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
+        raise NotImplementedError
+
+    def finish(self, frame: pl.DataFrame, clock: GameClock) -> pl.DataFrame:
+        """The last touch, on one batch's frame or on all of them together."""
+        return frame
+
+
+class Pass:
+    def __init__(
+        self, replay: Replay, answers: Sequence[Answer], *, is_quiet: bool = False
+    ) -> None:
+        """A quiet pass ends at an error without a word."""
+        self._replay, self._answers, self._is_quiet = replay, answers, is_quiet
+        self.clock_reader = ClockReader(replay._recording)
+        watches = [*self.clock_reader.watches]
+        for answer in answers:
+            answer.first_watch = len(watches)
+            watches += answer.watches
+        wanted = [answer.message_ids for answer in answers]
+        everything = next((ids for ids in wanted if isinstance(ids, range)), None)
+        self._watchlist = Watchlist(
+            watches,
+            everything or {number for ids in wanted for number in ids},
+            tables=[name for answer in answers for name in answer.tables],
+            table_writes=[*{name for answer in answers for name in answer.table_writes}],
+            packets=True,
+            may_skip=True,
+        )
+        ends = [answer.query.to_tick for answer in answers]
+        self._last_tick = max((NEVER if end is None else end for end in ends), default=NEVER)
+        self._engine = replay._engine(self._watchlist)
+
+    def __iter__(self) -> Iterator[list[pl.DataFrame]]:
+        """A frame for each query from each batch, to be given to `finished`."""
+        frames = BatchFrames(self._watchlist)
+        sign_on = [self._frames(batch, frames) for batch in self._batches(-1)]
+        names = Names(self._engine)
+        for answer in self._answers:
+            answer.check(names, self._engine)
+        yield from sign_on
+        if self._engine.error is None and self._engine.stop_tick is None:
+            for batch in self._batches(self._last_tick):
+                yield self._frames(batch, frames)
+        self._end()
+
+    def finished(self, frames: Sequence[pl.DataFrame], clock: GameClock) -> list[pl.DataFrame]:
+        done = []
+        for answer, frame in zip(self._answers, frames, strict=True):
+            if self.clock_reader.watches:
+                times = pl.Series("game_time", clock.game_times(frame["tick"].to_numpy()))
+                frame = frame.insert_column(1, times.fill_nan(None))
+            done.append(answer.finish(frame, clock))
+        return done
+
+    def _frames(self, batch: Batch, frames: BatchFrames) -> list[pl.DataFrame]:
+        self.clock_reader.read(batch, self._watchlist, 0)
+        made = []
+        for answer in self._answers:
+            frame, query = answer.frame(batch, self._engine, frames), answer.query
+            if query.from_tick is not None:
+                frame = frame.filter(pl.col("tick") >= query.from_tick)
+            if query.to_tick is not None:
+                frame = frame.filter(pl.col("tick") <= query.to_tick)
+            made.append(frame)
+        return made
+
+    def _batches(self, last_tick: int) -> Iterator[Batch]:
+        try:
+            try:
+                yield from self._engine.run(last_tick)
+            except ReplayDataError as error:
+                if not self._engine.has_skipped:
+                    raise
+                # The stated lengths may be what is wrong. Decode everything, and find out.
+                self._watchlist.may_skip = False
+                self._engine = self._replay._engine(self._watchlist)
+                for _ in self._engine.run(last_tick, error.offset or 0):
+                    pass
+                yield from self._engine.run(last_tick)
+        except (TruncatedReplayError, ReplayDataError):
+            self._end()
+
+    def _end(self) -> None:
+        if not (self._is_quiet and self._engine.error):
+            self._replay._note_end(self._engine)
+            if self._engine.error or self._engine.stop_tick is not None:
+                self._replay._clock = self.clock_reader.clock()

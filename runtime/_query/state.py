@@ -1,0 +1,56 @@
+"""A replay's state at one tick."""
+
+import warnings
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from runtime._errors import ReplayWarning
+from runtime._events.string_tables import StringTables, public_tables
+from runtime._query.queries import Globs, as_tuple
+from runtime._state.entity import Entity, World, by_handle
+from runtime._state.tables import Table
+from runtime._state.watching import any_of
+
+if TYPE_CHECKING:
+    from runtime._state.engine import Engine
+
+
+def matching(world: World, entities: list[Entity], classes: Globs) -> list[Entity]:
+    matches, spellings = any_of(as_tuple(classes)).match, world.naming.class_spellings
+    return [entity for entity in entities if any(map(matches, spellings(entity.class_name)))]
+
+
+def tables_with_warnings(tables: list[Table]) -> StringTables:
+    damaged: list[str] = []
+    made = public_tables(tables, damaged)
+    for text in damaged:
+        warnings.warn(text, ReplayWarning, stacklevel=4)
+    return made
+
+
+class State:
+    def __init__(self, engine: "Engine", *, partial: bool = False) -> None:
+        self._snapshot = engine.snapshot()
+        self.tick = engine.tick
+        """Of the last packet applied, or -1 before the first."""
+        self.entities: dict[int, Entity] = self._snapshot.entities
+        """By index. Dormant entities are among them."""
+        self.partial = partial
+        """True if the replay was cut short or damaged before the tick that was asked for."""
+
+    @cached_property
+    def string_tables(self) -> StringTables:
+        return tables_with_warnings(self._snapshot.tables)
+
+    def find(self, classes: Globs = None) -> list[Entity]:
+        """The entities whose class matches a glob, or one of several."""
+        return matching(self._snapshot, [*self.entities.values()], classes)
+
+    def by_handle(self, handle: int | None, *, from_event: bool = False) -> Entity | None:
+        """The entity that a handle points to, if it still exists. Game events pack theirs
+        differently from fields."""
+        return by_handle(self._snapshot, handle, from_event=from_event)
+
+    def __repr__(self) -> str:
+        marked = ", partial" if self.partial else ""
+        return f"<State at tick {self.tick}: {len(self.entities)} entities{marked}>"

@@ -1,0 +1,71 @@
+"""Other ways to name things: aliases, world coordinates and handles."""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from itertools import product
+from typing import Any
+
+from grammar.spec import Row
+from runtime._messages.dialect import Dialect
+
+
+def _groups(rows: Mapping[str, Row]) -> dict[str, list[str]]:
+    """For each name, all that mean the same, itself first."""
+    groups: dict[str, set[str]] = {}
+    for name, row in rows.items():
+        joined = groups.get(name, {name}) | groups.get(row["same_as"], {row["same_as"]})
+        groups.update(dict.fromkeys(joined, joined))
+    return {name: [name, *sorted(group - {name})] for name, group in groups.items()}
+
+
+class Naming:
+    def __init__(self, dialect: Dialect) -> None:
+        self._classes = _groups(dialect.spec["class_aliases"])
+        self._parts = _groups(dialect.spec["field_aliases"])
+        world = dialect.settings("world")
+        self._cell_width, self._half_size = world["cell_width"], world["half_size"]
+        self.axes: dict[str, tuple[str, ...]] = {
+            axis: tuple(world[part].replace("{}", axis.upper()) for part in ("cell", "offset"))
+            for axis in "xyz"
+        }
+        """The two fields that each of x, y and z is made of."""
+        self.name_index: str = world["name_index"]
+        self.entity_names: str = dialect.setting("tables", "entity_names")
+        self._handles = dialect.settings("handles")
+        self.field_spellings = lru_cache(maxsize=1 << 14)(self._field_spellings)
+
+    def class_spellings(self, name: str) -> list[str]:
+        return self._classes.get(name, [name])
+
+    def _field_spellings(self, name: str) -> tuple[str, ...]:
+        """The name itself first."""
+        if self._parts.keys().isdisjoint(parts := name.split(".")):
+            return (name,)
+        return tuple(map(".".join, product(*(self._parts.get(part, [part]) for part in parts))))
+
+    def with_parts(self, names: Iterable[str]) -> tuple[str, ...]:
+        """With x, y and z replaced by the fields that they are made of."""
+        return tuple(part for name in names for part in self.axes.get(name, (name,)))
+
+    def coordinate(self, cell: Any, offset: Any) -> Any:
+        """Of numbers, or of columns of floats."""
+        return cell * self._cell_width + offset - self._half_size
+
+    def short_serial(self, serial: Any) -> Any:
+        """As much of a serial as a handle holds."""
+        return serial % (1 << self._handles["serial_bits"])
+
+    def handle(self, index: Any, serial: Any) -> Any:
+        return self.short_serial(serial) * (1 << self._handles["index_bits"]) + index
+
+    def split_handle(self, handle: int, from_event: bool = False) -> tuple[int, int] | None:
+        """Its index and short serial, or None for the handle to nothing."""
+        index_bits = self._handles["index_bits"]
+        shift = self._handles["event_serial_shift"] if from_event else index_bits
+        index, serial = handle % (1 << index_bits), self.short_serial(handle >> shift)
+        return None if self.handle(index, serial) == self._handles["none"] else (index, serial)
+
+
+@lru_cache(maxsize=16)
+def naming_for(dialect: Dialect) -> Naming:
+    return Naming(dialect)
