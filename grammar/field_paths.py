@@ -216,6 +216,11 @@ class FieldPaths(Subconstruct):
                         return Move(operation, operands, goal)
         raise DoesNotFit(f"no field-path operation leads from {list(start)} to {list(goal)}")
 
+    def write_move(self, start: Path, goal: Path | None, stream: BitWriter) -> None:
+        """One operation on its own. With no goal, the one that ends the list."""
+        move = Move(self._end, (), start) if goal is None else self.move(start, goal)
+        self.subcon.subcon._build(move, stream, {"_path": start}, "")
+
     def _parse(self, stream: BitReader, context: Any, path: str) -> list[Any]:
         context["_path"] = START
         *moves, _ = self.subcon._parsereport(stream, context, path)

@@ -3,6 +3,7 @@
 import math
 import struct
 from ctypes import c_float
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -68,10 +69,13 @@ class Scale(Viewed):
     def view(self, form: Any) -> float:
         return self.at(wrap(self.inner.view(form), Kind.INT))
 
+    @cached_property
+    def _range(self) -> list[float]:
+        return sorted(map(self.at, self.inner.bounds))
+
     def fit(self, value: Any) -> Any:
         wanted = real(value)
-        first, last = self.inner.bounds
-        low, high = sorted((self.at(first), self.at(last)))
+        low, high = self._range
         grain = abs(self.span * self.step)
         # A whole step of slack: ranges such as 0 to 360 stop one step short of their end.
         if not (math.isfinite(wanted) and low - grain * 1.01 <= wanted <= high + grain * 1.01):
@@ -81,7 +85,11 @@ class Scale(Viewed):
     def _nearest(self, wanted: float) -> int:
         """Bisect: with more steps than a float has digits, dividing lands beside the answer."""
         first, last = self.inner.bounds
-        rising = self.at(first) <= self.at(last)
+        rising = (grain := self.span * self.step) >= 0
+        if grain and math.isfinite(steps := (wanted - self.low) / grain):
+            below = math.floor(steps)
+            if first <= below < last and self.at(below) <= wanted <= self.at(below + 1):
+                first, last = below, below + 1
         while last - first > 1:
             middle = (first + last) // 2
             if (self.at(middle) < wanted) == rising:
