@@ -64,6 +64,7 @@ SECTIONS: Mapping[str, Section] = {
     "entity": _PARTS,
     "entity_commands": _PARTS,
     "handles": _PARTS,
+    "writing": _PARTS,
     "limits": _PARTS,
     "field_path": Section(
         {"steps": str, "number": int, "weight": int, "rank": int, "when": Expression},

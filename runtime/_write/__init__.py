@@ -1,0 +1,1 @@
+"""From values to a replay's bytes, by the grammars' build direction."""

@@ -1,0 +1,82 @@
+"""A replay's classes and their baselines, and whole entities as creates."""
+
+from collections.abc import Mapping
+
+from grammar.entities import Command
+from grammar.errors import GrammarError, suggestion
+from grammar.stream import parse
+from runtime._schema.nodes import Struct
+from runtime._schema.send_tables import Schema
+from runtime._state.entity import Entity
+from runtime._state.tables import baseline_key
+from runtime._state.tree import Tree
+from runtime._write.composer import Composer, EntityEntry
+from runtime._write.errors import EncodeError
+from runtime._write.tables import EditableTable
+from runtime._write.trees import writes_for
+
+
+class Classes:
+    def __init__(
+        self,
+        composer: Composer,
+        schema: Schema,
+        names: Mapping[int, str],
+        count: int,
+        baselines: EditableTable,
+    ) -> None:
+        self.composer, self.count, self.baselines = composer, count, baselines
+        self.length_limit = composer.dialect.limits["vector_length"]
+        self._schema = schema
+        self._ids = {name: class_id for class_id, name in names.items()}
+        self._parsed: dict[str, tuple[bytes, Tree]] = {}
+
+    def id_of(self, name: str) -> int:
+        if name not in self._ids:
+            raise EncodeError(f"there is no class {name!r}.{suggestion(name, self._ids)}")
+        return self._ids[name]
+
+    def struct(self, name: str) -> Struct:
+        self.id_of(name)
+        return self._schema.struct(name)
+
+    def empty(self, name: str) -> Tree:
+        return Tree(self.struct(name), self.length_limit)
+
+    def baseline_data(self, name: str) -> bytes:
+        row = self.baselines.get(baseline_key(self.id_of(name)))
+        return row.value if row else b""
+
+    def baseline(self, name: str) -> Tree:
+        """Shared: copy it before writing to it."""
+        data = self.baseline_data(name)
+        if name not in self._parsed or self._parsed[name][0] != data:
+            tree = self.empty(name)
+            try:
+                if data:
+                    parse(self.composer.grammar.field_block, data, fields=tree)
+            except GrammarError as error:
+                raise EncodeError(f"a baseline is damaged: {error}", class_name=name) from None
+            self._parsed[name] = data, tree
+        return self._parsed[name][1]
+
+    def store_baseline(self, name: str, data: bytes) -> None:
+        if (key := baseline_key(self.id_of(name))) in self.baselines:
+            self.baselines.replace(key, data)
+        else:
+            self.baselines.add(key, data)
+
+    def set_baseline(self, tree: Tree) -> None:
+        speller, name = self.composer.speller, tree.struct.name
+        writes = writes_for(speller, tree.struct, tree, self.empty(name))
+        self.store_baseline(name, data := speller.block(writes or ()).to_bytes())
+        self._parsed[name] = data, tree
+
+    def creation(self, entity: Entity) -> EntityEntry | None:
+        """None if the class's baseline has come to set a field that this entity lacks."""
+        speller, name = self.composer.speller, entity.class_name
+        writes = writes_for(speller, entity._struct, entity._store, self.baseline(name))
+        if writes is None:
+            return None
+        block = speller.block(writes)
+        return EntityEntry(entity.index, Command.CREATE, block, self.id_of(name), entity.serial)

@@ -1,0 +1,62 @@
+"""Game events, and the list that describes them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from grammar.errors import suggestion
+from runtime._write.composer import Composer, Message
+from runtime._write.errors import EncodeError
+from runtime._write.protobuf import fill
+
+
+class GameEvents:
+    def __init__(self, composer: Composer) -> None:
+        self._list_row = composer.message_row(composer.setting("event_list"))
+        self._event_row = composer.message_row(composer.setting("event"))
+        self._protos = composer.dialect.protos
+        self._key_types: Mapping[str, Any] = composer.setting("event_keys")
+        self._slots = dict(self._key_types.values())
+        self._descriptors: dict[str, Any] = {}
+        self.list_id: int = self._list_row["id"]
+        self.has_declared = False
+
+    def take_list(self, payload: bytes) -> None:
+        listed = self._protos.parse(self._list_row["message"], payload)
+        self._descriptors = {descriptor.name: descriptor for descriptor in listed.descriptors}
+
+    def declare(self, name: str, keys: Mapping[str, str]) -> None:
+        if name in self._descriptors:
+            raise EncodeError(f"the event {name} is declared already")
+        for key, kind in keys.items():
+            if kind not in self._key_types:
+                raise EncodeError(f"a key is one of {', '.join(self._key_types)}", field=key)
+        self._descriptors[name] = self._new(self._list_row).descriptors.add(
+            eventid=max((known.eventid for known in self._descriptors.values()), default=-1) + 1,
+            name=name,
+            keys=[{"name": key, "type": self._key_types[kind][0]} for key, kind in keys.items()],
+        )
+        self.has_declared = True
+
+    def list_message(self) -> Message:
+        listed = self._new(self._list_row, descriptors=self._descriptors.values())
+        return Message(self.list_id, listed.SerializeToString())
+
+    def message(self, name: str, values: Mapping[str, Any]) -> Message:
+        """A key that is not given is sent as zero or empty."""
+        if (descriptor := self._descriptors.get(name)) is None:
+            raise EncodeError(f"there is no event {name!r}.{suggestion(name, self._descriptors)}")
+        names = [key.name for key in descriptor.keys]
+        for key in values.keys() - set(names):
+            raise EncodeError(f"the event {name} has no key {key!r}.{suggestion(key, names)}")
+        event = self._new(self._event_row, eventid=descriptor.eventid)
+        for key in descriptor.keys:
+            sent = event.keys.add(type=key.type)
+            if slot := self._slots.get(key.type):
+                try:
+                    fill(sent, {slot: values.get(key.name, getattr(sent, slot))})
+                except EncodeError as error:
+                    raise EncodeError(error.cause, field=f"{name}.{key.name}") from None
+        return Message(self._event_row["id"], event.SerializeToString())
+
+    def _new(self, row: Mapping[str, Any], **fields: Any) -> Any:
+        return self._protos.message_class(row["message"])(**fields)

@@ -1,0 +1,99 @@
+"""The bits of values, paths and headers. Each is built by the grammar once, and then remembered."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from construct import Construct
+
+from grammar.entities import Command
+from grammar.field_paths import START, Path
+from grammar.replay import Grammar
+from grammar.stream import BitWriter
+from grammar.text import LossyText
+from grammar.wire import Raw, Wire
+
+_REMEMBERED = 1 << 17
+
+
+class Bits(NamedTuple):
+    number: int
+    """The first bit lowest."""
+    length: int
+
+    def to_bytes(self) -> bytes:
+        return self.number.to_bytes((self.length + 7) // 8, "little")
+
+
+Write = tuple[Path, Bits]
+
+
+def joined(pieces: Iterable[Bits]) -> Bits:
+    stream = BitWriter()
+    for piece in pieces:
+        stream.write(*piece)
+    return Bits(stream.to_int(), stream.position)
+
+
+def spelled(layout: Construct, value: Any) -> Bits:
+    layout.build_stream(value, stream := BitWriter())
+    return Bits(stream.to_int(), stream.position)
+
+
+def write_members(layout: Construct, stream: BitWriter, **members: Any) -> None:
+    """Build a `Struct` whose members do not depend on each other, without the cost of a context."""
+    for member in layout.subcons:
+        member.subcon._build(members[member.name], stream, None, "")
+
+
+def identity(value: Any) -> Any:
+    """Equal only for values that are the same to the bit: 0, False, 0.0 and -0.0 all differ."""
+    if type(value) is int:
+        return value
+    return value.raw if isinstance(value, LossyText) else repr(value)
+
+
+class Speller:
+    def __init__(self, grammar: Grammar) -> None:
+        self._grammar = grammar
+        self._values: dict[tuple[Wire, Any], tuple[Bits, Any]] = {}
+        self._move = lru_cache(_REMEMBERED)(self._spell_move)
+        self.entity_header = lru_cache(_REMEMBERED)(self._spell_entity_header)
+
+    def value(self, wire: Wire, value: Any) -> tuple[Bits, Any]:
+        """The bits, and the value that they read back as. Or `DoesNotFit`."""
+        if isinstance(value, Raw):
+            return _written(wire, value.form), value.value
+        key = wire, identity(value)
+        if (known := self._values.get(key)) is None:
+            if len(self._values) >= _REMEMBERED:
+                self._values.clear()
+            form = wire.fit(value)
+            known = self._values[key] = _written(wire, form), wire.view(form)
+        return known
+
+    def block(self, writes: Iterable[Write]) -> Bits:
+        """As `Grammar.field_block` builds it."""
+        moves, values, at = [], [], START
+        for path, bits in writes:
+            moves.append(self._move(at, path))
+            values.append(bits)
+            at = path
+        return joined([*moves, self._move(at, None), *values])
+
+    def _spell_move(self, start: Path, goal: Path | None) -> Bits:
+        self._grammar.field_paths.write_move(start, goal, stream := BitWriter())
+        return Bits(stream.to_int(), stream.position)
+
+    def _spell_entity_header(
+        self, class_count: int, gap: int, command: Command, class_id: int, serial: int
+    ) -> Bits:
+        created = {"class_id": class_id, "serial": serial, "spawn_group": 0}
+        details = {**created, "no_block": False, "active": False}
+        header = {"gap": gap, "command": command, "details": details}
+        return spelled(self._grammar.entity_header(class_count), header)
+
+
+def _written(wire: Wire, form: Any) -> Bits:
+    wire.write(form, stream := BitWriter())
+    return Bits(stream.to_int(), stream.position)

@@ -1,0 +1,26 @@
+"""Write Source 2 replays: from a script, or as an edited copy of another.
+
+import runtime.encode as encode
+
+builder = encode.ReplayBuilder()
+builder.declare_class("CHero", {"m_iHealth": "int32"})
+hero = builder.create("CHero", {"m_iHealth": 640})
+builder.at(30)
+hero["m_iHealth"] = 512
+builder.save("script.dem")
+"""
+
+from runtime._write.builder import ReplayBuilder
+from runtime._write.declarations import Field
+from runtime._write.entities import ScriptedEntity
+from runtime._write.errors import EncodeError
+from runtime._write.tables import EditableTable, TableRow
+
+__all__ = [
+    "EditableTable",
+    "EncodeError",
+    "Field",
+    "ReplayBuilder",
+    "ScriptedEntity",
+    "TableRow",
+]
