@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from os.path import commonprefix
+from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from construct import Construct, If, Struct, this
@@ -98,15 +99,22 @@ class KeyHistory:
             raise Malformed("a string-table key refers to a key that was not sent")
         return self.keys[key.slot][: max(key.shared, 0)] + key.suffix
 
+    @cached_property
+    def _reach(self) -> tuple[int, int]:
+        """How many slots, and how many bytes of one, an entry can refer to."""
+        parts = ("history_slot", "shared_length")
+        last_slot, most = (self._codecs.integer("table_entry", part).bounds[1] for part in parts)
+        return last_slot + 1, most
+
     def shorten(self, key: bytes) -> dict[str, Any]:
         """The `key` of an entry, sharing the longest start that the history offers."""
-        last_slot = self._codecs.integer("table_entry", "history_slot").bounds[1]
-        most = self._codecs.integer("table_entry", "shared_length").bounds[1]
-        lengths = [len(commonprefix([earlier, key[:most]])) for earlier in self.keys]  # noqa: RUF071
-        shared = max(lengths[: last_slot + 1], default=0)
-        if shared < 3:  # the reference would cost more than it saves
+        slots, most = self._reach
+        slot, shared, longest = None, 2, min(most, len(key))  # 2 bytes are not worth it
+        for position, earlier in enumerate(islice(self.keys, slots)):
+            while shared < longest and earlier.startswith(key[: shared + 1]):
+                slot, shared = position, shared + 1
+        if slot is None:
             return {"from_history": False, "slot": None, "shared": None, "suffix": key}
-        slot = lengths.index(shared)
         return {"from_history": True, "slot": slot, "shared": shared, "suffix": key[shared:]}
 
 
