@@ -68,6 +68,13 @@ class FastEngine(Engine):
             )
         }
 
+    def entity(self, index: int) -> Entity | None:
+        serial, life, root = self._machine.holders.array[["serial", "life", "root"]][index].item()
+        if life == Life.EMPTY:
+            return None
+        struct = self._shapes.structs[root]
+        return Entity(index, serial, life == Life.ACTIVE, struct, self._region(index))
+
     def _region(self, holder: int) -> Region:
         start, used = self._machine.holders.array[["start", "used"]][holder].item()
         buffers = self._machine.heap, self._machine.marks

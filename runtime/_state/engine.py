@@ -140,6 +140,10 @@ class Engine(ABC):
         """Copies, by rising index, which further decoding does not change."""
 
     @abstractmethod
+    def entity(self, index: int) -> Entity | None:
+        """A copy of one."""
+
+    @abstractmethod
     def _advance(self, until_tick: int, until_offset: int) -> bool:
         """Apply some records. True if the next is past a bound."""
 

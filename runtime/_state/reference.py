@@ -67,6 +67,11 @@ class ReferenceEngine(Engine):
             for index, slot in sorted(self._slots.items())
         }
 
+    def entity(self, index: int) -> Entity | None:
+        if (slot := self._slots.get(index)) is None:
+            return None
+        return Entity(index, slot.serial, slot.active, slot.tree.struct, slot.tree.copy())
+
     def _advance(self, until_tick: int, until_offset: int) -> bool:
         for _ in range(_RECORDS_A_BATCH):
             if self._next is None:
