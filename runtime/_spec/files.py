@@ -49,18 +49,14 @@ def read_spec(path: str | PathLike[str], base: SpecFile | None) -> SpecFile:
 @lru_cache(maxsize=64)
 def _parsed(data: bytes, origin: str, base: SpecFile | None) -> SpecFile:
     try:
-        document = tomllib.loads(_text(data))
-        version, game = document.pop("format", FORMAT), document.pop("game", None)
-        _expect("format", version, int)
-        if version != FORMAT:
-            raise BadLayout(f"it has format {version}, and this demogram reads format {FORMAT}")
-        if game is not None:
-            _expect("game", game, str)
+        document = read_document(data, FORMAT)
+        if (game := document.pop("game", None)) is not None:
+            expect("game", game, str)
         rows = {}
         for section, table in document.items():
             if section not in SECTIONS:
                 raise BadLayout(f"there is no section [{section}].{suggestion(section, SECTIONS)}")
-            _expect(f"[{section}]", table, dict)
+            expect(f"[{section}]", table, dict)
             for name, given in table.items():
                 several = isinstance(given, list) and given and isinstance(given[0], dict)
                 variants = given if several else [given]
@@ -68,6 +64,15 @@ def _parsed(data: bytes, origin: str, base: SpecFile | None) -> SpecFile:
     except (tomllib.TOMLDecodeError, BadLayout) as error:
         raise SpecError(f"{origin}: {error}") from None
     return SpecFile(origin, game, rows)
+
+
+def read_document(data: bytes, known_format: int) -> dict[str, Any]:
+    """A user's TOML file, however it was saved, less its `format`."""
+    document = tomllib.loads(_text(data))
+    expect("format", version := document.pop("format", known_format), int)
+    if version != known_format:
+        raise BadLayout(f"it has format {version}, and this demogram reads format {known_format}")
+    return document
 
 
 def _text(data: bytes) -> str:
@@ -93,7 +98,7 @@ def _row(
         for key, value in values.items():
             if key not in keys:
                 raise BadLayout(f"it cannot have the key {key!r}.{suggestion(key, keys)}")
-            _expect(key, value, keys[key])
+            expect(key, value, keys[key])
         if missing := [key for key in required if key not in values]:
             raise BadLayout(f"it needs {' and '.join(missing)}")
         _check_ranges(section, values)
@@ -122,7 +127,7 @@ def _shape(
     return keys, tuple(keys)
 
 
-def _expect(key: str, value: Any, wanted: Any) -> None:
+def expect(key: str, value: Any, wanted: Any) -> None:
     if issubclass(wanted, StrEnum):
         if value not in (choices := [member.value for member in wanted]):
             raise BadLayout(f"{key} must be one of {', '.join(choices)}, not {value!r}")
@@ -145,8 +150,8 @@ def _check_ranges(section: str, values: Mapping[str, Any]) -> None:
     if section != "constants" and isinstance(values.get("value"), int) and values["value"] < 0:
         raise BadLayout("value cannot be negative")
     for name in values.get("fields", ()):
-        _expect("each of fields", name, str)
+        expect("each of fields", name, str)
     for key, value in values.get("set", {}).items():
         if key not in Parameters._fields:
             raise BadLayout(f"set cannot change {key!r}.{suggestion(key, Parameters._fields)}")
-        _expect(key, value, type(Parameters._field_defaults[key]))
+        expect(key, value, type(Parameters._field_defaults[key]))
