@@ -8,8 +8,12 @@ hero = builder.create("CHero", {"m_iHealth": 640})
 builder.at(30)
 hero["m_iHealth"] = 512
 builder.save("script.dem")
+
+encode.rewrite("match.dem", "fight.dem", anonymize=True, from_tick=9000, to_tick=10800)
 """
 
+from runtime._rewrite.edits import Edit, EditError
+from runtime._rewrite.stages import Rewritten, rewrite
 from runtime._write.builder import ReplayBuilder
 from runtime._write.declarations import Field
 from runtime._write.entities import ScriptedEntity
@@ -17,10 +21,14 @@ from runtime._write.errors import EncodeError
 from runtime._write.tables import EditableTable, TableRow
 
 __all__ = [
+    "Edit",
+    "EditError",
     "EditableTable",
     "EncodeError",
     "Field",
     "ReplayBuilder",
+    "Rewritten",
     "ScriptedEntity",
     "TableRow",
+    "rewrite",
 ]

@@ -37,6 +37,20 @@ class Container(StrEnum):
     VALUE = "value"
 
 
+class Personal(StrEnum):
+    """How `--anonymize` treats a value. specs/engine.toml explains each."""
+
+    NAME = "name"
+    STEAM_ID = "steam_id"
+    ACCOUNT_ID = "account_id"
+    TEXT = "text"
+    MENTION = "mention"
+    HOST = "host"
+    DIRECTORY = "directory"
+    DROP = "drop"
+    KEEP = "keep"
+
+
 class Expression(str):
     """Marks a key whose text is in the language of `grammar.expressions`."""
 
@@ -54,6 +68,7 @@ class Section:
 
 _PARTS = Section({"wire": Expression, "value": object}, fixed=True)
 _CODECS = Section({"wire": Expression}, required=("wire",))
+_PERSONAL = Section({"kind": Personal}, required=("kind",))
 
 SECTIONS: Mapping[str, Section] = {
     "about": _PARTS,
@@ -65,6 +80,11 @@ SECTIONS: Mapping[str, Section] = {
     "entity_commands": _PARTS,
     "handles": _PARTS,
     "writing": _PARTS,
+    "aliases": _PARTS,
+    "personal_fields": _PERSONAL,
+    "personal_messages": _PERSONAL,
+    "personal_events": _PERSONAL,
+    "personal_tables": Section({"message": str, "key": Personal, "value": Personal}),
     "limits": _PARTS,
     "field_path": Section(
         {"steps": str, "number": int, "weight": int, "rank": int, "when": Expression},

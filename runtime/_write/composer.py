@@ -35,8 +35,9 @@ class Composer:
     def __init__(self, dialect: Dialect) -> None:
         self.dialect, self.grammar = dialect, dialect.grammar
         self.speller = Speller(self.grammar)
-        roles = [*dialect.record_roles.items(), *dialect.message_roles.items()]
-        self.ids: Mapping[RecordRole | MessageRole, int] = {role: n for n, role in roles}
+        self.ids: dict[RecordRole | MessageRole, int] = {}
+        self.ids.update((role, kind) for kind, role in dialect.record_roles.items())
+        self.ids.update((role, kind) for kind, role in dialect.message_roles.items())
 
     def setting(self, name: str) -> Any:
         return self.dialect.setting("writing", name)

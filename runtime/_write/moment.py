@@ -44,6 +44,7 @@ class Moment:
         self.lasting: list[Message] = []
         """The messages since sign-on that later ones rely on."""
         self.net_tick = 0
+        self.has_entities = False
         self.has_entity_baselines = False
         """Whether later creates may start from a state that the recording client had kept."""
 
@@ -63,6 +64,7 @@ class Moment:
             raise ReplayDataError(str(error), offset=engine.offset, tick=engine.tick) from None
         self.tick, self.server_info = engine.tick, engine.server_info
         self.entities = list(engine.entities().values())
+        self.has_entities |= bool(self.entities)
 
     def lasting_records(self) -> list[bytes]:
         if not self.lasting:
@@ -74,7 +76,7 @@ class Moment:
             self.lasting.append(message)
         elif not self.has_entity_baselines:
             entities = self._dialect.parse(MessageRole.ENTITIES, message.payload)
-            self.has_entity_baselines = entities.update_baseline
+            self.has_entities, self.has_entity_baselines = True, entities.update_baseline
 
     def _baselines(self) -> EditableTable:
         name = self._dialect.setting("tables", "baselines")

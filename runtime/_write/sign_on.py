@@ -15,7 +15,7 @@ from runtime._spec.sections import MessageRole, RecordRole
 from runtime._stream.records import Record
 from runtime._write.composer import Composer, Message
 
-_TABLE_ROLES = (MessageRole.CLEAR_TABLES, MessageRole.CREATE_TABLE, MessageRole.UPDATE_TABLE)
+TABLE_ROLES = (MessageRole.CLEAR_TABLES, MessageRole.CREATE_TABLE, MessageRole.UPDATE_TABLE)
 
 
 @dataclass
@@ -104,6 +104,6 @@ def _without_tables(composer: Composer, packet: bytes, directory: bytes | None) 
             info = dialect.parse(role, payload)
             info.game_dir = directory
             payload = info.SerializeToString()
-        if role not in _TABLE_ROLES:
+        if role not in TABLE_ROLES:
             kept.append(Message(message.id, payload))
     return kept

@@ -1,0 +1,106 @@
+"""Where each record of a replay lies, so that runs of them can be copied unread."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grammar.stream import BitReader
+from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError
+from runtime._fast.feed import Feed
+from runtime._fast.setup import new_machine
+from runtime._messages.recording import Recording
+from runtime._query.engines import EngineName
+from runtime._spec.sections import RecordRole
+from runtime._state.batch import integers
+from runtime._state.watching import Watchlist
+from runtime._stream.container import CHUNK, Stream
+from runtime._stream.records import Record, cut_short, read_record
+from runtime._write.file import ReplayFile
+
+_PLACE = integers("offset", "kind", "tick")
+
+Visit = Callable[[Record], bytes | None]
+"""Gives the bytes that take a record's place, or None to keep it."""
+
+
+def _places(recording: Recording, engine: EngineName) -> Iterator[NDArray[Any]]:
+    """Ends in an error, at the latest where the data does."""
+    if engine is EngineName.REFERENCE:
+        for record in recording.records():
+            yield np.array([(record.offset, record.kind, record.tick)], _PLACE)
+    machine, _ = new_machine(recording.dialect, Watchlist())
+    feed = Feed(machine, Stream(recording.source), recording.dialect.grammar)
+    while True:
+        feed.refill()
+        yield machine.records.contents[["offset", "kind", "tick"]].astype(_PLACE)
+
+
+class RecordIndex:
+    def __init__(self, recording: Recording, engine: EngineName) -> None:
+        self._recording = recording
+        self._stream = Stream(recording.source)
+        pieces = [np.empty(0, _PLACE)]
+        try:
+            for piece in _places(recording, engine):
+                pieces.append(piece)
+        except (TruncatedReplayError, ReplayDataError) as error:
+            ending = error
+        places = np.concatenate(pieces)
+        self.kinds, self.ticks = places["kind"], places["tick"]
+        self.offsets = np.append(places["offset"], ending.offset or 0)
+        """One more than there are records: the last is where they end."""
+        self.is_timed = self.having(RecordRole.PACKET, RecordRole.FULL_PACKET)
+
+        stops = np.flatnonzero(self.having(RecordRole.STOP))
+        self.stop = int(stops[0]) if len(stops) else len(places)
+        """The number of the stop record, or of the first that is missing."""
+        self.count = len(places)
+        self.error: ReplayError | None = None if len(stops) else ending
+        if len(stops) and not self._is_true_stop():
+            self.error, self.count = cut_short(int(self.offsets[self.stop])), self.stop
+
+    def _is_true_stop(self) -> bool:
+        """Zeros read as a stop at tick 0, and an unfinished download can end in zeros."""
+        ticks = self.ticks[: self.stop][self.is_timed[: self.stop]]
+        if len(ticks):
+            return bool(self.ticks[self.stop] >= ticks[-1])
+        return bool(self.having(RecordRole.SYNC)[: self.stop].any())
+
+    def having(self, *roles: RecordRole) -> NDArray[np.bool_]:
+        known = self._recording.dialect.record_roles
+        return np.isin(self.kinds, [kind for kind, role in known.items() if role in roles])
+
+    def bytes_left(self) -> int:
+        """How many follow the last whole record. Nothing can be copied after this."""
+        self._stream.skip_to(int(self.offsets[self.count]))
+        return sum(map(len, iter(lambda: self._stream.read(1), b"")))
+
+    def copy(
+        self, file: ReplayFile, first: int, end: int, wanted: NDArray[np.bool_], visit: Visit
+    ) -> None:
+        """Records `first` up to `end`, of which `visit` sees the wanted. Calls must go forward."""
+        stream, grammar = self._stream, self._recording.dialect.grammar
+        is_summary = self.having(RecordRole.SUMMARY)
+        is_spawn_groups = self.offsets[:-1] == stream.header.spawn_groups_offset
+        stream.skip_to(int(self.offsets[first]))
+        for number in np.flatnonzero((wanted | is_summary | is_spawn_groups)[first:end]) + first:
+            start, stop = self.offsets[number : number + 2].tolist()
+            self._copy_up_to(file, start)
+            data = stream.read(stop - start, 0)
+            if wanted[number]:
+                if not isinstance(record := read_record(BitReader(data), grammar, start), Record):
+                    raise cut_short(start)
+                data = data if (changed := visit(record)) is None else changed
+            if data and is_summary[number]:
+                file.summary_is_next()
+            elif data and is_spawn_groups[number]:
+                file.spawn_groups_are_next()
+            file.write(data)
+        self._copy_up_to(file, int(self.offsets[end]))
+
+    def _copy_up_to(self, file: ReplayFile, offset: int) -> None:
+        while (left := offset - self._stream.offset) > 0:
+            if not file.write(self._stream.read(1, min(left, CHUNK))):
+                raise cut_short(self._stream.offset)
