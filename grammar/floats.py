@@ -88,8 +88,9 @@ class Scale(Viewed):
         rising = (grain := self.span * self.step) >= 0
         if grain and math.isfinite(steps := (wanted - self.low) / grain):
             below = math.floor(steps)
-            if first <= below < last and self.at(below) <= wanted <= self.at(below + 1):
-                first, last = below, below + 1
+            under, over = wanted - self.at(below), self.at(below + 1) - wanted
+            if first <= below < last and min(under, over) >= 0:
+                return below + (over < under)
         while last - first > 1:
             middle = (first + last) // 2
             if (self.at(middle) < wanted) == rising:
