@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from grammar.entities import Command
 from grammar.errors import DoesNotFit, GrammarError, Malformed
 from grammar.field_paths import Path
-from grammar.stream import BitReader, parse
+from grammar.stream import BitReader, BitWriter, parse
 from grammar.wire import Wire
 from runtime._rewrite.changes import Changes, may_hold, structs_in
 from runtime._schema.nodes import Leaf, Pointer, Struct
@@ -64,8 +64,15 @@ class BlockEditor:
         self._names: dict[tuple[Struct, Path], str | None] = {}
 
     def baseline(self, struct: Struct, data: bytes) -> bytes:
-        block = self._block(Tree(struct, self._length_limit), BitReader(data))
-        return data if block is None else block.to_bytes()
+        tree, layout = Tree(struct, self._length_limit), self._grammar.field_block
+        if not self._changes.reencodes:
+            block = self._block(tree, BitReader(data))
+            return data if block is None else block.to_bytes()
+        # These bytes are a table's value too, so they are built from the raw form, padding and all.
+        parsed = layout.parse_stream(reader := BitReader(data, raw=True), fields=tree.copy())
+        layout.build_stream(parsed, stream := BitWriter(), fields=tree)
+        stream.write(*_between(reader, reader.position, reader.length))
+        return stream.to_bytes()
 
     def edit(
         self, message: Any, after: Engine, indices: Collection[int] | None, trusts_lengths: bool

@@ -32,6 +32,7 @@ class Clip:
     ) -> None:
         self._recording, self._index = recording, index
         self._composer = composer_for(recording.dialect)
+        self.warnings: list[str] = []
         self._nothing = np.zeros(len(index.kinds), bool)
         timed = np.flatnonzero(index.is_timed[: index.stop])
         ticks = index.ticks[timed]
@@ -62,6 +63,7 @@ class Clip:
         if self._first:
             moment = Moment(self._recording, engine_class, self._from_tick - 1)
             self._open(file, moment)
+            self.warnings += moment.warnings
             if moment.has_entity_baselines:
                 patcher = Patcher(self._recording, engine_class, _RestatedCreates(), self._to_tick)
                 wanted, visit = patcher.wanted(index), patcher.visit

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from grammar.errors import suggestion
@@ -100,9 +101,9 @@ class CombinedEdits(Changes):
             if watch.class_pattern.match(class_name) and watch.field_pattern.match(name):
                 self._unused.discard(number)
                 values[edit] = tuple(value) if isinstance(value, list) else value
-        for edit, value in values.items():
-            if value != values[first := next(iter(values))]:
-                cause = f"{first.name} and {edit.name} set a field differently"
+        for first, second in pairwise(values):
+            if values[first] != values[second]:
+                cause = f"{first.name} and {second.name} set a field differently"
                 raise EditError(cause, class_name=class_name, field=name)
         return tuple(values.values())
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -89,9 +89,9 @@ def check_request(
         raise ValueError("the output would replace the input: give it another name")
 
 
-def _file_status(given: Input) -> os.stat_result | None:
+def _file_status(given: Any) -> os.stat_result | None:
     try:
-        return os.stat(given if isinstance(given, str | os.PathLike) else given.fileno())  # type: ignore[union-attr]
+        return os.stat(given if isinstance(given, str | os.PathLike) else given.fileno())
     except (OSError, AttributeError):
         return None
 
@@ -112,6 +112,7 @@ class _Run:
         clip = Clip(recording, index, from_tick, to_tick)
         self._allow(clip.error)
         clip.write(file, load_engine(self._engine))
+        self.warnings |= dict.fromkeys(clip.warnings)
         file.finish()
 
     def change(self, make: Callable[[Recording], Changes] | None) -> IO[bytes]:

@@ -1,6 +1,7 @@
 """A replay written from a script."""
 
 import io
+import warnings
 from collections.abc import Mapping
 from contextlib import closing
 from typing import Any, Self
@@ -8,6 +9,7 @@ from typing import Any, Self
 from grammar.errors import suggestion
 from grammar.string_tables import TableFormat
 from grammar.text import from_text
+from runtime._errors import ReplayWarning
 from runtime._messages.dialect import Dialect, dialect_for, spec_errors
 from runtime._messages.recording import Recording
 from runtime._query.engines import engine_name, load_engine
@@ -74,7 +76,7 @@ class ReplayBuilder:
     def _start(self, dialect: Dialect, tick_interval: float | None) -> None:
         self._dialect, self._composer = dialect, composer_for(dialect)
         self.tick_interval: float = tick_interval or 1 / self._composer.setting("ticks_a_second")
-        self._declarations = Declarations()
+        self._declarations = Declarations(dialect.spec)
         self._timeline = Timeline(self._composer, self._world)
         self._events = GameEvents(self._composer)
         self._summary = self._composer.new(RecordRole.SUMMARY)
@@ -104,6 +106,8 @@ class ReplayBuilder:
             engine_class: type[Engine] = load_engine(engine_name(engine))
             tick = first_entities_tick(recording) if tick is None else tick
             moment = Moment(recording, engine_class, tick, directory)
+        for text in moment.warnings:
+            warnings.warn(text, ReplayWarning, stacklevel=2)
         info = moment.server_info
         builder._start(recording.dialect, info and info.tick_interval)
         builder._continue(moment, max(tick, 0))

@@ -12,7 +12,7 @@ from grammar.string_tables import TableFormat, to_entries
 from runtime._messages.dialect import PAYLOADS, Dialect
 from runtime._spec.sections import MessageRole, RecordRole
 from runtime._write.errors import EncodeError
-from runtime._write.spelling import Bits, Speller, joined, write_members
+from runtime._write.spelling import Bits, Speller, joined
 
 SentRow = tuple[int, bytes | None, bytes | None]
 """A string-table entry's index, key and value. None is for what is not sent."""
@@ -57,7 +57,7 @@ class Composer:
         stream = BitWriter()
         for number, payload in messages:
             try:
-                write_members(self.grammar.message, stream, id=number, payload=payload)
+                self.speller.write_members(self.grammar.message, stream, id=number, payload=payload)
             except DoesNotFit as error:
                 raise EncodeError(f"the message {number} cannot be framed: {error}") from None
         return stream.to_bytes()
@@ -76,7 +76,7 @@ class Composer:
         stored = min(payload, snappy.pack(payload), key=len) if is_large else payload
         stream = BitWriter()
         try:
-            write_members(
+            self.speller.write_members(
                 self.grammar.record,
                 stream,
                 command={"number": kind, "flag": stored is not payload},
@@ -111,7 +111,7 @@ class Composer:
 
     def block_lengths(self, lengths: Iterable[int]) -> bytes:
         wire, spell = self.grammar.block_length, self.speller.value
-        return joined(spell(wire, length)[0] for length in lengths).to_bytes()
+        return joined([spell(wire, length)[0] for length in lengths]).to_bytes()
 
     def entities(
         self, entries: Sequence[EntityEntry], class_count: int, now: int, since: int | None

@@ -1,11 +1,13 @@
 """Classes and fields as a script declares them, and the send tables that say the same."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from grammar.errors import suggestion
+from grammar.spec import Spec
+from runtime._schema.rules import split_type
+from runtime._spec.sections import Container
 from runtime._write.errors import EncodeError
 from runtime._write.protobuf import fill
 
@@ -34,7 +36,10 @@ Fields = Mapping[str, str | Field] | Iterable[tuple[str, str | Field]]
 
 
 class Declarations:
-    def __init__(self) -> None:
+    def __init__(self, spec: Spec) -> None:
+        self._vectors = {
+            n for n, row in spec["containers"].items() if row["kind"] == Container.VECTOR
+        }
         self.structs: dict[str, list[tuple[str, Field]]] = {}
         self.baselines: dict[str, Mapping[str, Any]] = {}
         """Of the structs that are classes, in the order of their ids."""
@@ -64,8 +69,9 @@ class Declarations:
         def symbol(text: str | None) -> int | None:
             return None if text is None else symbols.setdefault(text, len(symbols))
 
-        named = (word for word in re.findall(r"[\w:]+", field.type) if word in self.structs)
-        serializer = field.serializer or next(named, None)
+        declared = split_type(field.type)
+        held = declared.inner if declared.base in self._vectors else declared.base
+        serializer = field.serializer or (held if held in self.structs else None)
         for struct in filter(None, (serializer, *field.variants)):
             if struct not in self.structs:
                 near = suggestion(struct, self.structs)

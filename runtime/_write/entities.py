@@ -74,7 +74,7 @@ class ScriptedEntity(Entity):
         target = self._leaves.get(name) or locate(self._tree, name, limit)
         if isinstance(target.node, Leaf):
             self._write(target, value)
-            if target.too_small or name not in self._leaves:
+            if name not in self._leaves:
                 self._leaves[name] = target._replace(too_small=())
             return
         if (own := own_value(target, value, limit)) is not None:

@@ -63,6 +63,7 @@ class Moment:
         except GrammarError as error:
             raise ReplayDataError(str(error), offset=engine.offset, tick=engine.tick) from None
         self.tick, self.server_info = engine.tick, engine.server_info
+        self.warnings = engine.warnings
         self.entities = list(engine.entities().values())
         self.has_entities |= bool(self.entities)
 

@@ -14,6 +14,7 @@ from runtime._messages.recording import Recording
 from runtime._spec.sections import MessageRole, RecordRole
 from runtime._stream.records import Record
 from runtime._write.composer import Composer, Message
+from runtime._write.errors import EncodeError
 
 TABLE_ROLES = (MessageRole.CLEAR_TABLES, MessageRole.CREATE_TABLE, MessageRole.UPDATE_TABLE)
 
@@ -42,6 +43,8 @@ class SignOn:
 
 def game_directory(composer: Composer, game: str, build_number: int | None) -> bytes:
     prefix = composer.dialect.setting("about", "build_prefix")
+    if build_number is not None and not prefix:
+        raise EncodeError(f"a replay of {game} has no place for a build number")
     return from_text(f"/{prefix}{build_number}/{game}" if build_number is not None else f"/{game}")
 
 

@@ -1,6 +1,6 @@
 """The bits of values, paths and headers. Each is built by the grammar once, and then remembered."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from grammar.text import LossyText
 from grammar.wire import Raw, Wire
 
 _REMEMBERED = 1 << 17
+_FEW = 32
 
 
 class Bits(NamedTuple):
@@ -28,22 +29,19 @@ class Bits(NamedTuple):
 Write = tuple[Path, Bits]
 
 
-def joined(pieces: Iterable[Bits]) -> Bits:
-    stream = BitWriter()
-    for piece in pieces:
-        stream.write(*piece)
-    return Bits(stream.to_int(), stream.position)
+def joined(pieces: Sequence[Bits]) -> Bits:
+    if (half := len(pieces) // 2) > _FEW:  # shifting piece by piece would take quadratic time
+        pieces = joined(pieces[:half]), joined(pieces[half:])
+    whole = position = 0
+    for number, length in pieces:
+        whole |= number << position
+        position += length
+    return Bits(whole, position)
 
 
 def spelled(layout: Construct, value: Any) -> Bits:
     layout.build_stream(value, stream := BitWriter())
     return Bits(stream.to_int(), stream.position)
-
-
-def write_members(layout: Construct, stream: BitWriter, **members: Any) -> None:
-    """Build a `Struct` whose members do not depend on each other, without the cost of a context."""
-    for member in layout.subcons:
-        member.subcon._build(members[member.name], stream, None, "")
 
 
 def identity(value: Any) -> Any:
@@ -80,6 +78,15 @@ class Speller:
             values.append(bits)
             at = path
         return joined([*moves, self._move(at, None), *values])
+
+    def write_members(self, layout: Construct, stream: BitWriter, **members: Any) -> None:
+        """Build a `Struct` whose members do not depend on each other, sparing it a context."""
+        for member in layout.subcons:
+            part, value = member.subcon, members[member.name]
+            if isinstance(part, Wire) and part.is_integer:
+                stream.write(*self.value(part, value)[0])
+            else:
+                part._build(value, stream, None, "")
 
     def _spell_move(self, start: Path, goal: Path | None) -> Bits:
         self._grammar.field_paths.write_move(start, goal, stream := BitWriter())
