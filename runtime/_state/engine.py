@@ -21,7 +21,7 @@ from runtime._state.batch import Batch
 from runtime._state.entity import Entity
 from runtime._state.problems import Problem
 from runtime._state.snapshot import Snapshot, Stored
-from runtime._state.tables import Table, baseline_key, created_table
+from runtime._state.tables import Table, baseline_key, created_table, key_in
 from runtime._state.watching import Watchlist
 from runtime._stream.container import Stream
 from runtime._stream.records import Record
@@ -107,6 +107,9 @@ class Engine(ABC):
     def table(self, name: str) -> Table | None:
         tables = self._tables if name in self._eager_tables else self.tables
         return next((table for table in tables if table.name == name), None)
+
+    def key_at(self, table: str, index: int) -> str | None:
+        return key_in(self.table(table), index)
 
     def snapshot(self) -> Snapshot:
         """A copy, which further decoding does not change."""

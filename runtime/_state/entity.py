@@ -4,11 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from grammar.field_paths import Path
-from grammar.text import to_text
 from grammar.wire import Kind
 from runtime._schema.naming import Naming
 from runtime._schema.nodes import Leaf, Node, Pointer, Struct, Vector, child_name, pointer_value
-from runtime._state.tables import Table
 
 
 class Store(Protocol):
@@ -117,7 +115,7 @@ class World(Protocol):
 
     def entity(self, index: int) -> "Entity | None": ...
 
-    def table(self, name: str) -> Table | None: ...
+    def key_at(self, table: str, index: int) -> str | None: ...
 
 
 def by_handle(world: World, handle: int | None, *, from_event: bool = False) -> "Entity | None":
@@ -149,9 +147,7 @@ class Entity(Mapping[str, Any]):
     def name(self) -> str | None:
         """From `EntityNames`, such as `npc_dota_hero_axe` or `item_blink`."""
         naming = self._world.naming
-        table = self._world.table(naming.entity_names)
-        row = table and table.rows.get(self.get(naming.name_index, -1))
-        return to_text(row.key) if row else None
+        return self._world.key_at(naming.entity_names, self.get(naming.name_index, -1))
 
     def follow(self, field: str) -> "Entity | None":
         """The entity that this handle field points to, if it exists."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from runtime._schema.naming import Naming
 from runtime._schema.nodes import Struct
 from runtime._state.entity import Entity, Store
-from runtime._state.tables import Table
+from runtime._state.tables import Table, key_in
 
 
 class Stored(NamedTuple):
@@ -24,5 +24,5 @@ class Snapshot:
     def entity(self, index: int) -> Entity | None:
         return self.entities.get(index)
 
-    def table(self, name: str) -> Table | None:
-        return next((table for table in self.tables if table.name == name), None)
+    def key_at(self, table: str, index: int) -> str | None:
+        return key_in(next((one for one in self.tables if one.name == table), None), index)

@@ -65,6 +65,10 @@ class Table:
         self.index_of_key = {row.key: index for index, row in self.rows.items()}
 
 
+def key_in(table: Table | None, index: int) -> str | None:
+    return to_text(table.rows[index].key) if table and index in table.rows else None
+
+
 def baseline_key(class_id: int) -> bytes:
     return b"%d" % class_id
 
