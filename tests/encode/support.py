@@ -5,7 +5,6 @@ import os
 from contextlib import suppress
 
 import pytest
-from runtime._query.snapshot import state_of
 
 import runtime.decode as decode
 import runtime.encode as encode
@@ -84,7 +83,7 @@ def states(source, ticks, engine="fast", specs=()):
         run = replay._engine()
         for tick in ticks:
             list(run.run(until_tick=tick))
-            yield state_of(run)
+            yield decode.State(run)
         assert run.warnings == []
 
 
