@@ -16,7 +16,6 @@ from runtime._fast.views import Views
 from runtime._fast.words import WordValues, region_of
 from runtime._kernel.layout import DONE, ENTITY_SETS, NO_OFFER, REGISTER, Life, Role, Status, Task
 from runtime._messages.recording import Recording
-from runtime._schema.nodes import is_polymorphic
 from runtime._spec.sections import RecordRole
 from runtime._state.batch import Batch
 from runtime._state.engine import Counts, Engine, Place
@@ -81,7 +80,7 @@ class FastEngine(Engine):
 
     @property
     def has_skipped(self) -> bool:
-        return bool(self._m.skipped)
+        return bool(self._m.is_skipping)
 
     def entity(self, index: int) -> Entity | None:
         return self._views.entity(index)
@@ -181,10 +180,7 @@ class FastEngine(Engine):
             case Status.NEED_BASELINE:
                 self._offer_baseline(m.subject)
             case Status.NEED_LABELS:
-                children = self.watchlist.children(m.subject, m.detail)
-                self._send_labels()
-                links = self._machine.links.append(children), len(children)
-                self._machine.labels.array[["first", "count"]][m.subject] = links
+                self._send_children(m.subject, m.detail)
             case Status.WRONG_LENGTH:
                 self._note_wrong_length(self._place(), self._block_names(), m.subject, m.detail)
             case Status.GAP:
@@ -221,15 +217,29 @@ class FastEngine(Engine):
             self._forget_baselines(table.rows[index].key for _, index in changed)
 
     def _lower_class(self, class_id: int) -> None:
-        struct, watchlist = self.class_struct(class_id), self.watchlist
-        root, label = self._shapes.root(struct), watchlist.root(struct)
-        is_wanted = watchlist.labels[label].mask & (
+        """A class that is only ever skipped needs no more than its name."""
+        watchlist = self.watchlist
+        label = watchlist.root(self.class_struct(class_id, with_fields=False))
+        skippable = not watchlist.labels[label].mask & (
             watchlist.with_fields | watchlist.on_every_update
         )
-        skippable = watchlist.may_skip and not is_wanted and not is_polymorphic(struct)
+        root = (
+            0
+            if skippable and self._m.is_skipping
+            else self._shapes.root(self.class_struct(class_id))
+        )
         models = self._machine.holders.array[["root", "label", "skippable"]]
         models[self._first_class + class_id] = root, label, skippable
         self._send_labels()
+
+    def _send_children(self, label: int, position: int) -> None:
+        links, distance = [], 0
+        for child in reversed(self.watchlist.children(label, position)):
+            distance = 0 if child else distance + 1
+            links.append(child or -distance)
+        self._send_labels()
+        first = self._machine.links.append(links[::-1])
+        self._machine.labels.array[["first", "count"]][label] = first, len(links)
 
     def _lower_entity_header(self) -> None:
         count = self.class_count
@@ -257,6 +267,9 @@ class FastEngine(Engine):
 
     def _fill_table(self, table_id: int, data: bytes, count: int) -> None:
         m, table = self._m, self._tables[table_id]
+        if self._ignores(table.name):
+            self._machine.tables.append([(DONE, False, -1)])
+            return
         if table.format not in self._table_steps:
             lowered = flow.structure(self.grammar.table_entry(table.format), REGISTER)
             self._table_steps[table.format] = self._program.step(lowered)
@@ -280,7 +293,7 @@ class FastEngine(Engine):
 
     def _schema_changed(self) -> None:
         self._m.header_step, self._m.offered = DONE, NO_OFFER
-        self._machine.holders.array[["root", "life"]][self._first_class :] = 0, Life.EMPTY
+        self._machine.holders.array[self._first_class :] = 0
         self._decoded_baselines.clear()
 
     def _take_batch(self) -> Batch:
@@ -301,7 +314,7 @@ class FastEngine(Engine):
             return Place()
         if m.class_id >= 0:
             class_name = self.class_names.get(m.class_id)
-        elif self._machine.holders.array["life"][m.index] != Life.EMPTY:
+        elif m.root and self._machine.holders.array["life"][m.index] != Life.EMPTY:
             class_name = self._shapes.structs[m.root].name
         else:
             class_name = None

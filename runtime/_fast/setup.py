@@ -47,6 +47,7 @@ def new_machine(dialect: Dialect, watchlist: Watchlist) -> tuple[Machine, Progra
     m.least_deletion_bits = grammar.least_deletion_bits
     for limit in ("record_bytes", "entities", "vector_length", "table_rows", "path_depth"):
         setattr(m, limit, dialect.limits[limit])
+    machine.entity_masks.reserve(m.entities)
     machine.records.reserve(_RECORDS_A_CHUNK)
     machine.paths.reserve(m.path_depth + 3)
     for mask in (

@@ -47,7 +47,7 @@ def _rare_step(
 
 
 @inlined
-def _read_paths(m: Ref, at: int, end: int) -> int:
+def read_paths(m: Ref, at: int, end: int) -> int:
     """Into `m.paths`. The running path is the one after the last, at `here`."""
     paths, step = m.paths, m.path_step
     here, depth, found = 0, 1, 0
@@ -130,9 +130,8 @@ def _read_container(m: Ref, holder: Ref, node: Ref, cell: int, at: int, end: int
 
 
 @inlined
-def read_block(m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, end: int) -> int:
-    """Apply a block to a region. With a `label`, log the writes that `mask` watches."""
-    at = _read_paths(m, at, end)
+def read_values(m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, end: int) -> int:
+    """One for each of `m.paths`. With a `label`, log the writes that `mask` watches."""
     paths, here = m.paths, 0
     while at <= end and here < paths.used:
         m.path = here
@@ -174,8 +173,27 @@ def read_block(m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, e
 
 
 @native
-def read_rare_block(
+def read_rare_values(
     m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, end: int
 ) -> int:
-    """`read_block` as a call, so that only updates that no one watches have a copy of it."""
-    return read_block(m, holder, root, label, mask, at, end)
+    """As a call, so that only the updates that no one watches have a copy of it."""
+    return read_values(m, holder, root, label, mask, at, end)
+
+
+@native
+def read_block(m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, end: int) -> int:
+    return read_rare_values(m, holder, root, label, mask, read_paths(m, at, end), end)
+
+
+@inlined
+def may_write(m: Ref, label: int, mask: int) -> bool:
+    """Whether any of `m.paths` starts with a field that these watches want something of."""
+    here, known = 0, m.labels[label]
+    while here < m.paths.used:
+        position = m.paths[here + 1]
+        if not 0 <= position < known.count:
+            return True
+        if is_watched(m, max(m.links[known.first + position], 0), mask):
+            return True
+        here += 1 + m.paths[here]
+    return False

@@ -1,6 +1,6 @@
 """svc_PacketEntities. `runtime._state.reference` has the same rules in a plainer form."""
 
-from runtime._kernel.blocks import read_block, read_rare_block
+from runtime._kernel.blocks import may_write, read_block, read_paths, read_rare_values, read_values
 from runtime._kernel.layout import DONE, ENTITY_SETS, Life, Status
 from runtime._kernel.native import Ref, inlined, likely, native
 from runtime._kernel.protobuf import int32, pick, pick_next
@@ -72,7 +72,7 @@ def _read_baseline(m: Ref, holder: int, root: int, label: int, baseline: int) ->
     at, end = m.offer_start, m.offer_end
     if at < end:
         m.holder = holder
-        at = read_rare_block(m, m.holders[holder], root, label, m.on_create, at, end)
+        at = read_block(m, m.holders[holder], root, label, m.on_create, at, end)
     if end - at >= 8:
         at = fail(m, Problem.BASELINE_BITS_LEFT_OVER)
     return at <= end
@@ -101,17 +101,21 @@ def _create(m: Ref, index: int, at: int, end: int) -> int:
     class_holder = ENTITY_SETS * m.entities + m.class_id
     holder, model = m.holders[index], m.holders[class_holder]
     root, label = model.root, model.label
-    if root == 0:
+    is_skipped = m.is_skipping and model.skippable
+    if root == 0 and not is_skipped:
         return ask(m, Status.NEED_CLASS, m.class_id)
     existed = holder.life != Life.EMPTY
     is_same = existed and holder.label == label and holder.serial == serial
     if holder.pinned and not is_same:
         return ask(m, Status.RELEASE, index)
     m.root = root
-    if not _start_from_baseline(m, index, class_holder):
+    if is_skipped:
+        at = _skip(m, at, end)
+    elif _start_from_baseline(m, index, class_holder):
+        m.holder = index
+        at = read_block(m, holder, root, 0, 0, at, end)
+    else:
         return STOPPED
-    m.holder = index
-    at = read_rare_block(m, holder, root, 0, 0, at, end)
     if at > end or (existed and not is_same and not _announce(m, Op.DELETE, index)):
         return STOPPED
 
@@ -121,7 +125,7 @@ def _create(m: Ref, index: int, at: int, end: int) -> int:
         log_values(m, holder, m.nodes[root], 0, label, m.on_create)
     if m.status != Status.OK:
         return STOPPED
-    if m.got.update_baseline:
+    if m.got.update_baseline and not is_skipped:
         own = _own_baseline(m, False, index)
         if not copy_region(m, own, holder):
             return STOPPED
@@ -130,6 +134,7 @@ def _create(m: Ref, index: int, at: int, end: int) -> int:
 
     holder.root, holder.label, holder.serial, holder.life = root, label, serial, Life.ACTIVE
     holder.skippable, m.index_bound = model.skippable, max(m.index_bound, index + 1)
+    m.entity_masks[index] = m.labels[label].mask
     m.recreated += is_same
     m.created += not is_same
     m.deleted += existed and not is_same
@@ -138,14 +143,14 @@ def _create(m: Ref, index: int, at: int, end: int) -> int:
 
 @native
 def _watched_block(m: Ref, op: int, index: int, at: int, end: int) -> int:
-    """An update's block, or its alternate baseline, as an event if anyone wants it."""
+    """An update's values, or its alternate baseline, as an event if anyone wants it."""
     holder, is_update = m.holders[index], op == Op.UPDATE
     mask, always = (m.on_update, m.on_every_update) if is_update else (m.on_create, 0)
     label = holder.label if is_watched(m, holder.label, mask) else 0
     if not log_event(m, op, index, holder.serial, holder.label, always):
         return STOPPED
     if is_update:
-        at = read_rare_block(m, holder, holder.root, label, mask, at, end)
+        at = read_rare_values(m, holder, holder.root, label, mask, at, end)
     elif not _read_baseline(m, index, holder.root, label, ~holder.alternate):
         return STOPPED
     wanted = m.events[m.events.used - 1].mask
@@ -157,13 +162,18 @@ def _watched_block(m: Ref, op: int, index: int, at: int, end: int) -> int:
 
 @inlined
 def _update(m: Ref, index: int, at: int, end: int) -> int:
-    holder, mask = m.holders[index], m.on_update | m.on_every_update
+    holder = m.holders[index]
     if not likely(holder.alternate_in != m.entity_messages):
         at = _watched_block(m, Op.BASELINE, index, at, end)
-    if likely(mask == 0) or not is_watched(m, holder.label, mask):
-        at = read_block(m, holder, holder.root, 0, 0, at, end)
-    elif at <= end:
+    at = read_paths(m, at, end)
+    watches = m.entity_masks[index]
+    if at <= end and (
+        watches & m.on_every_update
+        or (watches & m.on_update and may_write(m, holder.label, m.on_update))
+    ):
         at = _watched_block(m, Op.UPDATE, index, at, end)
+    else:
+        at = read_values(m, holder, holder.root, 0, 0, at, end)
     if likely(at <= end):
         holder.life = Life.ACTIVE
         m.updated += 1
@@ -179,21 +189,23 @@ def _stated_length(m: Ref) -> int:
 
 
 @inlined
-def _skip(m: Ref, holder: Ref, at: int, end: int) -> int:
+def _skip(m: Ref, at: int, end: int) -> int:
     stated = _stated_length(m)
-    holder.life, m.skipped = Life.ACTIVE, m.entity_messages
     return at + stated if 0 <= stated <= end - at else STOPPED
 
 
 @inlined
 def _check_length(m: Ref, at: int, took: int) -> int:
+    """Once skipping has begun it cannot be undone, so a wrong length then ends the pass."""
     stated = _stated_length(m)
     if likely(stated == took):
         m.agreed_lengths += 1
-    elif m.skipped == m.entity_messages:  # a skip may have gone astray
+        if m.agreed_lengths == _LENGTHS_TO_TRUST:
+            m.is_skipping = m.may_skip
+    elif m.is_skipping:
         return STOPPED
     else:
-        m.check_lengths, m.is_skipping, m.detail = 0, 0, stated
+        m.check_lengths, m.detail = 0, stated
         ask(m, Status.WRONG_LENGTH, took)
     return at
 
@@ -215,10 +227,13 @@ def _read_entity(m: Ref, header_step: int, at: int, end: int) -> int:
     has_block = not (got.has_pvs_vis_bits_deprecated and got.no_block)
     if likely(got.command == Op.UPDATE and holder.life != Life.EMPTY and has_block):
         if m.is_skipping and holder.skippable:
-            return _skip(m, holder, at, end)
+            holder.life = Life.ACTIVE
+            return _skip(m, at, end)
         at = _update(m, index, at, end)
     elif got.command == Op.CREATE:
         at = _create(m, index, at, end)
+        if m.is_skipping and holder.skippable:
+            return at
     else:
         return at if _change_life(m, index) else STOPPED
 
@@ -273,8 +288,6 @@ def _begin(m: Ref, start: int, size: int) -> None:
         _prepare_own_baselines(m)
     if m.status == Status.OK:
         m.entity_messages, m.has_entities = m.entity_messages + 1, 1
-        has_lengths = m.check_lengths and got.serialized_entities_size
-        m.is_skipping = m.may_skip and has_lengths and m.agreed_lengths >= _LENGTHS_TO_TRUST
         if got.alternate_baselines:
             _note_alternates(m, start, start + size)
         m.in_entities, m.entities_tick, m.last_index = 1, m.net_tick, -1
@@ -316,10 +329,11 @@ def read_entities(m: Ref, start: int, size: int) -> None:
     end = m.got.entity_data + m.got.entity_data_size
     header_step = m.visibility_header_step if m.got.has_pvs_vis_bits_deprecated else m.header_step
     while m.entities_left > 0 and m.status == Status.OK:
-        events, writes, extra = m.events.used, m.writes.used, m.extra.used
+        events, writes, extra, length_at = m.events.used, m.writes.used, m.extra.used, m.length_at
         at = _read_entity(m, header_step, m.entity_at, end)
         if at > end:
             m.events.used, m.writes.used, m.extra.used = events, writes, extra
+            m.length_at = length_at
             fail(m, Problem.UNREADABLE)
             return
         m.entity_at, m.last_index, m.entities_left = at, m.index, m.entities_left - 1

@@ -144,7 +144,7 @@ RECORD = integers("offset", "kind", "role", "compressed", "tick", "start", "size
 QUEUED = integers("id", "role", "wanted", "start", "size")
 MESSAGE_KIND = integers("role", "wanted", "pauses")
 SAMPLE = integers("tick", "mask")
-TABLE = integers("step", "eager", "logged_as")  # -1 for not logged
+TABLE = integers("step", "eager", "logged_as")  # a step of DONE to ignore it; -1 for not logged
 TABLE_ENTRY = integers(
     *("table", "message", "index"),
     *("key_start", "key_size", "slot", "shared"),  # -1 as the size for none, as the slot likewise
@@ -184,10 +184,11 @@ BUFFERS: dict[str, np.dtype] = {
     "message_kinds": MESSAGE_KIND,
     "tables": TABLE,
     "labels": LABEL,
-    "links": WORD,
+    "links": WORD,  # a child's label, or minus the distance to the next that is wanted
     "samples": SAMPLE,
     # State.
     "holders": HOLDER,
+    "entity_masks": WORD,  # their labels' masks, side by side so that a sample scans little
     "heap": WORD,
     "marks": BYTE,
     "records": RECORD,
@@ -219,7 +220,7 @@ _SCALARS = (
     # From the watchlist.
     *("on_update", "on_every_update", "on_create", "on_lifecycle", "on_trigger", "pausing"),
     *("logs_packets", "batch_rows", "pause_due", "next_sample", "sample_index", "index_bound"),
-    *("may_skip", "agreed_lengths", "is_skipping", "skipped", "has_entities"),
+    *("may_skip", "agreed_lengths", "is_skipping", "has_entities"),
     *("offered", "offer_start", "offer_end"),
     # Where to go on from.
     *("next_record", "in_packet", "round", "next_message", "in_entities"),

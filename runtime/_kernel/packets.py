@@ -1,7 +1,7 @@
 """The kernel's entry point, and all outside of entities: records, messages and table entries."""
 
 from runtime._kernel.entities import read_entities
-from runtime._kernel.layout import Role, Status, Task
+from runtime._kernel.layout import DONE, Role, Status, Task
 from runtime._kernel.native import Ref, inlined, native
 from runtime._kernel.protobuf import int32, pick
 from runtime._kernel.reports import log_samples
@@ -154,12 +154,12 @@ def _apply_message(m: Ref, message: Ref) -> None:
         m.net_tick = got.tick & 0xFFFFFFFF
     elif role == Role.UPDATE_TABLE and pick(m, m.update_fields, message.start, message.size):
         table, count = int32(got.table_id), int32(got.num_changed_entries)
-        if 0 <= table < m.tables.used:
+        if not 0 <= table < m.tables.used:
+            fail(m, Problem.NO_SUCH_TABLE)
+        elif m.tables[table].step != DONE:
             _log_table_entries(
                 m, table, count, got.string_data, got.string_data + got.string_data_size
             )
-        else:
-            fail(m, Problem.NO_SUCH_TABLE)
 
 
 @inlined

@@ -13,12 +13,17 @@ def is_watched(m: Ref, label: int, mask: int) -> bool:
 
 
 @inlined
-def child_label(m: Ref, label: int, position: int) -> int:
+def _link(m: Ref, label: int, position: int) -> int:
     if position < m.labels[label].count:
         return m.links[m.labels[label].first + position]
     m.detail = position
     ask(m, Status.NEED_LABELS, label)
     return 0
+
+
+@inlined
+def child_label(m: Ref, label: int, position: int) -> int:
+    return max(_link(m, label, position), 0)
 
 
 @native
@@ -70,13 +75,15 @@ def log_values(m: Ref, holder: Ref, node: Ref, cell: int, label: int, mask: int)
             log_write(m, holder, node, cell, label, mask)
         return m.status == Status.OK
     count = node.count if node.shape == Shape.STRUCT else m.heap[holder.start + cell + LENGTH]
-    for position in range(max(count - 1, 0) if node.shape == Shape.POINTER else 0, count):
-        inner = child_label(m, label, position)
-        if inner and is_watched(m, inner, mask):
+    position = max(count - 1, 0) if node.shape == Shape.POINTER else 0
+    while position < count:
+        inner = _link(m, label, position)
+        if inner > 0 and is_watched(m, inner, mask):
             child, child_cell = enter(m, holder, node, cell, position)
             log_values(m, holder, child, child_cell, inner, mask)
         if m.status != Status.OK:
             return False
+        position += max(-inner, 1)
     return True
 
 
@@ -87,7 +94,7 @@ def log_samples(m: Ref, last_tick: int) -> None:
         sample = m.samples[m.next_sample]
         for index in range(m.sample_index, m.index_bound):
             holder = m.holders[index]
-            if holder.life != Life.EMPTY and is_watched(m, holder.label, sample.mask):
+            if m.entity_masks[index] & sample.mask and holder.life != Life.EMPTY:
                 events, writes, extra = m.events.used, m.writes.used, m.extra.used
                 op = Op.SAMPLE if holder.life == Life.ACTIVE else Op.DORMANT_SAMPLE
                 if log_event(m, op, index, holder.serial, holder.label, sample.mask):

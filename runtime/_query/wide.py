@@ -30,10 +30,10 @@ class Wide:
         self._naming, self.height = naming, len(events)
         row_of_event = np.full(len(batch.events), -1)
         row_of_event[events] = np.arange(len(events))
-        chosen = np.flatnonzero(batch.writes["mask"] >> watch & 1)
-        chosen = chosen[row_of_event[batch.writes["event"][chosen]] >= 0]
-        rows = row_of_event[batch.writes["event"][chosen]]
-        references, numbers = batch.writes["value"][chosen], batch.writes["label"][chosen]
+        rows = row_of_event[batch.writes["event"]]
+        references, numbers = batch.writes["value"], batch.writes["label"]
+        if not (chosen := (batch.writes["mask"] & 1 << watch != 0) & (rows >= 0)).all():
+            rows, references, numbers = rows[chosen], references[chosen], numbers[chosen]
 
         # Each class has labels of its own, and those of one name and shape share a column.
         shapes: dict[tuple[str, Kind, tuple[Kind, ...]], tuple[int, Wire]] = {}

@@ -93,16 +93,3 @@ def inner_structs(node: Node) -> Sequence[Struct]:
     if isinstance(node, Pointer):
         return node.variants
     return [node.element] if isinstance(node, Vector) and isinstance(node.element, Struct) else []
-
-
-def is_polymorphic(root: Struct) -> bool:
-    """Whether reading a block of it can depend on what earlier blocks held."""
-    seen, waiting = {root}, [root]
-    while waiting:
-        for member in waiting.pop().fields:
-            if not isinstance(member.node, Leaf):
-                if len(inner := inner_structs(member.node)) > 1:
-                    return True
-                waiting += set(inner) - seen
-                seen.update(inner)
-    return False

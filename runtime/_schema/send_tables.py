@@ -32,6 +32,7 @@ class Schema:
         }
         self._structs: dict[tuple[str, int], Struct] = {}
         self._shared_fields: dict[int, Field] = {}
+        self._referenced: set[Struct] = set()
         self._unfilled: list[Struct] = []
 
     def struct(self, name: str, version: int = 0) -> Struct:
@@ -48,13 +49,19 @@ class Schema:
             del self._unfilled[0]
         return root
 
-    def _reference(self, name: str, version: int) -> Struct:
+    def named(self, name: str, version: int = 0) -> Struct:
+        """The same object as `struct` gives, but perhaps still without its fields."""
         if (name, version) not in self._structs:
             if (name, version) not in self.serializers:
                 raise Malformed(f"the send tables lack the serializer {name}, version {version}")
             self._structs[name, version] = Struct(name, version)
-            self._unfilled.append(self._structs[name, version])
         return self._structs[name, version]
+
+    def _reference(self, name: str, version: int) -> Struct:
+        if (struct := self.named(name, version)) not in self._referenced:
+            self._referenced.add(struct)
+            self._unfilled.append(struct)
+        return struct
 
     def _symbol(self, message: Any, key: str) -> str:
         if not message.HasField(key):

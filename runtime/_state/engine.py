@@ -162,10 +162,12 @@ class Engine(ABC):
             raise Malformed(f"the replay claims {count} classes, which is over limits.classes")
         return int(count)
 
-    def class_struct(self, class_id: int) -> Struct:
+    def class_struct(self, class_id: int, *, with_fields: bool = True) -> Struct:
         if class_id not in self.class_names:
             raise Problem.NO_SUCH_CLASS.error()
-        return self.schema.struct(self.class_names[class_id])
+        return (self.schema.struct if with_fields else self.schema.named)(
+            self.class_names[class_id]
+        )
 
     def warn(self, text: str) -> None:
         if text not in self.warnings:
@@ -306,9 +308,14 @@ class Engine(ABC):
 
     def _apply_snapshot(self, snapshot: Any) -> None:
         for sent in snapshot.tables:
-            if (table := self.table(to_text(sent.table_name))) is not None:
+            name = to_text(sent.table_name)
+            if not self._ignores(name) and (table := self.table(name)) is not None:
                 table.replace_all(sent.items)
         self._tables_changed()
+
+    def _ignores(self, table: str) -> bool:
+        is_wanted = table in self._eager_tables or table in self.watchlist.table_writes
+        return self.watchlist.may_skip and not is_wanted
 
     def _parsed(self, role: RecordRole, record: Record) -> Any:
         return self.dialect.parse(role, record.payload(self.dialect.limits["record_bytes"]))

@@ -89,7 +89,7 @@ class Watchlist:
         may_skip: bool = False,
     ) -> None:
         """`tables` are kept current, so that they are quick to ask for. With `may_skip`, the
-        entities whose fields no watch wants are left out of date."""
+        other tables, and the entities whose fields no watch wants, may be left out of date."""
         if len(watches) > self.MOST_WATCHES:
             raise ValueError("that is more entity queries or subscriptions than one pass can serve")
         self.watches, self.message_ids, self.pausing_ids = tuple(watches), message_ids, pausing_ids
