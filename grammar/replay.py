@@ -1,6 +1,6 @@
 """All the layouts of a replay, made once for a spec."""
 
-from functools import cache
+from functools import lru_cache
 
 from grammar import entities, records, string_tables
 from grammar.codecs import Codecs
@@ -17,8 +17,12 @@ class Grammar:
         self.record = records.record(codecs)
         self.message = records.message(codecs)
         self.packet = UntilPadding(self.message)
-        self.table_entry = cache(lambda table: string_tables.table_entry(codecs, table))
-        self.entity_header = cache(lambda *shape: entities.entity_header(codecs, *shape))
+        self.table_entry = lru_cache(maxsize=64)(
+            lambda table: string_tables.table_entry(codecs, table)
+        )
+        self.entity_header = lru_cache(maxsize=64)(
+            lambda *shape: entities.entity_header(codecs, *shape)
+        )
         self.field_paths = FieldPaths(codecs)
         self.field_block = entities.field_block(self.field_paths)
         self.trailing_deletions = entities.trailing_deletions(codecs)

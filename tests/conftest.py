@@ -1,5 +1,6 @@
 import os
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 # The default is seeded and quick. HYPOTHESIS_PROFILE=thorough searches afresh, and for longer.
@@ -14,3 +15,18 @@ def pytest_sessionstart(session):
     from runtime._kernel.loader import load_kernel
 
     load_kernel()
+
+
+@pytest.fixture(params=["fast", "reference"])
+def engine(request):
+    return request.param
+
+
+@pytest.fixture
+def spec_file(tmp_path):
+    def write(text, name="overlay.toml"):
+        path = tmp_path / name
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    return write

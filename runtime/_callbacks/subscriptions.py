@@ -36,6 +36,7 @@ class Subscriptions:
     ) -> Callback:
         """`callback(entity, op)` when one comes, goes or is updated. With `fields`, only for the
         updates that write one of them."""
+        _require_callable(callback)
         only = None if fields is None else as_tuple(fields)
         return self._add("entity", Subscription(callback, as_tuple(classes), only, missing_ok))
 
@@ -83,10 +84,14 @@ class Subscriptions:
     def _add(self, kind: str, subscription: Subscription) -> Callback:
         if self._has_started:
             raise RuntimeError("subscribe before parse()")
-        if not callable(subscription.callback):
-            raise TypeError(f"a callback must be callable, and {subscription.callback!r} is not")
+        _require_callable(subscription.callback)
         self._subscribed[kind].append(subscription)
         return subscription.callback
+
+
+def _require_callable(callback: object) -> None:
+    if not callable(callback):
+        raise TypeError(f"a callback must be callable, and {callback!r} is not")
 
 
 def _named(names: Any, callback: Any, missing_ok: bool) -> Subscription:

@@ -7,7 +7,6 @@ import numpy as np
 
 from grammar.errors import BadLayout, Malformed
 from grammar.field_paths import Path
-from runtime._fast import flow
 from runtime._fast.feed import Feed
 from runtime._fast.setup import new_machine
 from runtime._fast.shapes import Shapes
@@ -46,7 +45,6 @@ class FastEngine(Engine):
         self._views = Views(self._machine, self._shapes, self)
         self._first_class = ENTITY_SETS * self._m.entities
         self._decoded_baselines: set[bytes] = set()
-        self._table_steps: dict[object, int] = {}
         self._send_labels()
 
     @property
@@ -249,8 +247,11 @@ class FastEngine(Engine):
         plain = {name: number for name, number in REGISTER.items() if name not in always_absent}
         for name, has_visibility in (("header_step", False), ("visibility_header_step", True)):
             layout = self.grammar.entity_header(count, has_visibility)
-            lowered = flow.structure(layout, REGISTER if has_visibility else plain)
-            setattr(self._m, name, self._program.step(lowered))
+            setattr(
+                self._m,
+                name,
+                self._program.structure_step(layout, REGISTER if has_visibility else plain),
+            )
 
     def _offer_baseline(self, subject: int) -> None:
         if subject < 0:
@@ -270,13 +271,11 @@ class FastEngine(Engine):
         if self._ignores(table.name):
             self._machine.tables.append([(DONE, False, -1)])
             return
-        if table.format not in self._table_steps:
-            lowered = flow.structure(self.grammar.table_entry(table.format), REGISTER)
-            self._table_steps[table.format] = self._program.step(lowered)
+        step = self._program.structure_step(self.grammar.table_entry(table.format))
         logged = self.watchlist.table_writes
         logged_as = logged.index(table.name) if table.name in logged else -1
         is_eager = table.name in self._eager_tables
-        self._machine.tables.append([(self._table_steps[table.format], is_eager, logged_as)])
+        self._machine.tables.append([(step, is_eager, logged_as)])
         m.subject, m.detail = table_id, count
         m.start, m.end = self._feed.append(data)
         self._serve(self._machine.call(Task.TABLE))

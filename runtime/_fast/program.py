@@ -1,29 +1,54 @@
 """Lowering, part two: from flows to the kernel's rows. A spec edit changes rows, never code."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from construct import Construct
 
 from grammar.floats import Scale
 from grammar.integers import wrap
+from grammar.replay import Grammar
 from grammar.wire import Kind, Wire
 from runtime._fast import flow
 from runtime._fast.flow import Act, Add, Flow, Fork, Read
 from runtime._fast.machine import Machine
-from runtime._kernel.layout import DONE, PEEK_BITS, Action, Operand
+from runtime._kernel.layout import DONE, PEEK_BITS, REGISTER, ROW, Action, Operand
+
+_MOST_ROWS_KEPT = 1 << 15
+_lowered: WeakKeyDictionary[Grammar, tuple[Any, Any, dict[Hashable, int]]] = WeakKeyDictionary()
 
 
 class Program:
-    def __init__(self, machine: Machine) -> None:
-        self._rows, self._scales = machine.rows, machine.scales
-        self._rows.used = 1  # so that no step is DONE
+    """Starts from what earlier passes have lowered of the same grammar."""
+
+    def __init__(self, machine: Machine, grammar: Grammar) -> None:
+        self._rows, self._scales, self._grammar = machine.rows, machine.scales, grammar
+        rows, scales, named = _lowered.get(grammar) or (np.zeros(1, ROW), [], {})  # row 0 is DONE
+        self._rows.append(rows)
+        self._scales.append(scales)
+        self._named = dict(named)
         self._steps: dict[Flow, int] = {None: DONE}
-        self._values: dict[str, int] = {}
+
+    def step_for(self, name: Hashable, lower: Callable[[], Flow]) -> int:
+        if name not in self._named:
+            self._named[name] = self._step(lower())
+            if self._rows.used < _MOST_ROWS_KEPT:  # views will do: rows are only ever appended
+                _lowered[self._grammar] = (
+                    self._rows.contents,
+                    self._scales.contents,
+                    {**self._named},
+                )
+        return self._named[name]
 
     def value_step(self, wire: Wire) -> int:
-        if wire.text not in self._values:
-            self._values[wire.text] = self.step(flow.value(wire))
-        return self._values[wire.text]
+        return self.step_for(wire.text, lambda: flow.value(wire))
 
-    def step(self, start: Flow) -> int:
+    def structure_step(self, layout: Construct, registers: Mapping[str, int] = REGISTER) -> int:
+        return self.step_for(layout, lambda: flow.structure(layout, registers))
+
+    def _step(self, start: Flow) -> int:
         if start not in self._steps:
             outcomes = list(_outcomes(start, 0, 0, 0))
             width = max(used for _, used, _, _ in outcomes)
@@ -48,7 +73,7 @@ class Program:
             wrap(read.factor, Kind.INT),
             wrap(addend, Kind.INT),
             (1 << read.width) - 1 if is_bits else 0,
-            self.step(rest),
+            self._step(rest),
             argument,
             skip,
             read.width + skip * is_bits,
@@ -59,7 +84,7 @@ class Program:
     def _argument(self, act: Act) -> int:
         if isinstance(act.argument, Scale):
             return self._scales.append([(act.argument.step, act.argument.span, act.argument.low)])
-        return act.argument if isinstance(act.argument, int) else self.step(act.argument)
+        return act.argument if isinstance(act.argument, int) else self._step(act.argument)
 
 
 def _outcomes(at: Flow, bits: int, used: int, addend: int) -> Iterator[tuple[int, int, int, Flow]]:

@@ -33,11 +33,13 @@ _VARINT, _LENGTH_DELIMITED = 0, 2
 
 def new_machine(dialect: Dialect, watchlist: Watchlist) -> tuple[Machine, Program]:
     machine = Machine(dialect.limits["buffer_bytes"])
-    m, program, grammar = machine.m, Program(machine), dialect.grammar
+    m, program, grammar = machine.m, Program(machine, dialect.grammar), dialect.grammar
 
-    m.record_step = program.step(flow.structure(grammar.record, REGISTER))
-    m.message_step = program.step(flow.structure(grammar.message, REGISTER))
-    m.path_step = program.step(flow.path_operations(grammar.field_paths.operations))
+    m.record_step = program.structure_step(grammar.record)
+    m.message_step = program.structure_step(grammar.message)
+    m.path_step = program.step_for(
+        grammar.field_paths, lambda: flow.path_operations(grammar.field_paths.operations)
+    )
     m.length_step = program.value_step(grammar.block_length)
     m.deletion_count_step = program.value_step(grammar.codecs.integer("entity", "deletion_count"))
     m.deletion_gap_step = program.value_step(grammar.codecs.integer("entity", "deletion_gap"))

@@ -66,7 +66,11 @@ class Engine(ABC):
         self._tables: list[Table] = []
         self._baseline_table: str = self.dialect.setting("tables", "baselines")
         self.naming = self.watchlist.naming = naming_for(self.dialect)
-        self._eager_tables = {self._baseline_table, *self.watchlist.tables}
+        # With a batch for each packet, applying these at once beats looking for what is pending.
+        self._eager_tables = {
+            self._baseline_table,
+            *(self.watchlist.tables if self.watchlist.pausing else ()),
+        }
         self._sampled_to: int | None = None
         self._stream = Stream(recording.source)
         self._summaries: list[Any] = []
@@ -314,8 +318,8 @@ class Engine(ABC):
         self._tables_changed()
 
     def _ignores(self, table: str) -> bool:
-        is_wanted = table in self._eager_tables or table in self.watchlist.table_writes
-        return self.watchlist.may_skip and not is_wanted
+        wanted = (self._baseline_table, *self.watchlist.tables, *self.watchlist.table_writes)
+        return self.watchlist.may_skip and table not in wanted
 
     def _parsed(self, role: RecordRole, record: Record) -> Any:
         return self.dialect.parse(role, record.payload(self.dialect.limits["record_bytes"]))

@@ -88,7 +88,7 @@ class Watchlist:
         packets: bool = False,
         may_skip: bool = False,
     ) -> None:
-        """`tables` are kept current, so that they are quick to ask for. With `may_skip`, the
+        """`tables` are those that will be asked for. With `may_skip`, the
         other tables, and the entities whose fields no watch wants, may be left out of date."""
         if len(watches) > self.MOST_WATCHES:
             raise ValueError("that is more entity queries or subscriptions than one pass can serve")

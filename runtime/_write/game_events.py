@@ -55,8 +55,15 @@ class GameEvents:
         for key in descriptor.keys:
             sent = event.keys.add(type=key.type)
             if slot := self._slots.get(key.type):
+                value = values.get(key.name, getattr(sent, slot))
+                if (
+                    key.type == self._key_types["handle"][0]
+                    and isinstance(value, int)
+                    and value >> 31 == 1
+                ):
+                    value -= 2**32  # read as unsigned, though its protobuf field is signed
                 try:
-                    fill(sent, {slot: values.get(key.name, getattr(sent, slot))})
+                    fill(sent, {slot: value})
                 except EncodeError as error:
                     raise EncodeError(error.cause, field=f"{name}.{key.name}") from None
         return Message(self._event_row["id"], event.SerializeToString())

@@ -1,9 +1,11 @@
 import bz2
+import random
 
 import pytest
 import zstandard
 
 import runtime.decode as decode
+from grammar.string_tables import TableFormat
 from tests.support.recipes import (
     BUFFS,
     HEALTH,
@@ -178,3 +180,34 @@ def test_limits_can_be_changed(engine, spec_file):
     replay = recipe.packet(0, recipe.entities(create(1, "Unit", {(BUFFS,): 11}))).finish()
     with pytest.raises(decode.ReplayDataError, match=r"limits.vector_length.*field buffs\)"):
         decode.open(replay, engine=engine, specs=spec_file("limits.vector_length = 10")).state()
+
+
+def test_a_packet_that_does_not_unpack_names_its_own_tick(engine):
+    recipe = skirmish()
+    recipe.records.append(b"\x47\x07\x03\x05ab")
+    assert decode.open(recipe.finish(), engine=engine).error.tick == 7
+
+
+def test_an_archive_is_read_as_far_as_its_checksum(engine):
+    tail = random.Random(1).randbytes(1_500_000)
+    packed = zstandard.ZstdCompressor(write_checksum=True).compress(skirmish().finish() + tail)
+    assert decode.open(packed, engine=engine).error is None
+    with pytest.raises(decode.ReplayDataError, match="Any part of the replay may be wrong"):
+        decode.open(packed[:-1] + bytes([packed[-1] ^ 1]), engine=engine).state()
+
+
+def test_a_table_value_that_does_not_unpack_costs_only_itself(engine):
+    recipe = skirmish()
+    _, message = recipe.create_table("names", [(0, b"a", b"z" * 99)], TableFormat(flags=1))
+    message.string_data = message.string_data[:-3] + b"\xff\xff\xff"
+    state = decode.open(recipe.packet(7, ("create_table", message)).finish(), engine=engine).state()
+    with pytest.warns(decode.ReplayWarning, match="row 0 of the table names"):
+        assert state.string_tables.get_by_name("names").items == {0: ("a", b"")}
+    assert state.entities[1]["health"] == 94
+
+
+def test_wrong_lengths_are_reported_in_a_cut_replay_too(engine):
+    recipe = skirmish()
+    cut = recipe.packet(7, recipe.entities(update(1), lengths=[9])).unfinished()
+    with pytest.warns(decode.ReplayWarning, match="entity lengths"):
+        decode.open(cut, engine=engine, partial=True).state()

@@ -8,7 +8,7 @@ import pytest
 import zstandard
 
 import runtime.decode as decode
-from runtime._fast import feed
+from runtime._fast import feed, machine
 from tests.support.recipes import BODY, BUFFS, HEALTH, NAME, create, skirmish, units, update
 from tests.support.views import assert_same, everything, values
 
@@ -146,3 +146,22 @@ def test_records_that_span_chunks_or_outgrow_the_room_to_unpack(monkeypatch):
     monkeypatch.setattr(feed, "_ROOM_TO_UNPACK", 700)
     assert_same(everything(replay, "fast"), everything(replay, "reference"))
     assert len(values(decode.open(replay).changes(fields="name"))[-1]) == 1000
+
+
+def test_every_step_can_be_repeated_after_a_buffer_was_full(monkeypatch):
+    recipe = skirmish()
+    recipe.packet(7, recipe.create_table("names", [(i, b"key%d" % i, b"v") for i in range(40)]))
+    block = {(BUFFS, i, 1): "x" * i for i in range(30)}
+    recipe.packet(
+        8, recipe.entities(update(1, block), create(2, "Unit", block), update_baseline=True)
+    )
+    replay = recipe.finish()
+    monkeypatch.setattr(machine, "_FIRST_SIZE", 1)
+    assert_same(everything(replay, "fast"), everything(replay, "reference"))
+
+
+def test_a_tick_is_any_whole_number(engine):
+    replay = decode.open(REPLAY, engine=engine)
+    assert [replay.state(tick).tick for tick in (-5, 2**64)] == [-1, 6]
+    with pytest.raises(TypeError):
+        replay.state(3.0)

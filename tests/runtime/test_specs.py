@@ -2,7 +2,7 @@ import pytest
 
 import runtime.decode as decode
 from runtime._messages.dialect import PAYLOADS
-from runtime._spec.layers import Layers, game_files
+from runtime._spec.layers import Layers, _check_expressions, game_files
 from tests.support.recipes import Recipe, create, dialect, field, skirmish
 
 UNSIGNED = '[types]\nint32 = "varint"  # é\n'
@@ -90,6 +90,10 @@ def test_overlays_combine_unless_they_disagree(spec_file):
         ('field_path.x = { steps = "add(1)" }', "needs number and weight"),
         ('types.X = { wire = "f32", builds = [9, 1] }', "builds must be"),
         ('quirks.q = { fields = ["a"], set = { hihg = 1.0 } }', "Did you mean 'high'"),
+        ('codecs.length = "f32"', "needs an integer"),
+        ("clock.rule = 'X'", "Did you mean 'rules'"),
+        ("clock.rules = 5", "same kind"),
+        ("format\u00a0= 1", r"not TOML.*\\xa0"),
         (b"# caf\xe9", "line 1 is not UTF-8"),
     ],
 )
@@ -102,8 +106,8 @@ def test_a_bad_spec_is_refused_with_its_file_and_cause(spec_file, text, cause):
 @pytest.mark.parametrize("game", game_files())
 def test_the_built_in_specs_are_sound(game):
     built_in = dialect(game=game)
-    # As an overlay, a file has every expression checked.
-    Layers(game_files()[game]).merged(game, 0)
+    spec = Layers().merged(game, 0)
+    _check_expressions(spec, {(s, name): row for s in spec for name, row in spec[s].items()})
     assert len(built_in.grammar.field_paths.operations) == 40
     for section in ("records", "messages"):
         rows = built_in.spec[section].values()
