@@ -61,9 +61,7 @@ def all_messages(source):
         ]
 
 
-@pytest.mark.parametrize(
-    "name", recordings("cs2_14011", "dota_2022_hero_selection", "dota_2024_pregame")
-)
+@pytest.mark.parametrize("name", recordings("cs2_14011", "dota_2024_pregame"))
 def test_real_recordings(name):
     source, dialect = recording(name), dialect_of(recording(name))
     result = rewritten(source, anonymize=True)

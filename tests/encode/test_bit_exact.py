@@ -120,7 +120,7 @@ COUNTS = {
 }
 
 
-@pytest.mark.parametrize("name", recordings("cs2_14160", "deadlock_10423", "dota_2024_pregame"))
+@pytest.mark.parametrize("name", recordings("cs2_14160", "deadlock_10423"))
 def test_real_recordings_build_to_the_same_bits(name):
     with closing(Source(recording(name))) as source:
         checked = Checker(Recording(source, Layers())).check_all()

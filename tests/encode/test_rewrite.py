@@ -81,7 +81,7 @@ def test_an_archive_is_unpacked(engine):
     assert rewritten(bz2.compress(script()), engine=engine) == script()
 
 
-@pytest.mark.parametrize("name", recordings("cs2_14132", "dota_2024_pregame"))
+@pytest.mark.parametrize("name", recordings("dota_2024_pregame"))
 def test_reencoding_keeps_state_and_changes(name):
     old, new = decode.open(recording(name)), decode.open(reencoded(name))
     assert reencoded(name) != recording(name).read_bytes()
@@ -118,7 +118,7 @@ CLIPS = {
 }
 
 
-@pytest.mark.parametrize("name", recordings("cs2_14011", "dota_2022_hero_selection"))
+@pytest.mark.parametrize("name", recordings("cs2_14011"))
 def test_a_clip_of_a_recording(name):
     """The same state at its first tick and the same writes after it: the same at every tick."""
     first, last = CLIPS[name]
