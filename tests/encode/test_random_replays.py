@@ -5,6 +5,7 @@ from copy import deepcopy
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
+from numpy import float32
 
 import runtime.decode as decode
 from grammar.text import to_text
@@ -18,13 +19,17 @@ TEXT = st.one_of(
 )
 FLOATS = st.floats(width=32, allow_nan=False)
 COORDS = st.integers(-(2**19), 2**19).map(lambda steps: steps / 32)
+# Worked out in 32 bits, as the game does: step 100 is a hair below 100 / 128.
+QUANTIZED = st.integers(0, 1023).map(
+    lambda n: float(float32(1023 / 128) * (float32(n) * float32(1 / 1023)))
+)
 LEAVES = {
     Field("int32"): st.integers(-(2**31), 2**31 - 1),
     Field("uint64"): st.integers(0, 2**64 - 1),
     Field("uint64", encoder="fixed64"): st.integers(0, 2**64 - 1),
     Field("bool"): st.booleans(),
     Field("float32"): FLOATS,
-    Field("float32", bits=10, low=0, high=5, flags=8): st.integers(0, 1023).map(lambda n: n / 128),
+    Field("float32", bits=10, low=0, high=5, flags=8): QUANTIZED,
     Field("Vector", encoder="coord"): st.tuples(COORDS, COORDS, COORDS),
     Field("CUtlString"): TEXT.map(to_text),
     Field("CUtlBinaryBlock"): st.binary(max_size=4),
