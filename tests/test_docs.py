@@ -18,7 +18,8 @@ def blocks(page, language):
 def test_examples(page, tmp_path, monkeypatch):
     shutil.copy(recording("dota_2024_pregame"), tmp_path / "match.dem")
     monkeypatch.chdir(tmp_path)
-    assert (examples := blocks(page, "python"))
+    examples = blocks(page, "python")
+    assert examples
     exec("\n".join(examples), {})
 
 

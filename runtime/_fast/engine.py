@@ -13,7 +13,16 @@ from runtime._fast.shapes import Shapes
 from runtime._fast.table_log import apply_log
 from runtime._fast.views import Views
 from runtime._fast.words import WordValues, region_of
-from runtime._kernel.layout import DONE, ENTITY_SETS, NO_OFFER, REGISTER, Life, Role, Status, Task
+from runtime._kernel.layout import (
+    COMMAND_BITS,
+    DONE,
+    ENTITY_SETS,
+    NO_OFFER,
+    Life,
+    Role,
+    Status,
+    Task,
+)
 from runtime._messages.recording import Recording
 from runtime._spec.sections import RecordRole
 from runtime._state.batch import Batch
@@ -243,14 +252,11 @@ class FastEngine(Engine):
         count = self.class_count
         # Room for every id that the header can spell, so that the kernel need not check them.
         self._machine.holders.reserve(self._first_class + (1 << count.bit_length()))
-        always_absent = ("no_block", "active")
-        plain = {name: number for name, number in REGISTER.items() if name not in always_absent}
         for name, has_visibility in (("header_step", False), ("visibility_header_step", True)):
             layout = self.grammar.entity_header(count, has_visibility)
+            unread = () if has_visibility else ("no_block", "active")
             setattr(
-                self._m,
-                name,
-                self._program.structure_step(layout, REGISTER if has_visibility else plain),
+                self._m, name, self._program.structure_step(layout, unread, gap=1 << COMMAND_BITS)
             )
 
     def _offer_baseline(self, subject: int) -> None:

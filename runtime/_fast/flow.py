@@ -127,9 +127,10 @@ def path_operations(operations: Sequence[Operation]) -> Flow:
 Tags = Mapping[str, Any]
 
 
-def structure(layout: Construct, registers: Mapping[str, int]) -> Flow:
-    """Members go to the register of their name. `If` and `Switch` vanish: each value of a tag gets
-    its own copy of what follows it."""
+def structure(layout: Construct, registers: Mapping[str, int], carried: Mapping[str, int]) -> Flow:
+    """Members go to the register of their name. A `carried` one is multiplied by its factor and
+    added to the next, so that one row can read both. `If` and `Switch` vanish: each value of a tag
+    gets its own copy of what follows it."""
 
     def lower(item: Construct, name: str, tags: Tags, then: Callable[[Tags], Flow]) -> Flow:
         register = registers.get(name, 0)
@@ -153,6 +154,8 @@ def structure(layout: Construct, registers: Mapping[str, int]) -> Flow:
             case Flagged():
                 split = Add(item.mask, Act(Action.SPLIT_FLAG, register, then(tags)))
                 return value(item.subcon, split, register)
+            case Wire() if name in carried:
+                return number(item, then(tags), carried[name])
             case Wire():
                 return value(item, then(tags), register)
             case _ if item is Pass:

@@ -1,6 +1,6 @@
 """Lowering, part two: from flows to the kernel's rows. A spec edit changes rows, never code."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Container, Hashable, Iterator
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -45,8 +45,9 @@ class Program:
     def value_step(self, wire: Wire) -> int:
         return self.step_for(wire.text, lambda: flow.value(wire))
 
-    def structure_step(self, layout: Construct, registers: Mapping[str, int] = REGISTER) -> int:
-        return self.step_for(layout, lambda: flow.structure(layout, registers))
+    def structure_step(self, layout: Construct, unread: Container[str] = (), **carried: int) -> int:
+        registers = {name: number for name, number in REGISTER.items() if name not in unread}
+        return self.step_for(layout, lambda: flow.structure(layout, registers, carried))
 
     def _step(self, start: Flow) -> int:
         if start not in self._steps:

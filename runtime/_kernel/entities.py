@@ -1,7 +1,7 @@
 """svc_PacketEntities. `runtime._state.reference` has the same rules in a plainer form."""
 
 from runtime._kernel.blocks import may_write, read_block, read_paths, read_rare_values, read_values
-from runtime._kernel.layout import DONE, ENTITY_SETS, Life, Status
+from runtime._kernel.layout import COMMAND_BITS, DONE, ENTITY_SETS, Life, Status
 from runtime._kernel.native import Ref, inlined, likely, native
 from runtime._kernel.protobuf import int32, pick, pick_next
 from runtime._kernel.regions import copy_region, start_empty
@@ -211,13 +211,14 @@ def _check_length(m: Ref, at: int, took: int) -> int:
 
 
 @inlined
-def _read_entity(m: Ref, header_step: int, at: int, end: int) -> int:
+def _read_entity(m: Ref, index: int, details_step: int, at: int, end: int) -> int:
+    """From the middle of its header. The command is in `m.got`."""
     got = m.got
     m.index = m.class_id = -1
-    at = read_structure(m, header_step, at, end)
+    if details_step != DONE and at <= end:
+        at = read_structure(m, details_step, at, end)
     if at > end:
         return at
-    index = m.last_index + got.gap
     if not 0 <= index < m.entities:
         return fail(m, Problem.INDEX_TOO_LARGE)
     holder, start = m.holders[index], at
@@ -322,21 +323,43 @@ def _finish(m: Ref, at: int, end: int) -> None:
                 return
 
 
+@inlined
+def _is_idle(m: Ref, index: int) -> bool:
+    """Whether an update of this entity changes nothing that anyone looks at."""
+    if not (0 <= index < m.entities and m.got.legacy_is_delta):
+        return False
+    return m.holders[index].skippable != 0 and m.holders[index].life == Life.ACTIVE
+
+
 @native
 def read_entities(m: Ref, start: int, size: int) -> None:
     if not m.in_entities:
         _begin(m, start, size)
     end = m.got.entity_data + m.got.entity_data_size
     header_step = m.visibility_header_step if m.got.has_pvs_vis_bits_deprecated else m.header_step
-    while m.entities_left > 0 and m.status == Status.OK:
-        events, writes, extra, length_at = m.events.used, m.writes.used, m.extra.used, m.length_at
-        at = _read_entity(m, header_step, m.entity_at, end)
-        if at > end:
-            m.events.used, m.writes.used, m.extra.used = events, writes, extra
-            m.length_at = length_at
+    at, index, left = m.entity_at, m.last_index, m.entities_left
+    while left > 0 and m.status == Status.OK:
+        number, row, after = read_number(m, header_step, at, end)
+        command, next_index = number & ((1 << COMMAND_BITS) - 1), index + (number >> COMMAND_BITS)
+        if m.is_skipping and command == Op.UPDATE and row.next == DONE and _is_idle(m, next_index):
+            after = _skip(m, after, end)
+        else:
+            events, writes, extra, length_at = (
+                m.events.used,
+                m.writes.used,
+                m.extra.used,
+                m.length_at,
+            )
+            m.got.command = command
+            after = _read_entity(m, next_index, row.next, after, end)
+            if after > end:
+                m.events.used, m.writes.used, m.extra.used = events, writes, extra
+                m.length_at = length_at
+        if after > end:
             fail(m, Problem.UNREADABLE)
-            return
-        m.entity_at, m.last_index, m.entities_left = at, m.index, m.entities_left - 1
+        else:
+            at, index, left = after, next_index, left - 1
+    m.entity_at, m.last_index, m.entities_left = at, index, left
     if m.status == Status.OK:
         m.index = -1
         _finish(m, m.entity_at, end)

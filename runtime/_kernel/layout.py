@@ -93,6 +93,7 @@ ROW = np.dtype(
 )
 PEEK_BITS = 8
 DONE = 0  # as a step
+COMMAND_BITS = 3  # an entity header's first number has its `Op` in these low bits, under its gap
 SCALE = np.dtype([(name, np.float32) for name in ("step", "span", "low")])
 
 

@@ -232,7 +232,7 @@ class ReplayBuilder:
         self.message(settings["message"], **fields)
 
     def _name_index(self, settings: Values, name: str) -> int:
-        names = self.table(settings["names"])
+        names = self.table(self._dialect.setting("combat_log", "names"))
         if not len(names):
             names.add(settings["no_name"])
         index = names._index_of_key.get(from_text(name))
