@@ -16,7 +16,7 @@ commands = typer.Typer()
 @commands.command()
 def rewrite(
     source: Annotated[str, typer.Argument(metavar="IN", help="A replay: plain, bzip2 or zstd.")],
-    out: Annotated[Path, typer.Argument(metavar="OUT", help="The copy, as a plain replay.")],
+    out: Annotated[str, typer.Argument(metavar="OUT", help="The copy, as a plain replay.")],
     anonymize: Annotated[
         bool,
         typer.Option(

@@ -12,7 +12,7 @@ from runtime._spec.sections import Personal
 _ACCOUNTS = 1 << 32
 _NO_ACCOUNT = (0, _ACCOUNTS - 1)
 _WRITTEN_IDS = re.compile(rb"\b(7656\d{13})\b|(?<=\[U:1:)(\d{1,10})|STEAM_\d:([01]):(\d{1,10})")
-# Shorter names are replaced only where they stand alone: they would match all over other text.
+# Shorter names are replaced only as a whole text: they would match all over other text.
 _SHORTEST_MENTION = 3
 
 
@@ -94,7 +94,8 @@ class Aliases:
         if not names:
             return text
         longest_first = b"|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-        return re.sub(rb"(?<!\w)(%s)(?!\w)" % longest_first, lambda m: self._names[m[0]], text)
+        as_words = rb"(?<![A-Za-z0-9])(%s)(?![A-Za-z0-9])" % longest_first
+        return re.sub(as_words, lambda found: self._names[found[0]], text)
 
     def _written_id(self, found: re.Match[bytes]) -> bytes:
         if found[4] is None:

@@ -32,9 +32,11 @@ class _Kinds:
 
 
 class Anonymizer(Changes):
-    def __init__(self, dialect: Dialect, dropped: Counter[str]) -> None:
+    def __init__(
+        self, dialect: Dialect, dropped: Counter[str], aliases: Aliases | None = None
+    ) -> None:
         self._dialect, self._dropped, spec = dialect, dropped, dialect.spec
-        self._aliases = Aliases(dialect)
+        self._aliases = aliases or Aliases(dialect)
         self._in_fields, self._in_protos, self._in_events = (
             {name: Personal(row["kind"]) for name, row in spec[f"personal_{part}"].items()}
             for part in ("fields", "messages", "events")

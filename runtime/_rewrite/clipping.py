@@ -89,7 +89,8 @@ class Clip:
             index.copy(file, int(number), int(number) + 1, self._nothing, _keep)
         if moment.has_entities:
             state = moment.classes, moment.tables, moment.entities
-            records = full_state(*state, self._from_tick, moment.net_tick, opening=())
+            net_tick = moment.net_tick + self._from_tick - moment.tick  # or the clock would slip
+            records = full_state(*state, self._from_tick, net_tick, opening=())
             file.write(b"".join(records))
             self._packet_count += len(records) - 1
 

@@ -41,7 +41,7 @@ class CombinedEdits(Changes):
         self.watches = [setting.watch for _, setting in self._fields]
         self.tables = {name for edit in edits for name, _ in edit._table_steps}
         self._rows: dict[tuple[str, int, bytes], _Setting] = {}
-        self._added: dict[str, dict[bytes, bytes]] = defaultdict(dict)
+        self._added: dict[str, list[tuple[bytes, bytes]]] = defaultdict(list)
         self._ends: dict[str, int] = {}
         self._claims: dict[tuple[str, object], tuple[Edit, object]] = {}
         self._unused = set(range(len(self._fields)))
@@ -69,8 +69,10 @@ class CombinedEdits(Changes):
         for index in sorted(table._changed):
             key, value = table._rows[index]
             if index in added:
-                self._claim(edit, name, key, value, f"the row {to_text(key)!r}")
-                self._added[name][key] = value
+                if not key or (name, key) not in self._claims:
+                    self._added[name].append((key, value))
+                if key:
+                    self._claim(edit, name, key, value, f"the row {to_text(key)!r}")
                 continue
             old_key, setting = original.rows[index].key, table.settings[index]
             self._claim(edit, name, index, setting, f"row {index} ({to_text(old_key)!r})")
@@ -88,7 +90,7 @@ class CombinedEdits(Changes):
         return key if new_key is None else new_key, value if new_value is None else new_value
 
     def added_rows(self, table: str) -> tuple[int, Sequence[tuple[bytes, bytes]]]:
-        return self._ends.get(table, 0), list(self._added[table].items())
+        return self._ends.get(table, 0), self._added[table]
 
     def field(self, class_name: str, name: str, value: Any) -> Any:
         found = self._setting_for(class_name, name)

@@ -21,7 +21,7 @@ class FieldSetting(NamedTuple):
 
 
 class Edit:
-    """Rows are named as they stand at the end of the original, whatever other edits do to them.
+    """Rows are named as they stand at the end of the replay or clip, whatever other edits do.
 
     `name` is for error messages. Each method returns the edit, so that calls can be chained.
     """

@@ -4,17 +4,19 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
+from numbers import Integral
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 import numpy as np
 
-from runtime._errors import ReplayError, ReplayWarning, TruncatedReplayError
+from runtime._errors import ReplayDataError, ReplayError, ReplayWarning, TruncatedReplayError
 from runtime._messages.dialect import spec_errors
 from runtime._messages.recording import Recording
 from runtime._query.engines import EngineName, engine_name, load_engine
+from runtime._rewrite.aliases import Aliases
 from runtime._rewrite.anonymizing import Anonymizer
 from runtime._rewrite.changes import Changes
 from runtime._rewrite.clipping import Clip
@@ -62,12 +64,15 @@ def rewrite(
     loaded = [edit if isinstance(edit, Edit) else load_edit(edit) for edit in listed]
     with ExitStack() as files, spec_errors():
         run = _Run(files, Layers.load(specs), engine_name(engine), partial, source)
-        if from_tick is not None or to_tick is not None:
+        is_clipped = from_tick is not None or to_tick is not None
+        # A clip or an edit can take away where a name is declared, and leave where it is mentioned.
+        aliases = run.learn_names() if anonymize and (is_clipped or loaded) else None
+        if is_clipped:
             run.clip(from_tick, to_tick)
         if loaded:
             run.change(lambda _: CombinedEdits(loaded))
         if anonymize:
-            run.change(lambda recording: Anonymizer(recording.dialect, run.dropped))
+            run.change(lambda recording: Anonymizer(recording.dialect, run.dropped, aliases))
         if reencode:
             run.change(Reencoding)
         deliver(run.result or run.change(None), output)
@@ -80,6 +85,11 @@ def check_request(
     source: Input, output: Output, from_tick: int | None, to_tick: int | None
 ) -> None:
     """Raises `ValueError` for what is wrong whatever the replay holds."""
+    if not all(isinstance(tick, Integral | None) for tick in (from_tick, to_tick)):
+        raise ValueError("a clip's ticks must be whole numbers")
+    name = os.fspath(output) if isinstance(output, str | os.PathLike) else "a file"
+    if name == "-" or name.endswith(("/", os.sep, ".bz2", ".zst", ".gz", ".zip")):
+        raise ValueError(f"the output is one plain replay file, so {name!r} is no name for it")
     if min(from_tick or 0, to_tick or 0) < 0:
         raise ValueError("a clip's ticks cannot be negative")
     if to_tick is not None and (from_tick or 0) > to_tick:
@@ -105,7 +115,19 @@ class _Run:
         self.dropped: Counter[str] = Counter()
         self.warnings: dict[str, None] = {}
         self._files, self._layers, self._engine, self._partial = files, layers, engine, partial
-        self._source = source
+        self._source = files.enter_context(closing(Source(source)))
+
+    def learn_names(self) -> Aliases:
+        """From the original. Damage is for the stage that needs that part to report."""
+        recording = Recording(self._source, self._layers)
+        aliases = Aliases(recording.dialect)
+        with suppress(ReplayDataError):
+            Patcher(
+                recording,
+                load_engine(self._engine),
+                Anonymizer(recording.dialect, Counter(), aliases),
+            )
+        return aliases
 
     def clip(self, from_tick: int | None, to_tick: int | None) -> None:
         recording, index, file = self._next_stage()
@@ -133,8 +155,7 @@ class _Run:
         return self.result
 
     def _next_stage(self) -> tuple[Recording, RecordIndex, ReplayFile]:
-        source = self._files.enter_context(closing(Source(self.result or self._source)))
-        recording = Recording(source, self._layers)
+        recording = Recording(Source(self.result) if self.result else self._source, self._layers)
         self.result = self._files.enter_context(TemporaryFile())  # noqa: SIM115
         return recording, RecordIndex(recording, self._engine), ReplayFile(self.result)
 

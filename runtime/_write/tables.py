@@ -46,7 +46,7 @@ class EditableTable:
         return table
 
     def get(self, which: Which) -> TableRow | None:
-        index = which if isinstance(which, int) else self._index_of_key.get(from_text(which), -1)
+        index = which if isinstance(which, int) else self._index_of_key.get(self._bytes(which), -1)
         if index not in self._rows:
             return None
         key, value = self._rows[index]

@@ -25,7 +25,7 @@ ACCOUNT, STEAM_ID = 123456789, 76561198083722517
 ALIAS, STEAM_ALIAS = 2147000001, STEAM_ID - ACCOUNT + 2147000001
 NAME = b"Real Name\xff"
 # Spelt here again, and not taken from the specs, so that a row that is missing there shows.
-PERSONAL_FIELD = r"(?i)playername|steamid|accountid|xuid(low)?$"
+PERSONAL_FIELD = r"(?i)player(damager|recipient)?name|steamid|accountid|xuid(low)?$"
 
 
 def varint(number):
