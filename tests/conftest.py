@@ -14,3 +14,9 @@ def pytest_sessionstart(session):
     from runtime._kernel.loader import load_kernel
 
     load_kernel()
+
+
+def pytest_configure(config):
+    from tests.support.scripted import run_folder
+
+    run_folder()

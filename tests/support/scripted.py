@@ -1,0 +1,75 @@
+"""Scripted matches for tests. Each is played once in a test run, whichever worker asks first.
+
+match = scripted("captains")
+decode.parse(match.path), match.truth      # runtime/_example/truth.py lists the facts
+"""
+
+import atexit
+import fcntl
+import os
+import pickle
+import shutil
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from runtime._example.match import play
+from runtime._example.truth import Truth
+from tests.support.shared import recording
+
+MATCHES = {
+    "captains": {"seed": 1},
+    "all_pick": {"seed": 6, "all_pick": True, "spectator_first": True},
+    "real_schema": {"seed": 8, "all_pick": True, "schema_from": "dota_2024_pregame"},
+}
+"""`captains` is what `demogram example` writes. In `all_pick`, no player's id is their slot."""
+_FOLDER_VARIABLE = "DEMOGRAM_TEST_RUN_FOLDER"
+
+
+class Scripted(NamedTuple):
+    path: Path
+    truth: Truth
+
+
+def run_folder() -> Path:
+    """The main process calls this before it starts the workers, which inherit the folder."""
+    if _FOLDER_VARIABLE not in os.environ:
+        os.environ[_FOLDER_VARIABLE] = folder = tempfile.mkdtemp(prefix="demogram-tests-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(os.environ[_FOLDER_VARIABLE])
+
+
+def once(name: str, make: Callable[[], object]):
+    """What `make` returns, which must pickle. Each caller gets a copy of its own."""
+    path = run_folder() / f"{name}.pickle"
+    with path.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not path.exists():
+            path.write_bytes(pickle.dumps(make()))
+    return pickle.loads(path.read_bytes())
+
+
+@cache
+def scripted(name: str = "captains") -> Scripted:
+    """A name in `MATCHES`. Do not change what it returns."""
+    options, path = dict(MATCHES[name]), run_folder() / f"{name}.dem"
+    if "schema_from" in options:
+        options["schema_from"] = recording(options["schema_from"])
+
+    def make():
+        data, truth = play(**options)
+        path.write_bytes(data)
+        return truth
+
+    return Scripted(path, once(f"{name}-truth", make))
+
+
+@cache
+def parsed(name: str = "captains"):
+    """`decode.parse()` of a scripted match. Do not change what it returns."""
+    from runtime import decode
+
+    path = scripted(name).path
+    return once(f"{name}-parsed", lambda: decode.parse(path))
