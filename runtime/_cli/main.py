@@ -7,13 +7,14 @@ from typing import Annotated
 
 import typer
 
-from runtime._cli import reading
+from runtime._cli import example, reading
 from runtime._cli.opening import Exit
 from runtime._cli.output import say
 from runtime._errors import ReplayError, ReplayWarning
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(reading.commands)
+app.add_typer(example.commands)
 
 
 def _print_version(wanted: bool) -> None:
