@@ -7,21 +7,22 @@ from typing import Annotated
 
 import typer
 
-from runtime._cli import example, reading
+from runtime import __version__
+from runtime._cli import example, querying, reading, writing
 from runtime._cli.opening import Exit
 from runtime._cli.output import say
-from runtime._errors import ReplayError, ReplayWarning
+from runtime._errors import ReplayError, ReplayWarning, UnknownNameError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(reading.commands)
+app.add_typer(querying.commands)
+app.add_typer(writing.commands)
 app.add_typer(example.commands)
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"demogram {version('demogram')}")
+        print(f"demogram {__version__}")
         raise typer.Exit
 
 
@@ -56,6 +57,6 @@ def main(arguments: list[str] | None = None) -> None:
             app(arguments, prog_name="demogram")
     except (ReplayError, OSError) as error:
         say(error)
-        sys.exit(Exit.UNREADABLE)
+        sys.exit(Exit.USAGE if isinstance(error, UnknownNameError) else Exit.UNREADABLE)
     finally:
         log.removeHandler(handler)

@@ -1,6 +1,7 @@
 """A replay written from a script."""
 
 import io
+import warnings
 from collections.abc import Mapping
 from contextlib import closing
 from typing import Any, Self
@@ -8,6 +9,7 @@ from typing import Any, Self
 from grammar.errors import suggestion
 from grammar.string_tables import TableFormat
 from grammar.text import from_text
+from runtime._errors import ReplayWarning
 from runtime._messages.dialect import Dialect, dialect_for, spec_errors
 from runtime._messages.recording import Recording
 from runtime._query.engines import engine_name, load_engine
@@ -74,7 +76,7 @@ class ReplayBuilder:
     def _start(self, dialect: Dialect, tick_interval: float | None) -> None:
         self._dialect, self._composer = dialect, composer_for(dialect)
         self.tick_interval: float = tick_interval or 1 / self._composer.setting("ticks_a_second")
-        self._declarations = Declarations()
+        self._declarations = Declarations(dialect.spec)
         self._timeline = Timeline(self._composer, self._world)
         self._events = GameEvents(self._composer)
         self._summary = self._composer.new(RecordRole.SUMMARY)
@@ -104,6 +106,8 @@ class ReplayBuilder:
             engine_class: type[Engine] = load_engine(engine_name(engine))
             tick = first_entities_tick(recording) if tick is None else tick
             moment = Moment(recording, engine_class, tick, directory)
+        for text in moment.warnings:
+            warnings.warn(text, ReplayWarning, stacklevel=2)
         info = moment.server_info
         builder._start(recording.dialect, info and info.tick_interval)
         builder._continue(moment, max(tick, 0))
@@ -121,7 +125,7 @@ class ReplayBuilder:
         for entity in moment.entities:
             copy = world.drafted(tree_of(entity, moment.classes.length_limit), {})
             world.add(copy, entity.index, entity.serial)
-            copy.active = entity.active
+            copy._tree.active = entity.active
         timeline.flush()
 
     def declare_struct(self, name: str, fields: Fields) -> None:
@@ -282,12 +286,16 @@ class ReplayBuilder:
         with spec_errors():
             schema = Schema(self._dialect.spec, serializers)
         classes = Classes(composer, schema, dict(enumerate(names)), len(names), baselines)
-        draft = World(classes, lambda: None)
+        draft = World(classes, lambda: None, self._key_at)
         for name, values in self._declarations.baselines.items():
             classes.set_baseline(draft.drafted(classes.empty(name), values)._tree)
         return self._open_world(classes)
 
+    def _key_at(self, table: str, index: int) -> str | None:
+        rows = (one.get(index) for one in self._timeline.tables if one.name == table)
+        return next((row.key for row in rows if row), None)
+
     def _open_world(self, classes: Classes) -> World:
-        self._made_world = World(classes, self._timeline.flush)
+        self._made_world = World(classes, self._timeline.flush, self._key_at)
         classes.baselines._before_change = self._timeline.send_creates
         return self._made_world

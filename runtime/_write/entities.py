@@ -6,6 +6,7 @@ from typing import Any
 from grammar.entities import Command
 from grammar.errors import DoesNotFit
 from grammar.field_paths import Path
+from runtime._schema.naming import naming_for
 from runtime._schema.nodes import Leaf, Pointer, Vector, pointer_size
 from runtime._state.entity import Entity
 from runtime._state.tree import Tree
@@ -19,9 +20,11 @@ from runtime._write.spelling import Bits
 class ScriptedEntity(Entity):
     """Reads like a decoded entity, with floats as the wire rounds them. It can be assigned to."""
 
+    _world: "World"
+
     def __init__(self, world: "World", index: int, serial: int, tree: Tree) -> None:
-        super().__init__(index, serial, True, tree.struct, tree)
-        self._world, self._tree = world, tree
+        super().__init__(index, serial, tree.struct, tree, world)
+        self._tree = tree
         self._is_deleted = False
         self._is_known = False
         """Whether readers have it. Until then its writes go into its create."""
@@ -34,9 +37,7 @@ class ScriptedEntity(Entity):
     @property
     def handle(self) -> int:
         """What a handle field holds to point to this entity."""
-        setting = self._world.classes.composer.dialect.setting
-        serial = self.serial % (1 << setting("handles", "serial_bits"))
-        return serial << setting("handles", "index_bits") | self.index
+        return self._world.naming.handle(self.index, self.serial)
 
     def __setitem__(self, name: str, value: Any) -> None:
         """A vector takes a list or a length. A pointer takes None, True, a mapping of its fields,
@@ -58,7 +59,7 @@ class ScriptedEntity(Entity):
         """Go dormant: the entity keeps its state, and `active` is false until the next write."""
         self._require_alive()
         self._world.end(self, Command.LEAVE)
-        self.active = False
+        self._tree.active = False
 
     def delete(self) -> None:
         self._require_alive()
@@ -74,7 +75,7 @@ class ScriptedEntity(Entity):
         target = self._leaves.get(name) or locate(self._tree, name, limit)
         if isinstance(target.node, Leaf):
             self._write(target, value)
-            if target.too_small or name not in self._leaves:
+            if name not in self._leaves:
                 self._leaves[name] = target._replace(too_small=())
             return
         if (own := own_value(target, value, limit)) is not None:
@@ -113,18 +114,24 @@ class ScriptedEntity(Entity):
     def _touch(self) -> None:
         if self._is_known:
             self._world.touch(self)
-        self.active, self._creation = True, None
+        self._tree.active, self._creation = True, None
 
 
 class World:
     """A packet can say one thing of each index. To say a second, `flush` starts another packet."""
 
-    def __init__(self, classes: Classes, flush: Callable[[], None]) -> None:
-        self.classes, self.flush = classes, flush
+    def __init__(
+        self, classes: Classes, flush: Callable[[], None], key_at: Callable[[str, int], str | None]
+    ) -> None:
+        self.classes, self.flush, self.key_at = classes, flush, key_at
+        self.naming = naming_for(classes.composer.dialect)
         self.alive: dict[int, ScriptedEntity] = {}
         self.unsent: dict[int, Command] = {}
         self._serials: dict[int, int] = {}
         self._lowest_free = 0
+
+    def entity(self, index: int) -> ScriptedEntity | None:
+        return self.alive.get(index)
 
     def drafted(self, tree: Tree, values: Mapping[str, Any]) -> ScriptedEntity:
         """An entity that is in no replay yet."""

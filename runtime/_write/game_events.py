@@ -14,7 +14,10 @@ class GameEvents:
         self._list_row = composer.message_row(composer.setting("event_list"))
         self._event_row = composer.message_row(composer.setting("event"))
         self._protos = composer.dialect.protos
-        self._key_types: Mapping[str, Any] = composer.setting("event_keys")
+        self._key_types: Mapping[str, Any] = {
+            name: (row["id"], row["field"])
+            for name, row in composer.dialect.spec["event_keys"].items()
+        }
         self._slots = dict(self._key_types.values())
         self._descriptors: dict[str, Any] = {}
         self.list_id: int = self._list_row["id"]

@@ -14,8 +14,9 @@ from runtime._messages.recording import Recording
 from runtime._spec.sections import MessageRole, RecordRole
 from runtime._stream.records import Record
 from runtime._write.composer import Composer, Message
+from runtime._write.errors import EncodeError
 
-_TABLE_ROLES = (MessageRole.CLEAR_TABLES, MessageRole.CREATE_TABLE, MessageRole.UPDATE_TABLE)
+TABLE_ROLES = (MessageRole.CLEAR_TABLES, MessageRole.CREATE_TABLE, MessageRole.UPDATE_TABLE)
 
 
 @dataclass
@@ -42,6 +43,8 @@ class SignOn:
 
 def game_directory(composer: Composer, game: str, build_number: int | None) -> bytes:
     prefix = composer.dialect.setting("about", "build_prefix")
+    if build_number is not None and not prefix:
+        raise EncodeError(f"a replay of {game} has no place for a build number")
     return from_text(f"/{prefix}{build_number}/{game}" if build_number is not None else f"/{game}")
 
 
@@ -104,6 +107,6 @@ def _without_tables(composer: Composer, packet: bytes, directory: bytes | None) 
             info = dialect.parse(role, payload)
             info.game_dir = directory
             payload = info.SerializeToString()
-        if role not in _TABLE_ROLES:
+        if role not in TABLE_ROLES:
             kept.append(Message(message.id, payload))
     return kept
