@@ -49,6 +49,7 @@ class ClockReader:
         self._went_in_progress: tuple[float, int] | None = None
         self._due: float | None = None
         self._last_tick = -1
+        self._packet_ticks = [np.zeros(0, np.int64)]
 
     @property
     def knows_the_horn(self) -> bool:
@@ -62,9 +63,14 @@ class ClockReader:
         ticks, readings, running = self._knots
         return GameClock(*facts, [*self._pauses], [*ticks], [*readings], [*running])
 
+    def packet_ticks(self) -> NDArray[np.int64]:
+        """The ticks that had a packet. A server may send only every other one."""
+        return np.unique(np.concatenate(self._packet_ticks))
+
     def read(self, batch: Batch, watchlist: Watchlist, position: int) -> None:
         packets = batch.packets[batch.packets["tick"] >= 0]
         self._last_tick = int(packets["tick"].max(initial=self._last_tick))
+        self._packet_ticks.append(packets["tick"].copy())
         if not self.watches or not len(packets):
             return
         rules = self._after_each(packets["offset"], batch, watchlist, position)

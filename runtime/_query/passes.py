@@ -30,6 +30,9 @@ class Answer:
     table_writes: Sequence[str] = ()
     first_watch = 0
     """Where its watches stand in the pass's list."""
+    shared_watches: tuple[Watch, ...] = ()
+    """Watches that other answers may have too. The pass has them once, from `first_shared`."""
+    first_shared = 0
 
     def __init__(self, query: Query) -> None:
         self.query = query
@@ -53,8 +56,12 @@ class Pass:
         self._replay, self._answers, self._is_quiet = replay, answers, is_quiet
         self.clock_reader = ClockReader(replay._recording)
         watches = [*self.clock_reader.watches]
+        places: dict[tuple[Watch, ...], int] = {}
         for answer in answers:
-            answer.first_watch = len(watches)
+            if answer.shared_watches not in places:
+                places[answer.shared_watches] = len(watches)
+                watches += answer.shared_watches
+            answer.first_shared, answer.first_watch = places[answer.shared_watches], len(watches)
             watches += answer.watches
         wanted = [answer.message_ids for answer in answers]
         everything = next((ids for ids in wanted if isinstance(ids, range)), None)
@@ -125,3 +132,4 @@ class Pass:
             self._replay._note_end(self._engine)
             if self._engine.error or self._engine.stop_tick is not None:
                 self._replay._clock = self.clock_reader.clock()
+                self._replay._packet_ticks = self.clock_reader.packet_ticks()

@@ -71,6 +71,7 @@ class Replay:
         self._error: ReplayError | None = None
         self._was_read_through = self._is_closed = False
         self._clock: GameClock | None = None
+        self._packet_ticks: Any = None
         self._seeker: Seeker | None = None
         self._completed: Engine | None = None
         with ExitStack() as on_failure, spec_errors():

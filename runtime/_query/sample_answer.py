@@ -88,7 +88,8 @@ class SampleAnswer(Answer):
             )
             watches = [trigger, Watch(self._classes, needed, True, lifecycle=True, updates=False)]
         self._reporting = len(watches) - 1
-        self.watches = [*watches, *(self._roster.watches if self._roster else ())]
+        self.watches = watches
+        self.shared_watches = tuple(self._roster.watches) if self._roster else ()
 
     def check(self, names: Names, engine: Engine) -> None:
         missing_ok = self.query.missing_ok
@@ -110,7 +111,7 @@ class SampleAnswer(Answer):
         else:
             columns = [OP_NAMES.gather(ops)]
         if self._roster:
-            self._roster.read(batch, engine, watch + 1)
+            self._roster.read(batch, engine, self.first_shared)
             columns += [
                 self._entity_names(wide, engine),
                 *self._roster.columns(entities, wide, engine),
