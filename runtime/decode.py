@@ -2,6 +2,8 @@
 
 import runtime.decode as decode
 
+match = decode.parse("match.dem")
+
 with decode.open("match.dem") as replay:
     replay.state(tick=9000)
     replay.sample("CDOTA_Unit_Hero_*", ["x", "y"], every=30)
@@ -10,6 +12,10 @@ parser = decode.ReplayParser("match.dem")
 parser.on_combat_log_entry(print)
 parser.parse()
 """
+
+from collections.abc import Iterable
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from grammar.text import LossyText
 from runtime._callbacks.parser import ReplayParser
@@ -53,14 +59,31 @@ from runtime._spec.layers import SpecPaths as _SpecPaths
 from runtime._state.entity import Entity, FieldValue
 from runtime._stream.source import Input as _Input
 
+if TYPE_CHECKING:
+    from runtime._export.parsed_match import ParsedMatch
+    from runtime._extract.interface import Context, Extractor
+    from runtime._match import records
+    from runtime._match.player import ParsedPlayer
+
+# These load Polars, which takes longer than many replays take to decode, so they wait to be used.
+_LATE = {
+    "Context": "runtime._extract.interface:Context",
+    "Extractor": "runtime._extract.interface:Extractor",
+    "ParsedMatch": "runtime._export.parsed_match:ParsedMatch",
+    "ParsedPlayer": "runtime._match.player:ParsedPlayer",
+    "records": "runtime._match.records",
+}
+
 __all__ = [
     "Changes",
     "ChatMessage",
     "CombatLog",
     "CombatLogEntry",
+    "Context",
     "Entity",
     "EntityOp",
     "Events",
+    "Extractor",
     "FieldValue",
     "GameClock",
     "GameEvent",
@@ -72,6 +95,8 @@ __all__ = [
     "Modifiers",
     "NeutralItemFound",
     "NotAReplayError",
+    "ParsedMatch",
+    "ParsedPlayer",
     "Pause",
     "Query",
     "Replay",
@@ -91,7 +116,9 @@ __all__ = [
     "handle_create",
     "handle_update",
     "open",
+    "parse",
     "parse_string_table",
+    "records",
 ]
 
 
@@ -112,3 +139,37 @@ def open(
     being recorded, until it has not grown for a minute or for so many seconds.
     """
     return Replay(source, specs=specs, engine=engine, partial=partial, follow=follow)
+
+
+def parse(
+    source: _Input,
+    *,
+    extractors: "Iterable[Extractor | type[Extractor]]" = (),
+    only: str | Iterable[str] | None = None,
+    specs: _SpecPaths = (),
+    engine: str = "fast",
+    strict: bool = False,
+) -> "ParsedMatch":
+    """The whole of a Dota 2 match. `source`, `specs` and `engine` are as for `open`.
+
+    Your own `extractors` run beside the built-in ones, and their results go in `match.extras`. With
+    `only`, such as `["wards", "players.kills"]`, just the extractors for those fields are run.
+    A replay that is cut short or damaged gives what came before, with a warning and `parse_error`
+    set, unless `strict` makes that an error.
+    """
+    from runtime._extract.parsing import parse_replay
+
+    with open(source, specs=specs, engine=engine, partial=not strict) as replay:
+        return parse_replay(replay, extractors, only)
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LATE:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return resolve_name(_LATE[name])
+
+
+def __dir__() -> list[str]:
+    return __all__

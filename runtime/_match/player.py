@@ -183,7 +183,7 @@ class ParsedPlayer:
     damage_taken: dict[str, int] = field(default_factory=dict)
     """By source."""
     damage_by_type: dict[str, int] = field(default_factory=dict)
-    """`physical`, `magical`, `pure` and `others`."""
+    """`physical`, `magical`, `pure` and `other`."""
     damage_taken_by_type: dict[str, int] = field(default_factory=dict)
     damage_inflictor: dict[str, int] = field(default_factory=dict)
     """To other real heroes, by ability or item."""

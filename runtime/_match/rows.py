@@ -11,7 +11,9 @@ Record = TypeVar("Record")
 
 
 def records_of(kind: type[Record], frame: pl.DataFrame) -> Iterator[Record]:
-    """A record for each row. The frame has a column for each of the dataclass's fields."""
+    """A record for each row. The frame has a column for each field, or what `from_row` takes."""
+    if from_row := getattr(kind, "from_row", None):
+        return map(from_row, frame.iter_rows(named=True))
     names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
     return starmap(kind, frame.select(names).iter_rows())
 

@@ -73,6 +73,12 @@ _SETTINGS = Section({"value": object}, required=("value",), closed=True)
 _ALIASES = Section({"same_as": str}, required=("same_as",))
 _CODECS = Section({"wire": Expression}, required=("wire",))
 _PERSONAL = Section({"kind": Personal}, required=("kind",))
+_MATCH_SECTIONS = (
+    *("match_classes", "match_messages", "match_fields", "match_names", "match_ids", "match_rules"),
+    *("player_fields", "scoreboard_fields", "hero_fields", "draft_fields"),
+    *("economy_fields", "counter_fields", "ledger_fields"),
+    *("kill_categories", "vision_modifiers", "chat_events", "damage_types", "lanes"),
+)
 
 SECTIONS: Mapping[str, Section] = {
     "about": _PARTS,
@@ -99,6 +105,7 @@ SECTIONS: Mapping[str, Section] = {
     "combat_log": _SETTINGS,
     "combat_log_keys": Section({"field": str}, required=("field",)),
     "event_keys": Section({"id": int, "field": str}, required=("id", "field")),
+    **dict.fromkeys(_MATCH_SECTIONS, _SETTINGS),
     "field_aliases": _ALIASES,
     "class_aliases": _ALIASES,
     "field_path": Section(

@@ -1,0 +1,140 @@
+"""Fights: hero deaths that were close in time and place, and what each player did near them."""
+
+import math
+from statistics import fmean
+from typing import Any
+
+import polars as pl
+
+from runtime._extract.interface import Context, Extractor, Frames
+from runtime._extract.log import entries
+from runtime._extract.snapshots import position_of, with_nearest
+from runtime._match.fights import Fight, FightPlayer
+from runtime._match.player import nearest
+
+Deed = tuple[pl.DataFrame, str, str | None]
+"""Log entries, the column of the player that they count for, and the column by which they are
+counted. Without one, their values are added up."""
+
+
+def deeds_of(deeds: dict[str, Deed]) -> pl.DataFrame:
+    """As rows of `tick`, `time`, `player_id`, `field`, `key` and `amount`."""
+    pieces = [
+        rows.select(
+            "tick",
+            "time",
+            player_id=player,
+            field=pl.lit(field),
+            key=pl.col(key) if key else pl.lit(None, pl.String),
+            amount=pl.lit(1, pl.Int64) if key else pl.col("value"),
+        )
+        for field, (rows, player, key) in deeds.items()
+    ]
+    return pl.concat(pieces).drop_nulls("player_id").sort("tick", maintain_order=True)
+
+
+def credit(players: list[Any], deeds: pl.DataFrame) -> None:
+    totals = deeds.group_by("player_id", "field", "key", maintain_order=True).agg(pl.sum("amount"))
+    for slot, field, key, amount in totals.iter_rows():
+        if key is None:
+            setattr(players[slot], field, amount)
+        else:
+            getattr(players[slot], field)[key] = amount
+
+
+class Fights(Extractor):
+    provides = ("fights",)
+    needs = ("log", "hero_deaths", "snapshots", "players.position_log", "players.buybacks")
+
+    def extract(self, context: Context, frames: Frames) -> None:
+        match, radius = context.match, context.spec.match_rules.fight_radius
+        if not (fights := _group_deaths(context)):
+            return
+        deeds = with_nearest(context, _deeds(context), "x", "y")
+        for fight in fights:
+            near = deeds.filter(pl.col("tick").is_between(fight.start_tick, fight.end_tick))
+            if fight.centroid_n:
+                squares = (pl.col("x") - fight.centroid_x) ** 2 + (
+                    pl.col("y") - fight.centroid_y
+                ) ** 2
+                near = near.filter((squares <= radius**2).fill_null(True))
+            credit(fight.players, near)
+            _sum_up(context, fight)
+        match.fights = fights
+        for player in match.players:
+            for buyback in player.buybacks:
+                if holding := match.fight_at_tick(buyback.tick):
+                    holding.players[player.player_id].buybacks += 1
+
+
+def _deeds(context: Context) -> pl.DataFrame:
+    by_heroes = context["log"].filter("attacker_is_hero", "on_real_hero")
+    damage = by_heroes.filter(log_type="DAMAGE")
+    healing = by_heroes.filter(pl.col("attacker_name") != pl.col("target_name"), log_type="HEAL")
+    uses = entries(context, "ABILITY", "ITEM").filter(
+        ~pl.col("attacker_is_illusion"), pl.col("inflictor_name") != ""
+    )
+    return deeds_of(
+        {
+            "damage_dealt": (damage, "attacker_player", None),
+            "damage_taken": (damage, "target_player", None),
+            "healing": (healing, "attacker_player", None),
+            "gold_delta": (entries(context, "GOLD"), "target_player", None),
+            "ability_uses": (uses.filter(log_type="ABILITY"), "attacker_player", "inflictor_name"),
+            "item_uses": (uses.filter(log_type="ITEM"), "attacker_player", "inflictor_name"),
+        }
+    )
+
+
+def _group_deaths(context: Context) -> list[Fight]:
+    rules, players = context.spec.match_rules, context.match.players
+    fights: list[Fight] = []
+    places: dict[int, list[tuple[float, float]]] = {}
+    deaths = context["hero_deaths"].filter(~pl.col("is_undone"))
+    for tick, slot in deaths.select("tick", "target_player").iter_rows():
+        x, y = position_of(context, slot, tick)
+        place = None if x is None or y is None else (x, y)
+        fight = _joined([f for f in fights if tick < f.end_tick], place, rules.fight_radius)
+        if fight is None:
+            fight = Fight(max(tick - rules.fight_ticks, 0), tick, tick, 0, tick)
+            fight.players = [FightPlayer(player.player_id) for player in players]
+            fights.append(fight)
+        fight.deaths += 1
+        fight.last_death_tick, fight.end_tick = tick, tick + rules.fight_ticks
+        if slot is not None:
+            fight.players[slot].deaths += 1
+        if place:
+            known = places.setdefault(id(fight), [])
+            known.append(place)
+            fight.centroid_x, fight.centroid_y = map(fmean, zip(*known, strict=True))
+            fight.centroid_n = len(known)
+    return fights
+
+
+def _joined(going: list[Fight], place: tuple[float, float] | None, radius: float) -> Fight | None:
+    if place is None:
+        return max(reversed(going), key=lambda fight: fight.last_death_tick, default=None)
+
+    def distance(fight: Fight) -> float:
+        if fight.centroid_x is None or fight.centroid_y is None:
+            return radius
+        return math.dist(place, (fight.centroid_x, fight.centroid_y))
+
+    return min((fight for fight in going if distance(fight) <= radius), key=distance, default=None)
+
+
+def _sum_up(context: Context, fight: Fight) -> None:
+    for player, part in zip(context.match.players, fight.players, strict=True):
+        if player.is_radiant:
+            fight.dire_kills += part.deaths
+        else:
+            fight.radiant_kills += part.deaths
+        if player.times:
+            first, last = (
+                player.total_earned_xp_t[nearest(player.times, tick)]
+                for tick in (fight.start_tick, fight.end_tick)
+            )
+            part.xp_delta = None if first is None or last is None else last - first
+    if fight.radiant_kills or fight.dire_kills:
+        lead = fight.radiant_kills - fight.dire_kills
+        fight.winner = "radiant" if lead > 0 else "dire" if lead < 0 else "draw"

@@ -1,0 +1,105 @@
+"""Which match this is, and between whom."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from runtime._events.identity import match_identity
+from runtime._extract.columns import globs, renamed
+from runtime._extract.interface import Context, Extractor, Frames, Queries, Results
+from runtime._query.queries import Messages, Sample
+
+_SIDES = ("radiant", "dire")
+_FROM_DETAILS = ("cluster", "series_id", "series_type", "match_seq_num", "lobby_type")
+
+
+@dataclass(frozen=True)
+class PostGame:
+    """Valve's protobuf messages. Each is None where the replay lacks it."""
+
+    details: Any
+    metadata: Any
+    game_info: Any
+
+
+def sent(message: Any, field: str) -> Any:
+    return getattr(message, field) if message is not None and message.HasField(field) else None
+
+
+class Identity(Extractor):
+    """`final_rules` has fields of the rules at the end, and `reported_win` whether Radiant won
+    according to Valve's messages."""
+
+    provides = (
+        *("post_game_messages", "final_rules", "reported_win"),
+        *("match_id", "game_mode", "leagueid", "build", "start_time", *_FROM_DETAILS),
+        *(f"{side}_team_{part}" for side in _SIDES for part in ("id", "name", "tag")),
+    )
+
+    def listens(self, context: Context) -> Queries:
+        spec, fields = context.spec, context.spec.match_fields
+        identity = spec.identity
+        rules = globs(identity.match_id, identity.game_mode, identity.leagueid, identity.winner)
+        rules += [fields.lobby_type, fields.pre_game_start_time, fields.end_time]
+        teams = [fields.team, fields.team_id, fields.team_name, fields.team_tag]
+        return {
+            "rules": Sample(spec.clock.rules, rules, on_change=rules, missing_ok=True),
+            "teams": Sample(spec.match_classes.teams, teams, on_change=teams, missing_ok=True),
+            "details": Messages(spec.match_messages.details, payload=True),
+            "metadata": Messages(spec.match_messages.metadata, payload=True),
+        }
+
+    def extract(self, context: Context, frames: Frames) -> Results:
+        match, replay = context.match, context._replay
+        dialect, summary = replay._recording.dialect, replay._summary()
+        details, metadata = (_last(context, frames, name) for name in ("details", "metadata"))
+        game_info = sent(sent(summary, "game_info"), "dota")
+        rules = {
+            name: value
+            for row in frames["rules"].iter_rows(named=True)
+            for name, value in row.items()
+            if value is not None
+        }
+        known = match_identity(dialect, summary, details, metadata, rules)
+        match.match_id, match.game_mode, match.leagueid = (
+            known.match_id,
+            known.game_mode,
+            known.leagueid,
+        )
+        match.build, match.start_time = replay._recording.build, sent(details, "starttime")
+        for name in _FROM_DETAILS:
+            setattr(match, name, sent(details, name))
+        if match.lobby_type is None:
+            match.lobby_type = rules.get(context.spec.match_fields.lobby_type)
+        _name_teams(context, frames, details, game_info)
+        return {
+            "post_game_messages": PostGame(details, metadata, game_info),
+            "final_rules": rules,
+            "reported_win": match_identity(dialect, summary, details, None, {}).radiant_win,
+        }
+
+
+def _last(context: Context, frames: Frames, name: str) -> Any:
+    if frames[name].is_empty():
+        return None
+    dialect = context._replay._recording.dialect
+    row = dialect.spec["messages"][getattr(context.spec.match_messages, name)]
+    return dialect.protos.parse(row["message"], frames[name]["payload"][-1])
+
+
+def _name_teams(context: Context, frames: Frames, details: Any, game_info: Any) -> None:
+    fields = context.spec.match_fields
+    teams = renamed(
+        frames["teams"],
+        team=fields.team,
+        id=fields.team_id,
+        name=fields.team_name,
+        tag=fields.team_tag,
+    )
+    for side in _SIDES:
+        entity = teams.filter(team=getattr(context.spec.match_ids, side))
+        for part in ("id", "name", "tag"):
+            field = f"{side}_team_{part}"
+            sources = (getattr(details, field, None), getattr(game_info, field, None))
+            value = next(filter(None, (*sources, entity[part].last())), None)
+            value = value.decode(errors="replace") if isinstance(value, bytes) else value
+            setattr(context.match, field, value)

@@ -1,0 +1,87 @@
+"""What an extractor is, and what it is given."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Any
+
+import polars as pl
+
+from grammar.errors import suggestion
+from runtime._events.clock import GameClock
+from runtime._export.parsed_match import ParsedMatch
+from runtime._match.player import ParsedPlayer
+from runtime._query.queries import Query
+from runtime._query.replay import Replay
+
+Queries = Mapping[str, Query]
+Frames = Mapping[str, pl.DataFrame]
+Results = Mapping[str, Any] | None
+
+
+class Extractor:
+    """Subclass this, and give an instance to `parse(path, extractors=[...])`.
+
+    A name below is a field of the match (`"wards"`), a field of its players (`"players.kills"`),
+    or a result that an extractor returns.
+    """
+
+    provides: Sequence[str] = ()
+    """The fields that it fills in and the results that it returns."""
+    needs: Sequence[str] = ()
+    """What must be there before `extract`."""
+    listens_after: Sequence[str] = ()
+    """What must be there before `listens`, which then costs a later pass over the file."""
+
+    def listens(self, context: "Context") -> Queries:
+        """The queries that it wants answered, under names of its own."""
+        return {}
+
+    def extract(self, context: "Context", frames: Frames) -> Results:
+        """`frames` has the answer to each query. Returns results by name, or None."""
+        raise NotImplementedError(f"{type(self).__name__} must define extract()")
+
+
+class Settings:
+    """The spec's plain rows for this replay: `settings.match_rules.fight_radius`."""
+
+    def __init__(self, spec: Mapping[str, Mapping[str, Any]]) -> None:
+        for section, rows in spec.items():
+            values = {name: row["value"] for name, row in rows.items() if "value" in row}
+            setattr(self, section, SimpleNamespace(**values))
+
+    def __getattr__(self, section: str) -> Any:
+        raise AttributeError(f"the specs have no section [{section}]")
+
+
+class Context:
+    """The match so far. `context[name]` is a result that another extractor returned."""
+
+    def __init__(self, replay: Replay) -> None:
+        self.match = ParsedMatch()
+        self.spec = Settings(replay._recording.dialect.spec)
+        self._replay = replay
+        self._results: dict[str, Any] = {}
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._results:
+            hint = suggestion(name, self._results)
+            raise KeyError(f"there is no result {name!r} yet: is it among `needs`?{hint}")
+        return self._results[name]
+
+    @cached_property
+    def clock(self) -> GameClock:
+        return self._replay.clock
+
+    def player(self, replay_player_id: int | None) -> ParsedPlayer | None:
+        """The player whom an entity or a message means by this id. None for a spectator."""
+        return next((p for p in self.match.players if p.replay_player_id == replay_player_id), None)
+
+    def slot(self, replay_player_id: int | None) -> int | None:
+        """That player's `player_id`."""
+        player = self.player(replay_player_id)
+        return None if player is None else player.player_id
+
+    def stamp(self, tick: int) -> int | None:
+        """OpenDota's time for what is not in the log: the clock as the tick before left it."""
+        return self.clock.game_seconds_at(max(tick - 1, 0))

@@ -1,0 +1,101 @@
+"""What the real heroes carried, and the levels of their abilities."""
+
+import polars as pl
+
+from runtime._extract.columns import changed, element_of_name, looked_up, of_players, own_handle
+from runtime._extract.entities import followed
+from runtime._extract.interface import Context, Extractor, Frames, Queries, Results
+from runtime._extract.roster import hero_owners
+from runtime._match.economy import AbilityLevel, InventoryChange, StartingItem
+from runtime._query.queries import Changes
+
+
+def _slots(context: Context, changes: pl.DataFrame) -> pl.DataFrame:
+    """Writes to the real heroes' arrays of handles until play ends, with what each points at."""
+    writes = changes.with_columns(
+        pl.col("tick").cast(pl.Int64),
+        player_id=looked_up(own_handle(context), hero_owners(context)),
+        slot=element_of_name(),
+        handle=pl.coalesce(pl.col("value_uint", "value_int").cast(pl.Int64, strict=False)),
+    )
+    writes = writes.select("tick", "player_id", "slot", "handle").drop_nulls()
+    writes = writes.filter(pl.col("tick") <= context["timeline"].end_tick)
+    last_of_tick = writes.unique(["tick", "player_id", "slot"], keep="last", maintain_order=True)
+    return followed(context, last_of_tick)
+
+
+class Inventories(Extractor):
+    provides = of_players("inventory_log final_items starting_items")
+    needs = ("timeline", "entities", "heroes", "intervals")
+
+    def listens(self, context: Context) -> Queries:
+        spec = context.spec
+        return {"slots": Changes(spec.match_classes.hero, spec.match_fields.items, missing_ok=True)}
+
+    def extract(self, context: Context, frames: Frames) -> None:
+        players, timeline = context.match.players, context["timeline"]
+        slots = _slots(context, frames["slots"])
+        before = pl.col("entity_name").shift().over("player_id", "slot")
+        log = slots.filter(pl.col("entity_name").ne_missing(before))
+        for slot, *change in log.select("player_id", "tick", "slot", "entity_name").iter_rows():
+            players[slot].inventory_log.append(InventoryChange(*change))
+        for player in players:
+            player.final_items = player.items_at_tick(timeline.end_tick)
+        if timeline.began_late:
+            return
+        first = context["intervals"].filter("has_hero").unique("player_id", keep="first")
+        for slot, tick, time in first.select("player_id", "tick", "time").iter_rows():
+            held = (
+                slots.filter(pl.col("tick") <= tick, player_id=slot)
+                .unique("slot", keep="last")
+                .filter(pl.col("slot").is_in(context.spec.match_ids.starting_slots))
+                .select("slot", "handle", tick=pl.lit(tick, pl.Int64))
+            )
+            items = followed(context, held).drop_nulls("entity_name").sort("slot")
+            players[slot].starting_items = [
+                StartingItem(tick, time, *item)
+                for item in items.select("slot", "entity_name", "charges").iter_rows()
+            ]
+
+
+class Abilities(Extractor):
+    """`upgrades` has the names of the abilities that each player was seen to level, in order."""
+
+    provides = ("upgrades", "players.ability_log")
+    needs = ("timeline", "entities", "heroes")
+
+    def listens(self, context: Context) -> Queries:
+        hero, field = context.spec.match_classes.hero, context.spec.match_fields.abilities
+        return {"slots": Changes(hero, field, missing_ok=True)}
+
+    def extract(self, context: Context, frames: Frames) -> Results:
+        players, identity = context.match.players, ["index", "serial"]
+        held = (
+            _slots(context, frames["slots"])
+            .drop_nulls("entity_name")
+            .unique(identity, keep="first", maintain_order=True)
+            .select(*identity, "player_id", since="tick", ability="entity_name")
+        )
+        levels = (
+            context["entities"]
+            .filter(pl.col("tick") <= context["timeline"].end_tick)
+            .drop("player_id")
+            .join(held, on=identity, maintain_order="left")
+            .with_columns(pl.col("level").fill_null(0), tick=pl.max_horizontal("tick", "since"))
+            # What an ability has when it is first seen was not learnt then.
+            .with_columns(rise=pl.col("level").diff().over(identity))
+            .sort("tick", maintain_order=True)
+        )
+        upgrades: dict[int, list[str]] = {player.player_id: [] for player in players}
+        learnt = levels.filter(pl.col("rise") > 0)
+        for slot, ability, rise in learnt.select("player_id", "ability", "rise").iter_rows():
+            upgrades[slot] += [ability] * rise
+
+        key = ("player_id", "ability")
+        log = changed(
+            levels.unique(["tick", *key], keep="last", maintain_order=True), ["level"], *key
+        )
+        log = log.filter(pl.col("level").cum_max().over(key) > 0)
+        for slot, *level in log.select("player_id", "tick", "ability", "level").iter_rows():
+            players[slot].ability_log.append(AbilityLevel(*level))
+        return {"upgrades": upgrades}

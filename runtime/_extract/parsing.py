@@ -1,0 +1,53 @@
+"""A replay in, a match out."""
+
+import warnings
+from collections.abc import Iterable
+
+from runtime._errors import ReplayError, ReplayWarning
+from runtime._export.parsed_match import ParsedMatch
+from runtime._extract.built_in import ALWAYS, BUILT_IN
+from runtime._extract.interface import Context, Extractor
+from runtime._extract.running import Plan
+from runtime._query.replay import Replay
+
+
+def parse_replay(
+    replay: Replay,
+    extractors: Iterable[Extractor | type[Extractor]] = (),
+    only: str | Iterable[str] | None = None,
+) -> ParsedMatch:
+    own = [_instance(extractor) for extractor in extractors]
+    wanted = BUILT_IN if only is None else [only] if isinstance(only, str) else list(only)
+    plan = Plan([*BUILT_IN, *own], [*ALWAYS, *wanted, *own])
+    _require_dota(replay)
+    replay._recording.keep_unpacked()
+    context = Context(replay)
+    returned = plan.run(context)
+    match = context.match
+    for extractor in own:
+        match.extras |= returned[extractor]
+    if (error := replay.error) is not None:
+        match.parse_error, match.truncated_at_tick = str(error), match.game_end_tick
+        text = f"{error}. The match holds only what came up to tick {match.game_end_tick}."
+        warnings.warn(text, ReplayWarning, stacklevel=3)
+    return match
+
+
+def _instance(given: object) -> Extractor:
+    extractor = given() if isinstance(given, type) and issubclass(given, Extractor) else given
+    if not isinstance(extractor, Extractor):
+        raise TypeError(f"an extractor must derive from decode.Extractor, and {given!r} does not")
+    for names in ("provides", "needs", "listens_after"):
+        if isinstance(getattr(extractor, names), str):
+            raise TypeError(f"{type(extractor).__name__}.{names} must be a list of names, not text")
+    return extractor
+
+
+def _require_dota(replay: Replay) -> None:
+    dialect = replay._recording.dialect
+    if not dialect.spec["match_classes"]:
+        raise ReplayError(
+            f"this is a replay of {dialect.setting('about', 'title')}, and only Dota 2 replays "
+            "can be parsed into a match. Query it instead: decode.open(path) has state(), "
+            "changes(), sample() and events(), and so has the demogram command"
+        )

@@ -1,0 +1,136 @@
+"""Who played, in which slot, and which entities were their real heroes."""
+
+import re
+from typing import Any
+
+import polars as pl
+
+from runtime._extract.columns import Names, by_element, changed, globs, of_players, slot_of
+from runtime._extract.entities import followed
+from runtime._extract.interface import Context, Extractor, Frames, Queries, Results
+from runtime._match import catalog
+from runtime._match.player import ParsedPlayer
+from runtime._query.queries import Sample
+
+
+class Roster(Extractor):
+    """`heroes` has a row for each entity that a player's hero handle came to point at, and
+    `selections` the players' rows of the player resource at each change."""
+
+    provides = (
+        *("players", "heroes", "selections"),
+        *of_players(
+            "player_id player_name steam_id account_id hero_name hero_id hero_variant team",
+            "is_radiant team_slot player_slot replay_player_id is_bot",
+        ),
+    )
+    needs = ("entities",)
+
+    def listens(self, context: Context) -> Queries:
+        fields = globs(*vars(context.spec.player_fields).values())
+        resource = context.spec.roster.players
+        return {"players": Sample(resource, fields, on_change=fields, missing_ok=True)}
+
+    def extract(self, context: Context, frames: Frames) -> Results:
+        rows = by_element(frames["players"], vars(context.spec.player_fields))
+        players = context.match.players
+        for seat in _seats(context, rows):
+            players.append(_player(context, seat, rows.filter(element=seat["element"])))
+        rows = rows.with_columns(player_id=slot_of(context, "element")).drop_nulls("player_id")
+        handles = rows.select("tick", "player_id", handle="hero_handle").filter(
+            pl.col("handle") != context.spec.handles.none
+        )
+        heroes = followed(context, changed(handles, ["handle"], "player_id"))
+        for player in players:
+            _name_hero(context, player, heroes.filter(player_id=player.player_id))
+        return {"heroes": heroes, "selections": rows}
+
+
+def _seats(context: Context, rows: pl.DataFrame) -> list[dict[str, Any]]:
+    """The rows of the two sides, at the last moment at which they were fullest."""
+    ids = context.spec.match_ids
+    playing = rows.filter(pl.col("team").is_in([ids.radiant, ids.dire]))
+    fullest = playing.filter(pl.len().over("row") == pl.len().over("row").max())
+    last = fullest.filter(pl.col("row") == pl.col("row").max())
+    return last.head(context.spec.match_rules.players).to_dicts()
+
+
+def _player(context: Context, seat: dict[str, Any], history: pl.DataFrame) -> ParsedPlayer:
+    def latest(name: str) -> Any:
+        """A player who leaves may be blanked."""
+        values = history[name].drop_nulls().reverse()
+        return next((v for v in values if (v if isinstance(v, str) else v > 0)), None)
+
+    ids, before = context.spec.match_ids, context.match.players
+    team, team_slot, steam_id = seat["team"], seat["team_slot"], latest("steam_id")
+    if team_slot is None or team_slot < 0:
+        team_slot = sum(player.team == team for player in before)
+    return ParsedPlayer(
+        player_id=len(before),
+        player_name=latest("player_name"),
+        steam_id=steam_id,
+        account_id=steam_id - ids.first_steam_id if (steam_id or 0) > ids.first_steam_id else None,
+        hero_id=latest("hero_id"),
+        hero_variant=latest("hero_variant"),
+        team=team,
+        is_radiant=team == ids.radiant,
+        team_slot=team_slot,
+        player_slot=team_slot + (0 if team == ids.radiant else ids.dire_slots),
+        replay_player_id=seat["element"],
+        is_bot=seat["is_bot"],
+    )
+
+
+def _name_hero(context: Context, player: ParsedPlayer, heroes: pl.DataFrame) -> None:
+    seen = heroes.drop_nulls("class").tail(1).to_dicts()
+    listed = None if player.hero_id is None else catalog.hero_name(player.hero_id)
+    player.hero_name = listed
+    for hero in seen:
+        suffix = hero["class"].removeprefix(context.spec.match_classes.hero.rstrip("*"))
+        by_class = context.spec.match_names.hero_prefix + snake_case(suffix)
+        player.hero_name = hero["entity_name"] or listed or by_class
+        player.hero_id = player.hero_id or catalog.hero_id(player.hero_name)
+        player.hero_variant = (hero["facet_key"] or 0) & 0xFF or player.hero_variant
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
+
+
+def hero_owners(context: Context) -> dict[int, int]:
+    """The slot of each real hero's handle. After a swap, the later owner's."""
+    return dict(context["heroes"].select("handle", "player_id").iter_rows())
+
+
+def team_data(context: Context, fields: dict[str, Names], **when: Any) -> Sample:
+    """A query for fields that each side keeps by team slot. `by_player` reads the answer."""
+    classes = context.spec.match_classes
+    sides = [classes.radiant_data, classes.dire_data]
+    return Sample(sides, globs(*fields.values()), missing_ok=True, **when)
+
+
+def side_of_data(context: Context) -> pl.Expr:
+    """The team of each row of a side's data, under whichever alias its class goes."""
+    ids, usual = context.spec.match_ids, context.spec.match_classes.radiant_data
+    aliases = context._replay._recording.dialect.spec["class_aliases"]
+    names = [usual, *(name for name, row in aliases.items() if row["same_as"] == usual)]
+    is_radiant = pl.col("class").cast(pl.String).is_in(names)
+    return pl.when(is_radiant).then(ids.radiant).otherwise(ids.dire).cast(pl.Int64).alias("team")
+
+
+def by_player(context: Context, frame: pl.DataFrame, fields: dict[str, Names]) -> pl.DataFrame:
+    seats = pl.DataFrame(
+        [(p.team, p.team_slot, p.player_id) for p in context.match.players],
+        dict.fromkeys(("team", "element", "player_id"), pl.Int64),
+        orient="row",
+    )
+    rows = by_element(frame, fields).with_columns(side_of_data(context))
+    rows = rows.join(seats, on=["team", "element"], maintain_order="left")
+    return rows.select("tick", "player_id", *fields)
+
+
+def rises(context: Context, frame: pl.DataFrame, field: Names) -> pl.DataFrame:
+    """The `tick`, `player_id` and `rise` of each growth of one of those counters."""
+    counts = by_player(context, frame, {"count": field}).drop_nulls("count")
+    rise = pl.col("count").diff().over("player_id")
+    return counts.select("tick", "player_id", rise=rise).filter(pl.col("rise") > 0)

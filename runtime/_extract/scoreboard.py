@@ -1,0 +1,53 @@
+"""The game's own counters when play ended."""
+
+import math
+
+from runtime._extract.columns import by_element, globs, of_players, slot_of
+from runtime._extract.interface import Context, Extractor, Frames, Queries, Results
+from runtime._extract.roster import by_player, team_data
+from runtime._query.queries import Sample
+
+_COPIED = (
+    *("firstblood_claimed", "teamfight_participation", "randomed", "repicked", "pred_vict"),
+    *("obs_placed", "sen_placed", "creeps_stacked", "camps_stacked", "rune_pickups"),
+    *("tower_kills", "roshans_killed", "stuns"),
+)
+
+
+class Scoreboard(Extractor):
+    """`scoreboard` has, by slot, the spec's scoreboard, economy, counter and ledger fields."""
+
+    provides = ("scoreboard", *of_players(*_COPIED, "observers_placed"))
+    needs = ("players",)
+    listens_after = ("timeline",)
+
+    def listens(self, context: Context) -> Queries:
+        spec, end = context.spec, [context["timeline"].end_tick]
+        scores = globs(*vars(spec.scoreboard_fields).values())
+        return {
+            "scores": Sample(spec.roster.players, scores, ticks=end, missing_ok=True),
+            "data": team_data(context, _data_fields(context), ticks=end),
+        }
+
+    def extract(self, context: Context, frames: Frames) -> Results:
+        scores = by_element(frames["scores"], vars(context.spec.scoreboard_fields))
+        scores = scores.with_columns(player_id=slot_of(context, "element"))
+        data = by_player(context, frames["data"], _data_fields(context))
+        board = {}
+        for player in context.match.players:
+            slot = player.player_id
+            board[slot] = values = {
+                name: None if isinstance(value, float) and not math.isfinite(value) else value
+                for frame in (scores, data)
+                for row in frame.filter(player_id=slot).iter_rows(named=True)
+                for name, value in row.items()
+            }
+            for name in _COPIED:
+                setattr(player, name, values.get(name))
+            player.observers_placed = player.obs_placed
+        return {"scoreboard": board}
+
+
+def _data_fields(context: Context) -> dict[str, str | list[str]]:
+    spec = context.spec
+    return vars(spec.economy_fields) | vars(spec.counter_fields) | vars(spec.ledger_fields)

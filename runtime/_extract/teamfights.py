@@ -1,0 +1,75 @@
+"""OpenDota's teamfights: runs of hero deaths, in whole seconds, wherever they were."""
+
+from bisect import bisect_left
+
+import polars as pl
+
+from runtime._extract.cells import heat_map, interval_cells
+from runtime._extract.columns import slot_of
+from runtime._extract.deaths import IS_SUICIDE
+from runtime._extract.fights import credit, deeds_of
+from runtime._extract.interface import Context, Extractor, Frames
+from runtime._extract.log import entries
+from runtime._match.fights import OpenDotaTeamfight, OpenDotaTeamfightPlayer
+
+
+class Teamfights(Extractor):
+    provides = ("opendota_teamfights",)
+    needs = ("log", "hero_deaths", "intervals", "timeline")
+
+    def extract(self, context: Context, frames: Frames) -> None:
+        deaths = context["hero_deaths"].filter(~pl.col("seems_undone"), ~IS_SUICIDE)
+        deaths = deaths.drop_nulls("time")
+        if not (fights := _runs(context, deaths)):
+            return
+        deeds, intervals = _deeds(context, deaths), context["intervals"]
+        victims = deaths.select("time", player_id="target_player").join(
+            intervals, on=["time", "player_id"]
+        )
+        for fight in fights:
+            during = pl.col("time").is_between(fight.start, fight.end)
+            fight.players = [OpenDotaTeamfightPlayer() for _ in context.match.players]
+            credit(fight.players, deeds.filter(during))
+            for (slot,), own in victims.filter(during).group_by("player_id"):
+                fight.players[slot].deaths = own.height
+                fight.players[slot].deaths_pos = heat_map(interval_cells(context, own))
+            first, last = (intervals.filter(time=time) for time in (fight.start, fight.end))
+            both = zip(
+                fight.players, first["total_earned_xp"], last["total_earned_xp"], strict=False
+            )
+            for player, start, end in both:
+                player.xp_start, player.xp_end = start, end
+        context.match.opendota_teamfights = fights
+
+
+def _runs(context: Context, deaths: pl.DataFrame) -> list[OpenDotaTeamfight]:
+    """An interval closes a fight, so one that is still open when play ends is lost."""
+    rules, intervals = context.spec.match_rules, context["timeline"].intervals.drop_nulls("time")
+    times, ticks = intervals["time"].to_list(), intervals["tick"].to_list()
+    fights: list[OpenDotaTeamfight] = []
+    closing = 0
+    for tick, time in deaths.select("tick", "time").iter_rows():
+        if not fights or (closing < len(ticks) and ticks[closing] < tick):
+            fights.append(OpenDotaTeamfight(time - rules.teamfight_seconds, time, time, 0))
+        closing = bisect_left(times, time + rules.teamfight_seconds)
+        fights[-1].last_death, fights[-1].deaths = time, fights[-1].deaths + 1
+        fights[-1].end = times[closing] if closing < len(times) else time
+    closed = fights if closing < len(times) else fights[:-1]
+    return [fight for fight in closed if fight.deaths >= rules.teamfight_deaths]
+
+
+def _deeds(context: Context, deaths: pl.DataFrame) -> pl.DataFrame:
+    buybacks = entries(context, "BUYBACK")
+    buybacks = buybacks.with_columns(buyer=slot_of(context, "value"), value=pl.lit(1, pl.Int64))
+    return deeds_of(
+        {
+            "killed": (deaths, "source_player", "target_name"),
+            "damage": (entries(context, "DAMAGE").filter("on_real_hero"), "source_player", None),
+            "healing": (entries(context, "HEAL").filter("on_real_hero"), "source_player", None),
+            "gold_delta": (entries(context, "GOLD"), "target_player", None),
+            "xp_delta": (entries(context, "XP"), "target_player", None),
+            "buybacks": (buybacks, "buyer", None),
+            "ability_uses": (entries(context, "ABILITY"), "attacker_player", "inflictor"),
+            "item_uses": (entries(context, "ITEM"), "attacker_player", "inflictor"),
+        }
+    )

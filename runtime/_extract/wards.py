@@ -1,0 +1,137 @@
+"""Wards: where each stood, whose it was, and how it went."""
+
+from typing import Any
+
+from runtime._extract.cells import cells, heat_map, to_tenths, to_whole
+from runtime._extract.columns import is_any, of_players, own_handle, renamed
+from runtime._extract.interface import Context, Extractor, Frames, Queries
+from runtime._extract.objective_list import seat
+from runtime._extract.objectives import deaths_of
+from runtime._match.vision import WardEvent
+from runtime._query.queries import Sample
+
+
+class Wards(Extractor):
+    provides = ("wards", *of_players("obs_log sen_log obs_left_log sen_left_log obs sen"))
+    needs = ("log", "timeline")
+
+    def listens(self, context: Context) -> Queries:
+        classes, fields = context.spec.match_classes, context.spec.match_fields
+        wards = Sample(
+            [classes.observer, classes.sentry],
+            ["x", "y", "z", fields.team, fields.life_state],
+            on_change=[fields.life_state, context.spec.roster.owner],
+            missing_ok=True,
+        )
+        return {"wards": wards}
+
+    def extract(self, context: Context, frames: Frames) -> None:
+        fields, names = context.spec.match_fields, context.spec.match_names
+        rows = renamed(
+            frames["wards"], x="x", y="y", z="z", team=fields.team, life=fields.life_state
+        )
+        placed, departures = _follow(context, rows.with_columns(own_handle(context)).to_dicts())
+        deaths = deaths_of(context, [names.observer, names.sentry])
+        # On one tick, a ward that is too young to expire has the first claim to a killer.
+        for tick, ward in sorted(departures, key=lambda d: (d[0], _is_due(context, d[1], d[0]))):
+            _explain(context, ward, tick, deaths)
+        first_tick = context["timeline"].first_tick
+        context.match.wards = [ward for ward in placed if ward.tick > first_tick]
+        _file_by_player(context)
+
+
+def _follow(
+    context: Context, rows: list[dict[str, Any]]
+) -> tuple[list[WardEvent], list[tuple[int, WardEvent]]]:
+    """The wards in the order of their placing, and the tick at which each died."""
+    placed, departures = [], []
+    standing: dict[int, WardEvent] = {}
+    for row in rows:
+        handle, owner = row["handle"], context.player(row["player_id"])
+        if row["life"] == 0 and handle not in standing:
+            is_sentry = is_any(row["class"], context.spec.match_classes.sentry)
+            kind: Any = "sentry" if is_sentry else "observer"
+            place = {name: row[name] for name in ("tick", "team", "x", "y", "z", "handle")}
+            standing[handle] = WardEvent(player_id=None, placer=None, ward_type=kind, **place)
+            placed.append(standing[handle])
+        if (ward := standing.get(handle)) is None:
+            continue
+        if owner and ward.player_id is None:
+            ward.player_id, ward.placer = owner.player_id, owner.hero_name
+        if row["life"]:
+            ward.left_player_id = ward.player_id if owner is None else owner.player_id
+            departures.append((row["tick"], ward))
+        if row["life"] or row["op"] == "delete":
+            del standing[handle]
+    return placed, departures
+
+
+def _is_due(context: Context, ward: WardEvent, tick: int) -> bool:
+    rules = context.spec.match_rules
+    placed, left = context.clock.raw_times([ward.tick, tick])
+    lifetime = getattr(rules, f"{ward.ward_type}_seconds")
+    return bool(abs(left - placed - lifetime) <= rules.ward_age_tolerance_seconds)
+
+
+def _explain(context: Context, ward: WardEvent, tick: int, deaths: list[dict[str, Any]]) -> None:
+    """Takes the ward's entry from `deaths`. They name only the kind, so it is the nearest that
+    fits: taking the oldest would shift every later ward after one stray entry."""
+    rules, names = context.spec.match_rules, context.spec.match_names
+    is_due = _is_due(context, ward, tick)
+
+    def is_expiry(death: dict[str, Any]) -> bool:
+        return death["attacker_name"] in (names.observer, names.sentry)
+
+    fitting = [
+        death
+        for death in deaths
+        if death["target_name"] == getattr(names, ward.ward_type)
+        and -rules.ward_death_ticks <= death["tick"] - tick <= rules.same_moment_ticks
+        and death["target_team"] in (None, 0, ward.team)
+    ]
+    fitting.sort(key=lambda death: (abs(death["tick"] - tick), is_expiry(death) and not is_due))
+    for death in fitting[:1]:
+        deaths.remove(death)
+        is_due, ward.left_attacker = is_expiry(death), death["source"] or None
+        ward.killer = None if is_due else death["attacker_name"] or None
+    ward.expires_tick, ward.killed_tick = (tick, None) if is_due else (None, tick)
+
+
+def _file_by_player(context: Context) -> None:
+    for kind, short in (("observer", "obs"), ("sentry", "sen")):
+        wards = [ward for ward in context.match.wards if ward.ward_type == kind]
+        gone = sorted((w for w in wards if w.left_tick is not None), key=lambda w: w.left_tick or 0)
+        for player in context.match.players:
+            own = [ward for ward in wards if ward.player_id == player.player_id]
+            places = [_cell(context, ward) for ward in own if ward.x is not None]
+            left = [
+                _departure(context, ward, f"{short}_left_log")
+                for ward in gone
+                if ward.left_player_id == player.player_id and ward.x is not None
+            ]
+            setattr(player, f"{short}_log", own)
+            setattr(player, f"{short}_left_log", left)
+            setattr(player, short, heat_map(places))
+
+
+def _cell(context: Context, ward: WardEvent) -> tuple[int, int]:
+    x, y = to_whole(to_tenths(cells(context, [ward.x or 0.0, ward.y or 0.0]))).tolist()
+    return x, y
+
+
+def _departure(context: Context, ward: WardEvent, kind: str) -> dict[str, Any]:
+    exact = cells(context, [value or 0.0 for value in (ward.x, ward.y, ward.z)])
+    x, y, z = to_tenths(exact).tolist()
+    row = {
+        "time": context.stamp(ward.left_tick or 0),
+        "type": kind,
+        "key": "[{},{}]".format(*_cell(context, ward)),
+        "attackername": ward.left_attacker,
+        "x": x,
+        "y": y,
+        "z": None if ward.z is None else z,
+        "entityleft": True,
+        "ehandle": ward.handle,
+        **seat(context, ward.left_player_id),
+    }
+    return {key: value for key, value in row.items() if value is not None}
