@@ -87,6 +87,11 @@ def element_of_name() -> pl.Expr:
     return pl.col("name").cast(pl.String).str.extract(_ELEMENT.pattern).cast(pl.Int64)
 
 
+def written_integer() -> pl.Expr:
+    """For changes to fields that are signed in some builds and unsigned in others."""
+    return pl.coalesce(pl.col("value_int", "value_uint").cast(pl.Int64, strict=False))
+
+
 def own_handle(context: Context) -> pl.Expr:
     """The handle by which other entities point at each row's."""
     bits = context.spec.handles

@@ -2,7 +2,14 @@
 
 import polars as pl
 
-from runtime._extract.columns import changed, element_of_name, looked_up, of_players, own_handle
+from runtime._extract.columns import (
+    changed,
+    element_of_name,
+    looked_up,
+    of_players,
+    own_handle,
+    written_integer,
+)
 from runtime._extract.entities import followed
 from runtime._extract.interface import Context, Extractor, Frames, Queries, Results
 from runtime._extract.roster import hero_owners
@@ -13,10 +20,9 @@ from runtime._query.queries import Changes
 def _slots(context: Context, changes: pl.DataFrame) -> pl.DataFrame:
     """Writes to the real heroes' arrays of handles until play ends, with what each points at."""
     writes = changes.with_columns(
-        pl.col("tick").cast(pl.Int64),
         player_id=looked_up(own_handle(context), hero_owners(context)),
         slot=element_of_name(),
-        handle=pl.coalesce(pl.col("value_uint", "value_int").cast(pl.Int64, strict=False)),
+        handle=written_integer(),
     )
     writes = writes.select("tick", "player_id", "slot", "handle").drop_nulls()
     writes = writes.filter(pl.col("tick") <= context["timeline"].end_tick)

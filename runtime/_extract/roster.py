@@ -118,15 +118,19 @@ def side_of_data(context: Context) -> pl.Expr:
     return pl.when(is_radiant).then(ids.radiant).otherwise(ids.dire).cast(pl.Int64).alias("team")
 
 
-def by_player(context: Context, frame: pl.DataFrame, fields: dict[str, Names]) -> pl.DataFrame:
+def seated(context: Context, rows: pl.DataFrame) -> pl.DataFrame:
+    """To rows of a side's data with `class` and `element`, adds the `player_id`."""
     seats = pl.DataFrame(
         [(p.team, p.team_slot, p.player_id) for p in context.match.players],
         dict.fromkeys(("team", "element", "player_id"), pl.Int64),
         orient="row",
     )
-    rows = by_element(frame, fields).with_columns(side_of_data(context))
-    rows = rows.join(seats, on=["team", "element"], maintain_order="left")
-    return rows.select("tick", "player_id", *fields)
+    rows = rows.with_columns(side_of_data(context))
+    return rows.join(seats, on=["team", "element"], maintain_order="left")
+
+
+def by_player(context: Context, frame: pl.DataFrame, fields: dict[str, Names]) -> pl.DataFrame:
+    return seated(context, by_element(frame, fields)).select("tick", "player_id", *fields)
 
 
 def rises(context: Context, frame: pl.DataFrame, field: Names) -> pl.DataFrame:

@@ -2,10 +2,19 @@
 
 import polars as pl
 
-from runtime._extract.columns import as_of, globs, of_players, own_handle, renamed
+from runtime._extract.columns import (
+    as_of,
+    element_of_name,
+    globs,
+    names_matching,
+    of_players,
+    own_handle,
+    renamed,
+    written_integer,
+)
 from runtime._extract.interface import Context, Extractor, Frames, Queries, Results
-from runtime._extract.roster import by_player, team_data
-from runtime._query.queries import Sample
+from runtime._extract.roster import seated
+from runtime._query.queries import Changes, Sample
 
 _SERIES = (
     *("gold", "total_earned_gold", "total_earned_xp", "net_worth", "lh", "dn", "xp", "level"),
@@ -23,10 +32,11 @@ class States(Extractor):
 
     def listens(self, context: Context) -> Queries:
         spec, ticks = context.spec, _ticks(context)
+        sides = [spec.match_classes.radiant_data, spec.match_classes.dire_data]
         fields = globs("x", "y", *vars(spec.hero_fields).values())
         return {
             "heroes": Sample(spec.match_classes.hero, fields, ticks=ticks, missing_ok=True),
-            "economy": team_data(context, vars(spec.economy_fields), ticks=ticks),
+            "economy": Changes(sides, globs(*vars(spec.economy_fields).values()), missing_ok=True),
         }
 
     def extract(self, context: Context, frames: Frames) -> Results:
@@ -40,12 +50,12 @@ class States(Extractor):
             *vars(spec.hero_fields),
             has_hero=True,
         )
-        economy = by_player(context, frames["economy"], vars(spec.economy_fields))
+        economy = _economy(context, frames["economy"])
         handles = context["heroes"].select("tick", "player_id", "handle")
+        grid = ticks.join(slots, how="cross", maintain_order="left_right")
         states = (
-            as_of(ticks.join(slots, how="cross", maintain_order="left_right"), handles, "player_id")
+            as_of(as_of(grid, handles, "player_id"), economy, "player_id")
             .join(heroes, on=["tick", "handle"], how="left", maintain_order="left")
-            .join(economy, on=["tick", "player_id"], how="left", maintain_order="left")
             .with_columns(
                 pl.col("has_hero").fill_null(False),
                 gold=pl.col("reliable_gold") + pl.col("unreliable_gold"),
@@ -56,6 +66,21 @@ class States(Extractor):
             "intervals": states.join(timeline.intervals, on="tick", maintain_order="left"),
             "final_states": states.filter(tick=timeline.end_tick),
         }
+
+
+def _economy(context: Context, writes: pl.DataFrame) -> pl.DataFrame:
+    """Each player's counters after each write. They change less often than they are sampled."""
+    fields = vars(context.spec.economy_fields)
+    writes = writes.select(
+        "tick", "class", "name", element=element_of_name(), value=written_integer()
+    )
+    counters = {
+        alias: pl.when(names_matching(writes["name"], patterns)).then("value")
+        for alias, patterns in fields.items()
+    }
+    return seated(context, writes.with_columns(**counters)).select(
+        "tick", "player_id", pl.col(*fields).forward_fill().over("player_id")
+    )
 
 
 def _ticks(context: Context) -> list[int]:

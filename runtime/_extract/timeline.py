@@ -116,9 +116,8 @@ def _intervals(context: Context, first_tick: int, end_tick: int) -> pl.DataFrame
         .drop_nulls()
         .filter(pl.col("second").cum_max().is_first_distinct())
         .select("tick", time=time)
-        .with_columns(
-            # A horn that was only planned starts nothing.
-            in_play=(pl.col("time") >= 0).fill_null(False) & (not clock.is_scheduled)
-        )
+        .with_columns(in_play=(pl.col("time") >= 0).fill_null(False))
+        # A horn that was only planned starts nothing.
+        .filter(~(pl.col("in_play") & clock.is_scheduled))
         .with_columns(is_minute=pl.col("in_play") & (pl.col("time") % 60 == 0))
     )
