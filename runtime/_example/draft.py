@@ -59,12 +59,13 @@ def _captains_mode(stage: Stage, cast: Cast, chosen: dict[Player, int], others: 
         else:
             picker, hero_id = None, others.pop()
             field = f"m_BannedHeroes.{7 * (team - RADIANT) + earlier:04d}"
+        following = teams[min(number + 1, len(teams) - 1)]
         stage.set_rules(
             **{field: hero_id},
-            m_iActiveTeam=teams[min(number + 1, len(teams) - 1)],
+            m_iActiveTeam=following,
             m_fExtraTimeRemaining=list(reserve.values()),
         )
-        _record(stage, hero_id, team, picker, reserve[team])
+        _record(stage, hero_id, team, picker, reserve[following])
 
 
 def _all_pick(stage: Stage, cast: Cast, chosen: dict[Player, int], others: list[int]) -> Scene:

@@ -53,12 +53,16 @@ def learn(player: Player, amount: int, reason: Xp) -> None:
     stage.record("xp", player=player.slot, reason=int(reason), amount=amount)
     while player["level"] < bisect_right(GAME["xp_for_level"], player["xp"]):
         level_up(player)
+        spend_skill_point(player)
 
 
 def level_up(player: Player) -> None:
     player["level"] = player["hero_level"] = level = player["level"] + 1
     player["max_health"], player["max_mana"] = 540 + 75 * level, 260.0 + 40 * level
-    if level <= len(GAME["skill_order"]):
+
+
+def spend_skill_point(player: Player) -> None:
+    if (level := player["level"]) <= len(GAME["skill_order"]):
         name = list(player.abilities)[GAME["skill_order"][level - 1]]
         player.abilities[name]["m_iLevel"] += 1
         levels = {name: ability["m_iLevel"] for name, ability in player.abilities.items()}

@@ -6,6 +6,7 @@ from runtime._example import combat, economy
 from runtime._example.cast import Cast, gather
 from runtime._example.game import ALIVE, DEAD, DYING, Gold, Xp, enemy_of, on_side
 from runtime._example.player import Player
+from runtime._example.routine import is_at_home, lane_spot
 from runtime._example.stage import Scene, Stage
 from runtime._example.units import Unit, fall
 
@@ -52,7 +53,7 @@ def _credit(cast: Cast, killer: Player, victim: Player, helpers: Sequence[Player
         helper["assists"] += 1
         economy.earn(helper, 40 + 6 * victim["level"], Gold.HERO)
     for player in (killer, *helpers):
-        economy.learn(player, (180 + 75 * victim["level"]) // (1 + len(helpers)), Xp.HERO)
+        economy.learn(player, (100 + 60 * victim["level"]) // (1 + len(helpers)), Xp.HERO)
     cast.teams[killer.team]["m_iHeroKills"] = score = sum(player["kills"] for player in side)
     for player in side:
         player["participation"] = (player["kills"] + player["assists"]) / score
@@ -119,10 +120,13 @@ def gank(
 ) -> Scene:
     """The first hunter gets the kill. The last one's smoke, if there is one, runs its full time."""
     victim.route.clear()
+    if is_at_home(victim):
+        yield from gather([victim], lane_spot(victim))
     veils = []
     if is_smoked:
         yield from gather(hunters, hunters[0].place)
         veils = smoke(hunters[-1], hunters)
+        yield 2
     yield from gather(hunters, victim.place)
     for veil in veils[:-1]:
         veil.remove()

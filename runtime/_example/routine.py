@@ -57,10 +57,14 @@ def lane_spot(player: Player) -> Place:
     return towards(points[2], points[1 if player.team == RADIANT else 3], 300)
 
 
+def is_at_home(player: Player) -> bool:
+    return math.dist(player.place, on_side("fountain", player.team)) < 4000
+
+
 def _walk(player: Player) -> None:
     if not player.is_alive:
         return
-    if not player.route and not player.bookings:
+    if not player.route and not player.bookings and player.stage.random.random() < 0.35:
         player.route.extend(_wander(player))
     if player.route:
         player.move_to(towards(player.place, player.route[0], _SPEED))
@@ -115,20 +119,18 @@ def lane_creep(stage: Stage, team: int) -> Unit:
 
 def _work(player: Player, cast: Cast) -> None:
     stage, chance = player.stage, player.stage.random.random
-    if math.dist(player.place, on_side("fountain", player.team)) < 4000:
+    if is_at_home(player):
         return
-    # The side that loses has the better of the lanes, and falls behind afterwards.
-    is_ahead = (player.team == stage.truth.winner) == (stage.time > LANING_SECONDS)
-    rate = (
-        player.role["last_hits_a_minute"] / 60 * (1.3 if is_ahead else 1) * (1 + stage.time / 1800)
-    )
+    # The side that wins has the worse of the lanes, and farms faster afterwards.
+    is_ahead = player.team == stage.truth.winner and stage.time > LANING_SECONDS
+    rate = player.role["last_hits_a_minute"] / 60 * (1.1 + 0.35 * is_ahead + stage.time / 1800)
     if chance() < rate:
         _last_hit(player, cast)
     elif stage.time < LANING_SECONDS and chance() < rate / 4:
         combat.slay(stage, player, lane_creep(stage, player.team))
         player["denies"] += 1
     # The log grows denser as a match goes on.
-    for _ in range(int(chance() + 0.1 + (stage.time / 1150) ** 2)):
+    for _ in range(int(chance() + 0.1 + (stage.time / 1080) ** 2)):
         creep = lane_creep(stage, enemy_of(player.team))
         combat.attack(player, creep)
         if chance() < 0.3:

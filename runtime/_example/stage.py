@@ -1,4 +1,4 @@
-"""Where the match is played: the clock, the scenes that wait on it, and the replay being written."""
+"""The clock, the scenes that wait on it, and the replay that they write."""
 
 import heapq
 import itertools

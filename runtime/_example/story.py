@@ -1,4 +1,4 @@
-"""The plot, from the draft to the Ancient's fall. The seed decides sides, seats, places and luck."""
+"""The plot, from the draft to the Ancient's fall. The seed decides sides, seats and luck."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -66,6 +66,8 @@ class Story:
             stage.show(player.entity, (player.team,), player.slot)
         stage.start(routine(stage, cast), jungle(stage, cast), talk.chatter(stage, cast))
         yield 3
+        for player in cast.players:
+            economy.spend_skill_point(player)
         for support in (*self.winners[3:], *self.losers[3:]):
             stage.start(wards.keep_warding(stage, cast, support))
         yield stage.until(0)

@@ -4,7 +4,8 @@ Every fact has a `tick`, and a `time`: seconds of play since the horn. Players a
 (0 to 9), or None for anyone else. A `source` is the name of the unit's owner, or else its own. A
 `victim` is the slot of a real hero, so never of an illusion. Places are (x, y) in world units.
 
-    draft        is_pick team hero_id player extra_time; a ban in all pick has no team
+    draft        is_pick team hero_id player extra_time (of the team that is next);
+                 a ban in all pick has no team
     pause        end_tick
     damage, heal by attacker source by_illusion target victim on_illusion inflictor amount;
                  damage also has damage_type
@@ -26,8 +27,8 @@ Every fact has a `tick`, and a `time`: seconds of play since the horn. Players a
     courier_death    by source owner team bounty
     ward         player team kind place handle fate (expired, killed, None) end_tick killer
                  killer_source is_logged
-    rune         type place fate (picked_up, bottled, denied, not_taken, still_there) end_tick player
-                 used_tick
+    rune         type place fate (picked_up, bottled, denied, not_taken, still_there) end_tick
+                 player used_tick
     rune_use     player type
     neutral      name camp camp_type place index serial death_tick by
     stack        player camp camp_type place creeps

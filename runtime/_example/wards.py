@@ -21,7 +21,7 @@ class Ward(Unit):
     def __init__(
         self, player: Player, kind: str, *, index: int | None = None, body_of: "Ward | None" = None
     ) -> None:
-        """Placed where the player stands. It takes a freed `index`, or a dead ward's very entity."""
+        """Placed by the player's feet. It may take a freed `index`, or a dead ward's entity."""
         super().__init__(f"npc_dota_{kind}_wards", player.team, 200, player)
         self.stage = stage = player.stage
         class_name, self.lifetime, counter = _KINDS[kind]

@@ -15,6 +15,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
+
 from runtime._example.match import play
 from runtime._example.truth import Truth
 from tests.support.shared import recording
@@ -22,9 +24,17 @@ from tests.support.shared import recording
 MATCHES = {
     "captains": {"seed": 1},
     "all_pick": {"seed": 6, "all_pick": True, "spectator_first": True},
-    "real_schema": {"seed": 8, "all_pick": True, "schema_from": "dota_2024_pregame"},
+    "real_schema": {"seed": 8, "schema_from": "dota_2024_pregame"},
 }
 """`captains` is what `demogram example` writes. In `all_pick`, no player's id is their slot."""
+for _seed in range(100, 100 + int(os.environ.get("DEMOGRAM_MORE_SEEDS", 0))):
+    MATCHES[f"seed_{_seed}"] = {
+        "seed": _seed,
+        "minutes": 18 + _seed % 7,
+        "all_pick": _seed % 4 > 1,
+        "spectator_first": _seed % 5 == 0,
+        **({"schema_from": "dota_2024_pregame"} if _seed % 3 == 1 else {}),
+    }
 _FOLDER_VARIABLE = "DEMOGRAM_TEST_RUN_FOLDER"
 
 
@@ -73,3 +83,13 @@ def parsed(name: str = "captains"):
 
     path = scripted(name).path
     return once(f"{name}-parsed", lambda: decode.parse(path))
+
+
+def against_truth(test):
+    """Turns `test(match, truth)` into a test of each scripted match."""
+
+    @pytest.mark.parametrize("name", MATCHES)
+    def run(name):
+        test(parsed(name), scripted(name).truth)
+
+    return run
