@@ -5,12 +5,20 @@ from typing import Any
 
 import polars as pl
 
-from runtime._extract.columns import Names, by_element, changed, globs, of_players, slot_of
+from runtime._extract.columns import (
+    Names,
+    by_element,
+    changed,
+    globs,
+    of_players,
+    own_handle,
+    slot_of,
+)
 from runtime._extract.entities import followed
 from runtime._extract.interface import Context, Extractor, Frames, Queries, Results
 from runtime._match import catalog
 from runtime._match.player import ParsedPlayer
-from runtime._query.queries import Sample
+from runtime._query.queries import Changes, Sample
 
 
 class Roster(Extractor):
@@ -29,7 +37,11 @@ class Roster(Extractor):
     def listens(self, context: Context) -> Queries:
         fields = globs(*vars(context.spec.player_fields).values())
         resource = context.spec.roster.players
-        return {"players": Sample(resource, fields, on_change=fields, missing_ok=True)}
+        hero, facet = context.spec.match_classes.hero, context.spec.match_fields.facet_key
+        return {
+            "players": Sample(resource, fields, on_change=fields, missing_ok=True),
+            "facets": Changes(hero, facet, missing_ok=True),
+        }
 
     def extract(self, context: Context, frames: Frames) -> Results:
         rows = by_element(frames["players"], vars(context.spec.player_fields))
@@ -41,8 +53,15 @@ class Roster(Extractor):
             pl.col("handle") != context.spec.handles.none
         )
         heroes = followed(context, changed(handles, ["handle"], "player_id"))
+        facets = dict(frames["facets"].select(own_handle(context), "value_uint").iter_rows())
         for player in players:
-            _name_hero(context, player, heroes.filter(player_id=player.player_id))
+            for hero in (
+                heroes.drop_nulls("class").filter(player_id=player.player_id)[-1:].to_dicts()
+            ):
+                _name_hero(context, player, hero)
+                player.hero_variant = (
+                    facets.get(hero["handle"]) or 0
+                ) & 0xFF or player.hero_variant
         return {"heroes": heroes, "selections": rows}
 
 
@@ -70,6 +89,7 @@ def _player(context: Context, seat: dict[str, Any], history: pl.DataFrame) -> Pa
         player_name=latest("player_name"),
         steam_id=steam_id,
         account_id=steam_id - ids.first_steam_id if (steam_id or 0) > ids.first_steam_id else None,
+        hero_name=catalog.hero_name(latest("hero_id")),
         hero_id=latest("hero_id"),
         hero_variant=latest("hero_variant"),
         team=team,
@@ -81,20 +101,13 @@ def _player(context: Context, seat: dict[str, Any], history: pl.DataFrame) -> Pa
     )
 
 
-def _name_hero(context: Context, player: ParsedPlayer, heroes: pl.DataFrame) -> None:
-    seen = heroes.drop_nulls("class").tail(1).to_dicts()
-    listed = None if player.hero_id is None else catalog.hero_name(player.hero_id)
-    player.hero_name = listed
-    for hero in seen:
-        suffix = hero["class"].removeprefix(context.spec.match_classes.hero.rstrip("*"))
-        by_class = context.spec.match_names.hero_prefix + snake_case(suffix)
-        player.hero_name = hero["entity_name"] or listed or by_class
-        player.hero_id = player.hero_id or catalog.hero_id(player.hero_name)
-        player.hero_variant = (hero["facet_key"] or 0) & 0xFF or player.hero_variant
-
-
-def snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
+def _name_hero(context: Context, player: ParsedPlayer, hero: dict[str, Any]) -> None:
+    """The replay's own name is right for however new a hero."""
+    suffix = hero["class"].removeprefix(context.spec.match_classes.hero.rstrip("*"))
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", suffix).lower()
+    by_class = context.spec.match_names.hero_prefix + words
+    player.hero_name = hero["entity_name"] or player.hero_name or by_class
+    player.hero_id = player.hero_id or catalog.hero_id(player.hero_name)
 
 
 def hero_owners(context: Context) -> dict[int, int]:
