@@ -31,8 +31,12 @@ def tally(
 
 def credited_amounts(context: Context) -> dict[str, pl.DataFrame]:
     """The `time`, `player_id` and `amount` of each entry that counts towards these totals."""
-    damage = entries(context, "DAMAGE")
-    buildings = names_matching(damage["target_name"], context.spec.match_names.damaged_building)
+    names, damage = context.spec.match_names, entries(context, "DAMAGE")
+    buildings = names_matching(damage["target_name"], names.damaged_building)
+    is_deny = pl.lit(False)
+    for is_radiant, side in ((True, names.radiant_unit), (False, names.dire_unit)):
+        own = [p.player_id for p in context.match.players if p.is_radiant is is_radiant]
+        is_deny |= names_matching(damage["target_name"], side) & pl.col("source_player").is_in(own)
     # A removal repeats the stun of its modifier, and the closing statistics reuse the field.
     stuns = context["log"].filter(
         "attacker_is_hero",
@@ -41,7 +45,7 @@ def credited_amounts(context: Context) -> dict[str, pl.DataFrame]:
     )
     by_source = {
         "hero_damage": damage.filter(_ON_ANOTHER_HERO),
-        "tower_damage": damage.filter(buildings),
+        "tower_damage": damage.filter(buildings, ~is_deny),
         "hero_healing": entries(context, "HEAL").filter(_ON_ANOTHER_HERO),
     }
     return {

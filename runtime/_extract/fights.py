@@ -76,7 +76,7 @@ def _deeds(context: Context) -> pl.DataFrame:
     )
     return deeds_of(
         {
-            "damage_dealt": (damage, "attacker_player", None),
+            "damage_dealt": (damage, "source_player", None),
             "damage_taken": (damage, "target_player", None),
             "healing": (healing, "attacker_player", None),
             "gold_delta": (entries(context, "GOLD"), "target_player", None),
@@ -96,11 +96,12 @@ def _group_deaths(context: Context) -> list[Fight]:
         place = None if x is None or y is None else (x, y)
         fight = _joined([f for f in fights if tick < f.end_tick], place, rules.fight_radius)
         if fight is None:
-            fight = Fight(max(tick - rules.fight_ticks, 0), tick, tick, 0, tick)
+            fight = Fight(_ticks_away(context, tick, -rules.fight_ticks), tick, tick, 0, tick)
             fight.players = [FightPlayer(player.player_id) for player in players]
             fights.append(fight)
         fight.deaths += 1
-        fight.last_death_tick, fight.end_tick = tick, tick + rules.fight_ticks
+        fight.last_death_tick = tick
+        fight.end_tick = _ticks_away(context, tick, rules.fight_ticks)
         if slot is not None:
             fight.players[slot].deaths += 1
         if place:
@@ -109,6 +110,17 @@ def _group_deaths(context: Context) -> list[Fight]:
             fight.centroid_x, fight.centroid_y = map(fmean, zip(*known, strict=True))
             fight.centroid_n = len(known)
     return fights
+
+
+def _ticks_away(context: Context, tick: int, count: int) -> int:
+    """Later, or with a negative count earlier, by so many ticks of play: pauses do not count."""
+    clock = context.clock
+    wanted = tick - clock.paused_ticks_before(tick) + count
+    for pause in clock.pauses:
+        if pause.start_tick < wanted:
+            end = clock.last_tick if pause.end_tick is None else pause.end_tick
+            wanted += end - pause.start_tick
+    return max(wanted, 0)
 
 
 def _joined(going: list[Fight], place: tuple[float, float] | None, radius: float) -> Fight | None:

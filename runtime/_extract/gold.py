@@ -1,5 +1,6 @@
 """The gold ledger, and what buybacks cost."""
 
+from bisect import bisect_left
 from typing import Any
 
 import polars as pl
@@ -69,8 +70,9 @@ class Buybacks(Extractor):
 
 
 def _buyback(context: Context, slot: int, tick: int, purse: pl.DataFrame) -> BuybackEvent:
-    rules, worth = context.spec.match_rules, context.match.players[slot].net_worth_at(tick)
-    reach = rules.same_moment_ticks
+    rules, player = context.spec.match_rules, context.match.players[slot]
+    reach, before = rules.same_moment_ticks, bisect_left(player.times, tick)
+    worth = player.net_worth_t[before - 1] if before else None
     payments = (
         purse.filter(pl.col("tick").is_between(tick - reach - 1, tick + reach))
         .select(

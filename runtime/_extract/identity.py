@@ -102,4 +102,5 @@ def _name_teams(context: Context, frames: Frames, details: Any, game_info: Any) 
             sources = (getattr(details, field, None), getattr(game_info, field, None))
             value = next(filter(None, (*sources, entity[part].last())), None)
             value = value.decode(errors="replace") if isinstance(value, bytes) else value
-            setattr(context.match, field, value)
+            is_stand_in = value in context.spec.match_names.unnamed_teams
+            setattr(context.match, field, None if is_stand_in else value)

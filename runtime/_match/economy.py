@@ -10,7 +10,7 @@ class BuybackEvent:
     """The `player_id`, from 0 to 9."""
     cost: int | None
     net_worth: int | None
-    """At the nearest snapshot."""
+    """At the last snapshot before it."""
     cost_exact: bool
     """False if the cost is estimated from net worth."""
     reliable_gold: int | None

@@ -12,7 +12,7 @@ class FightPlayer:
     deaths: int = 0
     buybacks: int = 0
     damage_dealt: int = 0
-    """By this hero, to real heroes."""
+    """To real heroes, by this hero and by the illusions that the player made."""
     damage_taken: int = 0
     """From heroes."""
     healing: int = 0
@@ -29,7 +29,7 @@ class Fight:
     """Hero deaths that were close in time and place. One is enough, and fights may overlap."""
 
     start_tick: int
-    """15 seconds before the first death."""
+    """15 seconds of play before the first death."""
     end_tick: int
     """15 seconds after the last, inclusive."""
     last_death_tick: int

@@ -122,7 +122,7 @@ class ParsedPlayer:
     hero_damage: int | None = None
     """To real heroes other than oneself."""
     tower_damage: int | None = None
-    """To towers, barracks and the Ancient."""
+    """To the other side's towers, barracks and Ancient."""
     hero_healing: int | None = None
     """Of real heroes other than oneself."""
     stuns_dealt: float | None = None
