@@ -60,7 +60,8 @@ from runtime._state.entity import Entity, FieldValue
 from runtime._stream.source import Input as _Input
 
 if TYPE_CHECKING:
-    from runtime._export.parsed_match import ParsedMatch
+    from runtime._export.check import Difference
+    from runtime._export.parsed_match import ParsedMatch, load_json
     from runtime._extract.interface import Context, Extractor
     from runtime._match import records
     from runtime._match.player import ParsedPlayer
@@ -68,9 +69,11 @@ if TYPE_CHECKING:
 # These load Polars, which takes longer than many replays take to decode, so they wait to be used.
 _LATE = {
     "Context": "runtime._extract.interface:Context",
+    "Difference": "runtime._export.check:Difference",
     "Extractor": "runtime._extract.interface:Extractor",
     "ParsedMatch": "runtime._export.parsed_match:ParsedMatch",
     "ParsedPlayer": "runtime._match.player:ParsedPlayer",
+    "load_json": "runtime._export.parsed_match:load_json",
     "records": "runtime._match.records",
 }
 
@@ -80,6 +83,7 @@ __all__ = [
     "CombatLog",
     "CombatLogEntry",
     "Context",
+    "Difference",
     "Entity",
     "EntityOp",
     "Events",
@@ -115,6 +119,7 @@ __all__ = [
     "UnknownTableError",
     "handle_create",
     "handle_update",
+    "load_json",
     "open",
     "parse",
     "parse_string_table",

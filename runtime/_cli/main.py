@@ -8,12 +8,13 @@ from typing import Annotated
 import typer
 
 from runtime import __version__
-from runtime._cli import example, querying, reading, writing
+from runtime._cli import example, match, querying, reading, writing
 from runtime._cli.opening import Exit
 from runtime._cli.output import say
 from runtime._errors import ReplayError, ReplayWarning, UnknownNameError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+app.add_typer(match.commands)
 app.add_typer(reading.commands)
 app.add_typer(querying.commands)
 app.add_typer(writing.commands)

@@ -1,0 +1,125 @@
+"""The command that gives the whole match."""
+
+from __future__ import annotations
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from runtime._cli import options
+from runtime._cli.opening import Exit, opened
+from runtime._cli.output import _destination, say, write_frames
+from runtime._errors import ReplayError
+from runtime._query.engines import EngineName
+
+if TYPE_CHECKING:
+    from runtime._export.parsed_match import ParsedMatch
+
+commands = typer.Typer()
+_DEFAULT_TABLE = "player_summary"
+_DIFFERS_FROM_VALVE = 4
+
+
+class MatchFormat(StrEnum):
+    SUMMARY = "summary"
+    JSON = "json"
+    OPENDOTA = "opendota"
+    PARQUET = "parquet"
+    CSV = "csv"
+
+
+@commands.command()
+def parse(
+    file: options.File,
+    form: Annotated[
+        MatchFormat, typer.Option("--format", help="`summary` is a scoreboard and a timeline.")
+    ] = MatchFormat.SUMMARY,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="Write here: a file, or for parquet and csv a folder."),
+    ] = None,
+    tables: Annotated[
+        list[str] | None,
+        typer.Option("--table", metavar="NAME", help="For parquet and csv: only this. Repeatable."),
+    ] = None,
+    check: Annotated[
+        bool,
+        typer.Option(
+            "--check", help="Compare with Valve's own results. Exit status 4 if they differ."
+        ),
+    ] = False,
+    specs: options.Specs = None,
+    engine: options.Engine = EngineName.FAST,
+) -> None:
+    """Parse a whole Dota 2 match.
+
+    Example: demogram parse match.dem --format parquet --out tables/
+    """
+    from runtime._extract.parsing import parse_replay
+
+    _require_fitting(form, out, tables)
+    with opened(file, specs, engine, out=out) as replay:
+        match = parse_replay(replay)
+        _write(match, form, out, tables or None)
+        status = _check(match) if check else None
+        # parse_replay has warned of a partial match already.
+        if status := Exit.PARTIAL if match.parse_error else status:
+            raise typer.Exit(status)
+
+
+def _require_fitting(form: MatchFormat, out: Path | None, tables: list[str] | None) -> None:
+    from runtime._export.tables import TABLES, checked_names
+
+    if form not in (MatchFormat.PARQUET, MatchFormat.CSV):
+        if tables:
+            raise typer.BadParameter("--table goes with --format parquet or csv")
+        if out is not None and out.is_dir():
+            raise typer.BadParameter(f"--out {out} is a folder, and {form} is one file")
+    elif out is None and (form is MatchFormat.PARQUET or len(tables or ()) > 1):
+        raise typer.BadParameter("each table is a file of its own: give --out FOLDER")
+    elif out is not None and out.exists() and not out.is_dir():
+        raise typer.BadParameter(f"--out {out} is a file, and the tables need a folder")
+    checked_names(tables, TABLES)
+
+
+def _write(
+    match: ParsedMatch, form: MatchFormat, out: Path | None, tables: list[str] | None
+) -> None:
+    from runtime._cli.summary import summary_text
+    from runtime._export.json_writer import json_pieces
+
+    if form is MatchFormat.CSV and out is None:
+        if not tables:
+            say(f"printing {_DEFAULT_TABLE}: --table names another, and --out FOLDER gives all")
+        frames = match.to_dataframes(tables or _DEFAULT_TABLE)
+        write_frames(frames.values(), options.Format.CSV, None)
+    elif out is not None and form in (MatchFormat.CSV, MatchFormat.PARQUET):
+        paths = (match.to_csv if form is MatchFormat.CSV else match.to_parquet)(out, tables)
+        say(f"wrote {len(paths)} table{'s' * (len(paths) > 1)} to {out}")
+    else:
+        with _destination(out) as file:
+            if form is MatchFormat.JSON:
+                file.writelines(piece.encode() for piece in json_pieces(match))
+            elif form is MatchFormat.OPENDOTA:
+                file.write(json.dumps(match.to_opendota(), separators=(",", ":")).encode() + b"\n")
+            else:
+                file.write(summary_text(match, for_terminal=file.isatty()).encode())
+
+
+def _check(match: ParsedMatch) -> int | None:
+    from runtime._export.check import comparisons
+
+    try:
+        facts = sum(not one.is_estimate for one in comparisons(match))
+    except ReplayError as error:
+        say(error)
+        return Exit.PARTIAL
+    differences = match.check(estimates=True)
+    for one in sorted(differences, key=lambda one: not one.is_estimate):
+        say(f"{'estimate' if one.is_estimate else 'difference'}: {one}")
+    wrong = sum(not one.is_estimate for one in differences)
+    say(f"check: {facts - wrong} of {facts} facts agree with Valve's own results")
+    return _DIFFERS_FROM_VALVE if wrong else None
