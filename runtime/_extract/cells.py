@@ -20,16 +20,13 @@ def to_tenths(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.floor(values * 10 + 0.5) / 10
 
 
-def to_whole(values: NDArray[np.float64]) -> NDArray[np.int64]:
-    return np.floor(values + 0.5).astype(np.int64)
-
-
 def interval_cells(context: Context, intervals: pl.DataFrame) -> list[tuple[int, int]]:
     """From the horn on, OpenDota rounds twice."""
     known = intervals.drop_nulls(["x", "y"])
     exact = cells(context, known.select("x", "y").to_numpy())
     twice = known["in_play"].to_numpy()[:, None]
-    return [(x, y) for x, y in to_whole(np.where(twice, to_tenths(exact), exact)).tolist()]
+    whole = np.floor(np.where(twice, to_tenths(exact), exact) + 0.5).astype(np.int64)
+    return [(x, y) for x, y in whole.tolist()]
 
 
 def heat_map(places: Iterable[tuple[int, int]]) -> dict[str, dict[str, int]]:

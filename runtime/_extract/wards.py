@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from runtime._extract.cells import cells, heat_map, to_tenths, to_whole
+from runtime._events.clock import round_half_up
+from runtime._extract.cells import cells, heat_map, to_tenths
 from runtime._extract.columns import is_any, of_players, own_handle, renamed
 from runtime._extract.interface import Context, Extractor, Frames, Queries
 from runtime._extract.objective_list import seat
@@ -52,6 +53,7 @@ def _follow(
             is_sentry = is_any(row["class"], context.spec.match_classes.sentry)
             kind: Any = "sentry" if is_sentry else "observer"
             place = {name: row[name] for name in ("tick", "team", "x", "y", "z", "handle")}
+            place["cell"] = _cell(context, row)
             standing[handle] = WardEvent(player_id=None, placer=None, ward_type=kind, **place)
             placed.append(standing[handle])
         if (ward := standing.get(handle)) is None:
@@ -103,33 +105,35 @@ def _file_by_player(context: Context) -> None:
         gone = sorted((w for w in wards if w.left_tick is not None), key=lambda w: w.left_tick or 0)
         for player in context.match.players:
             own = [ward for ward in wards if ward.player_id == player.player_id]
-            places = [_cell(context, ward) for ward in own if ward.x is not None]
+            places = [_whole(ward.cell) for ward in own if ward.cell]
             left = [
                 _departure(context, ward, f"{short}_left_log")
                 for ward in gone
-                if ward.left_player_id == player.player_id and ward.x is not None
+                if ward.left_player_id == player.player_id
             ]
             setattr(player, f"{short}_log", own)
             setattr(player, f"{short}_left_log", left)
             setattr(player, short, heat_map(places))
 
 
-def _cell(context: Context, ward: WardEvent) -> tuple[int, int]:
-    x, y = to_whole(to_tenths(cells(context, [ward.x or 0.0, ward.y or 0.0]))).tolist()
-    return x, y
+def _cell(context: Context, row: dict[str, Any]) -> tuple[float, float, float] | None:
+    if None in (place := [row["x"], row["y"], row["z"]]):
+        return None
+    x, y, z = to_tenths(cells(context, place)).tolist()
+    return x, y, z
+
+
+def _whole(cell: tuple[float, float, float]) -> tuple[int, int]:
+    return round_half_up(cell[0]), round_half_up(cell[1])
 
 
 def _departure(context: Context, ward: WardEvent, kind: str) -> dict[str, Any]:
-    exact = cells(context, [value or 0.0 for value in (ward.x, ward.y, ward.z)])
-    x, y, z = to_tenths(exact).tolist()
     row = {
         "time": context.stamp(ward.left_tick or 0),
         "type": kind,
-        "key": "[{},{}]".format(*_cell(context, ward)),
+        "key": ward.cell and "[{},{}]".format(*_whole(ward.cell)),
         "attackername": ward.left_attacker,
-        "x": x,
-        "y": y,
-        "z": None if ward.z is None else z,
+        **dict(zip("xyz", ward.cell or (), strict=False)),
         "entityleft": True,
         "ehandle": ward.handle,
         **seat(context, ward.left_player_id),

@@ -33,6 +33,8 @@ class WardEvent:
     z: float | None = None
     handle: int | None = None
     """Its entity handle: OpenDota's `ehandle`."""
+    cell: tuple[float, float, float] | None = None
+    """Its place in OpenDota's cells, to one decimal."""
 
     @property
     def left_tick(self) -> int | None:
