@@ -66,7 +66,11 @@ class Engine(ABC):
         self._tables: list[Table] = []
         self._baseline_table: str = self.dialect.setting("tables", "baselines")
         self.naming = self.watchlist.naming = naming_for(self.dialect)
-        self._eager_tables = {self._baseline_table, *self.watchlist.tables}
+        # With a batch for each packet, applying these at once beats looking for what is pending.
+        self._eager_tables = {
+            self._baseline_table,
+            *(self.watchlist.tables if self.watchlist.pausing else ()),
+        }
         self._sampled_to: int | None = None
         self._stream = Stream(recording.source)
         self._summaries: list[Any] = []
@@ -162,10 +166,12 @@ class Engine(ABC):
             raise Malformed(f"the replay claims {count} classes, which is over limits.classes")
         return int(count)
 
-    def class_struct(self, class_id: int) -> Struct:
+    def class_struct(self, class_id: int, *, with_fields: bool = True) -> Struct:
         if class_id not in self.class_names:
             raise Problem.NO_SUCH_CLASS.error()
-        return self.schema.struct(self.class_names[class_id])
+        return (self.schema.struct if with_fields else self.schema.named)(
+            self.class_names[class_id]
+        )
 
     def warn(self, text: str) -> None:
         if text not in self.warnings:
@@ -306,9 +312,14 @@ class Engine(ABC):
 
     def _apply_snapshot(self, snapshot: Any) -> None:
         for sent in snapshot.tables:
-            if (table := self.table(to_text(sent.table_name))) is not None:
+            name = to_text(sent.table_name)
+            if not self._ignores(name) and (table := self.table(name)) is not None:
                 table.replace_all(sent.items)
         self._tables_changed()
+
+    def _ignores(self, table: str) -> bool:
+        wanted = (self._baseline_table, *self.watchlist.tables, *self.watchlist.table_writes)
+        return self.watchlist.may_skip and table not in wanted
 
     def _parsed(self, role: RecordRole, record: Record) -> Any:
         return self.dialect.parse(role, record.payload(self.dialect.limits["record_bytes"]))
