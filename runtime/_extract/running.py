@@ -19,10 +19,11 @@ class Plan:
     """The extractors that `wanted` take, each after all that it needs."""
 
     def __init__(self, extractors: Sequence[Extractor], wanted: Iterable[Extractor | str]) -> None:
-        self._providers: dict[str, list[Extractor]] = defaultdict(list)
+        self._providers: dict[str, Extractor] = {}
         for extractor in extractors:
             for name in extractor.provides:
-                self._providers[name].append(extractor)
+                if (first := self._providers.setdefault(name, extractor)) is not extractor:
+                    raise ValueError(f"{name!r} is provided by {type(first).__name__} already")
         roots = [x for w in wanted for x in (self._of([w]) if isinstance(w, str) else [w])]
         chosen = self._with_ancestors(roots)
         graph = {x: self._before(x) for x in extractors if x in chosen}
@@ -38,7 +39,7 @@ class Plan:
             if name not in self._providers:
                 hint = suggestion(name, self._providers)
                 raise ValueError(f"no extractor provides {name!r}.{hint}")
-            found += self._providers[name]
+            found.append(self._providers[name])
         return found
 
     def _before(self, extractor: Extractor) -> list[Extractor]:

@@ -49,6 +49,9 @@ class Timeline(Extractor):
         match.pauses = _finished_pauses(context)
         first_tick = states["tick"][0] if states.height else 0
         end_tick = last_tick if match.post_game_tick is None else match.post_game_tick
+        if context._replay.error is not None:
+            # The last tick may have had more packets, so it has no final state.
+            end_tick = max(min(end_tick, last_tick - 1), 0)
         moments = Moments(
             first_tick=first_tick,
             end_tick=end_tick,

@@ -168,6 +168,8 @@ class MatchData:
     def find_player(self, who: int | str) -> ParsedPlayer | None:
         """By slot, account id or Steam id; by hero (`"Dragon Knight"`, `"npc_dota_hero_axe"`); or
         by the player's name."""
+        if who == "":
+            return None
         if isinstance(who, int):
             found = [p for p in self.players if p.player_id == who]
             found += [p for p in self.players if who in (p.account_id, p.steam_id)]
