@@ -65,7 +65,8 @@ class ClockReader:
 
     def packet_ticks(self) -> NDArray[np.int64]:
         """The ticks that had a packet. A server may send only every other one."""
-        return np.unique(np.concatenate(self._packet_ticks))
+        ticks = np.sort(np.concatenate(self._packet_ticks), kind="stable")
+        return ticks[np.diff(ticks, prepend=-1) > 0]
 
     def read(self, batch: Batch, watchlist: Watchlist, position: int) -> None:
         packets = batch.packets[batch.packets["tick"] >= 0]

@@ -49,6 +49,10 @@ class ChangesAnswer(Answer):
         if not self.query.missing_ok:
             names.kinds(self._classes, self._fields)
 
+    def is_idle(self, batch: Batch, engine: Engine) -> bool:
+        watches = range(self.first_watch, self.first_watch + len(self.watches))
+        return not any(map(batch.has_events_for, watches))
+
     def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
         masks = batch.writes["mask"] >> self.first_watch & 1
         writes = batch.writes if masks.all() else batch.writes[masks == 1]

@@ -117,6 +117,9 @@ class MessagesAnswer(Answer):
         self._descriptor = only and dialect.protos.message_class(only).DESCRIPTOR
         self._has_payload = query.payload or not only
 
+    def is_idle(self, batch: Batch, engine: Engine) -> bool:
+        return next(self._reader.sent(batch, engine), None) is None
+
     def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
         reader = self._reader
         sent = list(reader.sent(batch, engine))

@@ -40,6 +40,10 @@ class Answer:
     def check(self, names: Names, engine: Engine) -> None:
         """After the sign-on's frame: refuse what this replay does not have."""
 
+    def is_idle(self, batch: Batch, engine: Engine) -> bool:
+        """Whether it is plain that this batch gives no row. If so, `frame` is not asked."""
+        return False
+
     def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
         raise NotImplementedError
 
@@ -54,6 +58,7 @@ class Pass:
     ) -> None:
         """A quiet pass ends at an error without a word."""
         self._replay, self._answers, self._is_quiet = replay, answers, is_quiet
+        self._empty: dict[Answer, pl.DataFrame] = {}
         self.clock_reader = ClockReader(replay._recording)
         watches = [*self.clock_reader.watches]
         places: dict[tuple[Watch, ...], int] = {}
@@ -103,11 +108,16 @@ class Pass:
         self.clock_reader.read(batch, self._watchlist, 0)
         made = []
         for answer in self._answers:
+            if answer in self._empty and answer.is_idle(batch, self._engine):
+                made.append(self._empty[answer].clone())
+                continue
             frame, query = answer.frame(batch, self._engine, frames), answer.query
             if query.from_tick is not None:
                 frame = frame.filter(pl.col("tick") >= query.from_tick)
             if query.to_tick is not None:
                 frame = frame.filter(pl.col("tick") <= query.to_tick)
+            if answer not in self._empty:
+                self._empty[answer] = frame.clear()
             made.append(frame)
         return made
 

@@ -7,6 +7,7 @@ import polars as pl
 from google.protobuf.descriptor import FieldDescriptor
 
 from grammar.text import to_text
+from runtime._query.frames import nulls
 
 _TYPES: Mapping[int, Any] = {
     FieldDescriptor.CPPTYPE_BOOL: pl.Boolean,
@@ -66,9 +67,7 @@ def sparse_frame(rows: Sequence[Mapping[str, Any]], schema: Mapping[str, Any]) -
             lists[name][position] = value
     return pl.DataFrame(
         [
-            pl.Series(name, lists[name], dtype)
-            if name in lists
-            else pl.Series(name, dtype=dtype).extend_constant(None, len(rows))
+            pl.Series(name, lists[name], dtype) if name in lists else nulls(dtype, len(rows), name)
             for name, dtype in schema.items()
         ]
     )

@@ -40,18 +40,22 @@ class Roster:
     def columns(self, entities: pl.DataFrame, wide: Wide, engine: Engine) -> list[pl.Series]:
         ticks = entities["tick"]
         ids = [wide.numbers(name) for name in self._settings["player_id"]]
-        ids.append(_as_of(ticks, wide.numbers(self._settings["owner"]), self._player_ids, pl.Int64))
-        player_id = first_of([column.set(column < 0, None) for column in ids])
+        player_id = _first_id(ids)
+        if player_id.has_nulls() and (owners := wide.numbers(self._settings["owner"])).count():
+            player_id = _first_id([player_id, _as_of(ticks, owners, self._player_ids, pl.Int64)])
         handles = engine.naming.handle(entities["index"], entities["serial"])
         is_hero = _as_of(ticks, handles, self._is_hero, pl.Boolean).fill_null(False)
         return [player_id.alias("player_id"), is_hero.alias("is_real_hero")]
 
 
+def _first_id(columns: list[pl.Series]) -> pl.Series:
+    told = [column for column in columns if column.null_count() < len(column)]
+    return first_of([column.set(column < 0, None) for column in told] or columns[:1])
+
+
 def _numbers(batch: Batch, engine: Engine, watch: int) -> Iterator[tuple[Any, str, int]]:
     """(event, field, value) for a watch that has few writes, all of integers."""
-    for event, number, reference, _ in batch.writes[
-        batch.writes["mask"] >> watch & 1 == 1
-    ].tolist():
+    for event, number, reference, _ in batch.writes[batch.writes_for(watch)].tolist():
         label = engine.watchlist.labels[number]
         if isinstance(label.node, Leaf) and label.node.wire.is_integer:
             value = int(batch.values.take(np.array([reference]), label.node.wire)[0])

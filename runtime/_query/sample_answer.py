@@ -93,9 +93,17 @@ class SampleAnswer(Answer):
 
     def check(self, names: Names, engine: Engine) -> None:
         missing_ok = self.query.missing_ok
-        names.kinds(self._classes, as_tuple(self.query.on_change, ()), missing_ok=missing_ok)
+        if not missing_ok:
+            names.kinds(self._classes, as_tuple(self.query.on_change, ()))
         kinds = names.kinds(self._classes, self._fields, missing_ok=missing_ok)
         self._kinds = {self._names.of(name, kind): kind for name, kind in kinds.items()}
+
+    def is_idle(self, batch: Batch, engine: Engine) -> bool:
+        if batch.has_events_for(self.first_watch + self._reporting):
+            return False
+        if self._roster:
+            self._roster.read(batch, engine, self.first_shared)
+        return True
 
     def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
         watch = self.first_watch + self._reporting

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from grammar.wire import Kind, Wire
-from runtime._query.frames import VALUE_TYPES, typed_series
+from runtime._query.frames import VALUE_TYPES, nulls, typed_series
 from runtime._schema.naming import Naming
 from runtime._schema.nodes import Leaf
 from runtime._state.batch import Batch
@@ -30,10 +30,12 @@ class Wide:
         self._naming, self.height = naming, len(events)
         row_of_event = np.full(len(batch.events), -1)
         row_of_event[events] = np.arange(len(events))
-        rows = row_of_event[batch.writes["event"]]
-        references, numbers = batch.writes["value"], batch.writes["label"]
-        if not (chosen := (batch.writes["mask"] & 1 << watch != 0) & (rows >= 0)).all():
-            rows, references, numbers = rows[chosen], references[chosen], numbers[chosen]
+        chosen: Any = batch.writes_for(watch)
+        chosen = slice(None) if len(chosen) == len(batch.writes) else chosen
+        rows = row_of_event[batch.writes["event"][chosen]]
+        references, numbers = batch.writes["value"][chosen], batch.writes["label"][chosen]
+        if not (wanted := rows >= 0).all():
+            rows, references, numbers = rows[wanted], references[wanted], numbers[wanted]
 
         # Each class has labels of its own, and those of one name and shape share a column.
         shapes: dict[tuple[str, Kind, tuple[Kind, ...]], tuple[int, Wire]] = {}
@@ -46,12 +48,15 @@ class Wide:
         ends = np.cumsum(np.bincount(owners, minlength=len(shapes)))
         groups = np.split(np.argsort(owners, kind="stable"), ends[:-1])
 
+        every_row = np.arange(self.height)
         self.columns: dict[str, list[tuple[Kind, pl.Series]]] = defaultdict(list)
         for ((name, kind, _), (_, wire)), group in zip(shapes.items(), groups, strict=False):
             values = typed_series(kind, batch.values.take(references[group], wire))
-            positions = np.full(self.height, len(group), np.uint32)
-            positions[rows[group]] = np.arange(len(group))
-            self.columns[name].append((kind, values.extend_constant(None, 1).gather(positions)))
+            if not np.array_equal(own_rows := rows[group], every_row):
+                positions = np.full(self.height, len(group), np.uint32)
+                positions[own_rows] = np.arange(len(group))
+                values = values.append(nulls(values.dtype, 1)).rechunk().gather(positions)
+            self.columns[name].append((kind, values))
 
     def numbers(self, name: str, kind: Kind = Kind.INT) -> pl.Series:
         """The field under any of its names, as numbers of one kind. All null if it is not there."""
@@ -65,7 +70,7 @@ class Wide:
         return self._naming.coordinate(*parts).alias(axis)
 
     def nulls(self, dtype: Any) -> pl.Series:
-        return pl.Series(dtype=dtype).extend_constant(None, self.height)
+        return nulls(dtype, self.height)
 
 
 def first_of(columns: Sequence[pl.Series]) -> pl.Series:

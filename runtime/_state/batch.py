@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -54,6 +55,27 @@ class Batch:
     payloads: bytes
     """The `start` and `size` of messages and table writes are bytes in here."""
     packets: NDArray[Any]
+
+    @cached_property
+    def _write_masks(self) -> NDArray[np.int64]:
+        return np.ascontiguousarray(self.writes["mask"])
+
+    @cached_property
+    def _watches_with_writes(self) -> int:
+        return int(np.bitwise_or.reduce(self._write_masks))
+
+    @cached_property
+    def _watches_with_events(self) -> int:
+        return int(np.bitwise_or.reduce(self.events["mask"]))
+
+    def has_events_for(self, watch: int) -> bool:
+        return bool(self._watches_with_events >> watch & 1)
+
+    def writes_for(self, watch: int) -> NDArray[np.intp]:
+        """Their positions. Of many watches, most have none in a batch, and that costs no search."""
+        if not self._watches_with_writes >> watch & 1:
+            return np.zeros(0, np.intp)
+        return np.flatnonzero(self._write_masks & 1 << watch != 0)
 
     def before(self, offset: int) -> "Batch":
         """Without what the record at `offset` and later ones gave."""
