@@ -17,6 +17,12 @@ def pytest_sessionstart(session):
     load_kernel()
 
 
+def pytest_configure(config):
+    from tests.support.scripted import run_folder
+
+    run_folder()
+
+
 @pytest.fixture(params=["fast", "reference"])
 def engine(request):
     return request.param

@@ -30,12 +30,19 @@ class Answer:
     table_writes: Sequence[str] = ()
     first_watch = 0
     """Where its watches stand in the pass's list."""
+    shared_watches: tuple[Watch, ...] = ()
+    """Watches that other answers may have too. The pass has them once, from `first_shared`."""
+    first_shared = 0
 
     def __init__(self, query: Query) -> None:
         self.query = query
 
     def check(self, names: Names, engine: Engine) -> None:
         """After the sign-on's frame: refuse what this replay does not have."""
+
+    def is_idle(self, batch: Batch, engine: Engine) -> bool:
+        """Whether it is plain that this batch gives no row. If so, `frame` is not asked."""
+        return False
 
     def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
         raise NotImplementedError
@@ -51,10 +58,15 @@ class Pass:
     ) -> None:
         """A quiet pass ends at an error without a word."""
         self._replay, self._answers, self._is_quiet = replay, answers, is_quiet
+        self._empty: dict[Answer, pl.DataFrame] = {}
         self.clock_reader = ClockReader(replay._recording)
         watches = [*self.clock_reader.watches]
+        places: dict[tuple[Watch, ...], int] = {}
         for answer in answers:
-            answer.first_watch = len(watches)
+            if answer.shared_watches not in places:
+                places[answer.shared_watches] = len(watches)
+                watches += answer.shared_watches
+            answer.first_shared, answer.first_watch = places[answer.shared_watches], len(watches)
             watches += answer.watches
         wanted = [answer.message_ids for answer in answers]
         everything = next((ids for ids in wanted if isinstance(ids, range)), None)
@@ -96,11 +108,16 @@ class Pass:
         self.clock_reader.read(batch, self._watchlist, 0)
         made = []
         for answer in self._answers:
+            if answer in self._empty and answer.is_idle(batch, self._engine):
+                made.append(self._empty[answer].clone())
+                continue
             frame, query = answer.frame(batch, self._engine, frames), answer.query
             if query.from_tick is not None:
                 frame = frame.filter(pl.col("tick") >= query.from_tick)
             if query.to_tick is not None:
                 frame = frame.filter(pl.col("tick") <= query.to_tick)
+            if answer not in self._empty:
+                self._empty[answer] = frame.clear()
             made.append(frame)
         return made
 
@@ -125,3 +142,4 @@ class Pass:
             self._replay._note_end(self._engine)
             if self._engine.error or self._engine.stop_tick is not None:
                 self._replay._clock = self.clock_reader.clock()
+                self._replay._packet_ticks = self.clock_reader.packet_ticks()

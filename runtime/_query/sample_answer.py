@@ -88,13 +88,22 @@ class SampleAnswer(Answer):
             )
             watches = [trigger, Watch(self._classes, needed, True, lifecycle=True, updates=False)]
         self._reporting = len(watches) - 1
-        self.watches = [*watches, *(self._roster.watches if self._roster else ())]
+        self.watches = watches
+        self.shared_watches = tuple(self._roster.watches) if self._roster else ()
 
     def check(self, names: Names, engine: Engine) -> None:
         missing_ok = self.query.missing_ok
-        names.kinds(self._classes, as_tuple(self.query.on_change, ()), missing_ok=missing_ok)
+        if not missing_ok:
+            names.kinds(self._classes, as_tuple(self.query.on_change, ()))
         kinds = names.kinds(self._classes, self._fields, missing_ok=missing_ok)
         self._kinds = {self._names.of(name, kind): kind for name, kind in kinds.items()}
+
+    def is_idle(self, batch: Batch, engine: Engine) -> bool:
+        if batch.has_events_for(self.first_watch + self._reporting):
+            return False
+        if self._roster:
+            self._roster.read(batch, engine, self.first_shared)
+        return True
 
     def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
         watch = self.first_watch + self._reporting
@@ -110,7 +119,7 @@ class SampleAnswer(Answer):
         else:
             columns = [OP_NAMES.gather(ops)]
         if self._roster:
-            self._roster.read(batch, engine, watch + 1)
+            self._roster.read(batch, engine, self.first_shared)
             columns += [
                 self._entity_names(wide, engine),
                 *self._roster.columns(entities, wide, engine),
