@@ -70,7 +70,7 @@ class Dispatcher:
                 names.kinds(one.names, one.fields or ())
         declared = {descriptor.name for descriptor in self._events.descriptors.values()}
         for one in self._subscribed["game_event"]:
-            if declared and not one.missing_ok:
+            if engine.has_schema and not one.missing_ok:
                 require_matches(one.names, declared, "game event")
 
     def calls(self, batch: Batch, engine: Engine) -> Iterator[Call]:

@@ -162,6 +162,7 @@ class ReplayParser(Subscriptions):
             self.truncated_at_tick = engine.tick if is_whole else engine.tick_before
             replay._note_end(engine)
             replay._warn([f"the result is partial: {error}"])
+            yield from self._end_tick(engine) if is_whole else ()
         if engine.stop_tick is not None:
             self._summary = engine.summary()
 
@@ -181,11 +182,14 @@ class ReplayParser(Subscriptions):
                 for rest in engine.run(engine.tick):
                     yield from dispatcher.calls(rest, engine)
                 break
+        yield from self._end_tick(engine)
+
+    def _end_tick(self, engine: Engine) -> Iterator[Call]:
         if engine.tick > self._whole_tick:
             self._whole_tick = engine.tick
             yield from ((one.callback, (engine.tick,)) for one in self._subscribed["tick"])
-        if progress.end_tick is not None:
-            yield from self._once("game_end", progress.end_tick)
+        if self._progress.end_tick is not None:
+            yield from self._once("game_end", self._progress.end_tick)
 
     def _once(self, kind: str, tick: int) -> Iterator[Call]:
         if kind not in self._announced:

@@ -59,11 +59,6 @@ class Progress:
             if row["log_type"] == _GAME_STATE:
                 self._logged.setdefault(row.get("value"), timestamp)
             row["game_time_s"] = self._since_the_horn(timestamp)
-        is_end = (
-            row["log_type"] == _GAME_STATE and row.get("value") == self._names["post_game_state"]
-        )
-        if is_end and self.end_tick is None:
-            self.end_tick = row["tick"]
 
     def game_time_s(self, engine: Engine) -> int | None:
         return self._since_the_horn(self._raw_time(engine))

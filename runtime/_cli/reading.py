@@ -94,6 +94,8 @@ def state(
 
     with opened(file, specs, engine, out=out) as replay:
         entities = replay.state(tick).find(classes or None)
+        if classes and not entities:
+            replay.fields(classes)  # which refuses a class that the replay does not have
         write_frames([state_frame(entities)], form, out, one_value=True)
 
 

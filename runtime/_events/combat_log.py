@@ -132,6 +132,11 @@ class CombatLog:
         self._types = {one.number: one.name.removeprefix(_TYPE_PREFIX) for one in types}
         self.type_names = [*self._types.values()]
 
+    def type_name(self, given: str | int) -> str:
+        """As rows spell it, from its number or any spelling of its name."""
+        text = str(given).upper().removeprefix(_TYPE_PREFIX)
+        return self._types.get(int(text), text) if text.isdecimal() else text
+
     def rows(self, batch: Batch, engine: Engine) -> Iterator[tuple[Sent, dict[str, Any]]]:
         """Names are looked up as the table stands after the batch: it only ever grows."""
         table = engine.table(self._settings["names"]) if self._settings else None

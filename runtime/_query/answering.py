@@ -18,7 +18,7 @@ from runtime._query.event_answers import (
     ModifiersAnswer,
 )
 from runtime._query.names import Names
-from runtime._query.passes import Answer, Pass
+from runtime._query.passes import Answer, Pass, look_ahead
 from runtime._query.sample_answer import SampleAnswer
 from runtime._schema.naming import naming_for
 
@@ -51,7 +51,7 @@ def whole(replay: Replay, asked: Sequence[queries.Query]) -> list[pl.DataFrame]:
     frames = [pl.concat(pieces, how="diagonal") for pieces in zip(*run, strict=True)]
     clock = run.clock_reader.clock()
     if not run.clock_reader.knows_the_horn:
-        clock = replace(clock, start_time=_with_horn(replay, run).start_time)
+        clock = replace(clock, start_time=look_ahead(replay).start_time)
     return run.finished(frames, clock)
 
 
@@ -65,7 +65,7 @@ def in_batches(replay: Replay, asked: Sequence[queries.Query]) -> Iterator[list[
             clock = run.clock_reader.clock()
             if not (is_live or run.clock_reader.knows_the_horn):
                 if not has_looked:
-                    start_time, has_looked = _with_horn(replay, run).start_time, True
+                    start_time, has_looked = look_ahead(replay).start_time, True
                 clock = replace(clock, start_time=start_time)
             has_yielded = True
             yield run.finished(frames, clock)
@@ -73,19 +73,10 @@ def in_batches(replay: Replay, asked: Sequence[queries.Query]) -> Iterator[list[
         yield run.finished(frames, GameClock())
 
 
-def _with_horn(replay: Replay, run: Pass) -> GameClock:
-    """Game time counts from the horn, so rows from before it take a look ahead."""
-    if not run.clock_reader.watches:
-        return GameClock()
-    return replay._clock or clock_of(replay, until_horn=True)
-
-
-def clock_of(replay: Replay, *, until_horn: bool = False) -> GameClock:
-    """Looking ahead is no reason to fail: a fault there is for the query that reaches it."""
-    run = Pass(replay, [], is_quiet=until_horn)
+def clock_of(replay: Replay) -> GameClock:
+    run = Pass(replay, [])
     for _ in run:
-        if until_horn and run.clock_reader.knows_the_horn:
-            break
+        pass
     return run.clock_reader.clock()
 
 

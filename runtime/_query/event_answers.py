@@ -40,7 +40,7 @@ class CombatLogAnswer(Answer):
         _require_dota(query, dialect, "combat log")
         self._log = log = combat_log.CombatLog(dialect)
         self.message_ids, self.tables = log.reader.watched, log.tables
-        types = [str(one).upper() for one in as_tuple(query.types)]
+        types = [log.type_name(one) for one in as_tuple(query.types)]
         if not query.missing_ok:
             named = [one for one in types if not one.isdecimal()]
             require_matches(named, log.type_names, "type of combat-log entry")
@@ -76,7 +76,7 @@ class EventsAnswer(Answer):
 
     def check(self, names: Names, engine: Engine) -> None:
         declared = {one.name: one for one in self._events.descriptors.values()}
-        if declared and not self.query.missing_ok:
+        if engine.has_schema and not self.query.missing_ok:
             require_matches(self._globs, declared, "game event")
         for name in filter(self._is_wanted, declared if "*" not in self._globs else ()):
             for key, type_number in declared[name].keys:

@@ -67,7 +67,7 @@ class Names:
             found = self._first(names, self._naming.axes.get(glob, (glob,))[0])
             if found is None and not missing_ok:
                 known = {one.name for name in names for one in self.fields(name)}
-                near = _near(glob, [*known, *self._naming.axes])
+                near = _near(glob, {*known, *self._naming.axes} - {glob})
                 raise UnknownNameError(
                     f"no field of {' or '.join(classes)} matches {glob!r}.{near}"
                 )

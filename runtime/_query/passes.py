@@ -143,3 +143,15 @@ class Pass:
             if self._engine.error or self._engine.stop_tick is not None:
                 self._replay._clock = self.clock_reader.clock()
                 self._replay._packet_ticks = self.clock_reader.packet_ticks()
+
+
+def look_ahead(replay: Replay, through: int = -1) -> GameClock:
+    """The clock, as far as the horn (from which game time counts) and a tick. A fault on the way is
+    for the query that reaches it to report."""
+    if replay._clock is not None or not replay._recording.dialect.settings("clock"):
+        return replay._clock or GameClock()
+    run = Pass(replay, [], is_quiet=True)
+    for _ in run:
+        if run.clock_reader.knows_the_horn and run._engine.tick > through:
+            break
+    return run.clock_reader.clock()

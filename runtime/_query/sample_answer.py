@@ -16,13 +16,13 @@ from runtime._events.clock import GameClock
 from runtime._events.clock_reader import ticks_per_second
 from runtime._query.frames import OP_NAMES, VALUE_TYPES, BatchFrames
 from runtime._query.names import Names
-from runtime._query.passes import Answer
+from runtime._query.passes import Answer, look_ahead
 from runtime._query.queries import Sample, as_tick, as_tuple
 from runtime._query.roster import Roster
 from runtime._query.wide import ColumnNames, Wide, first_of
 from runtime._schema.naming import naming_for
 from runtime._state.batch import Batch, Op
-from runtime._state.engine import Engine
+from runtime._state.engine import NEVER, Engine
 from runtime._state.watching import Watch
 
 if TYPE_CHECKING:
@@ -59,7 +59,8 @@ def _schedule(query: Sample, replay: Replay) -> Sequence[int]:
         every = query.every or _DEFAULT_EVERY
         return range(-(-max(query.from_tick or 0, 0) // every) * every, _ALL_TICKS, every)
     if replay._recording.dialect.settings("clock"):
-        return replay.clock._ticks_every(query.every_seconds)
+        through = NEVER if query.to_tick is None else query.to_tick
+        return look_ahead(replay, through)._ticks_every(query.every_seconds)
     return _Multiples(query.every_seconds * ticks_per_second(replay._recording))
 
 

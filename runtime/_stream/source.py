@@ -59,6 +59,8 @@ class Source:
         deadline = time.monotonic() + self.patience
         while not (data := self._read_now(position, count)) and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
+        if not data:
+            self.patience = 0  # so that a later pass does not wait all over again
         return data
 
     def _read_now(self, position: int, count: int) -> bytes:

@@ -168,7 +168,7 @@ def test_a_cut_or_damaged_replay_gives_what_came_before(engine, is_cut):
     (parser := decode.ReplayParser(data, engine=engine)).on_tick(ticks.append)
     with pytest.warns(decode.ReplayWarning, match="partial"):
         parser.parse()
-    assert (ticks, parser.truncated_at_tick) == ([0, 1, 2] + [3] * (not is_cut), 3)
+    assert (ticks, parser.truncated_at_tick) == ([0, 1, 2, 3], 3)
     with pytest.raises(type(parser.parse_error)):
         decode.ReplayParser(data, engine=engine, strict=True).parse()
 
@@ -184,3 +184,13 @@ def test_misuse():
         parser.parse()
     with pytest.raises(RuntimeError, match="before parse"):
         parser.on_tick(print)
+
+
+def test_the_end_of_the_game_is_announced_when_a_cut_follows_it():
+    data = timed_match("new")
+    after = next(r for r in decode.open(data)._recording.records() if r.tick > 450)
+    parser, seen = decode.ReplayParser(data[: after.offset + 1]), []
+    parser.on_game_end(seen.append)
+    with pytest.warns(decode.ReplayWarning, match="partial"):
+        parser.parse()
+    assert seen == [450]

@@ -279,7 +279,10 @@ def test_skipping_by_stated_lengths_never_changes_a_result(wrong_from):
         recipe.packet(tick, recipe.entities(*entries, lengths=lengths))
     replay = decode.open(recipe.finish())
     with pytest.warns(decode.ReplayWarning) if wrong_from else nullcontext():
-        assert values(replay.changes("Unit")) == list(range(1, 120))
+        asked = decode.Changes("Unit"), decode.Sample("Unit", "health", 1), decode.Messages()
+        changes, samples, messages = replay.query(*asked)
+    assert values(changes) == samples["health"].to_list()[1:] == list(range(1, 120))
+    assert messages.filter(pl.col("tick") >= 0)["tick"].to_list() == list(range(120))
     assert replay._completed.has_skipped == (wrong_from is None)
 
 
@@ -299,6 +302,22 @@ def test_64_bit_ids_keep_every_digit_in_every_format(tmp_path, form):
             assert f"'{2**64 - 1}'" in str([*map(json.loads, text.splitlines())])
 
 
+def test_a_type_of_entry_by_any_spelling():
+    replay = decode.open(timed_match("new"))
+    assert [len(replay.combat_log(t)) for t in (9, "9", "DOTA_COMBATLOG_GAME_STATE", 4)] == [
+        2,
+        2,
+        2,
+        0,
+    ]
+
+
+def test_sampling_by_the_clock_needs_nothing_past_its_last_tick():
+    data = timed_match("new")
+    frame = decode.open(data[:-200]).sample(HERO, "x", every_seconds=2, to_tick=200)
+    assert frame["tick"].to_list() == [30, 180]
+
+
 def test_the_commands(tmp_path):
     (path := tmp_path / "a.dem").write_bytes(timed_match("new"))
     sampled = demogram(
@@ -312,5 +331,6 @@ def test_the_commands(tmp_path):
     typo = demogram("changes", path, "-c", HERO, "-f", "m_iHelth")
     assert (typo.status, typo.out, "m_iHealth" in typo.err) == (2, "", True)
     assert demogram("sample", path, "--every", 0).status == 2
+    assert demogram("state", path, "--class", "Nope").status == 2
     assert demogram("info", path, "--out", path).status == 2
     assert path.read_bytes() == timed_match("new")
