@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from tests.support.shared import ROOT, recording
+from tests.support.scripted import scripted
+from tests.support.shared import ROOT
 
 PAGES = ["README.md", "docs/reading.md", "docs/queries.md", "docs/callbacks.md"]
 
@@ -16,7 +17,7 @@ def blocks(page, language):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_examples(page, tmp_path, monkeypatch):
-    shutil.copy(recording("dota_2024_pregame"), tmp_path / "match.dem")
+    shutil.copy(scripted("captains").path, tmp_path / "match.dem")
     monkeypatch.chdir(tmp_path)
     examples = blocks(page, "python")
     assert examples
