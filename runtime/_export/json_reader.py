@@ -7,8 +7,10 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import MISSING, fields, is_dataclass
+from functools import cache
 from pathlib import Path
-from typing import IO, Any, get_args, get_origin
+from types import NoneType
+from typing import IO, Any, get_args, get_origin, get_type_hints
 
 import polars as pl
 
@@ -89,16 +91,22 @@ class _Reader:
     def __init__(self) -> None:
         self.unknown: set[str] = set()
 
-    def fields(self, kind: type, found: Any) -> dict[str, Any]:
+    def fields(self, kind: Any, found: Any) -> dict[str, Any]:
         hints = hints_of(kind)
         self._note_unknown(kind, _checked(found, dict, "an object"))
-        return {k: self._at(f".{k}", hints[k], v) for k, v in found.items() if k in hints}
+        return {
+            name: None
+            if value is None and name in _optional_fields(kind)
+            else self._at(f".{name}", hints[name], value)
+            for name, value in found.items()
+            if name in hints
+        }
 
     def _note_unknown(self, kind: type, names: Iterable[str]) -> None:
         self.unknown |= {f"{kind.__name__}.{name}" for name in names - hints_of(kind).keys()}
 
     def _at(self, step: str | int, hint: Any, value: Any) -> Any:
-        if type(value) is hint or (value is None and get_origin(hint) is None):
+        if type(value) is hint or (value is None and hint in _EXPECTED):
             return value
         try:
             return self._value(hint, value)
@@ -112,8 +120,6 @@ class _Reader:
         if is_dataclass(hint):
             return self._record(hint, value)
         shape, inner = get_origin(hint), [*map(plain_hint, get_args(hint))]
-        if value is None:
-            return None
         if shape is dict:
             pairs = _checked(value, dict, "an object").items()
             return {_key(inner[0], k): self._at(f".{k}", inner[1], v) for k, v in pairs}
@@ -156,6 +162,11 @@ def _columns(kind: type, items: list[dict[str, Any]]) -> Rows[Any]:
             extras[name][at] = _scalar(Any, value)
     columns += [pl.Series(name, values) for name, values in extras.items() if name not in schema]
     return Rows(kind, pl.DataFrame(columns))
+
+
+@cache
+def _optional_fields(kind: Any) -> set[str]:
+    return {name for name, hint in get_type_hints(kind).items() if NoneType in get_args(hint)}
 
 
 def _checked(value: Any, shape: Any, expected: str) -> Any:

@@ -51,7 +51,7 @@ def _plain(value: Any) -> Any:
 
 
 def _rows(records: Rows[Any]) -> Iterator[str]:
-    """What `_plain` would give, some twenty times as fast."""
+    """What `_plain` would give, without making the records."""
     yield "["
     for start in range(0, len(records), _ROWS_AT_ONCE):
         part = Rows(records.kind, records.frame.slice(start, _ROWS_AT_ONCE))

@@ -187,8 +187,8 @@ def _inventory(match: MatchData, player: ParsedPlayer) -> Json:
 
 def _ward(match: MatchData, ward: WardEvent, kind: str) -> Json:
     row: Json = {"time": _stamp(match, ward.tick), "type": kind}
-    if cell := getattr(ward, "cell", None):
-        x, y, z = cell
+    if ward.cell is not None:
+        x, y, z = ward.cell
         row |= {"key": f"[{round_half_up(x)},{round_half_up(y)}]", "x": x, "y": y, "z": z}
     return row | {"entityleft": False, "ehandle": ward.handle}
 

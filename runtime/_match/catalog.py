@@ -68,11 +68,6 @@ def game_mode_title(id: int | None) -> str | None:
     return modes.titles.get(modes.names.get(id))
 
 
-def lobby_type_title(id: int | None) -> str | None:
-    types = _table()["lobby_type"]
-    return types.titles.get(types.names.get(id))
-
-
 def ancients() -> frozenset[str]:
     """The unit names of the ancient neutral creeps."""
     return frozenset(name for name in _table()["ancient"].titles if name)

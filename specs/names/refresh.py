@@ -43,10 +43,9 @@ def rows(package: tarfile.TarFile) -> Iterator[tuple[str, str, str, str]]:
     for numbers, name in table("ability_ids").items():
         for number in numbers.split(","):
             yield "ability", number, name, ""
-    for kind in ("game_mode", "lobby_type"):
-        for number, row in table(kind).items():
-            name = row["name"].removeprefix(f"{kind}_")
-            yield kind, number, name, name.replace("_", " ").title()
+    for number, mode in table("game_mode").items():
+        name = mode["name"].removeprefix("game_mode_")
+        yield "game_mode", number, name, name.replace("_", " ").title()
     for name in table("ancients"):
         yield "ancient", "", name, ""
 
