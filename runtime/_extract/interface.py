@@ -1,7 +1,6 @@
 """What an extractor is, and what it is given."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
@@ -58,10 +57,26 @@ class Context:
     """The match so far. `context[name]` is a result that another extractor returned."""
 
     def __init__(self, replay: Replay) -> None:
-        self.match = ParsedMatch()
         self.spec = Settings(replay._recording.dialect.spec)
         self._replay = replay
+        self._extent: tuple[GameClock, Any] | None = None
+        """The clock and the packets' ticks of the pass that ended soonest."""
+        self._forget()
+
+    def _forget(self) -> None:
+        self.match = ParsedMatch()
         self._results: dict[str, Any] = {}
+
+    def _ask(self, queries: Sequence[Query]) -> list[pl.DataFrame]:
+        """A pass skips the classes that no query names, and any damage in them. So one may get
+        further than another, and only what all of them reached is kept."""
+        replay = self._replay
+        frames = replay.query(*queries)
+        if self._extent is None or replay.clock.last_tick < self.clock.last_tick:
+            self._extent = replay.clock, replay._packet_ticks
+        if replay.clock.last_tick > self.clock.last_tick:
+            return [frame.filter(pl.col("tick") <= self.clock.last_tick) for frame in frames]
+        return frames
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._results:
@@ -69,9 +84,13 @@ class Context:
             raise KeyError(f"there is no result {name!r} yet: is it among `needs`?{hint}")
         return self._results[name]
 
-    @cached_property
+    @property
     def clock(self) -> GameClock:
-        return self._replay.clock
+        return self._replay.clock if self._extent is None else self._extent[0]
+
+    @property
+    def _packet_ticks(self) -> Any:
+        return self._replay._packet_ticks if self._extent is None else self._extent[1]
 
     def player(self, replay_player_id: int | None) -> ParsedPlayer | None:
         """The player whom an entity or a message means by this id. None for a spectator."""

@@ -58,7 +58,12 @@ class Plan:
         returned: dict[Extractor, dict[str, Any]] = {}
         answers: dict[Extractor, dict[str, pl.DataFrame]] = {}
         while waiting := [x for x in self.order if x not in returned]:
+            extent = context._extent
             answers |= _answer(context, self._next_listeners(waiting, set(answers)))
+            if extent is not None and context._extent is not extent:
+                # This pass met damage that an earlier one skipped, so what that one gave runs on.
+                context._forget()
+                return self.run(context)
             for extractor in waiting:
                 if extractor in answers and all(x in returned for x in self._before(extractor)):
                     results = _checked(
@@ -88,7 +93,7 @@ def _answer(
         passes[on_entities // _ENTITY_QUERIES_A_PASS].append(question)
         on_entities += isinstance(question[2], Changes | Lifecycle | Sample)
     for batch in passes.values():
-        frames = context._replay.query(*(query for _, _, query in batch))
+        frames = context._ask([query for _, _, query in batch])
         for (extractor, name, _), frame in zip(batch, frames, strict=True):
             answers[extractor][name] = frame
     return answers

@@ -97,7 +97,7 @@ def _snapshot_ticks(context: Context, end_tick: int) -> list[int]:
     """The rhythm starts again at the horn, and the end of play has a snapshot of its own."""
     step, match = context.spec.match_rules.snapshot_ticks, context.match
     horn = end_tick + 1 if match.game_start_tick is None else match.game_start_tick
-    packets = context._replay._packet_ticks
+    packets = context._packet_ticks
     origins = np.where(packets < horn, 0, horn)
     # The next beat after each packet: where no packet came, nothing has changed.
     beats = origins - (origins - packets) // step * step
@@ -108,7 +108,7 @@ def _snapshot_ticks(context: Context, end_tick: int) -> list[int]:
 def _intervals(context: Context, first_tick: int, end_tick: int) -> pl.DataFrame:
     """The first packet at which the rounded clock reaches each second, until play ends."""
     clock = context.clock
-    ticks = context._replay._packet_ticks
+    ticks = context._packet_ticks
     is_over = context.match.post_game_tick is not None
     ticks = ticks[(ticks >= first_tick) & (ticks < end_tick + (not is_over))]
     seconds = pl.Series(np.floor(clock.raw_times(ticks) + 0.5), nan_to_null=True)

@@ -2,7 +2,6 @@
 
 import bz2
 import pickle
-import re
 from dataclasses import fields
 
 import polars as pl
@@ -14,7 +13,7 @@ from runtime._extract.parsing import parse_replay
 from runtime.encode import ReplayBuilder
 from tests.support.scene import Scene
 from tests.support.scripted import parsed, scripted
-from tests.support.shared import ROOT
+from tests.test_docs import blocks
 
 FIELDS = {field.name for field in fields(decode.ParsedMatch)} | {
     f"players.{field.name}" for field in fields(decode.ParsedPlayer)
@@ -63,8 +62,8 @@ def test_the_examples_in_the_docs(tmp_path, monkeypatch):
     (tmp_path / "match.dem").symlink_to(scripted().path)
     monkeypatch.chdir(tmp_path)
     names = {}
-    for code in re.findall(r"```python\n(.*?)```", (ROOT / "docs/extractors.md").read_text(), re.S):
-        exec(code, names)
+    for page in ("docs/match.md", "docs/extractors.md"):
+        exec("\n".join(blocks(page, "python")), names)
     deaths = [death for death in scripted().truth.all("death") if death.victim is not None]
     mana = names["match"].extras["mana_at_death"]
     assert mana.select("tick", "player_id").rows() == [(d.tick, d.victim) for d in deaths]
@@ -152,6 +151,16 @@ def test_a_cut_replay_gives_what_came_before():
     ]
     with pytest.raises(decode.TruncatedReplayError):
         decode.parse(cut, strict=True)
+
+
+def test_damage_that_only_the_second_pass_meets_ends_the_whole_match(tmp_path):
+    # The first pass skips runes, and so reads to the end.
+    (spec := tmp_path / "wrong.toml").write_text('[fields]\nm_iRuneType = "u(32)"')
+    with pytest.warns(decode.ReplayWarning, match="CDOTA_Item_Rune"):
+        match = decode.parse(scripted().path, specs=spec)
+    assert 0 < match.truncated_at_tick < parsed().runes[0].spawn_tick
+    assert match.combat_log[-1].tick <= match.truncated_at_tick == match.game_clock.last_tick
+    assert (match.towers, match.duration, match.players[0].level) == ([], None, 1)
 
 
 def test_an_archive_gives_the_same_match():
