@@ -5,6 +5,7 @@ import pytest
 import runtime.decode as decode
 from runtime.encode import ReplayBuilder
 from tests.support.scene import HORN, Scene, at_second
+from tests.support.scripted import scripted
 
 AEGIS, DUST = 8, "modifier_item_dustofappearance"
 WARD = "npc_dota_observer_wards"
@@ -172,3 +173,12 @@ def test_a_threshold_can_be_changed_by_a_spec(tmp_path):
     (spec := tmp_path / "longer.toml").write_text("[match_rules]\nfight_ticks = 900")
     assert [fight.winner for fight in scene.parse("fights").fights] == ["radiant", "dire"]
     assert [fight.winner for fight in scene.parse("fights", specs=spec).fights] == ["draw"]
+
+
+def test_without_its_counter_a_buybacks_cost_is_estimated(tmp_path):
+    (spec := tmp_path / "older.toml").write_text('[ledger_fields]\nspent_on_buybacks = "m_iNone"')
+    match = decode.parse(scripted().path, only="players.buybacks", specs=spec)
+    (true,) = scripted().truth.all("buyback")
+    (ours,) = match.players[true.player].buybacks
+    assert (ours.cost_exact, ours.reliable_gold) == (False, None)
+    assert ours.cost == pytest.approx(200 + true.net_worth // 13, abs=1)
