@@ -60,10 +60,9 @@ class _Camp:
             combat.strike(stage, creep, player, 20 + 15 * self.size)
             combat.nuke(player, creep)
             yield 1.5
-            while stage.neutral_death_tick == stage.tick:  # one tick's deaths must have one killer
+            while not stage.claim_tick("neutral"):
                 yield 0.1
-            stage.neutral_death_tick = fact.death_tick = stage.tick
-            fact.by = player.slot
+            fact.death_tick, fact.by = stage.tick, player.slot
             combat.slay(stage, player, creep)
             fall(stage, creep)
             player["last_hits"] += 1
@@ -133,6 +132,7 @@ def jungle(stage: Stage, cast: Cast) -> Scene:
         yield 10
         if minute % 10 == 2:
             pairs = [(cast.side(team)[4], side[0]) for team, side in camps.items()]
+            pairs = pairs if minute == 2 else pairs[:1]
             stage.start(booked([player for player, _ in pairs], _stack(stage, pairs)))
         for team, side in camps.items():
             is_laning = stage.time < LANING_SECONDS

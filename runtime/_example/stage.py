@@ -15,6 +15,7 @@ Scene = Generator[float, None, None]
 """Acts, and yields the seconds of play to wait before it acts again."""
 
 _WORLD_OFFSET = 16384
+_MAP_EDGE = 8500
 _CELL_PAIR = 256
 _FIRST_FREE_INDEX = 65
 """The world and the players' controllers have the indexes below."""
@@ -34,7 +35,7 @@ class Stage:
         self.horn = 0
         self.lookouts: dict[int, list[Place]] = {RADIANT: [], DIRE: []}
         """Where each team has an observer ward."""
-        self.neutral_death_tick = -1
+        self._last_deaths: dict[str, int] = {}
         self._paused_ticks = 0
         self._waiting: list[tuple[int, int, Scene]] = []
         self._turns = itertools.count()
@@ -97,6 +98,12 @@ class Stage:
     def _go_to(self, tick: int) -> None:
         self.builder.at(tick)
         self.truth.clock[tick] = self.clock
+
+    def claim_tick(self, kind: str) -> bool:
+        """False if a unit of this kind has died on this tick: the log would not tell them apart."""
+        is_free = self._last_deaths.get(kind) != self.tick
+        self._last_deaths[kind] = self.tick
+        return is_free
 
     def record(self, kind: str, /, **details: Any) -> Fact:
         fact = Fact(tick=self.tick, time=self.time, **details)
@@ -182,5 +189,5 @@ class Stage:
         self.record("sighting", **identity, player=slot, seen_by=seen_by)
 
     def near(self, place: Sequence[int], reach: int) -> Place:
-        draw = self.random.randint
-        return place[0] + draw(-reach, reach), place[1] + draw(-reach, reach)
+        x, y = (along + self.random.randint(-reach, reach) for along in place[:2])
+        return max(-_MAP_EDGE, min(x, _MAP_EDGE)), max(-_MAP_EDGE, min(y, _MAP_EDGE))

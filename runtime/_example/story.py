@@ -119,11 +119,7 @@ class Story:
             (losers[:3], partial(raze, losers[:3], "tower1_mid")),
             (everyone, self._river_fight),
             (winners[:3], partial(raze, winners[:3], "tower1_mid")),
-            (
-                [*winners[:3], losers[1]],
-                partial(self.roshan.slay, winners[:3], losers[1], "stolen"),
-            ),
-            (everyone, self._paused_fight),
+            (everyone, self._theft_and_revenge),
             (winners[:4], partial(raze, winners[1:4], "tower2_mid", creep)),
             (everyone, self._second_roshan),
         ]
@@ -136,7 +132,7 @@ class Story:
         start, span = stage.time, self.seconds - _LAST_PUSH_SECONDS - stage.time
         for number, (players, act) in enumerate(acts):
             yield from self._skirmish_until(start + span * number / len(acts))
-            if number % 2 == 0:
+            if number in (0, 2, 4, 5):
                 stage.start(sideshows.pop(0))
             yield from booked(players, act())
         yield from self._skirmish_until(start + span)
@@ -186,9 +182,10 @@ class Story:
         combat.cast(caster, name, None if effect else target)
         combat.reveal(caster, target, f"modifier_{effect or name}", seconds)
 
-    def _paused_fight(self) -> Scene:
-        """The Aegis is used, the game is paused, and the carry buys back."""
+    def _theft_and_revenge(self) -> Scene:
+        """The Aegis is stolen and used, the game is paused, and the carry buys back."""
         stage, winners, losers = self.stage, self.winners, self.losers
+        yield from self.roshan.slay(winners[:3], losers[1], "stolen")
         yield from self._meet(stage.near(on_side("bounty_rune", losers[0].team), 500))
         self._reveal(winners[3], "bounty_hunter_track", losers[0], "", 30)
         self._reveal(winners[2], "slardar_amplify_damage", losers[2], "", 18)
@@ -223,6 +220,7 @@ class Story:
         stage, winners, losers, raze = self.stage, self.winners, self.losers, self.buildings.raze
         yield from self._meet(on_side("buildings", losers[0].team)["tower3_mid"])
         objectives.plant_banner(winners[2])
+        wards.Ward(winners[4], "observer")
         combat.reveal(winners[2], losers[3], "modifier_gem_active_truesight", None)
         self._reveal(winners[3], "bounty_hunter_track", losers[2], "", 30)
         kills = [(winners[1], losers[4]), (losers[0], winners[3])]

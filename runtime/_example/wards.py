@@ -66,6 +66,8 @@ class Ward(Unit):
 
     def live(self, seconds: float | None, killer: Unit | None, *, is_logged: bool = True) -> Scene:
         yield seconds or self.lifetime
+        while not self.stage.claim_tick(self.name):
+            yield 1 / TICKS_A_SECOND
         self.end(killer, is_logged=is_logged)
         fall(self.stage, self)
 
@@ -102,6 +104,7 @@ def awkward_wards(stage: Stage, owner: Player, enemy: Player) -> Scene:
     yield from booked([owner], gather([owner], _spot(owner), 100))
     first = Ward(owner, "observer")
     yield first.lifetime
+    stage.claim_tick(first.name)
     first.end(enemy)
     yield 2
     stage.remove(first.entity)

@@ -148,7 +148,9 @@ def test_hero_kills_assists_and_deaths(match, truth):
             assert row.gold_fed == amount(truth.all("gold", tick=row.tick, reason=12))
             states = truth.players[slot].history.changes["life_state"]
             back = next((t for t, state in states if t > row.tick and not state), truth.end_tick)
-            assert row.time_dead == pytest.approx(truth.clock[back] - truth.clock[row.tick], abs=1)
+            assert row.time_dead == pytest.approx(
+                truth.second(back) - truth.second(row.tick), abs=1
+            )
 
 
 @against_truth
