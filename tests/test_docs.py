@@ -8,7 +8,7 @@ import pytest
 from tests.support.scripted import scripted
 from tests.support.shared import ROOT
 
-PAGES = ["README.md", "docs/reading.md", "docs/queries.md", "docs/callbacks.md"]
+PAGES = ["README.md", "docs/reading.md", "docs/queries.md", "docs/callbacks.md", "docs/exports.md"]
 
 
 def blocks(page, language):

@@ -11,7 +11,7 @@ import typer
 
 from runtime._cli import options
 from runtime._cli.opening import Exit, opened
-from runtime._cli.output import _destination, say, write_frames
+from runtime._cli.output import destination, say, write_frames
 from runtime._errors import ReplayError
 from runtime._query.engines import EngineName
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 _DEFAULT_TABLE = "player_summary"
-_DIFFERS_FROM_VALVE = 4
 
 
 class MatchFormat(StrEnum):
@@ -100,7 +99,7 @@ def _write(
         paths = (match.to_csv if form is MatchFormat.CSV else match.to_parquet)(out, tables)
         say(f"wrote {len(paths)} table{'s' * (len(paths) > 1)} to {out}")
     else:
-        with _destination(out) as file:
+        with destination(out) as file:
             if form is MatchFormat.JSON:
                 file.writelines(piece.encode() for piece in json_pieces(match))
             elif form is MatchFormat.OPENDOTA:
@@ -122,4 +121,4 @@ def _check(match: ParsedMatch) -> int | None:
         say(f"{'estimate' if one.is_estimate else 'difference'}: {one}")
     wrong = sum(not one.is_estimate for one in differences)
     say(f"check: {facts - wrong} of {facts} facts agree with Valve's own results")
-    return _DIFFERS_FROM_VALVE if wrong else None
+    return Exit.DIFFERS_FROM_VALVE if wrong else None

@@ -21,6 +21,7 @@ class Exit(IntEnum):
     UNREADABLE = 1
     USAGE = 2
     PARTIAL = 3
+    DIFFERS_FROM_VALVE = 4
 
 
 @contextmanager

@@ -47,7 +47,7 @@ def _exact_in_json(value: Any) -> Any:
 
 
 @contextmanager
-def _destination(out: Path | None) -> Iterator[IO[bytes]]:
+def destination(out: Path | None) -> Iterator[IO[bytes]]:
     if out is None:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
@@ -67,7 +67,7 @@ def write_frames(
 
     if form is Format.PARQUET and out is None and sys.stdout.isatty():
         raise typer.BadParameter("Parquet is not text: give --out, or redirect the output")
-    with _destination(out) as file:
+    with destination(out) as file:
         if form is Format.TABLE:
             file.write(_table(frames).encode())
         elif form is Format.PARQUET:

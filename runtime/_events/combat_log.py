@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
-from grammar.text import to_text
 from runtime._events.game_events import GameEvent, GameEvents
 from runtime._events.messages import MessageReader, Sent
 from runtime._messages.dialect import Dialect
 from runtime._state.batch import Batch
 from runtime._state.engine import Engine
+from runtime._state.tables import Table, key_in
 
 ENTRY, BULK = "CMsgDOTACombatLogEntry", "CDOTAUserMsg_CombatLogBulkData"
 _TYPE_PREFIX = "DOTA_COMBATLOG_"
@@ -112,6 +113,11 @@ NAMES = (
 )
 
 
+def _name_at(table: Table | None, index: int) -> str:
+    key = key_in(table, index) if index else ""
+    return f"#{index}" if key is None else key
+
+
 class CombatLog:
     """Makes rows: dictionaries with the entry's names, and no key for what is absent."""
 
@@ -128,6 +134,7 @@ class CombatLog:
         self._names = {
             field: RENAMED.get(field.name, field.name) for field in self.descriptor.fields
         }
+        self._repeated = [name for one, name in self._names.items() if not one.has_presence]
         types = self.descriptor.fields_by_name["type"].enum_type.values
         self._types = {one.number: one.name.removeprefix(_TYPE_PREFIX) for one in types}
         self.type_names = [*self._types.values()]
@@ -140,21 +147,19 @@ class CombatLog:
     def rows(self, batch: Batch, engine: Engine) -> Iterator[tuple[Sent, dict[str, Any]]]:
         """Names are looked up as the table stands after the batch: it only ever grows."""
         table = engine.table(self._settings["names"]) if self._settings else None
-        rows, known = table.rows if table else {}, {0: ""}
-
-        def name(index: int) -> str:
-            if index not in known:
-                known[index] = to_text(rows[index].key) if index in rows else f"#{index}"
-            return known[index]
+        name = cache(lambda index: _name_at(table, index))
+        default_type = self.descriptor.fields_by_name["type"].default_value
+        with_a_name_as_value = self._settings.get("types_with_a_name_as_value", ())
 
         for sent, message in self.reader.parsed(batch, engine):
             for source, row in self._unresolved(sent, message, engine):
-                log_type = row.get("log_type", self.descriptor.fields_by_name["type"].default_value)
+                log_type = row.get("log_type", default_type)
                 row["log_type"] = log_type = self._types.get(log_type) or str(log_type)
                 for key in NAMES:
                     row[key] = name(row.get(key, 0))
-                is_name = log_type in self._settings["types_with_a_name_as_value"]
-                row["value_name"] = name(row.get("value", 0)) if is_name else ""
+                row["value_name"] = (
+                    name(row.get("value", 0)) if log_type in with_a_name_as_value else ""
+                )
                 if "value" in row:
                     row["value"] = (row["value"] + 2**31) % 2**32 - 2**31
                 row["tick"], row["source"] = sent.tick, source
@@ -173,10 +178,11 @@ class CombatLog:
 
     def _from_message(self, message: Any) -> dict[str, Any]:
         names = self._names
-        return {
-            names[one]: value if isinstance(value, int | float | str) else list(value)
-            for one, value in message.ListFields()
-        }
+        row = {names[one]: value for one, value in message.ListFields()}
+        for name in self._repeated:
+            if name in row:
+                row[name] = list(row[name])
+        return row
 
     def _from_event(self, event: GameEvent) -> dict[str, Any]:
         # Before the event had these two keys, only heroes' doings were logged.

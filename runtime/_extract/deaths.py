@@ -13,18 +13,20 @@ IS_SUICIDE = (pl.col("attacker_name") == pl.col("target_key")) & ~pl.col("attack
 
 class HeroDeaths(Extractor):
     """Those rows of `log`, with `seems_undone` (OpenDota's guess) and `is_undone` (the log's own
-    flag, or the guess in a replay that never sets it)."""
+    flag, or where it is absent in a replay that never sets it, the guess)."""
 
     provides = ("hero_deaths",)
     needs = ("log", "announcements", "intervals")
 
     def extract(self, context: Context, frames: Frames) -> Results:
-        deaths = entries(context, "DEATH").filter("on_real_hero")
+        # The log can flag as heroes what only behaves like one, such as Lone Druid's bear.
+        is_hero = pl.col("target_name").str.starts_with(context.spec.match_names.hero_prefix)
+        deaths = entries(context, "DEATH").filter("on_real_hero", is_hero)
         timed = deaths.drop_nulls(["time", "target_player"]).to_dicts()
         guesses = (_by_aegis, _by_modifier, _by_quick_return)
         undone = [death["entry"] for guess in guesses for death in guess(context, timed)]
         guessed, flagged = pl.col("entry").is_in(undone), pl.col("will_reincarnate")
-        is_undone = flagged.fill_null(False) if deaths["will_reincarnate"].any() else guessed
+        is_undone = flagged.fill_null(False if deaths["will_reincarnate"].any() else guessed)
         return {"hero_deaths": deaths.with_columns(seems_undone=guessed, is_undone=is_undone)}
 
 

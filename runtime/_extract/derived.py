@@ -1,5 +1,6 @@
 """The outcome as entities and the log alone tell it."""
 
+import math
 from collections.abc import Iterable
 
 import polars as pl
@@ -37,8 +38,11 @@ class Derived(Extractor):
             setattr(result, f"{side}_score", _sum(own.kills for p, own in pairs if p.team == team))
             # A recording that starts late has missed what fell before.
             if not timeline.began_late:
-                towers = [kill.tower_name for kill in match.towers if kill.team == team]
-                barracks = [kill.barracks_name for kill in match.barracks if kill.team == team]
+                last = match.post_game_tick or math.inf  # creeps fight on after the end
+                towers = [k.tower_name for k in match.towers if k.team == team and k.tick <= last]
+                barracks = [
+                    k.barracks_name for k in match.barracks if k.team == team and k.tick <= last
+                ]
                 setattr(result, f"tower_status_{side}", _standing(ids.tower_bits, towers))
                 setattr(result, f"barracks_status_{side}", _standing(ids.barracks_bits, barracks))
         result.first_blood_time = _first_blood(context)

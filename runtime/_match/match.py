@@ -8,6 +8,7 @@ from typing import Any
 
 from runtime._events.clock import GameClock
 from runtime._events.combat_log import CombatLogEntry
+from runtime._match.catalog import hero_title
 from runtime._match.chat import ChatEntry, ChatWheelEntry
 from runtime._match.draft import DraftEvent, DraftTiming
 from runtime._match.economy import NeutralItemFoundEvent
@@ -205,4 +206,5 @@ def _letters(name: str) -> str:
 def _hero_spellings(player: ParsedPlayer) -> list[str]:
     if not player.hero_name:
         return []
-    return [_letters(player.hero_name), _letters(player.hero_name.partition("_hero_")[2])]
+    names = player.hero_name, player.hero_name.partition("_hero_")[2], hero_title(player.hero_name)
+    return [_letters(name) for name in names if name]

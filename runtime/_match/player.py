@@ -225,6 +225,7 @@ class ParsedPlayer:
     observer_kills: int | None = None
     sentry_kills: int | None = None
     roshan_kills: int | None = None
+    """As OpenDota counts them, so with Roshan's Banner. `roshans_killed` is the game's count."""
     multi_kills: dict[str, int] = field(default_factory=dict)
     """Counts by size."""
     kill_streaks: dict[str, int] = field(default_factory=dict)

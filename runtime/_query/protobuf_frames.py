@@ -16,6 +16,7 @@ _TYPES: Mapping[int, Any] = {
     FieldDescriptor.CPPTYPE_UINT64: pl.UInt64,
     FieldDescriptor.CPPTYPE_STRING: pl.String,
 }
+_NUMBERS = (int, float, bool)
 
 
 def _is_text(field: Any) -> bool:
@@ -23,9 +24,7 @@ def _is_text(field: Any) -> bool:
 
 
 def _is_repeated(field: Any) -> bool:
-    return (
-        field.is_repeated if hasattr(field, "is_repeated") else field.label == field.LABEL_REPEATED
-    )
+    return not field.has_presence  # in our protos, every single field has it
 
 
 def dtype_of(field: Any) -> Any:
@@ -52,7 +51,7 @@ def _plain(field: Any, value: Any) -> Any:
 
 def as_row(message: Any) -> dict[str, Any]:
     return {
-        field.name: value if isinstance(value, int | float) else _plain(field, value)
+        field.name: value if type(value) in _NUMBERS else _plain(field, value)
         for field, value in message.ListFields()
     }
 

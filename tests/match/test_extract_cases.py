@@ -182,3 +182,30 @@ def test_without_its_counter_a_buybacks_cost_is_estimated(tmp_path):
     (ours,) = match.players[true.player].buybacks
     assert (ours.cost_exact, ours.reliable_gold) == (False, None)
     assert ours.cost == pytest.approx(200 + true.net_worth // 13, abs=1)
+
+
+def test_a_death_that_the_log_calls_final_is_not_guessed_away():
+    scene = Scene()
+    scene.run_to(1).announce(AEGIS, 1)
+    scene.run_to(3).log("DEATH", "axe", "lina", will_reincarnate=False)
+    assert len(scene.run_to(5).parse("players.deaths_log").players[1].deaths_log) == 1
+
+
+def test_a_unit_that_is_only_flagged_as_a_hero_draws_no_first_blood():
+    scene = Scene(["lone_druid", "lina"]).run_to(2)
+    names = {"attacker_name": "npc_dota_hero_lina", "target_name": "npc_dota_lone_druid_bear1"}
+    scene.builder.combat_log(type="DOTA_COMBATLOG_DEATH", is_target_hero=True, **names)
+    match = scene.run_to(4).parse("first_blood_time", "fights")
+    assert (match.first_blood_time, match.fights) == (None, [])
+
+
+def test_a_tower_that_falls_after_the_end_still_stands_in_the_result():
+    scene = Scene()
+    scene.run_to(5).log("GAME_STATE", value=6)
+    scene.run_to(8).log("DEATH", "axe", "npc_dota_badguys_tower1_top")
+    assert scene.run_to(10).parse("derived").derived.tower_status_dire == 2047
+
+
+def test_a_player_is_found_by_the_heros_title():
+    match = Scene(["nevermore", "zuus"]).run_to(1).parse("players.hero_name")
+    assert [match.find_player(name).player_id for name in ("Shadow Fiend", "zeus")] == [0, 1]
