@@ -60,7 +60,7 @@ class _Camp:
             combat.strike(stage, creep, player, 20 + 15 * self.size)
             combat.nuke(player, creep)
             yield 1.5
-            while not stage.claim_tick("neutral"):
+            while not stage.claim_tick():
                 yield 0.1
             fact.death_tick, fact.by = stage.tick, player.slot
             combat.slay(stage, player, creep)

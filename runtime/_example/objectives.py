@@ -6,6 +6,7 @@ from runtime._example import combat, economy
 from runtime._example.cast import Cast, gather
 from runtime._example.game import (
     DIRE,
+    ITEMS,
     MAP,
     NEUTRALS,
     NO_HANDLE,
@@ -156,6 +157,7 @@ def tormentor(stage: Stage, players: Sequence[Player]) -> Scene:
     yield 0.1
     combat.slay(stage, killer, unit)
     fall(stage, unit)
+    killer.truth.buffs.append(ITEMS["aghanims_shard"]["buff"])
     stage.record("tormentor", by=killer.slot, team=killer.team)
 
 

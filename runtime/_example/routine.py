@@ -130,7 +130,7 @@ def _work(player: Player, cast: Cast) -> None:
         combat.slay(stage, player, lane_creep(stage, player.team))
         player["denies"] += 1
     # The log grows denser as a match goes on.
-    for _ in range(int(chance() + 0.1 + (stage.time / 1080) ** 2)):
+    for _ in range(int(chance() + 0.1 + min(stage.time / 1080, 2.5) ** 2)):
         creep = lane_creep(stage, enemy_of(player.team))
         combat.attack(player, creep)
         if chance() < 0.3:

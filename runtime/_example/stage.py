@@ -35,7 +35,7 @@ class Stage:
         self.horn = 0
         self.lookouts: dict[int, list[Place]] = {RADIANT: [], DIRE: []}
         """Where each team has an observer ward."""
-        self._last_deaths: dict[str, int] = {}
+        self._claimed_tick = -1
         self._paused_ticks = 0
         self._waiting: list[tuple[int, int, Scene]] = []
         self._turns = itertools.count()
@@ -99,10 +99,9 @@ class Stage:
         self.builder.at(tick)
         self.truth.clock[tick] = self.clock
 
-    def claim_tick(self, kind: str) -> bool:
-        """False if a unit of this kind has died on this tick: the log would not tell them apart."""
-        is_free = self._last_deaths.get(kind) != self.tick
-        self._last_deaths[kind] = self.tick
+    def claim_tick(self) -> bool:
+        """False if a neutral has died on this tick: the log would not tell two killers apart."""
+        is_free, self._claimed_tick = self._claimed_tick != self.tick, self.tick
         return is_free
 
     def record(self, kind: str, /, **details: Any) -> Fact:

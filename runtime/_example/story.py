@@ -90,6 +90,7 @@ class Story:
             (300, self._gank([winners[0], winners[4]], losers[3])),
             (335, self._gank([losers[1]], winners[1])),
             (385, booked([winners[2]], self._tower_dive(winners[2]))),
+            (410, wards.twin_wards(stage, winners[3:], losers[3:])),
             (440, self._gank([winners[2], winners[3]], losers[4])),
             (500, self._gank([losers[2], losers[3]], winners[0])),
             (545, booked([losers[4]], self._wasted_smoke(losers[4]))),

@@ -66,8 +66,6 @@ class Ward(Unit):
 
     def live(self, seconds: float | None, killer: Unit | None, *, is_logged: bool = True) -> Scene:
         yield seconds or self.lifetime
-        while not self.stage.claim_tick(self.name):
-            yield 1 / TICKS_A_SECOND
         self.end(killer, is_logged=is_logged)
         fall(self.stage, self)
 
@@ -104,7 +102,6 @@ def awkward_wards(stage: Stage, owner: Player, enemy: Player) -> Scene:
     yield from booked([owner], gather([owner], _spot(owner), 100))
     first = Ward(owner, "observer")
     yield first.lifetime
-    stage.claim_tick(first.name)
     first.end(enemy)
     yield 2
     stage.remove(first.entity)
@@ -115,3 +112,12 @@ def awkward_wards(stage: Stage, owner: Player, enemy: Player) -> Scene:
     second.entity["m_lifeState"] = DEAD
     yield 5
     stage.start(Ward(owner, "observer", body_of=second).live(None, None))
+
+
+def twin_wards(stage: Stage, owners: Sequence[Player], enemies: Sequence[Player]) -> Scene:
+    """Two die on one tick, and the log has them in the opposite order to their entities."""
+    twins = sorted((Ward(owner, "sentry") for owner in owners), key=lambda w: -w.entity.index)
+    yield 30
+    for ward, enemy in zip(twins, enemies, strict=True):
+        ward.end(enemy)
+        fall(stage, ward)

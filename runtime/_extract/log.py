@@ -14,7 +14,7 @@ from runtime._query.queries import Messages
 _KEPT = """tick log_type attacker_name damage_source_name target_name inflictor_name value_name
     value attacker_is_hero attacker_is_illusion target_is_hero target_is_illusion attacker_team
     target_team gold_reason xp_reason damage_type stun_duration will_reincarnate assist_players
-    modifier_duration_s modifier_elapsed_duration_s""".split()  # noqa: SIM905
+    modifier_duration_s modifier_elapsed_duration_s target_source_name""".split()  # noqa: SIM905
 
 
 class Log(Extractor):

@@ -34,8 +34,14 @@ class Wards(Extractor):
         placed, departures = _follow(context, rows.with_columns(own_handle(context)).to_dicts())
         deaths = deaths_of(context, [names.observer, names.sentry])
         # On one tick, a ward that is too young to expire has the first claim to a killer.
-        for tick, ward in sorted(departures, key=lambda d: (d[0], _is_due(context, d[1], d[0]))):
-            _explain(context, ward, tick, deaths)
+        departures.sort(key=lambda d: (d[0], _is_due(context, d[1], d[0])))
+        # An entry goes to a ward of the owner that it names, before any other ward can take it.
+        for by_owner in (True, False):
+            departures = [
+                (tick, ward)
+                for tick, ward in departures
+                if not _explain(context, ward, tick, deaths, by_owner)
+            ]
         first_tick = context["timeline"].first_tick
         context.match.wards = [ward for ward in placed if ward.tick > first_tick]
         _file_by_player(context)
@@ -75,8 +81,10 @@ def _is_due(context: Context, ward: WardEvent, tick: int) -> bool:
     return bool(abs(left - placed - lifetime) <= rules.ward_age_tolerance_seconds)
 
 
-def _explain(context: Context, ward: WardEvent, tick: int, deaths: list[dict[str, Any]]) -> None:
-    """Takes the ward's entry from `deaths`. They name only the kind, so it is the nearest that
+def _explain(
+    context: Context, ward: WardEvent, tick: int, deaths: list[dict[str, Any]], by_owner: bool
+) -> bool:
+    """Takes the ward's entry from `deaths`, and says if there was one. It is the nearest that
     fits: taking the oldest would shift every later ward after one stray entry."""
     rules, names = context.spec.match_rules, context.spec.match_names
     is_due = _is_due(context, ward, tick)
@@ -90,6 +98,7 @@ def _explain(context: Context, ward: WardEvent, tick: int, deaths: list[dict[str
         if death["target_name"] == getattr(names, ward.ward_type)
         and -rules.ward_death_ticks <= death["tick"] - tick <= rules.same_moment_ticks
         and death["target_team"] in (None, 0, ward.team)
+        and (not by_owner or death["target_source_name"] == ward.placer)
     ]
     fitting.sort(key=lambda death: (abs(death["tick"] - tick), is_expiry(death) and not is_due))
     for death in fitting[:1]:
@@ -97,6 +106,7 @@ def _explain(context: Context, ward: WardEvent, tick: int, deaths: list[dict[str
         is_due, ward.left_attacker = is_expiry(death), death["source"] or None
         ward.killer = None if is_due else death["attacker_name"] or None
     ward.expires_tick, ward.killed_tick = (tick, None) if is_due else (None, tick)
+    return bool(fitting)
 
 
 def _file_by_player(context: Context) -> None:

@@ -161,7 +161,9 @@ _ONLY_SO = {
     "players.final_items": _has_more,
     "players.max_hero_hit": _has_more,
     "players.obs_left_log": _has_more,
-    "players.sen_left_log": _has_more,
+    "players.sen_left_log": lambda theirs, ours: _has_more(
+        {key: value for key, value in theirs.items() if key != "attackername"}, ours
+    ),
     "players.total_deaths_t_min": lambda theirs, ours: theirs > ours or ours - theirs == 1,
     "camp_stacks.player_id": lambda theirs, ours: theirs is None,
     "roshans.drops": lambda theirs, ours: theirs == [],
@@ -181,6 +183,12 @@ def test_fields_that_depend_on_the_very_second_seldom_differ(name):
     for path, pairs in comparison.differences.items():
         if path.startswith(("fights.", "players.total_")):
             assert len(pairs) < 0.15 * comparison.fields[path], path
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_gem_swaps_the_killers_of_two_wards_and_no_others(name):
+    first, second = compared(name).differences["wards.killer"]
+    assert first == second[::-1]
 
 
 @pytest.mark.parametrize("name", NAMES)

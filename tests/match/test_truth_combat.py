@@ -261,7 +261,8 @@ def test_opendotas_teamfights(match, truth):
 
         for row, true in zip(fight.players, truth.players, strict=True):
             slot, at = true.slot, true.history.at
-            own = [seconds[truth.second(death.tick)] for death in deaths if death.victim == slot]
+            own = during("death", victim=slot, reincarnates=False)
+            own = [seconds[truth.second(death.tick)] for death in own]
             assert row.deaths == len(own)
             assert row.deaths_pos == cell_counts([at("place", tick) for tick in own])
             kills = on_heroes(during("death", by=slot, reincarnates=False))
