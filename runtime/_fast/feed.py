@@ -23,6 +23,7 @@ class Feed:
         self._machine, self._stream, self._grammar = machine, stream, grammar
         self._limit: int = machine.m.record_bytes
         self._chunk_offset, self._chunk_size, self._unframed = stream.offset, 0, 0
+        self._read_size = CHUNK // 16  # at first, since a seek needs little
         machine.records.used = machine.m.next_record = 0
 
     def refill(self, *, unpack: bool = True) -> None:
@@ -70,7 +71,8 @@ class Feed:
         if isinstance(found, Record) or found <= len(rest):
             found = read_record(BitReader(rest), self._grammar, offset)
         assert isinstance(found, int), "the kernel refused a record that the grammar reads"
-        more = self._stream.read(found - len(rest))
+        more = self._stream.read(found - len(rest), self._read_size)
+        self._read_size = min(2 * self._read_size, CHUNK)
         if len(rest) + len(more) < found:
             raise cut_short(offset)
         self._machine.data.used = 0

@@ -4,7 +4,7 @@ import numpy as np
 
 from runtime._fast.machine import Machine
 from runtime._fast.shapes import Shapes
-from runtime._fast.words import LiveRegion, region_of
+from runtime._fast.words import LiveRegion, Region, region_of
 from runtime._kernel.layout import Life
 from runtime._state.entity import Entity, World
 from runtime._state.snapshot import Stored
@@ -24,16 +24,18 @@ class Views:
         return np.flatnonzero(lives != Life.EMPTY).tolist()
 
     def copies(self) -> list[Stored]:
-        indices, shapes = self.indices(), self._shapes
-        rows = self._machine.holders.array[["serial", "root"]][indices].tolist()
+        machine, shapes, indices = self._machine, self._shapes, self.indices()
+        words, marks = (b.array[: machine.heap.used].copy() for b in (machine.heap, machine.marks))
+        rows = machine.holders.array[["serial", "root", "start", "life"]][indices].tolist()
+        active = int(Life.ACTIVE)
         return [
             Stored(
                 index,
                 serial,
                 shapes.structs[root],
-                region_of(shapes, self._machine, index, copy=True),
+                Region(shapes, words[at:], marks[at:], life == active),
             )
-            for index, (serial, root) in zip(indices, rows, strict=True)
+            for index, (serial, root, at, life) in zip(indices, rows, strict=True)
         ]
 
     def entity(self, index: int) -> Entity | None:
