@@ -80,10 +80,13 @@ class Names:
     def _first(self, classes: Iterable[str], glob: str) -> Offered | None:
         watch = Watch(fields=(_INDEX_PATTERN.sub(_ONE_INDEX, glob),))
         matches, spellings = watch.field_pattern.match, self._naming.field_spellings
+        tried = set()  # classes share most of their fields
         for class_name in classes:
             for one in self.fields(class_name):
-                if any(map(matches, spellings(one.name.replace(_ANY_INDEX, _ONE_INDEX)))):
-                    return one
+                if one.name not in tried:
+                    if any(map(matches, spellings(one.name.replace(_ANY_INDEX, _ONE_INDEX)))):
+                        return one
+                    tried.add(one.name)
         return None
 
     def _fields(self, struct: Struct, outer: tuple[Struct, ...]) -> list[Offered]:
