@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from grammar.text import to_text
+from runtime._messages.protobuf import present
 from runtime._state.engine import Engine
 
 CHAT, OLD_CHAT = "CDOTAUserMsg_ChatMessage", "CUserMessageSayText2"
@@ -43,15 +44,11 @@ class NeutralItemFound:
     trinket_level: int | None
 
 
-def _present(message: Any, name: str) -> Any:
-    return getattr(message, name) if message.HasField(name) else None
-
-
 def chat_message(tick: int, message: Any, engine: Engine) -> ChatMessage:
     if message.DESCRIPTOR.name == CHAT:
         channels = {number: name for name, number in engine.dialect.settings("chat").items()}
         channel = channels.get(message.channel_type, str(message.channel_type))
-        player_id = _present(message, "source_player_id")
+        player_id = present(message, "source_player_id")
         return ChatMessage(tick, player_id, channel, to_text(message.message_text))
     speaker = engine.entity(message.entityindex)
     names = engine.dialect.settings("roster").get("player_id", ())
@@ -63,5 +60,5 @@ def chat_message(tick: int, message: Any, engine: Engine) -> ChatMessage:
 
 def neutral_item(tick: int, message: Any) -> NeutralItemFound:
     return NeutralItemFound(
-        tick, *(_present(message, one.name) for one in fields(NeutralItemFound)[1:])
+        tick, *(present(message, one.name) for one in fields(NeutralItemFound)[1:])
     )

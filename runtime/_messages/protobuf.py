@@ -7,6 +7,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
 
 from grammar.errors import Malformed
+from grammar.text import to_text
 from runtime._bundled import COMPILED_PROTOS
 
 
@@ -30,3 +31,11 @@ class Protos:
 @cache
 def built_in_protos() -> Protos:
     return Protos(descriptor_pb2.FileDescriptorSet.FromString(COMPILED_PROTOS.read_bytes()))
+
+
+def present(message: Any, name: str) -> Any:
+    """A field's value, with bytes as text. None if the field or the message is absent."""
+    if message is None or not message.HasField(name):
+        return None
+    value = getattr(message, name)
+    return to_text(value) if isinstance(value, bytes) else value

@@ -10,9 +10,9 @@ from typing import IO, Any, cast
 from grammar.errors import GrammarError
 from grammar.records import FileHeader
 from grammar.stream import build, parse
-from grammar.text import to_text
 from runtime._errors import ReplayDataError, ReplayError
 from runtime._messages.dialect import Dialect, dialect_for
+from runtime._messages.protobuf import present
 from runtime._spec.layers import Layers
 from runtime._spec.sections import MessageRole, RecordRole
 from runtime._stream.container import Stream
@@ -42,13 +42,6 @@ class Header:
     match_id: int | None
 
 
-def _field(message: Any, name: str) -> Any:
-    if message is None or not message.HasField(name):
-        return None
-    value = getattr(message, name)
-    return to_text(value) if isinstance(value, bytes) else value
-
-
 class Recording:
     def __init__(self, source: Source, layers: Layers) -> None:
         self.source, self.layers, self._opened = source, layers, [source]
@@ -56,9 +49,9 @@ class Recording:
         self.file_header: Any = None
         self.server_info: Any = None
         self._read_opening()
-        directory = _field(self.file_header, "game_directory") or ""
+        directory = present(self.file_header, "game_directory") or ""
         last_folder = re.split(r"[/\\]", directory.rstrip("/\\"))[-1]
-        self.game: str = _field(self.file_header, "game") or last_folder
+        self.game: str = present(self.file_header, "game") or last_folder
         self.build = self._build(layers.merged(self.game, None)["about"]["build_prefix"]["value"])
         self.dialect = dialect_for(layers, self.game, self.build)
 
@@ -85,14 +78,14 @@ class Recording:
         return Header(
             game=self.game,
             build=self.build,
-            build_num=_field(self.file_header, "build_num"),
-            map=_field(self.file_header, "map_name") or _field(self.server_info, "map_name"),
-            server_name=_field(self.file_header, "server_name"),
-            client_name=_field(self.file_header, "client_name"),
-            tick_interval=_field(self.server_info, "tick_interval"),
-            ticks=_field(summary, "playback_ticks"),
-            duration=_field(summary, "playback_time"),
-            match_id=_field(summary and summary.game_info.dota, "match_id") or None,
+            build_num=present(self.file_header, "build_num"),
+            map=present(self.file_header, "map_name") or present(self.server_info, "map_name"),
+            server_name=present(self.file_header, "server_name"),
+            client_name=present(self.file_header, "client_name"),
+            tick_interval=present(self.server_info, "tick_interval"),
+            ticks=present(summary, "playback_ticks"),
+            duration=present(summary, "playback_time"),
+            match_id=present(summary and summary.game_info.dota, "match_id") or None,
         )
 
     def summary(self) -> Any:
@@ -137,6 +130,6 @@ class Recording:
                 self.server_info = self.dialect.parse(MessageRole.SERVER_INFO, message.payload)
 
     def _build(self, prefix: str) -> int | None:
-        directory = _field(self.server_info, "game_dir") or ""
+        directory = present(self.server_info, "game_dir") or ""
         found = re.search(re.escape(prefix) + r"(\d{1,9})\b", directory) if prefix else None
         return int(found[1]) if found else None

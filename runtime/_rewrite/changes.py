@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from runtime._schema.nodes import Pointer, Struct, Vector
+from runtime._schema.nodes import Struct, inner_structs
 from runtime._state.engine import Engine
 from runtime._state.watching import Watch
 
@@ -61,10 +61,7 @@ def structs_in(root: Struct) -> set[Struct]:
     found, unseen = {root}, [root]
     while unseen:
         for field in unseen.pop().fields:
-            node = field.node
-            inner = node.variants if isinstance(node, Pointer) else []
-            if isinstance(node, Vector) and isinstance(node.element, Struct):
-                inner = [node.element]
+            inner = inner_structs(field.node)
             unseen += set(inner) - found
             found.update(inner)
     return found
