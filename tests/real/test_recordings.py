@@ -74,7 +74,8 @@ def test_the_reference_engine_also_goes_on_without_wrong_lengths():
     for engine in ENGINES:
         with pytest.warns(decode.ReplayWarning, match="without the entity lengths") as caught:
             state = decode.open(with_lengths(nonsense), engine=engine).state(20)
-        states.append((entity_rows(state), str(caught[0].message)))
+        [warning] = [one for one in caught if one.category is decode.ReplayWarning]
+        states.append((entity_rows(state), str(warning.message)))
     assert states[0] == states[1]
 
 
