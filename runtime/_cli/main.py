@@ -8,7 +8,19 @@ from typing import Annotated
 import typer
 
 from runtime import __version__
-from runtime._cli import example, match, querying, reading, writing
+from runtime._cli import (
+    batch,
+    doctor,
+    example,
+    fetch,
+    match,
+    querying,
+    reading,
+    report,
+    specs,
+    warm,
+    writing,
+)
 from runtime._cli.opening import Exit
 from runtime._cli.output import say
 from runtime._errors import ReplayError, ReplayWarning, UnknownNameError
@@ -19,6 +31,12 @@ app.add_typer(reading.commands)
 app.add_typer(querying.commands)
 app.add_typer(writing.commands)
 app.add_typer(example.commands)
+app.add_typer(report.commands)
+app.add_typer(batch.commands)
+app.add_typer(fetch.commands)
+app.add_typer(doctor.commands)
+app.add_typer(specs.commands)
+app.add_typer(warm.commands)
 
 
 def _print_version(wanted: bool) -> None:

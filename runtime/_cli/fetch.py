@@ -1,0 +1,5 @@
+"""The command that downloads a replay."""
+
+from typer import Typer
+
+commands = Typer()

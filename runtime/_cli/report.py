@@ -1,0 +1,5 @@
+"""The command that writes a match's page."""
+
+from typer import Typer
+
+commands = Typer()

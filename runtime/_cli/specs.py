@@ -1,0 +1,5 @@
+"""The commands about specs and schemas."""
+
+from typer import Typer
+
+commands = Typer()

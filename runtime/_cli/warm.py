@@ -1,0 +1,5 @@
+"""The command that compiles the kernel."""
+
+from typer import Typer
+
+commands = Typer()

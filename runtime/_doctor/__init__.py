@@ -1,0 +1,1 @@
+"""Why a replay does not decode, and the rows that mend it."""

@@ -1,0 +1,1 @@
+"""From a match id to a replay on disk."""
