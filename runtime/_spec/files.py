@@ -4,7 +4,7 @@ import codecs
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import lru_cache
 from os import PathLike
@@ -30,11 +30,12 @@ _TYPE_NAMES = {
 _LARGEST_ID = 65_535
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class SpecFile:
     origin: str
+    data: bytes = field(repr=False)
     game: str | None
-    rows: Mapping[tuple[str, str], list[Row]]
+    rows: Mapping[tuple[str, str], list[Row]] = field(compare=False, repr=False)
     """By section and name. A name may have several rows, for different builds."""
 
 
@@ -44,11 +45,11 @@ def read_spec(path: str | PathLike[str], base: SpecFile | None) -> SpecFile:
         data = Path(path).read_bytes()
     except OSError as error:
         raise SpecError(f"cannot read the spec {path}: {error.strerror}") from None
-    return _parsed(data, str(path), base)
+    return parse_spec(data, str(path), base)
 
 
 @lru_cache(maxsize=64)
-def _parsed(data: bytes, origin: str, base: SpecFile | None) -> SpecFile:
+def parse_spec(data: bytes, origin: str, base: SpecFile | None) -> SpecFile:
     try:
         document = read_document(data, FORMAT)
         if (game := document.pop("game", None)) is not None:
@@ -64,7 +65,7 @@ def _parsed(data: bytes, origin: str, base: SpecFile | None) -> SpecFile:
                 rows[section, name] = [_row(origin, game, section, name, v, base) for v in variants]
     except BadLayout as error:
         raise SpecError(f"{origin}: {error}") from None
-    return SpecFile(origin, game, rows)
+    return SpecFile(origin, data, game, rows)
 
 
 def read_document(data: bytes, known_format: int) -> dict[str, Any]:

@@ -1,10 +1,13 @@
 """The engine's spec, then a game's, then users' own, merged row by row."""
 
+import json
 import math
+import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from os import PathLike
+from typing import Union
 
 from grammar.codecs import Codecs, Parameters
 from grammar.errors import BadLayout, suggestion
@@ -13,11 +16,11 @@ from grammar.integers import require_integer
 from grammar.spec import Row, Spec
 from runtime._bundled import SPECS
 from runtime._errors import SpecError
-from runtime._spec.files import SpecFile, read_spec
+from runtime._spec.files import SpecFile, parse_spec, read_spec
 from runtime._spec.sections import COMMON_KEYS, SECTIONS
 
 SpecPath = str | PathLike[str]
-SpecPaths = SpecPath | Iterable[SpecPath]
+SpecPaths = Union[SpecPath, Iterable[SpecPath], "Layers"]
 
 # Takes a codec down its usual branch, to find its faults before a replay does.
 _TYPICAL_FIELD = Parameters(bits=8)
@@ -42,11 +45,29 @@ class Layers:
     """Equal while the files' contents are, so it can key a cache."""
 
     overlays: tuple[SpecFile, ...] = ()
+    """Of equal rank: they must agree."""
+    overrides: tuple[SpecFile, ...] = ()
+    """Each outranks all before it."""
 
     @classmethod
-    def load(cls, paths: SpecPaths = ()) -> "Layers":
+    def load(cls, paths: SpecPaths = (), limits: Mapping[str, int] | None = None) -> "Layers":
+        """The files that DEMOGRAM_SPECS lists, then `paths`. A `Layers` is taken as it is."""
+        layers = paths if isinstance(paths, Layers) else cls._read(paths)
+        if not limits:
+            return layers
+        rows = "".join(f"{json.dumps(name)} = {value!r}\n" for name, value in limits.items())
+        return layers.with_text("the given limits", f"[limits]\n{rows}")
+
+    def with_text(self, origin: str, text: str) -> "Layers":
+        """A copy with one more overlay, which outranks the others."""
+        file = parse_spec(text.encode(), origin, engine_file())
+        return replace(self, overrides=(*self.overrides, file))
+
+    @classmethod
+    def _read(cls, paths: SpecPath | Iterable[SpecPath]) -> "Layers":
         listed = [paths] if isinstance(paths, str | PathLike) else paths
-        overlays = tuple(read_spec(path, engine_file()) for path in listed)
+        standing = filter(None, os.environ.get("DEMOGRAM_SPECS", "").split(os.pathsep))
+        overlays = tuple(read_spec(path, engine_file()) for path in (*standing, *listed))
         for file in overlays:
             if file.game not in (None, *game_files()) and ("about", "title") not in file.rows:
                 raise SpecError(
@@ -61,10 +82,13 @@ class Layers:
         built_in = [engine_file(), *game_files().get(game or "", ())]
         overlays = [file for file in self.overlays if file.game in (None, game)]
         overlaid: dict[tuple[str, str], Row] = {}
-        for file in (*built_in, *overlays):
+        overrides = [file for file in self.overrides if file.game in (None, game)]
+        for file in (*built_in, *overlays, *overrides):
             for (section, name), rows in file.rows.items():
                 for row in (row for row in rows if _holds(row, build)):
-                    if file in overlays:
+                    if file in overrides:
+                        overlaid[section, name] = row
+                    elif file in overlays:
                         _check_agreement(overlaid.setdefault((section, name), row), row)
                         if SECTIONS[section].closed and spec[section]:
                             _check_setting(spec[section], name, row)
