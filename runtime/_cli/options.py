@@ -1,10 +1,11 @@
 """Arguments and options that several commands share."""
 
+import math
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from runtime._query.engines import EngineName
 
@@ -14,6 +15,24 @@ class Format(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
     PARQUET = "parquet"
+
+
+def as_limits(given: list[str] | None) -> dict[str, int]:
+    """`Limits`, as the library takes them."""
+    limits = {}
+    for setting in given or ():
+        name, _, number = setting.partition("=")
+        try:
+            limits[name] = int(number)
+        except ValueError:
+            raise BadParameter(f"--limit takes NAME=N with a whole N, not {setting!r}") from None
+    return limits
+
+
+def _above_zero(seconds: float | None) -> float | None:
+    if seconds is not None and not 0 < seconds < math.inf:
+        raise BadParameter("give a number of seconds above 0")
+    return seconds
 
 
 File = Annotated[
@@ -30,6 +49,22 @@ Specs = Annotated[
     ),
 ]
 Engine = Annotated[EngineName, Option(help="The reference engine is slow, and gives the same.")]
+Limits = Annotated[
+    list[str] | None,
+    Option(
+        "--limit",
+        metavar="NAME=N",
+        help="Set one of the specs' limits, such as record_bytes=1000000. Repeatable.",
+    ),
+]
+Timeout = Annotated[
+    float | None,
+    Option(metavar="SECONDS", callback=_above_zero, help="Give up on a replay after this long."),
+]
+Resume = Annotated[
+    bool,
+    Option("--resume", help="After damage, go on at the next full packet, and report the gap."),
+]
 OutputFormat = Annotated[
     Format, Option("--format", help="`table` is for reading, and is cut short.")
 ]

@@ -12,6 +12,7 @@ from typing import IO, TYPE_CHECKING, Any
 import typer
 
 from runtime._cli.options import Format
+from runtime._cli.progress import bar_erased
 from runtime._stream.output import whole_file
 
 if TYPE_CHECKING:
@@ -28,7 +29,8 @@ def printable(text: str) -> str:
 
 
 def say(message: object) -> None:
-    print(f"demogram: {printable(str(message))}", file=sys.stderr)
+    with bar_erased():
+        print(f"demogram: {printable(str(message))}", file=sys.stderr)
 
 
 def print_facts(facts: Mapping[str, Any], as_json: bool) -> None:

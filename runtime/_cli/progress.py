@@ -1,0 +1,115 @@
+"""A progress bar on standard error, if that is a terminal and the work lasts."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Event, Lock, Thread
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+Measure = Callable[[], tuple[int, int | None]]
+"""How much is done, and of how much if that is known."""
+
+_QUIET_SECONDS = 0.4
+_REDRAW_SECONDS = 0.1
+
+
+class Bar:
+    """The work only sets numbers. A thread of its own draws them, so updating costs nothing."""
+
+    def __init__(self, title: str, total: int | None, unit: str, measure: Measure | None) -> None:
+        self._title, self._unit = title, unit
+        self._done, self._total = 0, total
+        self._measure = measure or (lambda: (self._done, self._total))
+        self._is_over = Event()
+        self._display: Progress | None = None
+
+    def advance(self, amount: int = 1) -> None:
+        self._done += amount
+
+    def update(self, done: int, total: int | None = None) -> None:
+        self._done, self._total = done, total or self._total
+
+    def _draw_until_over(self) -> None:
+        if self._is_over.wait(_QUIET_SECONDS):
+            return
+        display = _display(self._unit)
+        task = display.add_task(self._title, total=None)
+        while True:
+            done, total = self._measure()
+            with _terminal:
+                if self._is_over.is_set():
+                    return
+                display.update(task, completed=done, total=total)
+                self._display = display
+                display.start()
+                display.refresh()
+            self._is_over.wait(_REDRAW_SECONDS)
+
+    def _erase(self) -> None:
+        if self._display is not None:
+            self._display.stop()
+            self._display = None
+
+
+_terminal = Lock()
+_bars: list[Bar] = []
+
+
+def _display(unit: str) -> Progress:
+    from rich import progress as rich
+    from rich.console import Console
+
+    amounts = [rich.DownloadColumn(), rich.TransferSpeedColumn()]
+    counts = [rich.MofNCompleteColumn(), rich.TextColumn(unit)]
+    return rich.Progress(
+        rich.TextColumn("{task.description}", markup=False),
+        rich.BarColumn(),
+        *(amounts if unit == "bytes" else counts),
+        rich.TimeRemainingColumn(),
+        console=(console := Console(stderr=True, force_terminal=True)),
+        disable=not console.is_interactive,
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+
+
+@contextmanager
+def progress(
+    title: str, total: int | None = None, *, unit: str = "bytes", measure: Measure | None = None
+) -> Iterator[Bar]:
+    """Call the bar's `advance` or `update`, or give a `measure` for it to ask."""
+    bar = Bar(title, total, unit, measure)
+    if _bars or not sys.stderr.isatty():
+        yield bar
+        return
+    drawing = Thread(target=bar._draw_until_over, daemon=True)
+    _bars.append(bar)
+    try:
+        drawing.start()
+        yield bar
+    finally:
+        end_bar()
+        drawing.join()
+
+
+@contextmanager
+def bar_erased() -> Iterator[None]:
+    """Room for a message. The bar comes back below it."""
+    with _terminal:
+        for bar in _bars:
+            bar._erase()
+        yield
+
+
+def end_bar() -> None:
+    """For good: data is about to be printed."""
+    with bar_erased():
+        while _bars:
+            _bars.pop()._is_over.set()
