@@ -45,6 +45,14 @@ class ReplayDataError(ReplayError):
     """The replay does not decode: it is damaged, or its format is not what the specs say."""
 
 
+class LimitError(ReplayDataError):
+    """The replay asks for more than one of the limits allows."""
+
+
+class ReplayTimeoutError(ReplayError):
+    """The time allowed by `timeout` has passed. It is raised even where results may be partial."""
+
+
 class SpecError(ReplayError):
     """A spec file cannot be used."""
 

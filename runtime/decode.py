@@ -13,7 +13,7 @@ parser.on_combat_log_entry(print)
 parser.parse()
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -21,9 +21,11 @@ from grammar.text import LossyText
 from runtime._callbacks.parser import ReplayParser
 from runtime._callbacks.records import ChatMessage, EntityOp, NeutralItemFound
 from runtime._errors import (
+    LimitError,
     NotAReplayError,
     ReplayDataError,
     ReplayError,
+    ReplayTimeoutError,
     ReplayWarning,
     SpecError,
     TruncatedReplayError,
@@ -57,6 +59,7 @@ from runtime._query.replay import Replay
 from runtime._query.state import State
 from runtime._spec.layers import SpecPaths as _SpecPaths
 from runtime._state.entity import Entity, FieldValue
+from runtime._state.gaps import Gap
 from runtime._stream.source import Input as _Input
 
 if TYPE_CHECKING:
@@ -91,8 +94,10 @@ __all__ = [
     "FieldValue",
     "GameClock",
     "GameEvent",
+    "Gap",
     "Header",
     "Lifecycle",
+    "LimitError",
     "LossyText",
     "Message",
     "Messages",
@@ -107,6 +112,7 @@ __all__ = [
     "ReplayDataError",
     "ReplayError",
     "ReplayParser",
+    "ReplayTimeoutError",
     "ReplayWarning",
     "Sample",
     "SpecError",
@@ -134,6 +140,9 @@ def open(
     engine: str = "fast",
     partial: bool = False,
     follow: bool | float = False,
+    resume: bool = False,
+    limits: Mapping[str, int] | None = None,
+    timeout: float | None = None,
 ) -> Replay:
     """Open a replay: a path, bytes or a binary file (plain, bzip2 or zstd, under any name), a
     broadcast's folder, or "-" for standard input.
@@ -143,7 +152,16 @@ def open(
     `replay.error`, where otherwise queries raise. With `follow`, wait for a replay that is still
     being recorded, until it has not grown for a minute or for so many seconds.
     """
-    return Replay(source, specs=specs, engine=engine, partial=partial, follow=follow)
+    return Replay(
+        source,
+        specs=specs,
+        engine=engine,
+        partial=partial,
+        follow=follow,
+        resume=resume,
+        limits=limits,
+        timeout=timeout,
+    )
 
 
 def parse(
@@ -154,6 +172,9 @@ def parse(
     specs: _SpecPaths = (),
     engine: str = "fast",
     strict: bool = False,
+    resume: bool = False,
+    limits: Mapping[str, int] | None = None,
+    timeout: float | None = None,
 ) -> "ParsedMatch":
     """The whole of a Dota 2 match. `source`, `specs` and `engine` are as for `open`.
 
@@ -164,7 +185,15 @@ def parse(
     """
     from runtime._extract.parsing import parse_replay
 
-    with open(source, specs=specs, engine=engine, partial=not strict) as replay:
+    with open(
+        source,
+        specs=specs,
+        engine=engine,
+        partial=not strict,
+        resume=resume,
+        limits=limits,
+        timeout=timeout,
+    ) as replay:
         return parse_replay(replay, extractors, only)
 
 

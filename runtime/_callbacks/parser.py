@@ -1,6 +1,6 @@
 """The parser that custom extractors subscribe to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from runtime._callbacks.dispatch import Call, Dispatcher
@@ -33,11 +33,23 @@ class ReplayParser(Subscriptions):
         engine: str = "fast",
         follow: bool | float = False,
         strict: bool = False,
+        resume: bool = False,
+        limits: Mapping[str, int] | None = None,
+        timeout: float | None = None,
     ) -> None:
         """A replay that is cut short or damaged sets `parse_error` and warns. With `strict`, the
         error is raised."""
         super().__init__()
-        self._replay = Replay(source, specs=specs, engine=engine, partial=not strict, follow=follow)
+        self._replay = Replay(
+            source,
+            specs=specs,
+            engine=engine,
+            partial=not strict,
+            follow=follow,
+            resume=resume,
+            limits=limits,
+            timeout=timeout,
+        )
         self._progress = Progress(self._replay._recording)
         self._engine: Engine | None = None
         self._summary: Any = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +21,7 @@ from runtime._query.engines import engine_name, load_engine
 from runtime._query.queries import Globs, Query, QueryOptions, as_tick, as_tuple
 from runtime._query.state import State
 from runtime._spec.layers import Layers, SpecPaths
+from runtime._stream.deadline import Deadline
 from runtime._stream.source import Input, Pieces, Source
 
 if TYPE_CHECKING:
@@ -29,21 +30,24 @@ if TYPE_CHECKING:
     from runtime._events.clock import GameClock
     from runtime._query.seeking import Seeker
     from runtime._state.engine import Engine
+    from runtime._state.gaps import Gap
     from runtime._state.watching import Watchlist
 
 _FOLLOW_SECONDS = 60.0
 
 
-def _source(given: Input, layers: Layers, follow: bool | float) -> Source:
+def _source(given: Input, layers: Layers, follow: bool | float, deadline: Deadline) -> Source:
     patience = _FOLLOW_SECONDS if follow is True else float(follow)
     if isinstance(given, str) and given == "-":
-        return Source(sys.stdin.buffer)
+        return Source(sys.stdin.buffer, deadline=deadline)
     if isinstance(given, str | os.PathLike) and os.path.isdir(given):
         fragments = Broadcast(Path(given), dialect_for(layers, None, None), patience)
-        source = Source(cast(IO[bytes], Pieces(fragments.as_replay(), os.fspath(given))))
+        source = Source(
+            cast(IO[bytes], Pieces(fragments.as_replay(), os.fspath(given))), deadline=deadline
+        )
         source.is_live = bool(follow)
         return source
-    return Source(given, patience)
+    return Source(given, patience, deadline)
 
 
 def _answering() -> ModuleType:
@@ -64,10 +68,17 @@ class Replay:
         engine: str = "fast",
         partial: bool = False,
         follow: bool | float = False,
+        resume: bool = False,
+        limits: Mapping[str, int] | None = None,
+        timeout: float | None = None,
     ) -> None:
+        self._deadline = Deadline(timeout)
         self.warnings: list[str] = []
         """Each `ReplayWarning` that this replay has given so far."""
-        self._engine_name, self._partial = engine_name(engine), partial
+        self._engine_name, self._partial = engine_name(engine), partial or resume
+        self._resumes = resume
+        self._gaps: list[Gap] = []
+        self._guesses: dict[str, list[str]] = {}
         self._error: ReplayError | None = None
         self._was_read_through = self._is_closed = False
         self._clock: GameClock | None = None
@@ -75,8 +86,8 @@ class Replay:
         self._seeker: Seeker | None = None
         self._completed: Engine | None = None
         with ExitStack() as on_failure, spec_errors():
-            layers = Layers.load(specs)
-            on_failure.callback((opened := _source(source, layers, follow)).close)
+            layers = Layers.load(specs, limits)
+            on_failure.callback((opened := _source(source, layers, follow, self._deadline)).close)
             self._recording = Recording(opened, layers)
             on_failure.pop_all()
 
@@ -102,10 +113,20 @@ class Replay:
     @property
     def error(self) -> ReplayError | None:
         """Why the replay cannot be read to its end, or None. Reads it through if no query has."""
-        if not self._was_read_through:
-            with suppress(TruncatedReplayError, ReplayDataError):
-                self._drain(self._engine())
+        self._read_through()
         return self._error
+
+    @property
+    def gaps(self) -> list[Gap]:
+        """What `resume` passed over. Reads the replay through if no query has."""
+        self._read_through()
+        return list(self._gaps)
+
+    @property
+    def guesses(self) -> dict[str, list[str]]:
+        """Each type that no spec knows, with the fields (`Class.field`) that a default decoded."""
+        self._read_through()
+        return dict(self._guesses)
 
     @property
     def clock(self) -> GameClock:
@@ -198,6 +219,11 @@ class Replay:
         """A row for each time that a Dota modifier is added, changed or removed."""
         return self.query(queries.Modifiers(**options))[0]
 
+    def _read_through(self) -> None:
+        if not self._was_read_through:
+            with suppress(TruncatedReplayError, ReplayDataError):
+                self._drain(self._engine())
+
     def _require_open(self) -> None:
         if self._is_closed:
             raise ValueError("the replay is closed")
@@ -212,8 +238,12 @@ class Replay:
 
     def _engine(self, watchlist: Watchlist | None = None) -> Engine:
         self._require_open()
+        with self._deadline.paused():  # for the kernel's one compilation
+            engine_class = load_engine(self._engine_name)
         with spec_errors():
-            return load_engine(self._engine_name)(self._recording, watchlist)
+            engine = engine_class(self._recording, watchlist)
+        engine.resumes = self._resumes
+        return engine
 
     def _seek(self, tick: int) -> Engine | None:
         from runtime._query.seeking import Seeker
@@ -237,6 +267,9 @@ class Replay:
     def _note_end(self, engine: Engine) -> None:
         """Pass on a pass's warnings, and its error unless results may be partial."""
         self._warn(engine.warnings)
+        self._gaps = max(self._gaps, engine.gaps, key=len)
+        for name, guessed in engine.guesses.items():
+            self._guesses[name] = sorted({*guessed, *self._guesses.get(name, ())})
         if engine.error is not None:
             self._error, self._was_read_through = engine.error, True
             if not self._partial:

@@ -19,6 +19,7 @@ from runtime._schema.send_tables import Schema
 from runtime._spec.sections import MessageRole, RecordRole
 from runtime._state.batch import Batch
 from runtime._state.entity import Entity
+from runtime._state.gaps import Gap
 from runtime._state.problems import Problem
 from runtime._state.snapshot import Snapshot, Stored
 from runtime._state.tables import Table, baseline_key, created_table, key_in
@@ -59,6 +60,12 @@ class Engine(ABC):
         """Set when the replay has turned out to be complete."""
         self.error: ReplayError | None = None
         self.warnings: list[str] = []
+        self.resumes = False
+        """Whether to go on at the next full packet after damage."""
+        self.gaps: list[Gap] = []
+        self.unknown_records: set[int] = set()
+        self.unknown_messages: set[int] = set()
+        """The kinds and ids met so far that no spec knows."""
         self.server_info: Any = None
         self.class_names: dict[int, str] = {}
         self._schema: Schema | None = None
@@ -87,6 +94,7 @@ class Engine(ABC):
         """
         try:
             while self.stop_tick is None:
+                self.recording.source.deadline.check()
                 paused = self._advance(until_tick, until_offset)
                 yield self._take_batch()
                 if paused:
@@ -158,6 +166,12 @@ class Engine(ABC):
             aliases = config.quantized_float_encoder_aliases if config else ()
             self._schema = Schema(self.dialect.spec, self._serializers, aliases)
         return self._schema
+
+    @property
+    def guesses(self) -> dict[str, list[str]]:
+        """For each type that no spec knows, the fields that were decoded by a default so far."""
+        guessed = getattr(self._schema, "guesses", {})
+        return {name: sorted(fields) for name, fields in sorted(guessed.items())}
 
     @property
     def class_count(self) -> int:

@@ -9,6 +9,7 @@ from threading import Lock
 from typing import IO, Any
 
 from runtime._errors import NotAReplayError
+from runtime._stream.deadline import Deadline
 
 Input = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 
@@ -20,9 +21,13 @@ _PIPE_CHUNK = 1 << 20
 class Source:
     """What cannot seek, such as a pipe, is kept in a temporary file as it is read."""
 
-    def __init__(self, given: Input, patience: float = 0) -> None:
+    def __init__(self, given: Input, patience: float = 0, deadline: Deadline | None = None) -> None:
         """With `patience`, a file only ends once it has not grown for so many seconds."""
-        self.patience = patience
+        self.patience, self.deadline = patience, deadline or Deadline()
+        self.position = 0
+        """Where the latest read ended."""
+        self.size: int | None = None
+        """None for a pipe, and for a file that is still growing."""
         self.is_unpacked = False
         """Whether it is an archive's contents, so that reading it can find the archive damaged."""
         self._lock = Lock()
@@ -40,6 +45,8 @@ class Source:
             self.name, file = str(getattr(given, "name", "the input")), given
         if getattr(file, "seekable", bool)():
             self._file, self._origin = file, file.tell()
+            if not patience and isinstance(getattr(file, "raw", file), io.FileIO | io.BytesIO):
+                self.size = file.seek(0, os.SEEK_END) - self._origin
         else:
             self._pull = getattr(file, "read1", file.read)
             self._file = SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
@@ -56,9 +63,12 @@ class Source:
 
     def read_at(self, position: int, count: int) -> bytes:
         """Up to `count` bytes, and none only at the end."""
-        deadline = time.monotonic() + self.patience
-        while not (data := self._read_now(position, count)) and time.monotonic() < deadline:
+        self.deadline.check()
+        given_up_at = time.monotonic() + self.patience
+        while not (data := self._read_now(position, count)) and time.monotonic() < given_up_at:
             time.sleep(POLL_SECONDS)
+            self.deadline.check()
+        self.position = position + len(data)
         if not data:
             self.patience = 0  # so that a later pass does not wait all over again
         return data
