@@ -1,0 +1,81 @@
+"""The heading, scoreboard and draft as plain text, for the terminal and the page alike."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from runtime._match import catalog
+from runtime._match.draft import DraftEvent
+from runtime._match.match import MatchData
+from runtime._match.player import ParsedPlayer
+from runtime._report.settings import GAME
+from runtime._report.story import clock_text, hero_title, item_title
+
+# By heading, the most telling first.
+FIGURES = {
+    "Lvl": ["level"],
+    "K/D/A": ["kills", "deaths", "assists"],
+    "LH/DN": ["last_hits", "denies"],
+    "Net": ["net_worth"],
+    "GPM": ["gold_per_min"],
+    "XPM": ["xp_per_min"],
+    "Damage": ["hero_damage"],
+    "Towers": ["tower_damage"],
+    "Heal": ["hero_healing"],
+    "Wards": ["obs_placed", "sen_placed"],
+}
+
+
+def facts(match: MatchData) -> list[str]:
+    found = [
+        f"Match {match.match_id or '(no id)'}",
+        catalog.game_mode_title(match.game_mode) if match.game_mode else None,
+        f"league {match.leagueid}" if match.leagueid else None,
+        f"{datetime.fromtimestamp(match.start_time, UTC):%Y-%m-%d %H:%M} UTC"
+        if match.start_time
+        else None,
+        f"build {match.build}" if match.build else None,
+    ]
+    return [fact for fact in found if fact]
+
+
+def outcome(match: MatchData) -> str:
+    if match.radiant_win is not None:
+        after = "" if match.duration is None else f" after {clock_text(match.duration)}"
+        return f"{'Radiant' if match.radiant_win else 'Dire'} victory{after}"
+    if match.game_start_tick is None or match.duration_seconds is None:
+        return "No result: the replay ends before the horn"
+    return f"No result: the replay ends at {clock_text(match.duration_seconds)}"
+
+
+def figures(*players: ParsedPlayer) -> list[str]:
+    """A text for each of `FIGURES`: of one player, or summed over several."""
+    totals = (
+        [total(getattr(player, field) for player in players) for field in group]
+        for group in FIGURES.values()
+    )
+    return [_joined(group) for group in totals]
+
+
+def total(values: Iterable[int | None]) -> int | None:
+    """Unknown if any part is."""
+    parts = list(values)
+    return None if None in parts else sum(filter(None, parts))
+
+
+def _joined(values: Iterable[int | None]) -> str:
+    shown = ["-" if value is None else f"{value:,}" for value in values]
+    return "-" if set(shown) == {"-"} else "/".join(shown)
+
+
+def lane_title(player: ParsedPlayer) -> str | None:
+    return GAME["lane_roles"].get(str(player.lane_role))
+
+
+def item_titles(player: ParsedPlayer) -> dict[int, str]:
+    """The final inventory and neutral item, by slot."""
+    slots, items = (*GAME["inventory_slots"], GAME["neutral_slot"]), player.final_items
+    return {slot: item_title(items[slot]) for slot in slots if slot in items}
+
+
+def drafted_title(step: DraftEvent) -> str:
+    return hero_title(step.hero_name or f"hero {step.hero_id}")
