@@ -22,6 +22,16 @@ class Malformed(GrammarError):
     """No input that starts with these bits is valid."""
 
 
+class OverLimit(Malformed):
+    """The input asks for more than a row of `[limits]` allows. The message names the row."""
+
+    @classmethod
+    def check(cls, size: int, limit: int, row: str, claim: str) -> None:
+        """`claim` says what is asked for, with `{}` for the size."""
+        if size > limit:
+            raise cls(f"{claim.format(size)}, over the limit of {limit} in limits.{row}")
+
+
 class DoesNotFit(GrammarError):
     """The layout has no bits for this value."""
 

@@ -6,7 +6,7 @@ from typing import Any
 from construct import Array, Const, IfThenElse, RepeatUntil, Struct
 
 from grammar.composites import Blob
-from grammar.errors import Malformed
+from grammar.errors import Malformed, OverLimit
 from grammar.integers import Constant, UInt
 from grammar.stream import build, parse
 from grammar.structures import Flag
@@ -44,8 +44,7 @@ Lzss = Struct(
 
 def unpack(data: bytes, limit: int) -> bytes:
     parsed = parse(Lzss, data)
-    if parsed.size > limit:
-        raise Malformed(f"LZSS data would unpack to {parsed.size} bytes, over the limit of {limit}")
+    OverLimit.check(parsed.size, limit, "record_bytes", "LZSS data would unpack to {} bytes")
     output = bytearray()
     for item in (item for group in parsed.groups for item in group.entries):
         if isinstance(item, int):

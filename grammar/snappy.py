@@ -2,7 +2,7 @@
 
 import cramjam
 
-from grammar.errors import Malformed
+from grammar.errors import Malformed, OverLimit
 
 
 def pack(data: bytes) -> bytes:
@@ -11,8 +11,8 @@ def pack(data: bytes) -> bytes:
 
 def unpack(data: bytes, limit: int) -> bytes:
     try:
-        if (size := cramjam.snappy.decompress_raw_len(data)) > limit:
-            raise Malformed(f"snappy data would unpack to {size} bytes, over the limit of {limit}")
+        size = cramjam.snappy.decompress_raw_len(data)
+        OverLimit.check(size, limit, "record_bytes", "snappy data would unpack to {} bytes")
         return bytes(cramjam.snappy.decompress_raw(data))
     except cramjam.DecompressionError as error:
         raise Malformed(f"compressed data does not unpack ({error})") from None
