@@ -151,6 +151,7 @@ TABLES: dict[str, Table] = {
         for field in (
             *("wards", "chat", "chat_wheel", "draft", "draft_timings", "courier_snapshots"),
             *("runes", "neutral_camps", "neutral_creeps", "camp_stacks", "neutral_item_finds"),
+            "buildings",
             *("hero_visibility_events", "vision_modifiers", "vision_modifier_pairing_issues"),
         )
     },

@@ -1,6 +1,7 @@
 """The extractors that make a match. Each says what it needs, so their order is free."""
 
 from runtime._extract import (
+    building_sites,
     camps,
     chat,
     combat,
@@ -37,6 +38,7 @@ from runtime._extract import (
 from runtime._extract.interface import Extractor
 
 BUILT_IN: tuple[Extractor, ...] = (
+    building_sites.BuildingSites(),
     camps.Camps(),
     chat.Chat(),
     chat.Controllers(),

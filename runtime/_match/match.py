@@ -17,6 +17,7 @@ from runtime._match.objectives import (
     AegisEvent,
     BannerPlant,
     BarracksKill,
+    Building,
     CampStack,
     CourierDeath,
     CourierSnapshot,
@@ -108,6 +109,9 @@ class MatchData:
     """Captains Mode only."""
     cosmetics: dict[str, int] = field(default_factory=dict)
     """The wearer's `player_slot`, by item definition."""
+
+    buildings: list[Building] = field(default_factory=list)
+    """Where each stood, and until when."""
 
     # What happened, each in the order of the replay.
     towers: list[TowerKill] = field(default_factory=list)

@@ -3,6 +3,20 @@
 from dataclasses import dataclass
 from typing import Literal
 
+BuildingKind = Literal["tower", "barracks", "ancient", "fountain"]
+
+
+@dataclass(slots=True)
+class Building:
+    name: str | None
+    """Its entity's, as in `dota_goodguys_tower1_mid` and `bad_rax_melee_top`."""
+    kind: BuildingKind
+    team: int | None
+    x: float
+    y: float
+    destroyed_tick: int | None
+    """When it was first seen to have fallen."""
+
 
 @dataclass(slots=True)
 class TowerKill:

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from runtime._example.game import on_side
 from tests.support.scripted import against_truth
 from tests.support.truths import cell_counts, in_cells, rows, same, second_before
 
@@ -15,6 +16,17 @@ _STEP = 400
 
 def in_order(wards):
     return sorted(wards, key=lambda ward: (ward.tick, ward.handle & 0x3FFF))
+
+
+@against_truth
+def test_where_buildings_stand_and_when_they_fall(match, truth):
+    sites = [(team, *place) for team in (2, 3) for place in on_side("buildings", team).values()]
+    same(sorted(rows(match.buildings, "team", "x", "y")), sorted(sites))
+    fallen = [building for building in match.buildings if building.destroyed_tick is not None]
+    same(
+        sorted(rows(fallen, "destroyed_tick", "team", "kind")),
+        [(b.tick, b.owner, b.kind.replace("fort", "ancient")) for b in truth.all("building")],
+    )
 
 
 @against_truth
