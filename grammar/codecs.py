@@ -23,6 +23,7 @@ class Parameters(NamedTuple):
 
 
 NO_PARAMETERS = Parameters()
+_MOST_KEPT = 1 << 13  # replays share codecs, and each may bring parameters of its own
 
 
 class Codecs:
@@ -53,13 +54,15 @@ class Codecs:
 
     def _make(self, row: Row, parameters: Parameters, users: tuple[str, ...]) -> Wire:
         key = row["wire"], parameters
-        if key not in self._made:
+        if (made := self._made.get(key)) is None:
+            if len(self._made) >= _MOST_KEPT:
+                self._made.clear()
             with row.blamed():
                 if row.label in users:
                     raise BadLayout("it is defined in terms of itself")
                 names = _Names(self, parameters, (*users, row.label))
-                self._made[key] = as_wire(evaluate(row["wire"], names))
-        return self._made[key]
+                made = self._made[key] = as_wire(evaluate(row["wire"], names))
+        return made
 
 
 class _Names(Mapping[str, Any]):

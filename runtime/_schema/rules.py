@@ -53,6 +53,8 @@ class Rules:
         named = (*self._quirks, *self._spec["fields"])
         self.special_serializers = {name.partition(".")[0] for name in named if "." in name}
         """Those that a row names as `Serializer.field`: they cannot share their fields' nodes."""
+        self.named_fields = {name.partition(".")[2] or name for name in named} | set(named)
+        """Those that a row names. For any other, `apply` does not depend on its name."""
         self._container = cache(self._container_of)
 
     def apply(
