@@ -1,5 +1,23 @@
 """The command that compiles the kernel."""
 
-from typer import Typer
+from typer import Exit, Typer
+
+from runtime._cli.output import say
 
 commands = Typer()
+
+
+@commands.command()
+def warm() -> None:
+    """Compile the decoder ahead of time, as for a container image, and print where it is kept.
+
+    It is compiled twice: for this processor, and for any other of the same architecture.
+
+    Example: demogram warm
+    """
+    from runtime._kernel import loader
+
+    if not (files := loader.warm()):
+        say("There is nowhere to keep the decoder: set DEMOGRAM_CACHE to a writable folder.")
+        raise Exit(1)
+    print(*files, sep="\n")

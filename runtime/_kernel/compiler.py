@@ -9,16 +9,17 @@ import sys
 from llvmlite import binding
 
 from runtime._kernel.layout import MACHINE
-from runtime._kernel.loader import ENTRY, target_machine
+from runtime._kernel.loader import ENTRY, Build, target_machine
 from runtime._kernel.native import INLINING, Reference
 from runtime._kernel.packets import run
 
 
-def object_code() -> bytes:
+def object_code(build: Build) -> bytes:
     arguments = (Reference(MACHINE),)
     run.compile(arguments)
     module = binding.parse_assembly(run.inspect_llvm(arguments))
-    for function, attribute in INLINING.items():
+    # The checks make the code several times as long, and inlining that would take minutes.
+    for function, attribute in {} if build is Build.CHECKED else INLINING.items():
         for compiled in function.overloads.values():
             module.get_function(compiled.fndesc.mangled_name).add_function_attribute(attribute)
     for value in (*module.functions, *module.global_variables):
@@ -28,9 +29,9 @@ def object_code() -> bytes:
             value.linkage = "internal"
 
     # The loops run once or twice as a rule, so unrolling and vectorizing them only costs.
-    tuning = binding.create_pipeline_tuning_options(speed_level=3)
+    tuning = binding.create_pipeline_tuning_options(speed_level=1 if build is Build.CHECKED else 3)
     tuning.loop_unrolling = tuning.loop_vectorization = tuning.slp_vectorization = False
-    machine = target_machine()
+    machine = target_machine(build)
     passes = binding.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
 
@@ -41,4 +42,4 @@ def object_code() -> bytes:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(object_code())
+    sys.stdout.buffer.write(object_code(Build(sys.argv[1])))

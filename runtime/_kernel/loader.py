@@ -1,4 +1,4 @@
-"""The compiled kernel, from a cache that is keyed on its sources and the processor."""
+"""The compiled kernel, from a cache that is keyed on its sources, its build and the processor."""
 
 import ctypes
 import hashlib
@@ -7,7 +7,8 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from enum import StrEnum
 from functools import cache, partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -18,6 +19,8 @@ import llvmlite
 from llvmlite import binding
 
 ENTRY = "demogram_run"
+CHECKED = "DEMOGRAM_CHECKED_KERNEL"
+_LONGEST_WAIT_SECONDS = 300
 _HERE = Path(__file__).resolve().parent
 _OTHER_SOURCES = ("_state/batch.py", "_state/problems.py")
 _log = logging.getLogger("demogram")
@@ -25,23 +28,49 @@ _log.addHandler(logging.NullHandler())
 _lock = Lock()
 
 
+class Build(StrEnum):
+    NATIVE = "native"
+    PORTABLE = "portable"
+    """For any processor of the architecture: an image may run far from where it was built."""
+    CHECKED = "checked"
+    """With every load and store checked, for the fuzzer."""
+
+
+class Overrun(AssertionError):
+    """The checked kernel was about to touch memory that is not its to touch."""
+
+
 def load_kernel() -> Callable[[int], None]:
     """Takes a machine's address. It releases the GIL."""
     with _lock:
-        return _loaded()
+        return _loaded(Build.CHECKED if os.environ.get(CHECKED) else Build.NATIVE)
 
 
-def target_machine() -> Any:
+def warm() -> list[Path]:
+    """Cache the kernel in every folder that takes it, and return the files that now hold it."""
+    files: list[Path] = []
+    for build in (Build.NATIVE, Build.PORTABLE):
+        if missing := [p for p in _paths(build) if not _read(p) and _is_writable(p.parent)]:
+            code = _cached(build) or _compile_once(build)
+            for path in missing:
+                _write(path, code)
+        files += filter(_read, _paths(build))
+    return files
+
+
+def target_machine(build: Build) -> Any:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
-    triple, cpu, features = _processor()
+    triple, cpu, features = _processor(build)
     relocation = "static" if triple.startswith("x86") else "default"
     return binding.Target.from_triple(triple).create_target_machine(
         cpu, features, opt=3, reloc=relocation, codemodel="jitdefault", jit=True
     )
 
 
-def _processor() -> tuple[str, str, str]:
+def _processor(build: Build) -> tuple[str, str, str]:
+    if build is Build.PORTABLE:
+        return binding.get_process_triple(), "", ""
     try:
         features = binding.get_host_cpu_features().flatten()
     except RuntimeError:
@@ -50,29 +79,66 @@ def _processor() -> tuple[str, str, str]:
 
 
 @cache
-def _loaded() -> Callable[[int], None]:
-    name = f"kernel-{_fingerprint()}.bin"
-    code = next(filter(None, (_read(folder / name) for folder in _cache_folders())), None)
-    if code is None:
-        code = _compile()
-        if not any(_write(folder / name, code) for folder in _cache_folders()):
-            _log.warning("cannot cache the decoder: set DEMOGRAM_CACHE to a writable folder")
-    engine = binding.create_mcjit_compiler(binding.parse_assembly(""), target_machine())
-    engine.add_object_file(binding.ObjectFileRef.from_data(code))
+def _loaded(build: Build) -> Callable[[int], None]:
+    code = _cached(build)
+    if code is None and build is Build.NATIVE:
+        code = _cached(Build.PORTABLE)
+    engine = binding.create_mcjit_compiler(binding.parse_assembly(""), target_machine(build))
+    engine.add_object_file(binding.ObjectFileRef.from_data(code or _compile_once(build)))
     engine.finalize_object()
-    # Numba's calling convention starts with places for a result and an exception. There are none.
-    prototype = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
-    unused = ctypes.create_string_buffer(8)
-    function = partial(prototype(engine.get_function_address(ENTRY)), unused, unused)
+    # Numba's calling convention starts with places for a result and an exception.
+    prototype = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
+    entry, unused = prototype(engine.get_function_address(ENTRY)), ctypes.create_string_buffer(8)
+    function = (
+        partial(_checked, entry) if build is Build.CHECKED else partial(entry, unused, unused)
+    )
     vars(function)["owner"] = engine  # of the code
     return function
 
 
-def _fingerprint() -> str:
-    digest = hashlib.sha256(repr((_processor(), llvmlite.__version__)).encode())
+def _checked(entry: Any, machine: int) -> None:
+    result, overrun = ctypes.c_int64(), ctypes.c_char_p()
+    if entry(ctypes.byref(result), ctypes.byref(overrun), machine) > 0:
+        raise Overrun((overrun.value or b"").decode())
+
+
+def _fingerprint(build: Build) -> str:
+    digest = hashlib.sha256(repr((str(build), _processor(build), llvmlite.__version__)).encode())
     for path in (*sorted(_HERE.glob("*.py")), *(_HERE.parent / name for name in _OTHER_SOURCES)):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:24]
+
+
+def _paths(build: Build) -> list[Path]:
+    name = f"kernel-{_fingerprint(build)}.bin"
+    return [folder / name for folder in _cache_folders()]
+
+
+def _cached(build: Build) -> bytes | None:
+    return next(filter(None, map(_read, _paths(build))), None)
+
+
+def _compile_once(build: Build) -> bytes:
+    """Of several processes that start at once, one compiles and the others wait for its file."""
+    from filelock import FileLock
+
+    paths = [path for path in _paths(build) if _is_writable(path.parent)]
+    with ExitStack() as held:
+        # Without the lock, or with its holder stuck, the worst is that the work is done twice.
+        with suppress(IndexError, OSError, NotImplementedError):
+            held.enter_context(FileLock(paths[0].with_suffix(".lock"), _LONGEST_WAIT_SECONDS))
+        if (code := _cached(build)) is None:
+            code = _compile(build)
+            if not any(_write(path, code) for path in paths):
+                _log.warning("cannot cache the decoder: set DEMOGRAM_CACHE to a writable folder")
+        return code
+
+
+def _is_writable(folder: Path) -> bool:
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        return os.access(folder, os.W_OK)
+    return False
 
 
 def _cache_folders() -> Iterator[Path]:
@@ -81,7 +147,8 @@ def _cache_folders() -> Iterator[Path]:
         return
     from platformdirs import user_cache_path
 
-    yield user_cache_path("demogram")
+    with suppress(RuntimeError):  # a user with no home
+        yield user_cache_path("demogram")
     yield _HERE / "__pycache__"
 
 
@@ -97,7 +164,6 @@ def _read(path: Path) -> bytes | None:
 
 def _write(path: Path, code: bytes) -> bool:
     with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
         with NamedTemporaryFile(dir=path.parent, delete=False) as file:
             draft = Path(file.name)
         try:
@@ -110,13 +176,14 @@ def _write(path: Path, code: bytes) -> bool:
     return False
 
 
-def _compile() -> bytes:
+def _compile(build: Build) -> bytes:
     _log.info("compiling the decoder for this machine; later runs reuse it")
     environment = {name: value for name, value in os.environ.items() if "NUMBA_" not in name}
     # Numba would optimize each function again inside every caller. `compiler` does it once.
     environment["NUMBA_OPT"] = "0"
+    environment[CHECKED] = "1" if build is Build.CHECKED else ""
     environment["PYTHONPATH"] = os.pathsep.join([str(_HERE.parents[1]), *filter(None, sys.path)])
-    command = [sys.executable, "-P", "-m", "runtime._kernel.compiler"]
+    command = [sys.executable, "-P", "-m", "runtime._kernel.compiler", build]
     done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode:
         raise RuntimeError(f"the kernel did not compile:\n{done.stderr.decode(errors='replace')}")

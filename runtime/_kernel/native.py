@@ -5,6 +5,7 @@ one pointer, every integer reads as an int64, and `buffer[i]` is a plain load.
 """
 
 import operator
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -24,7 +25,9 @@ from numba.extending import (
     register_model,
 )
 
-from runtime._kernel.layout import BUFFERS, MACHINE
+from runtime._kernel import checks
+from runtime._kernel.layout import BUFFERS, HOLDER, MACHINE
+from runtime._kernel.loader import CHECKED
 
 Ref = Any  # in annotations: a reference to one of `layout`'s structs or buffers
 
@@ -34,6 +37,7 @@ _OPTIONS = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
+_IS_CHECKED = bool(os.environ.get(CHECKED))
 _I8, _I64 = ir.IntType(8), ir.IntType(64)
 # `compiler` inlines at the end. Numba would do it again at every level, at twice the cost.
 INLINING: dict[Any, str] = {}
@@ -63,11 +67,12 @@ def inlined(function: Callable[..., Any]) -> Any:
 
 
 class Reference(types.Type):
-    """To a struct. If that is a buffer's header, `element` is what the buffer holds."""
+    """To a struct. If that is a buffer's header, `buffer` names it."""
 
-    def __init__(self, dtype: Any, element: Any = None) -> None:
-        self.dtype, self.element = dtype, element
-        super().__init__(f"Reference({dtype}, {element})")
+    def __init__(self, dtype: Any, buffer: str = "") -> None:
+        self.dtype, self.buffer, self.element = dtype, buffer, BUFFERS.get(buffer)
+        # Only the checks tell two buffers of the same elements apart.
+        super().__init__(f"Reference({dtype}, {buffer if _IS_CHECKED else self.element})")
 
     @property
     def mangling_args(self) -> tuple[str, tuple[()]]:
@@ -75,12 +80,12 @@ class Reference(types.Type):
 
     def member(self, name: str) -> tuple[Any, int, Any]:
         dtype, offset = self.dtype.fields[name]
-        return dtype, offset, _type_of(dtype, BUFFERS.get(name) if self.dtype == MACHINE else None)
+        return dtype, offset, _type_of(dtype, name if self.dtype == MACHINE else "")
 
 
-def _type_of(dtype: Any, element: Any = None) -> Any:
+def _type_of(dtype: Any, buffer: str = "") -> Any:
     if dtype.names:
-        return Reference(dtype, element)
+        return Reference(dtype, buffer if buffer in BUFFERS else "")
     return types.float32 if dtype.kind == "f" else types.int64
 
 
@@ -110,12 +115,14 @@ def _store(context: Any, builder: Any, address: Any, dtype: Any, value: Any, giv
     builder.store(builder.trunc(number, ir.IntType(8 * dtype.itemsize)), pointer)
 
 
-def _element(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-    """The address of `args[0][args[1]]`."""
+def _element(context: Any, builder: Any, sig: Any, args: Any, count: Any = 1) -> Any:
+    """The address of `args[0][args[1]]`, for an access to so many elements from there."""
     base = builder.load(builder.bitcast(args[0], _I8.as_pointer().as_pointer()))
     # Buffers only move between calls, and saying so keeps their addresses in registers.
     base.set_metadata("invariant.load", builder.module.add_metadata([]))
     index = context.cast(builder, args[1], sig.args[1], types.int64)
+    if _IS_CHECKED:
+        checks.check_access(context, builder, sig.args[0].buffer, args[0], index, count)
     return builder.gep(base, [builder.mul(index, _I64(sig.args[0].element.itemsize))])
 
 
@@ -130,6 +137,8 @@ class _Members(AttributeTemplate):
 @lower_getattr_generic(Reference)
 def _get_member(context: Any, builder: Any, reference: Reference, value: Any, name: str) -> Any:
     dtype, offset, _ = reference.member(name)
+    if _IS_CHECKED and reference.dtype == HOLDER and name == "start":
+        checks.note_region(builder, value)
     return _load(builder, builder.gep(value, [_I64(offset)]), dtype)
 
 
@@ -167,7 +176,7 @@ def load_word(typing: Any, buffer: Any, index: Any) -> Any:
     """The eight bytes from `buffer[index]`, however they are aligned."""
 
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        address = _element(context, builder, sig, args)
+        address = _element(context, builder, sig, args, 8 // buffer.element.itemsize)
         return builder.load(_pointer(builder, address, np.dtype(np.int64)), align=1)
 
     return types.int64(buffer, types.int64), emit
@@ -178,7 +187,9 @@ def move(typing: Any, buffer: Any, to: Any, source: Any, count: Any) -> Any:
     """`buffer[to : to + count] = buffer[source : source + count]`."""
 
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        target, origin = (_element(context, builder, sig, (args[0], at)) for at in args[1:3])
+        target, origin = (
+            _element(context, builder, sig, (args[0], at), args[3]) for at in args[1:3]
+        )
         numba.core.cgutils.raw_memmove(builder, target, origin, args[3], buffer.element.itemsize)
         return context.get_dummy_value()
 

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from grammar.errors import Malformed
+from grammar.errors import Malformed, OverLimit
 
 
 class Problem(IntEnum):
@@ -22,7 +22,8 @@ class Problem(IntEnum):
     IMPOSSIBLE_DEPTH = 14
 
     def error(self) -> Malformed:
-        return Malformed(_WORDING[self])
+        wording = _WORDING[self]
+        return OverLimit(wording) if "over limits." in wording else Malformed(wording)
 
 
 _WORDING = {
