@@ -10,7 +10,7 @@ import pytest
 
 from runtime._kernel import loader
 from runtime._kernel.loader import Build
-from tests.support.command import run
+from tests.support.command import demogram
 
 load_afresh = loader._loaded.__wrapped__
 
@@ -44,12 +44,12 @@ def test_it_works_with_nowhere_to_cache(compilations, tmp_path, caplog):
 def test_a_warmed_image_compiles_nothing_when_read_only_on_another_processor(
     compilations, monkeypatch, tmp_path
 ):
-    done = run("warm")
+    done = demogram("warm")
     assert (done.status, compilations) == (0, [Build.NATIVE, Build.PORTABLE])
     assert {*map(Path, done.out.splitlines())} == {*(tmp_path / "cache").glob("*.bin")}
     compilations.clear()
     monkeypatch.setattr(loader, "_is_writable", lambda folder: False)
-    assert run("warm").out == done.out
+    assert demogram("warm").out == done.out
     monkeypatch.setattr(loader.binding, "get_host_cpu_name", lambda: "generic")
     assert loader._cached(Build.NATIVE) is None
     assert callable(load_afresh(Build.NATIVE))
@@ -58,7 +58,7 @@ def test_a_warmed_image_compiles_nothing_when_read_only_on_another_processor(
 
 def test_warm_says_at_once_that_there_is_nowhere_to_cache(compilations, tmp_path):
     (tmp_path / "cache").write_text("a file in the folder's place")
-    done = run("warm")
+    done = demogram("warm")
     assert (done.status, done.out, compilations) == (1, "", [])
     assert "DEMOGRAM_CACHE" in done.err
 
