@@ -1,8 +1,8 @@
 """Dota's combat log. The old game event and the message with its bulk form give one entry type."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from runtime._events.game_events import GameEvent, GameEvents
@@ -113,6 +113,11 @@ NAMES = (
 )
 
 
+def signed(value: Any) -> Any:
+    """A number or a column: a loss is sent as an unsigned 32-bit number."""
+    return (value + 2**31) % 2**32 - 2**31
+
+
 def _name_at(table: Table | None, index: int) -> str:
     key = key_in(table, index) if index else ""
     return f"#{index}" if key is None else key
@@ -125,10 +130,14 @@ class CombatLog:
         self._settings = dialect.settings("combat_log")
         self._keys = {key: row["field"] for key, row in dialect.spec["combat_log_keys"].items()}
         self._events = events = GameEvents(dialect)
-        self._bulk_ids = dialect.ids_of(BULK)
-        self._event_ids = {*events.list_ids, *events.event_ids}
-        ids = [*dialect.ids_of(ENTRY), *self._bulk_ids, *self._event_ids]
-        self.reader = MessageReader(dialect, ids if self._settings else ())
+        self.entry_ids = [*dialect.ids_of(ENTRY)]
+        self.sources = {
+            **dict.fromkeys(self.entry_ids, "message"),
+            **dict.fromkeys(dialect.ids_of(BULK), "bulk"),
+            **dict.fromkeys([*events.list_ids, *events.event_ids], "game_event"),
+        }
+        self.reader = MessageReader(dialect, self.sources if self._settings else ())
+        self.types_with_a_name_as_value = self._settings.get("types_with_a_name_as_value", ())
         self.tables = [self._settings["names"]] if self._settings else []
         self.descriptor = dialect.protos.message_class(ENTRY).DESCRIPTOR
         self._names = {
@@ -138,43 +147,44 @@ class CombatLog:
         types = self.descriptor.fields_by_name["type"].enum_type.values
         self._types = {one.number: one.name.removeprefix(_TYPE_PREFIX) for one in types}
         self.type_names = [*self._types.values()]
+        self.default_type = self.descriptor.fields_by_name["type"].default_value
 
     def type_name(self, given: str | int) -> str:
         """As rows spell it, from its number or any spelling of its name."""
         text = str(given).upper().removeprefix(_TYPE_PREFIX)
         return self._types.get(int(text), text) if text.isdecimal() else text
 
-    def rows(self, batch: Batch, engine: Engine) -> Iterator[tuple[Sent, dict[str, Any]]]:
-        """Names are looked up as the table stands after the batch: it only ever grows."""
-        table = engine.table(self._settings["names"]) if self._settings else None
-        name = cache(lambda index: _name_at(table, index))
-        default_type = self.descriptor.fields_by_name["type"].default_value
-        with_a_name_as_value = self._settings.get("types_with_a_name_as_value", ())
+    def type_of(self, number: int) -> str:
+        return self._types.get(number) or str(number)
 
-        for sent, message in self.reader.parsed(batch, engine):
-            for source, row in self._unresolved(sent, message, engine):
-                log_type = row.get("log_type", default_type)
-                row["log_type"] = log_type = self._types.get(log_type) or str(log_type)
+    def namer(self, engine: Engine) -> Callable[[int], str]:
+        """Names are looked up as the table stands after a batch: it only ever grows."""
+        table = engine.table(self._settings["names"]) if self._settings else None
+        return cache(partial(_name_at, table))
+
+    def rows(self, batch: Batch, engine: Engine) -> Iterator[tuple[Sent, dict[str, Any]]]:
+        name = self.namer(engine)
+        for sent in self.reader.sent(batch, engine):
+            for row in self.unresolved(sent, engine):
+                row["log_type"] = log_type = self.type_of(row.get("log_type", self.default_type))
                 for key in NAMES:
                     row[key] = name(row.get(key, 0))
-                row["value_name"] = (
-                    name(row.get("value", 0)) if log_type in with_a_name_as_value else ""
-                )
+                is_named = log_type in self.types_with_a_name_as_value
+                row["value_name"] = name(row.get("value", 0)) if is_named else ""
                 if "value" in row:
-                    row["value"] = (row["value"] + 2**31) % 2**32 - 2**31
-                row["tick"], row["source"] = sent.tick, source
+                    row["value"] = signed(row["value"])
+                row["tick"], row["source"] = sent.tick, self.sources[sent.id]
                 yield sent, row
 
-    def _unresolved(
-        self, sent: Sent, message: Any, engine: Engine
-    ) -> list[tuple[str, dict[str, Any]]]:
-        if sent.id in self._event_ids:
+    def unresolved(self, sent: Sent, engine: Engine) -> list[dict[str, Any]]:
+        """The entries that a message holds, with numbers for their names."""
+        if (message := self.reader.parse(sent, engine)) is None:
+            return []
+        if (source := self.sources[sent.id]) == "game_event":
             event = self._events.read(sent.id, sent.tick, message, engine)
             is_entry = event is not None and event.name == self._settings["event"]
-            return [("game_event", self._from_event(event))] if event and is_entry else []
-        if sent.id in self._bulk_ids:
-            return [("bulk", self._from_message(entry)) for entry in message.combat_entries]
-        return [("message", self._from_message(message))]
+            return [self._from_event(event)] if event and is_entry else []
+        return [*map(self._from_message, message.combat_entries if source == "bulk" else [message])]
 
     def _from_message(self, message: Any) -> dict[str, Any]:
         names = self._names

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grammar.errors import Malformed, suggestion
 from runtime._errors import UnknownNameError
@@ -33,6 +34,18 @@ class Sent(NamedTuple):
     tick: int
     id: int
     payload: bytes
+
+
+class Spans(NamedTuple):
+    """Many messages, with no Python object for each."""
+
+    rows: NDArray[Any]
+    """As a batch's `messages`."""
+    payloads: bytes
+
+    def sent(self, position: int) -> Sent:
+        offset, tick, _, message_id, start, size = self.rows[position].item()
+        return Sent(offset, tick, message_id, self.payloads[start : start + size])
 
 
 class MessageReader:
@@ -71,9 +84,34 @@ class MessageReader:
                 sent = Sent(offset, tick, message_id, batch.payloads[start : start + size])
                 if message_id in self.ids:
                     yield sent
-                inner = self.parse(sent, engine) if message_id in self._wrappers else None
-                if inner is not None and inner.msg_type in self.ids:
-                    yield Sent(offset, tick, inner.msg_type, inner.msg_data)
+                if message_id in self._wrappers and (inner := self._unwrapped(sent, engine)):
+                    yield inner
+
+    def spans(self, batch: Batch, engine: Engine) -> Spans:
+        rows, payloads, ids = batch.messages, [batch.payloads], batch.messages["id"]
+        if not self.watched:
+            return Spans(rows[:0], b"")
+        chosen = np.arange(len(rows))
+        if isinstance(self.ids, frozenset):
+            chosen = np.flatnonzero(np.isin(ids, list(self.ids)))
+        places, unwrapped, end = [], [], len(batch.payloads)
+        for at in np.flatnonzero(np.isin(ids, list(self._wrappers))).tolist():
+            if inner := self._unwrapped(Spans(rows, batch.payloads).sent(at), engine):
+                places.append(at)
+                unwrapped.append((*rows[at].item()[:3], inner.id, end, len(inner.payload)))
+                payloads.append(inner.payload)
+                end += len(inner.payload)
+        if not places:
+            return Spans(rows.take(chosen), batch.payloads)
+        after = np.searchsorted(chosen, places, side="right")
+        rows = np.insert(rows.take(chosen), after, np.array(unwrapped, rows.dtype))
+        return Spans(rows, b"".join(payloads))
+
+    def _unwrapped(self, wrapper: Sent, engine: Engine) -> Sent | None:
+        inner = self.parse(wrapper, engine)
+        if inner is None or inner.msg_type not in self.ids:
+            return None
+        return wrapper._replace(id=inner.msg_type, payload=inner.msg_data)
 
     def parse(self, sent: Sent, engine: Engine) -> Any:
         """None if it has no `.proto`, and with a warning if it does not match its own."""

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from grammar import snappy
@@ -17,7 +18,16 @@ from runtime._messages.dialect import Dialect
 from runtime._query.frames import BatchFrames
 from runtime._query.names import Names, require_matches
 from runtime._query.passes import Answer
-from runtime._query.protobuf_frames import dtype_of, message_columns, sparse_frame
+from runtime._query.protobuf_frames import (
+    as_row,
+    completed,
+    dtype_of,
+    message_columns,
+    named,
+    schema_of,
+    sparse_frame,
+)
+from runtime._query.protobuf_scan import Scanned, scan
 from runtime._query.queries import CombatLog, Events, Messages, Modifiers, Query, as_tuple
 from runtime._query.wide import ColumnNames
 from runtime._state.batch import Batch
@@ -34,6 +44,10 @@ def _require_dota(query: Query, dialect: Dialect, what: str) -> None:
         raise UnknownNameError(f"{game} has no {what} that demogram reads: try its events")
 
 
+def _renamed(field: str) -> str:
+    return combat_log.RENAMED.get(field, field)
+
+
 class CombatLogAnswer(Answer):
     def __init__(self, query: CombatLog, dialect: Dialect) -> None:
         super().__init__(query)
@@ -42,18 +56,40 @@ class CombatLogAnswer(Answer):
         self.message_ids, self.tables = log.reader.watched, log.tables
         types = [log.type_name(one) for one in as_tuple(query.types)]
         if not query.missing_ok:
-            named = [one for one in types if not one.isdecimal()]
-            require_matches(named, log.type_names, "type of combat-log entry")
+            by_name = [one for one in types if not one.isdecimal()]
+            require_matches(by_name, log.type_names, "type of combat-log entry")
         self._is_wanted = any_of(types).match
 
-        sent = {combat_log.RENAMED.get(f.name, f.name): dtype_of(f) for f in log.descriptor.fields}
+        self._sent = {_renamed(name): kind for name, kind in schema_of(log.descriptor).items()}
         texts = ("log_type", "value_name", "source", *combat_log.NAMES)
         own = [name for name in combat_log.CombatLogEntry.__dataclass_fields__ if name != "extra"]
-        self._schema = dict.fromkeys(own, pl.Int64) | sent | dict.fromkeys(texts, pl.String)
+        self._schema = dict.fromkeys(own, pl.Int64) | self._sent | dict.fromkeys(texts, pl.String)
 
     def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
-        rows = [row for _, row in self._log.rows(batch, engine) if self._is_wanted(row["log_type"])]
-        return sparse_frame(rows, self._schema)
+        log, spans = self._log, self._log.reader.spans(batch, engine)
+        rows = spans.rows
+        is_entry = np.isin(rows["id"], log.entry_ids)
+        columns, is_left = scan(
+            log.descriptor, spans.payloads, rows["start"], rows["size"] * is_entry
+        )
+        scanned = Scanned([one.alias(_renamed(one.name)) for one in columns], is_left | ~is_entry)
+        sent, at = scanned.frame(lambda at: log.unresolved(spans.sent(at), engine), self._sent)
+        if not len(at):
+            return pl.DataFrame(schema=self._schema)
+        name, values = log.namer(engine), sent["value"]
+        types = named(sent["log_type"].fill_null(log.default_type), log.type_of)
+        is_named = types.is_in(log.types_with_a_name_as_value)
+        resolved = [
+            pl.Series("tick", rows["tick"][at]),
+            named(pl.Series("source", rows["id"][at]), log.sources.get),
+            types,
+            *(named(sent[key].fill_null(0), name) for key in combat_log.NAMES),
+            named(values.fill_null(0) * is_named, name).alias("value_name"),
+            combat_log.signed(values),
+        ]
+        frame = completed([*sent, *resolved], self._schema, len(at))
+        wanted = [*filter(self._is_wanted, occurring := types.unique())]
+        return frame if len(wanted) == len(occurring) else frame.filter(types.is_in(wanted))
 
     def finish(self, frame: pl.DataFrame, clock: GameClock) -> pl.DataFrame:
         if clock.start_time is None:
@@ -118,24 +154,29 @@ class MessagesAnswer(Answer):
         self._has_payload = query.payload or not only
 
     def is_idle(self, batch: Batch, engine: Engine) -> bool:
-        return next(self._reader.sent(batch, engine), None) is None
+        return not len(self._reader.spans(batch, engine).rows)
 
     def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
         reader = self._reader
-        sent = list(reader.sent(batch, engine))
-        columns = [
-            pl.Series("tick", [one.tick for one in sent], pl.Int64),
-            pl.Series("message", [reader.name(one.id) or str(one.id) for one in sent], pl.String),
-        ]
-        if self._descriptor:
-            parsed = (reader.parse(one, engine) for one in sent)
-            columns += message_columns(
-                self._descriptor, parsed, ("tick", "game_time", "message", "payload")
-            )
+        rows, payloads = spans = reader.spans(batch, engine)
+        ids = pl.Series("id", rows["id"])
+        names = named(ids, lambda number: reader.name(number) or str(number))
+        columns = [pl.Series("tick", rows["tick"]), names.alias("message")]
+
+        def rows_of(position: int) -> list[dict[str, Any]]:
+            message = reader.parse(spans.sent(position), engine)
+            return [{} if message is None else as_row(message)]
+
+        if descriptor := self._descriptor:
+            scanned = scan(descriptor, payloads, rows["start"], rows["size"])
+            fields, _ = scanned.frame(rows_of, schema_of(descriptor))
+            taken = "tick", "game_time", "message", "payload"
+            columns += message_columns(descriptor, fields, taken)
         else:
-            columns.append(pl.Series("id", [one.id for one in sent], pl.Int64))
+            columns.append(ids)
         if self._has_payload:
-            columns.append(pl.Series("payload", [one.payload for one in sent], pl.Binary))
+            whole = [payloads[at : at + size] for at, size in rows[["start", "size"]].tolist()]
+            columns.append(pl.Series("payload", whole, pl.Binary))
         return pl.DataFrame(columns)
 
 
@@ -170,5 +211,6 @@ class ModifiersAnswer(Answer):
         )
         names = pl.Series("name", [row and str(to_text(row.key)) for row in rows], pl.String)
         descriptor = self._dialect.protos.message_class(_MODIFIER).DESCRIPTOR
-        fields = message_columns(descriptor, entries, ("tick", "game_time", "name"))
+        sent = sparse_frame([*map(as_row, entries)], schema_of(descriptor))
+        fields = message_columns(descriptor, sent, ("tick", "game_time", "name"))
         return pl.DataFrame([pl.Series("tick", ticks, pl.Int64), names, *fields])

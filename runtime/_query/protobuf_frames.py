@@ -1,6 +1,7 @@
 """Protobuf messages as typed Polars columns. A field that is absent is null."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
 from typing import Any
 
 import polars as pl
@@ -30,10 +31,14 @@ def _is_repeated(field: Any) -> bool:
 def dtype_of(field: Any) -> Any:
     dtype: Any = _TYPES.get(field.cpp_type, pl.Int64)
     if field.message_type is not None:
-        dtype = pl.Struct({inner.name: dtype_of(inner) for inner in field.message_type.fields})
+        dtype = pl.Struct(schema_of(field.message_type))
     elif field.type == field.TYPE_BYTES and not _is_text(field):
         dtype = pl.Binary
     return pl.List(dtype) if _is_repeated(field) else dtype
+
+
+def schema_of(descriptor: Any) -> dict[str, Any]:
+    return {field.name: dtype_of(field) for field in descriptor.fields}
 
 
 def _plain(field: Any, value: Any) -> Any:
@@ -56,33 +61,43 @@ def as_row(message: Any) -> dict[str, Any]:
     }
 
 
-def sparse_frame(rows: Sequence[Mapping[str, Any]], schema: Mapping[str, Any]) -> pl.DataFrame:
-    """Most rows have few of the columns, so only the values that are there are touched."""
+def sparse_columns(rows: Sequence[Mapping[str, Any]], schema: Mapping[str, Any]) -> list[pl.Series]:
+    """Those that occur. Most rows have few, so only the values that are there are touched."""
     lists: dict[str, list[Any]] = {}
     for position, row in enumerate(rows):
         for name, value in row.items():
             if name not in lists:
                 lists[name] = [None] * len(rows)
             lists[name][position] = value
+    return [pl.Series(name, lists[name], dtype) for name, dtype in schema.items() if name in lists]
+
+
+def completed(columns: Iterable[pl.Series], schema: Mapping[str, Any], height: int) -> pl.DataFrame:
+    """In the schema's order. The columns that are missing are null, and share their memory."""
+    there, empty = {column.name: column for column in columns}, cache(partial(nulls, height=height))
     return pl.DataFrame(
-        [
-            pl.Series(name, lists[name], dtype) if name in lists else nulls(dtype, len(rows), name)
-            for name, dtype in schema.items()
-        ]
+        [there[name] if name in there else empty(kind).alias(name) for name, kind in schema.items()]
     )
 
 
-def message_columns(
-    descriptor: Any, messages: Iterable[Any], taken: Sequence[str]
-) -> list[pl.Series]:
+def sparse_frame(rows: Sequence[Mapping[str, Any]], schema: Mapping[str, Any]) -> pl.DataFrame:
+    return completed(sparse_columns(rows, schema), schema, len(rows))
+
+
+def message_columns(descriptor: Any, frame: pl.DataFrame, taken: Sequence[str]) -> list[pl.Series]:
     """An enum has its number, and beside it its name. A field whose name is taken gets a `_`."""
-    schema = {field.name: dtype_of(field) for field in descriptor.fields}
-    rows = [{} if message is None else as_row(message) for message in messages]
-    columns = []
-    for field, column in zip(descriptor.fields, sparse_frame(rows, schema), strict=True):
+    columns, fields = [], descriptor.fields_by_name
+    for field, column in zip(descriptor.fields, frame, strict=True):
         columns.append(column.alias(f"{field.name}_") if field.name in taken else column)
-        if field.enum_type and not _is_repeated(field) and f"{field.name}_name" not in schema:
+        if field.enum_type and not _is_repeated(field) and f"{field.name}_name" not in fields:
             names = {value.number: value.name for value in reversed(field.enum_type.values)}
-            named = column.replace_strict(names, default=None, return_dtype=pl.String)
-            columns.append(named.cast(pl.String).alias(f"{field.name}_name"))
+            columns.append(named(column, names.get).alias(f"{field.name}_name"))
     return columns
+
+
+def named(numbers: pl.Series, name_of: Callable[[int], str | None]) -> pl.Series:
+    """Each distinct number is looked up once. Null stays null."""
+    if not (distinct := numbers.drop_nulls().unique().to_list()):
+        return nulls(pl.String, len(numbers), numbers.name)
+    names = pl.Series([*map(name_of, distinct)], dtype=pl.String)
+    return numbers.replace_strict(distinct, names, default=None, return_dtype=pl.String)
