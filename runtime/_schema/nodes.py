@@ -46,11 +46,16 @@ class Struct:
     name: str
     version: int
     fields: list[Field] = field(default_factory=list, repr=False)
+    leads_back_to: set["Struct"] = field(default_factory=set, repr=False)
+    """Those of its inner structs that also hold it. Expanding stops at them."""
 
     @cached_property
     def names(self) -> list[str]:
         """Names that repeat are told apart by the struct that they were flattened out of."""
-        counts = Counter(member.name for member in self.fields)
+        plain = [member.name for member in self.fields]
+        if len(set(plain)) == len(plain):
+            return plain
+        counts = Counter(plain)
         return [
             f"{member.send_node}.{member.name}"
             if counts[member.name] > 1 and member.send_node

@@ -1,17 +1,31 @@
 """The send tables, turned into structs as classes first need them."""
 
+from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
 from grammar.codecs import Codecs, Parameters
-from grammar.errors import BadLayout, Malformed
+from grammar.errors import BadLayout, Malformed, OverLimit
 from grammar.spec import Spec
 from grammar.text import to_text
 from runtime._errors import ReplayDataError
-from runtime._schema.nodes import Field, Struct
+from runtime._schema.extent import Extents
+from runtime._schema.nodes import Field, Leaf, Pointer, Struct, Vector
 from runtime._schema.rules import Declaration, Rules, split_type
 
 _NO_SEND_NODE = "(root)"
+_MOST_CODECS_KEPT = 16
+_codecs: dict[object, Codecs] = {}
+
+
+def _shared_codecs(spec: Spec, widths: dict[str, int]) -> Codecs:
+    """Working out a codec takes nothing from a replay but its parameters, so all replays share."""
+    key = id(spec), *widths.items()  # the codecs keep the spec alive, and so its id unique
+    if (found := _codecs.get(key)) is None:
+        if len(_codecs) >= _MOST_CODECS_KEPT:
+            _codecs.clear()
+        found = _codecs[key] = Codecs(spec, widths)
+    return found
 
 
 class Schema:
@@ -19,43 +33,50 @@ class Schema:
 
     def __init__(self, spec: Spec, message: Any, aliases: Iterable[Any] = ()) -> None:
         widths = {field.name: value for field, value in message.coord_size_params.ListFields()}
-        self._rules = Rules(Codecs(spec, widths))
+        self._rules = Rules(_shared_codecs(spec, widths))
+        self._extents = Extents(spec)
         self._aliases = {to_text(alias.name): alias for alias in aliases}
-        self._symbols = [to_text(symbol) for symbol in message.symbols]
-        self._declared_fields = message.fields
-        self.serializers = {
-            (
-                self._symbol(serializer, "serializer_name_sym"),
-                serializer.serializer_version,
-            ): serializer
-            for serializer in message.serializers
+        self._symbols, self._declared_fields = message.symbols, message.fields
+        self._serializers = {
+            (self._symbol(one, "serializer_name_sym"), one.serializer_version): one
+            for one in message.serializers
         }
         self._structs: dict[tuple[str, int], Struct] = {}
         self._shared_fields: dict[int, Field] = {}
+        self._nameless = type(message)().fields.add()
+        self._shared_nodes: dict[bytes, tuple[str, Parameters, Leaf | Vector | Pointer]] = {}
+        self._guessed: dict[Leaf | Vector | Pointer, str] = {}
         self._referenced: set[Struct] = set()
-        self._unfilled: list[Struct] = []
+        self._unfilled: deque[Struct] = deque()
 
     def struct(self, name: str, version: int = 0) -> Struct:
         """A serializer with all that it refers to. A class's is the one of its name, version 0."""
         root = self._reference(name, version)
         while self._unfilled:
-            struct = self._unfilled[0]
-            is_special = struct.name in self._rules.special_serializers
-            made = {} if is_special else self._shared_fields
-            indices = self.serializers[struct.name, struct.version].fields_index[:]
-            for index in sorted(set(indices) - made.keys()):
-                made[index] = self._field(struct.name, index)
-            struct.fields = [made[index] for index in indices]
-            del self._unfilled[0]
+            self._fill(self._unfilled[0])
+            self._unfilled.popleft()
+        self._extents.check(root)
         return root
 
     def named(self, name: str, version: int = 0) -> Struct:
         """The same object as `struct` gives, but perhaps still without its fields."""
         if (name, version) not in self._structs:
-            if (name, version) not in self.serializers:
+            if (name, version) not in self._serializers:
                 raise Malformed(f"the send tables lack the serializer {name}, version {version}")
             self._structs[name, version] = Struct(name, version)
         return self._structs[name, version]
+
+    @property
+    def guesses(self) -> dict[str, list[str]]:
+        """Each type that no spec knows, with its fields as `Serializer.field`, as far as classes
+        have been needed."""
+        found: dict[str, dict[str, None]] = {}
+        for struct in self._structs.values() if self._guessed else ():
+            for field in struct.fields:
+                if field.node in self._guessed:
+                    names = found.setdefault(self._guessed[field.node], {})
+                    names[f"{struct.name}.{field.name}"] = None
+        return {name: list(fields) for name, fields in found.items()}
 
     def _reference(self, name: str, version: int) -> Struct:
         if (struct := self.named(name, version)) not in self._referenced:
@@ -63,23 +84,44 @@ class Schema:
             self._unfilled.append(struct)
         return struct
 
+    def _fill(self, struct: Struct) -> None:
+        listed = self._serializers[struct.name, struct.version].fields_index
+        if len(listed) > self._extents.most_fields:
+            raise OverLimit(f"{struct.name} has more fields than limits.schema_fields")
+        made = {} if struct.name in self._rules.special_serializers else self._shared_fields
+        indices = listed[:]
+        for index in sorted(set(indices).difference(made)):
+            made[index] = self._field(struct.name, index)
+        struct.fields = [made[index] for index in indices]
+
     def _symbol(self, message: Any, key: str) -> str:
-        if not message.HasField(key):
+        if not (index := getattr(message, key)) and not message.HasField(key):
             return ""
-        if not 0 <= (index := getattr(message, key)) < len(self._symbols):
+        if not 0 <= index < len(self._symbols):
             raise Malformed(f"the send tables refer to symbol {index}, which they lack")
-        return self._symbols[index]
+        return to_text(self._symbols[index])
 
     def _field(self, serializer: str, index: int) -> Field:
+        """Most fields are declared as some other is but for their names, and share its node."""
         if not 0 <= index < len(self._declared_fields):
             raise Malformed(
                 f"the serializer {serializer} refers to field {index}, which is missing"
             )
-        field = self._declared_fields[index]
-        name, declared_type = (
-            self._symbol(field, "var_name_sym"),
-            self._symbol(field, "var_type_sym"),
-        )
+        field, nameless = self._declared_fields[index], self._nameless
+        name, send_node = self._symbol(field, "var_name_sym"), self._symbol(field, "send_node_sym")
+        if name in self._rules.named_fields:
+            declared = self._declared(serializer, name, field)
+        else:
+            nameless.CopyFrom(field)
+            nameless.var_name_sym = nameless.send_node_sym = 0
+            if (declared := self._shared_nodes.get(key := nameless.SerializeToString())) is None:
+                declared = self._shared_nodes[key] = self._declared(serializer, name, field)
+        return Field(name, "" if send_node == _NO_SEND_NODE else send_node, *declared)
+
+    def _declared(
+        self, serializer: str, name: str, field: Any
+    ) -> tuple[str, Parameters, Leaf | Vector | Pointer]:
+        declared_type = self._symbol(field, "var_type_sym")
         declaration = Declaration(
             name,
             declared_type,
@@ -91,10 +133,11 @@ class Schema:
             parameters, node = self._rules.apply(serializer, declaration)
         except BadLayout as error:
             raise ReplayDataError(f"a field has no codec: {error}", field=name) from None
-        send_node = self._symbol(field, "send_node_sym")
-        return Field(
-            name, "" if send_node == _NO_SEND_NODE else send_node, declared_type, parameters, node
-        )
+        if getattr(node.element if isinstance(node, Vector) else node, "guessed", False):
+            parts = split_type(declared_type)
+            is_sized = isinstance(node, Vector) and node.wire is not None
+            self._guessed[node] = split_type((is_sized and parts.inner) or parts.base).base
+        return declared_type, parameters, node
 
     def _parameters(self, field: Any, declared_type: str) -> Parameters:
         encoder = self._symbol(field, "var_encoder_sym")
