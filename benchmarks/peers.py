@@ -11,7 +11,12 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-REQUIREMENTS = {"gem": "gem-dota==0.14.0", "manta": "python-manta==1.4.7.6"}
+REQUIREMENTS = {
+    "gem": "gem-dota==0.14.0",
+    "manta": "python-manta==1.4.7.6",
+    "boon": "boon-deadlock==0.19.0",
+    "demoparser2": "demoparser2==0.42.0",
+}
 
 
 def python_with(peer: str) -> Path:
