@@ -5,7 +5,7 @@ from dataclasses import fields
 
 import numpy as np
 
-from grammar.errors import BadLayout, Malformed
+from grammar.errors import BadLayout, Malformed, OverLimit
 from grammar.field_paths import Path
 from runtime._fast.feed import Feed
 from runtime._fast.setup import new_machine
@@ -45,7 +45,7 @@ class FastEngine(Engine):
     def __init__(self, recording: Recording, watchlist: Watchlist | None = None) -> None:
         super().__init__(recording, watchlist)
         try:
-            self._machine, self._program = new_machine(self.dialect, self.watchlist)
+            self._machine, self._program = new_machine(recording, self.watchlist)
         except Malformed as error:
             raise BadLayout(f"the limits leave no room to work in: {error}") from None
         self._m = self._machine.m
@@ -99,7 +99,7 @@ class FastEngine(Engine):
         return self._views.indices()
 
     def full_packets(self) -> Iterator[tuple[int, int | None]]:
-        machine, _ = new_machine(self.dialect, Watchlist())
+        machine, _ = new_machine(self.recording, Watchlist())
         feed = Feed(machine, Stream(self.recording.source), self.grammar)
         stops = [
             kind for kind, role in self.dialect.record_roles.items() if role is RecordRole.STOP
@@ -170,12 +170,16 @@ class FastEngine(Engine):
         match status:
             case Status.FAILED:
                 raise Problem(m.problem).error()
+            case Status.OVERWORKED:
+                raise OverLimit("the entity data asks for more work than limits.work_per_byte")
             case Status.RECORD:
                 self._serve_record()
             case Status.MESSAGE:
                 message_id, _, _, start, size = self._machine.queue.array[m.next_message - 1].item()
-                role = self.dialect.message_roles[message_id]
-                self._apply_message(role, self._feed.bytes_at(start, size))
+                if (role := self.dialect.message_roles.get(message_id)) is None:
+                    self._note_unknown_message(message_id)
+                else:
+                    self._apply_message(role, self._feed.bytes_at(start, size))
             case Status.TABLE:
                 self._apply_eager_entries(m.subject)
             case Status.NEED_HEADER:
@@ -193,10 +197,15 @@ class FastEngine(Engine):
             case Status.GAP:
                 self._note_gap()
 
+    def _note_unknown_message(self, message_id: int) -> None:
+        self.unknown_messages.add(message_id)
+        if 0 <= message_id < (kinds := self._machine.message_kinds).used - 1:
+            kinds.array["role"][message_id] = Role.SKIP
+
     def _serve_record(self) -> None:
         number, records = self._m.next_record, self._machine.records.array
         record = self._feed.record(number)
-        role, limit = self.dialect.record_roles[record.kind], self._m.record_bytes
+        role, limit = self.dialect.record_roles.get(record.kind), self._m.record_bytes
         if role in (RecordRole.FULL_PACKET, RecordRole.PACKET, RecordRole.SIGNON_PACKET):
             is_full = role is RecordRole.FULL_PACKET
             start, end = self._feed.append(
@@ -210,7 +219,10 @@ class FastEngine(Engine):
                 end - start,
             )
         else:
-            self._apply_record(role, record)
+            if role is None:
+                self.unknown_records.add(record.kind)
+            else:
+                self._apply_record(role, record)
             self._m.next_record += 1
         if self.stop_tick is not None and self._sampled_to is not None:
             self._schedule(self.stop_tick, self.stop_tick)
@@ -298,7 +310,7 @@ class FastEngine(Engine):
 
     def _schema_changed(self) -> None:
         self._m.header_step, self._m.offered = DONE, NO_OFFER
-        self._machine.holders.array[self._first_class :] = 0
+        self._machine.holders.array[self._first_class :].view(np.int64)[:] = 0
         self._decoded_baselines.clear()
 
     def _take_batch(self) -> Batch:

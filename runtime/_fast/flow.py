@@ -19,10 +19,11 @@ from grammar.integers import Constant, Sum, UInt, Varint
 from grammar.stream import BitReader
 from grammar.structures import Flagged, Tag
 from grammar.wire import Viewed, Wire
-from runtime._kernel.layout import PEEK_BITS, Action, Operand
+from runtime._kernel.layout import ANY_DEPTH, PEEK_BITS, Action, Operand
 from runtime._state.batch import Op
 
 _WIDEST_READ = 32
+_MOST_BITS_FUSED = 4
 
 
 @dataclass(eq=False)
@@ -112,16 +113,32 @@ def value(wire: Wire, then: Flow = None, register: int = 0) -> Flow:
 
 
 def path_operations(operations: Sequence[Operation]) -> Flow:
-    def steps(operation: Operation) -> Flow:
-        then: Flow = None
-        for verb, operand in reversed(operation.steps):
-            if verb in (Verb.ADD_TO_EACH, Verb.PUSH_COUNTED):
-                then = Act(Action[verb.name], value(operand), then)
-            else:
-                then = number(operand, Act(Action[verb.name], 0, then))
-        return then
+    return fork({operation.code: _path_steps(operation.steps) for operation in operations})
 
-    return fork({operation.code: steps(operation) for operation in operations})
+
+def _path_steps(steps: Sequence[tuple[Verb, Wire]]) -> Flow:
+    """The commonest pairs of steps are fused, to take one row."""
+    match steps:
+        case [(Verb.KEEP, Constant(value=1)), (Verb.ADD, amount), *rest]:
+            return number(amount, Act(Action.ADD, 1, _path_steps(rest)))
+        case [(Verb.ADD, amount), (Verb.PUSH, pushed), *rest] if amounts := _few_values(amount):
+            then = _path_steps(rest)
+            return fork({c: number(pushed, Act(Action.PUSH, n, then)) for c, n in amounts.items()})
+        case [(Verb.ADD_TO_EACH | Verb.PUSH_COUNTED as verb, operand), *rest]:
+            return Act(Action[verb.name], value(operand), _path_steps(rest))
+        case [(verb, operand), *rest]:
+            argument = ANY_DEPTH if verb is Verb.ADD else 0
+            return number(operand, Act(Action[verb.name], argument, _path_steps(rest)))
+    return None
+
+
+def _few_values(wire: Wire) -> dict[str, int]:
+    """All its values by their bits, if they are few and small. Otherwise nothing."""
+    try:
+        values = dict(_spellings(wire, _MOST_BITS_FUSED))
+    except OutOfBits:
+        return {}
+    return values if all(abs(one) <= ANY_DEPTH for one in values.values()) else {}
 
 
 Tags = Mapping[str, Any]
@@ -147,7 +164,7 @@ def structure(layout: Construct, registers: Mapping[str, int], carried: Mapping[
                     item.cases.get(evaluate(item.keyfunc, tags), item.default), name, tags, then
                 )
             case Tag():
-                rests = {code: (tag, then({**tags, name: tag})) for code, tag in _spellings(item)}
+                rests = {code: (tag, then({**tags, name: tag})) for code, tag in _tags(item)}
                 return fork(
                     {code: _note(tag, register, rest) for code, (tag, rest) in rests.items()}
                 )
@@ -178,17 +195,24 @@ def _note(tag: Any, register: int, then: Flow) -> Flow:
     )
 
 
-def _spellings(tag: Tag, code: str = "") -> Iterator[tuple[str, Any]]:
-    """Every run of bits that the tag accepts, found by letting it parse them."""
+def _tags(tag: Tag) -> list[tuple[str, Any]]:
+    try:
+        return list(_spellings(tag, PEEK_BITS))
+    except OutOfBits:
+        raise BadLayout(
+            f"{tag.subcon.text} is over {PEEK_BITS} bits long, too long for a tag"
+        ) from None
+
+
+def _spellings(layout: Construct, most_bits: int, code: str = "") -> Iterator[tuple[str, Any]]:
+    """Every run of bits that the layout accepts, found by letting it parse them."""
     try:
         data = int(code[::-1] or "0", 2).to_bytes(1, "little")
-        yield code, tag.parse_stream(BitReader(data, len(code)))
+        yield code, layout.parse_stream(BitReader(data, len(code)))
     except OutOfBits:
-        if len(code) == PEEK_BITS:
-            raise BadLayout(
-                f"{tag.subcon.text} is over {PEEK_BITS} bits long, too long for a tag"
-            ) from None
+        if len(code) == most_bits:
+            raise
         for bit in "01":
-            yield from _spellings(tag, code + bit)
+            yield from _spellings(layout, most_bits, code + bit)
     except GrammarError:
         return

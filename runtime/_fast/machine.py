@@ -1,17 +1,28 @@
 """The kernel's memory, owned by Python."""
 
 import ctypes
+import mmap
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from grammar.errors import Malformed
+from grammar.errors import OverLimit
 from runtime._kernel.layout import BUFFERS, MACHINE, Status, Task
 from runtime._kernel.loader import load_kernel
+from runtime._stream.deadline import Deadline
 
 _Fields: Any = np.ctypeslib.as_ctypes_type(cast(Any, MACHINE))
 _FIRST_SIZE = 1024
+_GOING_ON = frozenset((Status.FULL, Status.BUSY))
+_LARGE = 1 << 18
+
+
+def _zeros(size: int) -> NDArray[np.uint8]:
+    """Much of a large buffer is never touched, and a mapping costs only where it is."""
+    if size < _LARGE:
+        return np.zeros(size, np.uint8)
+    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), np.uint8)
 
 
 class Buffer:
@@ -39,11 +50,17 @@ class Buffer:
             return
         most = self._byte_limit // self.array.itemsize
         if size > most:
-            raise Malformed(f"decoding needs more for its {self._name} than limits.buffer_bytes")
-        grown = np.zeros(min(max(size, 2 * len(self.array)), most), self.array.dtype)
-        grown[: len(self.array)] = self.array
-        self.array = grown
-        self._header.address, self._header.size = grown.ctypes.data, len(grown)
+            raise OverLimit(f"decoding needs more for its {self._name} than limits.buffer_bytes")
+        count, old = min(max(size, 2 * len(self.array)), most), self.array.view(np.uint8)
+        try:
+            grown = _zeros(count * self.array.itemsize)
+        except (MemoryError, OSError):
+            raise OverLimit(
+                f"there is no memory for the {self._name}, though limits.buffer_bytes allows it"
+            ) from None
+        grown[: len(old)] = old
+        self.array = grown.view(self.array.dtype)
+        self._header.address, self._header.size = grown.ctypes.data, count
 
     def grow_as_wanted(self) -> None:
         self.reserve(self._header.wanted)
@@ -61,14 +78,15 @@ class Buffer:
         if not (used := self._header.used):
             return self._nothing
         self._header.used = 0
-        return self.array[:used].copy()
+        # NumPy would copy a struct member by member.
+        return self.array[:used].view(np.uint8).copy().view(self.array.dtype)
 
 
 class Machine:
     """`m` has the scalars. Each buffer of `layout.BUFFERS` is an attribute."""
 
-    def __init__(self, byte_limit: int) -> None:
-        self._kernel = load_kernel()
+    def __init__(self, byte_limit: int, deadline: Deadline) -> None:
+        self._kernel, self._deadline = load_kernel(), deadline
         self.m = _Fields()
         self.calls = 0
         self._address = ctypes.addressof(self.m)
@@ -83,12 +101,13 @@ class Machine:
         raise AttributeError(name)
 
     def call(self, task: Task) -> int:
-        """Returns a `Status`, but never FULL: buffers grow as the kernel asks."""
+        """Returns a `Status`, but never FULL or BUSY: those are dealt with here."""
         self.m.task = task
         self.calls += 1
         while True:
             self._kernel(self._address)
-            if (status := self.m.status) != Status.FULL:
+            if (status := self.m.status) not in _GOING_ON:
                 return status
+            self._deadline.check()
             for buffer in self._buffers.values():
                 buffer.grow_as_wanted()

@@ -1,12 +1,17 @@
 """A new machine, told all that follows from the spec alone."""
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
+from typing import Any
 
+import numpy as np
+
+from grammar.spec import Row
 from runtime._fast import flow
 from runtime._fast.machine import Machine
 from runtime._fast.program import Program
-from runtime._kernel.layout import NO_OFFER, REGISTER, Role
+from runtime._kernel.layout import CREDIT_BYTES, MESSAGE_KIND, NO_OFFER, REGISTER, Role
 from runtime._messages.dialect import PAYLOADS, Dialect
+from runtime._messages.recording import Recording
 from runtime._spec.sections import MessageRole, RecordRole
 from runtime._state.watching import Watchlist
 
@@ -28,11 +33,13 @@ _PICKS = {
 }
 _RECORDS_A_CHUNK = 8192
 _BATCH_ROWS = 1 << 18
+_MOST_WORK_PER_BYTE = 1 << 40  # so that the credit fits a word
 _VARINT, _LENGTH_DELIMITED = 0, 2
 
 
-def new_machine(dialect: Dialect, watchlist: Watchlist) -> tuple[Machine, Program]:
-    machine = Machine(dialect.limits["buffer_bytes"])
+def new_machine(recording: Recording, watchlist: Watchlist) -> tuple[Machine, Program]:
+    dialect = recording.dialect
+    machine = Machine(dialect.limits["buffer_bytes"], recording.source.deadline)
     m, program, grammar = machine.m, Program(machine, dialect.grammar), dialect.grammar
 
     m.record_step = program.structure_step(grammar.record)
@@ -49,6 +56,8 @@ def new_machine(dialect: Dialect, watchlist: Watchlist) -> tuple[Machine, Progra
     m.least_deletion_bits = grammar.least_deletion_bits
     for limit in ("record_bytes", "entities", "vector_length", "table_rows", "path_depth"):
         setattr(m, limit, dialect.limits[limit])
+    m.work_per_byte = min(dialect.limits["work_per_byte"], _MOST_WORK_PER_BYTE)
+    m.credit = CREDIT_BYTES * m.work_per_byte
     machine.entity_masks.reserve(m.entities)
     machine.records.reserve(_RECORDS_A_CHUNK)
     machine.paths.reserve(m.path_depth + 3)
@@ -62,7 +71,7 @@ def new_machine(dialect: Dialect, watchlist: Watchlist) -> tuple[Machine, Progra
     ):
         setattr(m, mask, getattr(watchlist, mask))
     m.logs_packets, m.may_skip, m.batch_rows = watchlist.packets, watchlist.may_skip, _BATCH_ROWS
-    m.tick_before = -1
+    m.tick_before, m.logs_entities = -1, bool(watchlist.watches)
     m.tick, m.offered, m.check_lengths, m.check_gaps = -1, NO_OFFER, 1, 1
 
     _set_roles(machine, dialect, watchlist)
@@ -71,24 +80,27 @@ def new_machine(dialect: Dialect, watchlist: Watchlist) -> tuple[Machine, Progra
     return machine, program
 
 
+def _kernel_roles(rows: Mapping[str, Row], roles: Mapping[int, Any], count: int) -> list[Role]:
+    """By id. The last serves all higher ones. Python notes the ids that no spec knows."""
+    table = [Role.PYTHON] * count
+    for row in rows.values():
+        table[row["id"]] = _KERNEL_ROLES.get(roles.get(row["id"]), Role.PYTHON)
+    return table
+
+
 def _set_roles(machine: Machine, dialect: Dialect, watchlist: Watchlist) -> None:
-    """Each table ends with one entry for all the ids beyond it."""
-    kinds = range(max(dialect.record_roles, default=0) + 2)
-    machine.record_roles.append(
-        [_KERNEL_ROLES.get(dialect.record_roles.get(kind), Role.PYTHON) for kind in kinds]
-    )
+    records, messages = dialect.spec["records"], dialect.spec["messages"]
+    count = max((row["id"] for row in records.values()), default=0) + 2
+    machine.record_roles.append(_kernel_roles(records, dialect.record_roles, count))
+
     wanted, pausing = watchlist.message_ids, watchlist.pausing_ids
     named = [n for ids in (wanted, pausing) if isinstance(ids, tuple | list | Set) for n in ids]
-    machine.message_kinds.append(
-        [
-            (
-                _KERNEL_ROLES.get(dialect.message_roles.get(n), Role.PYTHON),
-                n in wanted,
-                n in pausing,
-            )
-            for n in range(max((*dialect.message_roles, *named), default=0) + 2)
-        ]
-    )
+    count = max((*(row["id"] for row in messages.values()), *named), default=0) + 2
+    kinds = np.zeros(count, MESSAGE_KIND)
+    kinds["role"] = _kernel_roles(messages, dialect.message_roles, count)
+    for column, ids in (("wanted", wanted), ("pauses", pausing)):
+        kinds[column] = [number in ids for number in range(count)] if ids else False
+    machine.message_kinds.append(kinds)
 
 
 def _set_pick(machine: Machine, name: str, dialect: Dialect, message: str) -> None:

@@ -31,6 +31,8 @@ def _rare_step(
     last = here + depth
     if row.action == Action.POP and 0 <= number < depth:
         return depth - number, at
+    if row.action == Action.KEEP and 1 <= number <= depth:
+        return number, at
     if row.action == Action.ADD_TO_PARENT and depth > 1:
         m.paths[last - 1] += number
         return depth, at
@@ -55,15 +57,15 @@ def read_paths(m: Ref, at: int, end: int) -> int:
     while likely(at <= end):
         number, row, at = read_number(m, step, at, end)
         if likely(row.action == Action.ADD):
+            depth = min(depth, row.argument)
             paths[here + depth] += number
         elif likely(row.action == Action.END):
             paths.used, m.path_count = here, found
             break
         elif likely(row.action == Action.PUSH and depth < m.path_depth):
+            paths[here + depth] += row.argument
             depth += 1
             paths[here + depth] = number
-        elif row.action == Action.KEEP and 1 <= number <= depth:
-            depth = number
         elif at <= end:
             depth, at = _rare_step(m, row, number, here, depth, at, end)
         step = row.next
@@ -132,16 +134,19 @@ def _read_container(m: Ref, holder: Ref, node: Ref, cell: int, at: int, end: int
 @inlined
 def read_values(m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, end: int) -> int:
     """One for each of `m.paths`. With a `label`, log the writes that `mask` watches."""
-    paths, here = m.paths, 0
-    while at <= end and here < paths.used:
-        m.path = here
-        node, cell, field = m.nodes[root], 0, label
-        for level in range(here + 1, here + 1 + paths[here]):
+    paths, here, last = m.paths, 0, m.paths.used
+    first_field, field_count = m.nodes[root].first, m.nodes[root].count
+    while likely(at <= end) and here < last:
+        m.path, position, after = here, paths[here + 1], here + 1 + paths[here]
+        if not likely(0 <= position < field_count):
+            return fail(m, Problem.NO_SUCH_FIELD)
+        node = m.nodes[first_field + position]
+        cell, field = node.offset, child_label(m, label, position) if label else 0
+        for level in range(here + 2, after):
             position = paths[level]
             if node.shape == Shape.POINTER:
-                if m.heap[holder.start + cell + LENGTH] == 0 and not resize(
-                    m, holder, node, cell, 1
-                ):
+                is_there = likely(m.heap[holder.start + cell + LENGTH] != 0)
+                if not (is_there or resize(m, holder, node, cell, 1)):
                     return STOPPED
                 variant = m.heap[holder.start + cell + LENGTH] - 1
                 node, cell = enter(m, holder, node, cell, variant)
@@ -160,14 +165,14 @@ def read_values(m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, 
             at = _read_numbers(m, node.step, holder.start + cell, at, end)
         else:
             at = _read_container(m, holder, node, cell, at, end)
-        if at > end:
+        if not likely(at <= end):
             return at
         if label:
             if node.shape < Shape.STRUCT and is_watched(m, field, mask):
                 log_write(m, holder, node, cell, field, mask)
             if m.status != Status.OK:
                 return STOPPED
-        here += 1 + paths[here]
+        here = after
     m.path = -1
     return at
 
@@ -186,14 +191,14 @@ def read_block(m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, e
 
 
 @inlined
-def may_write(m: Ref, label: int, mask: int) -> bool:
-    """Whether any of `m.paths` starts with a field that these watches want something of."""
-    here, known = 0, m.labels[label]
+def wanted_paths(m: Ref, label: int, mask: int) -> int:
+    """The end, in `m.paths`, of the last that starts with a field that these watches may want."""
+    here, wanted, known = 0, 0, m.labels[label]
     while here < m.paths.used:
         position = m.paths[here + 1]
-        if not 0 <= position < known.count:
-            return True
-        if is_watched(m, max(m.links[known.first + position], 0), mask):
-            return True
         here += 1 + m.paths[here]
-    return False
+        if not 0 <= position < known.count or is_watched(
+            m, max(m.links[known.first + position], 0), mask
+        ):
+            wanted = here
+    return wanted

@@ -1,16 +1,22 @@
 """svc_PacketEntities. `runtime._state.reference` has the same rules in a plainer form."""
 
-from runtime._kernel.blocks import may_write, read_block, read_paths, read_rare_values, read_values
+from runtime._kernel.blocks import (
+    read_block,
+    read_paths,
+    read_rare_values,
+    read_values,
+    wanted_paths,
+)
 from runtime._kernel.layout import COMMAND_BITS, DONE, ENTITY_SETS, Life, Status
 from runtime._kernel.native import Ref, inlined, likely, native
 from runtime._kernel.protobuf import int32, pick, pick_next
 from runtime._kernel.regions import copy_region, start_empty
 from runtime._kernel.reports import is_watched, log_event, log_values
-from runtime._kernel.steps import STOPPED, ask, fail, read_number, read_structure
+from runtime._kernel.steps import STOPPED, ask, fail, may_go_on, read_number, read_structure, spend
 from runtime._state.batch import Op
 from runtime._state.problems import Problem
 
-_LENGTHS_TO_TRUST = 64  # blocks that must have been as long as stated before any is skipped
+_LENGTHS_TO_TRUST = 16  # blocks that must have been as long as stated before any is skipped
 
 
 @inlined
@@ -161,26 +167,6 @@ def _watched_block(m: Ref, op: int, index: int, at: int, end: int) -> int:
 
 
 @inlined
-def _update(m: Ref, index: int, at: int, end: int) -> int:
-    holder = m.holders[index]
-    if not likely(holder.alternate_in != m.entity_messages):
-        at = _watched_block(m, Op.BASELINE, index, at, end)
-    at = read_paths(m, at, end)
-    watches = m.entity_masks[index]
-    if at <= end and (
-        watches & m.on_every_update
-        or (watches & m.on_update and may_write(m, holder.label, m.on_update))
-    ):
-        at = _watched_block(m, Op.UPDATE, index, at, end)
-    else:
-        at = read_values(m, holder, holder.root, 0, 0, at, end)
-    if likely(at <= end):
-        holder.life = Life.ACTIVE
-        m.updated += 1
-    return at
-
-
-@inlined
 def _stated_length(m: Ref) -> int:
     """The next of `serialized_entities`, or -1."""
     end = m.got.serialized_entities + m.got.serialized_entities_size
@@ -195,9 +181,12 @@ def _skip(m: Ref, at: int, end: int) -> int:
 
 
 @inlined
-def _check_length(m: Ref, at: int, took: int) -> int:
+def _end_block(m: Ref, start: int, at: int) -> int:
     """Once skipping has begun it cannot be undone, so a wrong length then ends the pass."""
-    stated = _stated_length(m)
+    m.fields_written += m.path_count
+    if not (m.check_lengths and m.got.serialized_entities_size):
+        return at
+    stated, took = _stated_length(m), at - start
     if likely(stated == took):
         m.agreed_lengths += 1
         if m.agreed_lengths == _LENGTHS_TO_TRUST:
@@ -211,38 +200,63 @@ def _check_length(m: Ref, at: int, took: int) -> int:
 
 
 @inlined
-def _read_entity(m: Ref, index: int, details_step: int, at: int, end: int) -> int:
-    """From the middle of its header. The command is in `m.got`."""
+def _update(m: Ref, index: int, at: int, end: int) -> int:
+    """Its block. While skipping, the values after the last that anyone looks at are left unread."""
+    holder, start, watches = m.holders[index], at, m.entity_masks[index]
+    if m.is_skipping and holder.skippable:
+        return _skip(m, at, end)
+    m.index = m.holder = index
+    m.root, at = holder.root, read_paths(m, at, end)
+    is_whole = True
+    if watches and at <= end and m.is_skipping and not watches & m.on_every_update:
+        wanted = wanted_paths(m, holder.label, watches)
+        is_whole, m.paths.used = wanted == m.paths.used, wanted
+    if (
+        watches & (m.on_update | m.on_every_update)
+        and at <= end
+        and (watches & m.on_every_update or wanted_paths(m, holder.label, m.on_update))
+    ):
+        at = _watched_block(m, Op.UPDATE, index, at, end)
+    else:
+        at = read_values(m, holder, holder.root, 0, 0, at, end)
+    if not likely(at <= end):
+        return at
+    if not is_whole:
+        after = _skip(m, start, end)
+        return after if after > at else STOPPED
+    m.updated += 1
+    return _end_block(m, start, at)
+
+
+@native
+def _read_rare_entry(m: Ref, index: int, details_step: int, at: int, end: int) -> tuple[int, bool]:
+    """From the middle of its header, whose command is in `m.got`. True if an update comes next."""
     got = m.got
-    m.index = m.class_id = -1
+    m.index = -1
     if details_step != DONE and at <= end:
         at = read_structure(m, details_step, at, end)
     if at > end:
-        return at
+        return at, False
     if not 0 <= index < m.entities:
-        return fail(m, Problem.INDEX_TOO_LARGE)
-    holder, start = m.holders[index], at
+        return fail(m, Problem.INDEX_TOO_LARGE), False
+    holder = m.holders[index]
     m.index = m.holder = index
     m.root, holder.listed = holder.root, m.entity_messages
 
     has_block = not (got.has_pvs_vis_bits_deprecated and got.no_block)
-    if likely(got.command == Op.UPDATE and holder.life != Life.EMPTY and has_block):
-        if m.is_skipping and holder.skippable:
-            holder.life = Life.ACTIVE
-            return _skip(m, at, end)
-        at = _update(m, index, at, end)
-    elif got.command == Op.CREATE:
-        at = _create(m, index, at, end)
-        if m.is_skipping and holder.skippable:
-            return at
-    else:
-        return at if _change_life(m, index) else STOPPED
-
-    if at <= end:
-        m.fields_written += m.path_count
-        if m.check_lengths and got.serialized_entities_size:
-            at = _check_length(m, at, at - start)
-    return at
+    if got.command == Op.UPDATE and holder.life != Life.EMPTY and has_block:
+        holder.life = Life.ACTIVE
+        if holder.alternate_in == m.entity_messages and not (m.is_skipping and holder.skippable):
+            at = _watched_block(m, Op.BASELINE, index, at, end)
+        return at, at <= end
+    if got.command != Op.CREATE:
+        return at if _change_life(m, index) else STOPPED, False
+    after = _create(m, index, at, end)
+    if after <= end:
+        m.class_id = -1
+        if not (m.is_skipping and holder.skippable):
+            after = _end_block(m, at, after)
+    return after, False
 
 
 @native
@@ -264,7 +278,7 @@ def _note_alternates(m: Ref, at: int, end: int) -> None:
 
 @native
 def _prepare_own_baselines(m: Ref) -> None:
-    for index in range(m.entities):
+    for index in range(m.index_bound if spend(m, m.index_bound) else 0):
         in_use, other = _own_baseline(m, True, index), _own_baseline(m, False, index)
         if not m.got.legacy_is_delta:
             if in_use.life != Life.EMPTY or other.life != Life.EMPTY:
@@ -289,7 +303,8 @@ def _begin(m: Ref, start: int, size: int) -> None:
         _prepare_own_baselines(m)
     if m.status == Status.OK:
         m.entity_messages, m.has_entities = m.entity_messages + 1, 1
-        if got.alternate_baselines:
+        m.has_alternates = got.alternate_baselines != 0
+        if m.has_alternates:
             _note_alternates(m, start, start + size)
         m.in_entities, m.entities_tick, m.last_index = 1, m.net_tick, -1
         m.entities_left = int32(got.updated_entries)
@@ -312,7 +327,7 @@ def _finish(m: Ref, at: int, end: int) -> None:
                 return
     if at > end or end - at >= unread:
         fail(m, Problem.UNREADABLE if at > end else Problem.BITS_LEFT_OVER)
-    elif not m.got.legacy_is_delta:
+    elif not m.got.legacy_is_delta and spend(m, m.index_bound):
         for index in range(m.index_bound):
             holder = m.holders[index]
             if (
@@ -323,12 +338,36 @@ def _finish(m: Ref, at: int, end: int) -> None:
                 return
 
 
-@inlined
-def _is_idle(m: Ref, index: int) -> bool:
-    """Whether an update of this entity changes nothing that anyone looks at."""
-    if not (0 <= index < m.entities and m.got.legacy_is_delta):
-        return False
-    return m.holders[index].skippable != 0 and m.holders[index].life == Life.ACTIVE
+@native
+def _read_entries(m: Ref, end: int) -> None:
+    got = m.got
+    header_step = m.visibility_header_step if got.has_pvs_vis_bits_deprecated else m.header_step
+    is_plain = got.legacy_is_delta != 0 and not m.has_alternates
+    at, index, left = m.entity_at, m.last_index, m.entities_left
+    events, writes, extra = m.events.used, m.writes.used, m.extra.used
+    m.class_id = -1
+    while left > 0 and likely(may_go_on(m)):
+        number, row, after = read_number(m, header_step, at, end)
+        command, next_index = number & ((1 << COMMAND_BITS) - 1), index + (number >> COMMAND_BITS)
+        length_at, is_update = m.length_at, True
+        if m.logs_entities:
+            events, writes, extra = m.events.used, m.writes.used, m.extra.used
+        if not likely(
+            is_plain & (command == Op.UPDATE) & (row.next == DONE) & (after <= end)
+            and 0 <= next_index < m.index_bound
+            and m.holders[next_index].life == Life.ACTIVE
+        ):
+            got.command = command
+            after, is_update = _read_rare_entry(m, next_index, row.next, after, end)
+        if likely(is_update):
+            after = _update(m, next_index, after, end)
+        if not likely(after <= end):
+            m.events.used, m.writes.used, m.extra.used = events, writes, extra
+            m.index, m.length_at = next_index if is_update else m.index, length_at
+            fail(m, Problem.UNREADABLE)
+            break
+        at, index, left = after, next_index, left - 1
+    m.entity_at, m.last_index, m.entities_left = at, index, left
 
 
 @native
@@ -336,30 +375,8 @@ def read_entities(m: Ref, start: int, size: int) -> None:
     if not m.in_entities:
         _begin(m, start, size)
     end = m.got.entity_data + m.got.entity_data_size
-    header_step = m.visibility_header_step if m.got.has_pvs_vis_bits_deprecated else m.header_step
-    at, index, left = m.entity_at, m.last_index, m.entities_left
-    while left > 0 and m.status == Status.OK:
-        number, row, after = read_number(m, header_step, at, end)
-        command, next_index = number & ((1 << COMMAND_BITS) - 1), index + (number >> COMMAND_BITS)
-        if m.is_skipping and command == Op.UPDATE and row.next == DONE and _is_idle(m, next_index):
-            after = _skip(m, after, end)
-        else:
-            events, writes, extra, length_at = (
-                m.events.used,
-                m.writes.used,
-                m.extra.used,
-                m.length_at,
-            )
-            m.got.command = command
-            after = _read_entity(m, next_index, row.next, after, end)
-            if after > end:
-                m.events.used, m.writes.used, m.extra.used = events, writes, extra
-                m.length_at = length_at
-        if after > end:
-            fail(m, Problem.UNREADABLE)
-        else:
-            at, index, left = after, next_index, left - 1
-    m.entity_at, m.last_index, m.entities_left = at, index, left
+    if m.status == Status.OK:
+        _read_entries(m, end)
     if m.status == Status.OK:
         m.index = -1
         _finish(m, m.entity_at, end)

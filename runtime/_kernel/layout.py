@@ -30,6 +30,8 @@ class Status(IntEnum):
     GAP = 12  # a delta refers to a tick that was never applied
     YIELD = 13  # between two records: the batch is full, or has something that pauses
     RELEASE = 14  # the pinned region of the entity m.subject is about to be reused
+    BUSY = 15  # call again: this is Python's turn to see a signal or a deadline
+    OVERWORKED = 16  # few bytes have asked for too much copying and clearing
 
 
 class Role(IntEnum):
@@ -65,10 +67,10 @@ class Action(IntEnum):
     BITS = 6
     SPLIT_FLAG = 7  # the number is a mask: move that bit of the register to the next register
     # In field paths, as `grammar.field_paths.Verb`. Repeated operands have a step in `argument`.
-    ADD = 8
+    ADD = 8  # after going up to the depth in `argument`, if it is deeper
     ADD_TO_PARENT = 9
     ADD_TO_EACH = 10
-    PUSH = 11
+    PUSH = 11  # after adding `argument` to what was the last component
     COUNT = 12
     PUSH_COUNTED = 13
     POP = 14
@@ -217,15 +219,33 @@ _SCALARS = (
     *("length_step", "deletion_count_step", "deletion_gap_step"),
     # From the spec.
     *("no_tick", "history_size", "least_deletion_bits"),
-    *("record_bytes", "entities", "vector_length", "table_rows", "path_depth"),
+    *("record_bytes", "entities", "vector_length", "table_rows", "path_depth", "work_per_byte"),
+    # Words that may still be gone through: before it is too much, and before Python's turn.
+    *("credit", "patience"),
     # From the watchlist.
     *("on_update", "on_every_update", "on_create", "on_lifecycle", "on_trigger", "pausing"),
-    *("logs_packets", "batch_rows", "pause_due", "next_sample", "sample_index", "index_bound"),
+    *(
+        "logs_entities",
+        "logs_packets",
+        "batch_rows",
+        "pause_due",
+        "next_sample",
+        "sample_index",
+        "index_bound",
+    ),
     *("may_skip", "agreed_lengths", "is_skipping", "has_entities"),
     *("offered", "offer_start", "offer_end"),
     # Where to go on from.
     *("next_record", "in_packet", "round", "next_message", "in_entities"),
-    *("entities_left", "entity_at", "last_index", "length_at", "path_count", "pushes"),
+    *(
+        "entities_left",
+        "entity_at",
+        "last_index",
+        "length_at",
+        "has_alternates",
+        "path_count",
+        "pushes",
+    ),
     *(
         "table_messages",
         "entity_messages",
@@ -246,3 +266,5 @@ MACHINE = np.dtype(
     + [(name, BUFFER) for name in BUFFERS]
 )
 NO_OFFER = 1 << 62
+ANY_DEPTH = (1 << 31) - 1
+CREDIT_BYTES = 1 << 20  # the credit starts as that of so many bytes, and saves up no more

@@ -1,16 +1,17 @@
 """The kernel's entry point, and all outside of entities: records, messages and table entries."""
 
 from runtime._kernel.entities import read_entities
-from runtime._kernel.layout import DONE, Role, Status, Task
+from runtime._kernel.layout import CREDIT_BYTES, DONE, Role, Status, Task
 from runtime._kernel.native import Ref, inlined, native
 from runtime._kernel.protobuf import int32, pick
 from runtime._kernel.reports import log_samples
-from runtime._kernel.steps import append_bits, ask, fail, fits, read_structure, words_for
+from runtime._kernel.steps import append_bits, ask, fail, fits, may_go_on, read_structure, words_for
 from runtime._state.problems import Problem
 
 # A packet's messages are gone through three times: a message may use a table entry that its own
 # packet adds later.
 _TABLES, _LOGGING, _ENTITIES = range(3)
+_PATIENCE = 1 << 25
 
 
 @native
@@ -51,6 +52,8 @@ def _frame_messages(m: Ref, record: Ref) -> None:
         return
     at, end = got.data, got.data + got.data_size
     queue.used = 0
+    saved = min(m.credit, CREDIT_BYTES * m.work_per_byte)
+    m.credit = saved + min(record.size >> 3, CREDIT_BYTES) * m.work_per_byte
     while end - at >= 8 and fits(m, queue, queue.used + 1):
         at = _read(m, m.message_step, at, end)
         if at > end:
@@ -167,7 +170,7 @@ def _apply_packet(m: Ref, record: Ref) -> None:
     if not m.in_packet:
         _frame_messages(m, record)
         m.in_packet, m.round, m.next_message = m.status == Status.OK, _TABLES, 0
-    while m.status == Status.OK:
+    while may_go_on(m):
         if m.next_message < m.queue.used:
             _apply_message(m, m.queue[m.next_message])
             if m.status == Status.OK or m.status == Status.MESSAGE or m.status == Status.TABLE:
@@ -220,7 +223,7 @@ def _apply_records(m: Ref) -> None:
 
 @native
 def run(m: Ref) -> None:
-    m.status = Status.OK
+    m.status, m.patience = Status.OK, _PATIENCE
     m.index = m.path = -1
     if m.task == Task.FRAME:
         _frame_records(m)

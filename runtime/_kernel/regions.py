@@ -6,7 +6,7 @@ heap stops growing once every slot has held its largest entity, however long the
 
 from runtime._kernel.layout import CAPACITY, LENGTH, START, Mark, Shape
 from runtime._kernel.native import Ref, inlined, move, native
-from runtime._kernel.steps import fits
+from runtime._kernel.steps import fits, spend
 
 
 @inlined
@@ -36,7 +36,7 @@ def _make_room(m: Ref, holder: Ref, words: int) -> bool:
 @native
 def start_empty(m: Ref, holder: Ref, root: int) -> bool:
     words = m.nodes[root].stride
-    if not _make_room(m, holder, words):
+    if not (_make_room(m, holder, words) and spend(m, words)):
         return False
     _blank(m, holder.start, words)
     holder.used = words
@@ -45,7 +45,7 @@ def start_empty(m: Ref, holder: Ref, root: int) -> bool:
 
 @native
 def copy_region(m: Ref, holder: Ref, source: Ref) -> bool:
-    if not _make_room(m, holder, source.used):
+    if not (_make_room(m, holder, source.used) and spend(m, source.used)):
         return False
     _copy_words(m, holder.start, source.start, source.used)
     holder.used = source.used
@@ -79,7 +79,7 @@ def resize(m: Ref, holder: Ref, node: Ref, cell: int, size: int) -> bool:
         first, last = old * node.stride, size * node.stride
     if last > first:
         expected = node.count * node.stride if node.shape == Shape.VECTOR else 0
-        if not reserve(m, holder, cell, max(last, expected)):
+        if not (reserve(m, holder, cell, max(last, expected)) and spend(m, last - first)):
             return False
         contents = holder.start + m.heap[holder.start + cell + START]
         for at in range(contents + first, contents + last):

@@ -3,7 +3,7 @@
 from runtime._kernel.layout import LENGTH, START, Life, Mark, Shape, Status
 from runtime._kernel.native import Ref, inlined, native
 from runtime._kernel.regions import enter
-from runtime._kernel.steps import ask, fits, words_for
+from runtime._kernel.steps import ask, fits, may_go_on, words_for
 from runtime._state.batch import Op
 
 
@@ -76,6 +76,7 @@ def log_values(m: Ref, holder: Ref, node: Ref, cell: int, label: int, mask: int)
         return m.status == Status.OK
     count = node.count if node.shape == Shape.STRUCT else m.heap[holder.start + cell + LENGTH]
     position = max(count - 1, 0) if node.shape == Shape.POINTER else 0
+    m.patience -= count
     while position < count:
         inner = _link(m, label, position)
         if inner > 0 and is_watched(m, inner, mask):
@@ -105,3 +106,6 @@ def log_samples(m: Ref, last_tick: int) -> None:
                     m.sample_index = index
                     return
         m.next_sample, m.sample_index = m.next_sample + 1, 0
+        m.patience -= m.index_bound
+        if not may_go_on(m):
+            return

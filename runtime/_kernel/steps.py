@@ -30,6 +30,23 @@ def fits(m: Ref, buffer: Ref, size: int) -> bool:
 
 
 @inlined
+def spend(m: Ref, words: int) -> bool:
+    """For all work that can be out of proportion to the bits that ask for it."""
+    m.credit, m.patience = m.credit - words, m.patience - words
+    if m.credit < 0:
+        m.status = Status.OVERWORKED
+    return bool(m.credit >= 0)
+
+
+@inlined
+def may_go_on(m: Ref) -> bool:
+    """Where the kernel can stop and go on."""
+    if m.status == Status.OK and m.patience < 0:
+        m.status = Status.BUSY
+    return bool(m.status == Status.OK)
+
+
+@inlined
 def peek(m: Ref, at: int) -> int:
     """The next 57 bits. Those above them mean nothing."""
     return load_word(m.data, at >> 3) >> (at & 7)
