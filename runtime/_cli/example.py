@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from runtime._cli.output import say
+from runtime._cli.progress import progress
 from runtime._stream.output import whole_file
 
 commands = Typer()
@@ -20,10 +21,13 @@ def example(
     ] = 18,
     all_pick: Annotated[bool, Option("--all-pick", help="In place of Captains Mode.")] = False,
 ) -> None:
-    """Write a made-up Dota 2 match, from the draft to the Ancient's fall."""
+    """Write a made-up Dota 2 match, from the draft to the Ancient's fall.
+
+    Example: demogram example match.dem --seed 2
+    """
     from runtime._example.match import play
 
-    with whole_file(out) as file:
+    with whole_file(out) as file, progress("playing the match"):
         data, truth = play(seed, minutes, all_pick=all_pick)
         file.write(data)
     say(f"wrote {out}: a scripted match of {truth.duration // 60}:{truth.duration % 60:02d}")

@@ -52,6 +52,9 @@ def parse(
     ] = False,
     specs: options.Specs = None,
     engine: options.Engine = EngineName.FAST,
+    limits: options.Limits = None,
+    timeout: options.Timeout = None,
+    resume: options.Resume = False,
 ) -> None:
     """Parse a whole Dota 2 match.
 
@@ -60,7 +63,9 @@ def parse(
     from runtime._extract.parsing import parse_replay
 
     _require_fitting(form, out, tables)
-    with opened(file, specs, engine, out=out) as replay:
+    with opened(
+        file, specs, engine, out=out, limits=limits, timeout=timeout, resume=resume
+    ) as replay:
         match = parse_replay(replay)
         _write(match, form, out, tables or None)
         status = _check(match) if check else None

@@ -10,11 +10,16 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from runtime._cli.interruptions import let_ctrl_c_end_waits
+from runtime._cli.options import as_limits
 from runtime._cli.output import say
+from runtime._cli.progress import progress
+from runtime._errors import SpecError
 from runtime._query.engines import EngineName
 
 if TYPE_CHECKING:
     from runtime._query.replay import Replay
+    from runtime._spec.layers import Layers
 
 
 class Exit(IntEnum):
@@ -32,14 +37,39 @@ def opened(
     *,
     follow: bool = False,
     out: Path | None = None,
+    limits: list[str] | None = None,
+    timeout: float | None = None,
+    resume: bool = False,
 ) -> Iterator[Replay]:
     """Commands print what there is. If that was not all, this says why and exits."""
     from runtime._query.replay import Replay
 
     if out is not None and out.exists() and Path(file).exists() and out.samefile(file):
         raise typer.BadParameter("--out is the replay itself, which would be lost")
-    with Replay(file, specs=specs or (), engine=engine, partial=True, follow=follow) as replay:
-        yield replay
+    let_ctrl_c_end_waits()
+    with Replay(
+        file,
+        specs=layers_of(specs, limits),
+        engine=engine,
+        partial=True,
+        follow=follow,
+        timeout=timeout,
+        resume=resume,
+    ) as replay:
+        source = replay._recording.source
+        with progress("reading", measure=lambda: (source.position, source.size)):
+            yield replay
         if replay._error is not None:
             say(f"partial result: {replay._error}")
             raise typer.Exit(Exit.PARTIAL)
+
+
+def layers_of(specs: list[Path] | None, limits: list[str] | None) -> Layers:
+    """What `--spec` and `--limit` give. A bad limit is wrong usage, and a bad file is not."""
+    from runtime._spec.layers import Layers
+
+    layers = Layers.load(specs or ())
+    try:
+        return Layers.load(layers, as_limits(limits))
+    except SpecError as error:
+        raise typer.BadParameter(str(error)) from None

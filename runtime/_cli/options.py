@@ -39,7 +39,7 @@ File = Annotated[
     str,
     Argument(
         metavar="FILE",
-        help="A replay (plain, bzip2 or zstd), a broadcast's folder, or - for standard input.",
+        help="A replay (plain or packed), a broadcast's folder, or - for standard input.",
     ),
 ]
 Specs = Annotated[

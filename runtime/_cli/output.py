@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import io
 import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 import typer
 
+from runtime._cli.interruptions import let_ctrl_c_end_waits
 from runtime._cli.options import Format
-from runtime._cli.progress import bar_erased
-from runtime._stream.output import whole_file
+from runtime._cli.progress import bar_erased, end_bar
+from runtime._stream.output import whole_file, write_errors
 
 if TYPE_CHECKING:
     import polars as pl
@@ -35,11 +38,15 @@ def say(message: object) -> None:
 
 def print_facts(facts: Mapping[str, Any], as_json: bool) -> None:
     if as_json:
-        print(json.dumps({name: _exact_in_json(value) for name, value in facts.items()}))
-        return
-    width = max(map(len, facts))
-    for name, value in facts.items():
-        print(f"{name:<{width}}  {'-' if value in (None, []) else printable(str(value))}")
+        lines = [json.dumps({name: _exact_in_json(value) for name, value in facts.items()})]
+    else:
+        width = max(map(len, facts))
+        lines = [
+            f"{name:<{width}}  {'-' if value in (None, [], {}) else printable(str(value))}"
+            for name, value in facts.items()
+        ]
+    with destination(None) as file:
+        file.write("".join(line + "\n" for line in lines).encode())
 
 
 def _exact_in_json(value: Any) -> Any:
@@ -50,38 +57,54 @@ def _exact_in_json(value: Any) -> Any:
 
 @contextmanager
 def destination(out: Path | None) -> Iterator[IO[bytes]]:
-    if out is None:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-    else:
-        with whole_file(out) as file:
-            yield file
+    let_ctrl_c_end_waits()
+    with _standard_output() if out is None else whole_file(out) as file:
+        yield file
+
+
+@contextmanager
+def _standard_output() -> Iterator[IO[bytes]]:
+    file: IO[bytes] = sys.stdout.buffer
+    if not file.seekable() or file.isatty():  # what goes down a pipe often ends on the terminal
+        end_bar()
+    if isinstance(file, io.RawIOBase):  # under PYTHONUNBUFFERED, where a write can stop short
+        file = open(file.fileno(), "wb", closefd=False)  # noqa: SIM115
+    with write_errors("standard output"):
+        yield file
+        file.flush()
 
 
 def write_frames(
     frames: Iterable[pl.DataFrame], form: Format, out: Path | None, *, one_value: bool = False
 ) -> None:
     """There must be at least one frame, if only an empty one. Text formats stream."""
+    if form is Format.PARQUET and out is None and sys.stdout.isatty():
+        raise typer.BadParameter("Parquet is not text: give --out, or redirect the output")
+    pieces = _pieces(frames, form, one_value)
+    first = next(pieces)  # while the bar still shows
+    with destination(out) as file:
+        for piece in chain([first], pieces):
+            file.write(piece)
+            file.flush()
+
+
+def _pieces(frames: Iterable[pl.DataFrame], form: Format, one_value: bool) -> Iterator[bytes]:
     import polars as pl
 
     from runtime._query import text_formats
     from runtime._query.frames import PARQUET_METADATA
 
-    if form is Format.PARQUET and out is None and sys.stdout.isatty():
-        raise typer.BadParameter("Parquet is not text: give --out, or redirect the output")
-    with destination(out) as file:
-        if form is Format.TABLE:
-            file.write(_table(frames).encode())
-        elif form is Format.PARQUET:
-            pl.concat(frames).write_parquet(file, metadata=PARQUET_METADATA)
-        elif form is Format.JSONL:
-            for frame in frames:
-                file.write(text_formats.json_lines(frame, one_value=one_value))
-                file.flush()
-        else:
-            for number, frame in enumerate(frames):
-                file.write(text_formats.csv_lines(frame, header=number == 0, one_value=one_value))
-                file.flush()
+    if form is Format.TABLE:
+        yield _table(frames).encode()
+    elif form is Format.PARQUET:
+        pl.concat(frames).write_parquet(packed := io.BytesIO(), metadata=PARQUET_METADATA)
+        yield packed.getvalue()
+    elif form is Format.JSONL:
+        for frame in frames:
+            yield text_formats.json_lines(frame, one_value=one_value)
+    else:
+        for number, frame in enumerate(frames):
+            yield text_formats.csv_lines(frame, header=number == 0, one_value=one_value)
 
 
 def _table(frames: Iterable[pl.DataFrame]) -> str:

@@ -28,12 +28,17 @@ def _print(
     specs: options.Specs,
     engine: EngineName,
     follow: bool,
+    limits: options.Limits,
+    timeout: options.Timeout,
+    resume: bool,
 ) -> None:
     try:
         query = make()
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None
-    with opened(file, specs, engine, follow=follow, out=out) as replay:
+    with opened(
+        file, specs, engine, follow=follow, out=out, limits=limits, timeout=timeout, resume=resume
+    ) as replay:
         # Later batches of these can have columns that the first lacks, which only JSON lines allow.
         columns_can_grow = isinstance(query, queries.Sample | queries.Events)
         is_streamed = form is Format.JSONL or not columns_can_grow
@@ -48,12 +53,17 @@ def fields(
     out: options.Out = None,
     specs: options.Specs = None,
     engine: options.Engine = EngineName.FAST,
+    limits: options.Limits = None,
+    timeout: options.Timeout = None,
+    resume: options.Resume = False,
 ) -> None:
     """List the fields that can be asked for, with their types.
 
     Example: demogram fields match.dem --class CDOTA_PlayerResource
     """
-    with opened(file, specs, engine, out=out) as replay:
+    with opened(
+        file, specs, engine, out=out, limits=limits, timeout=timeout, resume=resume
+    ) as replay:
         frame = replay.fields(classes)
         write_frames([frame.drop("wire") if form is Format.TABLE else frame], form, out)
 
@@ -71,6 +81,9 @@ def changes(
     specs: options.Specs = None,
     engine: options.Engine = EngineName.FAST,
     follow: options.Follow = False,
+    limits: options.Limits = None,
+    timeout: options.Timeout = None,
+    resume: options.Resume = False,
 ) -> None:
     """Print a row for each write to a field.
 
@@ -79,7 +92,7 @@ def changes(
     make = partial(
         queries.Changes, classes, fields, initial=initial, from_tick=from_tick, to_tick=to_tick
     )
-    _print(make, file, form, out, specs, engine, follow)
+    _print(make, file, form, out, specs, engine, follow, limits, timeout, resume)
 
 
 @commands.command()
@@ -96,6 +109,9 @@ def sample(
     specs: options.Specs = None,
     engine: options.Engine = EngineName.FAST,
     follow: options.Follow = False,
+    limits: options.Limits = None,
+    timeout: options.Timeout = None,
+    resume: options.Resume = False,
 ) -> None:
     """Print a row for each entity at each sampled tick.
 
@@ -104,7 +120,18 @@ def sample(
     when = partial(
         queries.Sample, every_seconds=every_seconds, from_tick=from_tick, to_tick=to_tick
     )
-    _print(partial(when, classes, fields, every), file, form, out, specs, engine, follow)
+    _print(
+        partial(when, classes, fields, every),
+        file,
+        form,
+        out,
+        specs,
+        engine,
+        follow,
+        limits,
+        timeout,
+        resume,
+    )
 
 
 def _by_name(kind: Callable[..., queries.Query], name: str, summary: str) -> None:
@@ -119,9 +146,12 @@ def _by_name(kind: Callable[..., queries.Query], name: str, summary: str) -> Non
         specs: options.Specs = None,
         engine: options.Engine = EngineName.FAST,
         follow: options.Follow = False,
+        limits: options.Limits = None,
+        timeout: options.Timeout = None,
+        resume: options.Resume = False,
     ) -> None:
         make = partial(kind, names or None, from_tick=from_tick, to_tick=to_tick)
-        _print(make, file, form, out, specs, engine, follow)
+        _print(make, file, form, out, specs, engine, follow, limits, timeout, resume)
 
 
 _by_name(

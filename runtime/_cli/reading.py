@@ -22,6 +22,9 @@ def decode(
     specs: options.Specs = None,
     engine: options.Engine = EngineName.FAST,
     follow: options.Follow = False,
+    limits: options.Limits = None,
+    timeout: options.Timeout = None,
+    resume: options.Resume = False,
 ) -> None:
     """Decode every field of every entity, and print the counts.
 
@@ -30,7 +33,9 @@ def decode(
     import runtime._query.replay  # noqa: F401  (`seconds` leaves out imports)
 
     start = time.perf_counter()
-    with opened(file, specs, engine, follow=follow) as replay:
+    with opened(
+        file, specs, engine, follow=follow, limits=limits, timeout=timeout, resume=resume
+    ) as replay:
         # Only once the file has proved to be a replay is the kernel worth loading, off the clock.
         paused = time.perf_counter()
         load_engine(engine)
@@ -46,6 +51,10 @@ def decode(
             "alive": run.counts.created - run.counts.deleted,
             "complete": error is None,
             "error": error and str(error),
+            "gaps": [asdict(gap) for gap in run.gaps],
+            "guesses": run.guesses,
+            "unknown_records": sorted(run.unknown_records),
+            "unknown_messages": sorted(run.unknown_messages),
             "warnings": replay.warnings,
             "seconds": round(seconds, 4),
         }
@@ -59,12 +68,14 @@ def info(
     form: options.OutputFormat = Format.TABLE,
     out: options.Out = None,
     specs: options.Specs = None,
+    limits: options.Limits = None,
+    timeout: options.Timeout = None,
 ) -> None:
     """Print what the replay says of itself, without decoding it.
 
     Example: demogram info match.dem
     """
-    with opened(file, specs, out=out) as replay:
+    with opened(file, specs, out=out, limits=limits, timeout=timeout) as replay:
         facts = asdict(replay.header)
         if replay.header.ticks is None:
             _ = replay.error  # a file without its summary may be cut short: find out
@@ -85,6 +96,9 @@ def state(
     out: options.Out = None,
     specs: options.Specs = None,
     engine: options.Engine = EngineName.FAST,
+    limits: options.Limits = None,
+    timeout: options.Timeout = None,
+    resume: options.Resume = False,
 ) -> None:
     """Print every field of every entity at one tick.
 
@@ -92,7 +106,9 @@ def state(
     """
     from runtime._query.frames import state_frame
 
-    with opened(file, specs, engine, out=out) as replay:
+    with opened(
+        file, specs, engine, out=out, limits=limits, timeout=timeout, resume=resume
+    ) as replay:
         entities = replay.state(tick).find(classes or None)
         if classes and not entities:
             replay.fields(classes)  # which refuses a class that the replay does not have
@@ -110,6 +126,9 @@ def tables(
     out: options.Out = None,
     specs: options.Specs = None,
     engine: options.Engine = EngineName.FAST,
+    limits: options.Limits = None,
+    timeout: options.Timeout = None,
+    resume: options.Resume = False,
 ) -> None:
     """Print the rows of string tables. With no name and no format, list the tables.
 
@@ -120,7 +139,9 @@ def tables(
     from grammar.errors import suggestion
     from runtime._query.frames import tables_frame
 
-    with opened(file, specs, engine, out=out) as replay:
+    with opened(
+        file, specs, engine, out=out, limits=limits, timeout=timeout, resume=resume
+    ) as replay:
         found = (at_tick := replay.state(tick)).string_tables
         for name in () if at_tick.partial else set(names or ()) - found.name_index.keys():
             raise typer.BadParameter(

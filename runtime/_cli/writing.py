@@ -15,7 +15,7 @@ commands = typer.Typer()
 
 @commands.command()
 def rewrite(
-    source: Annotated[str, typer.Argument(metavar="IN", help="A replay: plain, bzip2 or zstd.")],
+    source: Annotated[str, typer.Argument(metavar="IN", help="A replay, plain or packed.")],
     out: Annotated[str, typer.Argument(metavar="OUT", help="The copy, as a plain replay.")],
     anonymize: Annotated[
         bool,

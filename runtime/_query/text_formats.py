@@ -1,7 +1,10 @@
-"""Frames as JSON lines and CSV, with nothing lost.
+"""Frames as JSON lines and CSV.
 
 Bytes are hex, floats that are not finite are the strings "Infinity", "-Infinity" and "NaN", and
 integers beyond 2^53 are strings in JSON. Polars' own writers do none of this.
+
+Text comes from strangers. Characters that steer a terminal are escaped, which in JSON loses
+nothing, and in CSV an apostrophe goes before what a spreadsheet would take for a formula.
 """
 
 import json
@@ -13,6 +16,17 @@ import polars as pl
 from runtime._query.frames import VALUE_COLUMNS
 
 _EXACT_IN_JSON = 2**53
+_CONTROLS = [*range(0x09), *range(0x0B, 0x20), *range(0x7F, 0xA0)]
+_DIRECTIONS = [0x061C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A)]
+_ESCAPES = {chr(code): f"\\u{code:04x}" for code in (*_CONTROLS, *_DIRECTIONS)}
+# Apostrophes that are there already count too, so that taking one off always gives the text back.
+_FORMULA = "^['\\s\ufeff]*[-=+@\uff0d\uff1d\uff0b\uff20]"
+# Some spreadsheets also split at semicolons and tabs, which would start a cell inside the text.
+_NEEDS_QUOTES = r'^$|[",;\t\n]'
+
+
+def _escaped(text: pl.Expr) -> pl.Expr:
+    return text.str.replace_many(list(_ESCAPES), list(_ESCAPES.values()))
 
 
 def _quoted(text: pl.Expr) -> pl.Expr:
@@ -55,7 +69,19 @@ def as_json(column: pl.Expr, dtype: Any) -> pl.Expr:
         fits = column.is_finite() if dtype.is_float() else column.cast(pl.Int128).abs() <= limit
         return pl.when(fits).then(text).otherwise(_quoted(text))
     wrapped = pl.struct(text.alias("x")).struct.json_encode()
-    return pl.when(column.is_not_null()).then(wrapped.str.slice(len('{"x":')).str.strip_suffix("}"))
+    encoded = wrapped.str.slice(len('{"x":')).str.strip_suffix("}")
+    return pl.when(column.is_not_null()).then(_escaped(encoded))
+
+
+def _as_csv(column: pl.Expr, dtype: Any) -> pl.Expr:
+    """Null stays null."""
+    text = as_text(column, dtype)
+    if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
+        return text
+    if not dtype.is_nested():
+        text = _escaped(text).str.replace(_FORMULA, "'$0")
+    in_quotes = _quoted(text.str.replace_all('"', '""', literal=True))
+    return pl.when(text.str.contains(_NEEDS_QUOTES)).then(in_quotes).otherwise(text)
 
 
 def rendered(frame: pl.DataFrame, render: Any, *, one_value: bool) -> pl.DataFrame:
@@ -77,4 +103,9 @@ def json_lines(frame: pl.DataFrame, *, one_value: bool = False) -> bytes:
 
 
 def csv_lines(frame: pl.DataFrame, *, header: bool, one_value: bool = False) -> bytes:
-    return rendered(frame, as_text, one_value=one_value).write_csv(include_header=header).encode()
+    cells = rendered(frame, _as_csv, one_value=one_value)
+    lines = cells.write_csv(include_header=False, quote_style="never")
+    if header:
+        names = pl.select(_as_csv(pl.lit(pl.Series(cells.columns, dtype=pl.String)), pl.String()))
+        lines = ",".join(names.to_series()) + "\n" + lines
+    return lines.encode()

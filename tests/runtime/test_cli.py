@@ -37,6 +37,10 @@ def test_decode(match, engine):
         "deleted": 0,
         "alive": 2,
         "fields_written": 11,
+        "gaps": [],
+        "guesses": {},
+        "unknown_records": [],
+        "unknown_messages": [],
         "warnings": [],
     }
 

@@ -1,0 +1,54 @@
+"""Ctrl-C, a request to end and a closed pipe: no traceback, and the status that a shell expects."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_BY_SIGNAL = 128
+_CLOSED_PIPE = 141
+
+
+@contextmanager
+def ending_quietly() -> Iterator[None]:
+    received: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        """An exception, so that unfinished files are taken away on the way out."""
+        received.append(number)
+        raise KeyboardInterrupt
+
+    usual = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
+    taken = [number for number, handler in usual.items() if signal.getsignal(number) == handler]
+    try:
+        for number in taken:
+            signal.signal(number, interrupt)
+        yield
+    except BaseException as error:
+        # Native code that is interrupted, in an import above all, can raise anything at all.
+        if received or isinstance(error, KeyboardInterrupt):
+            sys.exit(_BY_SIGNAL + (received or [signal.SIGINT])[0])
+        # Typer and Rich turn a closed pipe into status 1, which here means unreadable input.
+        if isinstance(error.__context__ if type(error) is SystemExit else error, BrokenPipeError):
+            sys.exit(_CLOSED_PIPE)
+        raise
+    finally:
+        for number in taken:
+            signal.signal(number, usual[number])
+        _drop_what_cannot_be_written()
+
+
+def let_ctrl_c_end_waits() -> None:
+    """Importing Polars makes a wait for a pipe go on through Ctrl-C. Call this after that."""
+    if sys.platform != "win32":
+        signal.siginterrupt(signal.SIGINT, True)
+
+
+def _drop_what_cannot_be_written() -> None:
+    """Or Python would try again as it exits, complain, and change the status."""
+    for stream in filter(None, (sys.__stdout__, sys.__stderr__)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
