@@ -30,7 +30,7 @@ def _places(recording: Recording, engine: EngineName) -> Iterator[NDArray[Any]]:
     if engine is EngineName.REFERENCE:
         for record in recording.records():
             yield np.array([(record.offset, record.kind, record.tick)], _PLACE)
-    machine, _ = new_machine(recording.dialect, Watchlist())
+    machine, _ = new_machine(recording, Watchlist())
     feed = Feed(machine, Stream(recording.source), recording.dialect.grammar)
     while True:
         feed.refill(unpack=False)
