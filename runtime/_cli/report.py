@@ -1,5 +1,40 @@
 """The command that writes a match's page."""
 
-from typer import Typer
+import sys
 
-commands = Typer()
+import typer
+
+from runtime._cli import options
+from runtime._cli.opening import Exit, opened
+from runtime._cli.output import destination, say
+from runtime._query.engines import EngineName
+
+commands = typer.Typer()
+
+
+@commands.command()
+def report(
+    file: options.File,
+    out: options.Out = None,
+    specs: options.Specs = None,
+    engine: options.Engine = EngineName.FAST,
+) -> None:
+    """Write a Dota 2 match as one HTML page that works offline.
+
+    Example: demogram report match.dem --out match.html
+    """
+    from runtime._extract.parsing import parse_replay
+
+    if out is None and sys.stdout.isatty():
+        raise typer.BadParameter("the page is for a browser: give --out match.html")
+    if out is not None and out.is_dir():
+        raise typer.BadParameter(f"--out {out} is a folder, and the page is one file")
+    with opened(file, specs, engine, out=out) as replay:
+        match = parse_replay(replay)
+        with destination(out) as page:
+            page.write(match.to_html().encode())
+        if out is not None:
+            say(f"wrote {out}")
+        # parse_replay has warned of a partial match already.
+        if match.parse_error:
+            raise typer.Exit(Exit.PARTIAL)

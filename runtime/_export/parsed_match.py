@@ -67,6 +67,26 @@ class ParsedMatch(MatchData):
         """As OpenDota's parser gives it, with what its API adds. Ready for `json.dump`."""
         return opendota_shape(self)
 
+    @overload
+    def to_html(self, path: None = None) -> str: ...
+    @overload
+    def to_html(self, path: _Path) -> None: ...
+    def to_html(self, path: _Path | None = None) -> str | None:
+        """The report, one page that works offline: as text, or into a file."""
+        from runtime._report.page import page_html
+
+        if path is None:
+            return page_html(self)
+        with whole_file(path) as file:
+            file.write(page_html(self).encode())
+        return None
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        from runtime._report.page import scoreboard_html
+
+        return scoreboard_html(self)
+
     def check(self, *, estimates: bool = False) -> list[Difference]:
         """Where what was derived from the stream differs from Valve's own results. Empty if they
         agree; a `ReplayError` if the replay has no such results. With `estimates`, this also lists

@@ -2,13 +2,22 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from runtime._match import catalog
-from runtime._match.draft import DraftEvent
 from runtime._match.match import MatchData
 from runtime._match.player import ParsedPlayer
 from runtime._report.settings import GAME
-from runtime._report.story import clock_text, hero_title, item_title
+from runtime._report.story import (
+    DIRE,
+    RADIANT,
+    SIDES,
+    clock_text,
+    hero_title,
+    item_title,
+    time_text,
+    winner,
+)
 
 # By heading, the most telling first.
 FIGURES = {
@@ -25,6 +34,32 @@ FIGURES = {
 }
 
 
+class Side(NamedTuple):
+    team: int
+    title: str
+    name: str | None
+    score: int | None
+    players: list[ParsedPlayer]
+
+
+class DraftRow(NamedTuple):
+    title: str
+    team: int | None
+    is_pick: bool
+    heroes: dict[int, str]
+    """By their place in the whole draft, from 1."""
+
+
+def sides(match: MatchData) -> list[Side]:
+    return [
+        Side(team, SIDES[team], name, score, [p for p in match.players if p.team == team])
+        for team, name, score in (
+            (RADIANT, match.radiant_team_name, match.radiant_score),
+            (DIRE, match.dire_team_name, match.dire_score),
+        )
+    ]
+
+
 def facts(match: MatchData) -> list[str]:
     found = [
         f"Match {match.match_id or '(no id)'}",
@@ -39,12 +74,26 @@ def facts(match: MatchData) -> list[str]:
 
 
 def outcome(match: MatchData) -> str:
-    if match.radiant_win is not None:
+    if won := winner(match):
         after = "" if match.duration is None else f" after {clock_text(match.duration)}"
-        return f"{'Radiant' if match.radiant_win else 'Dire'} victory{after}"
+        return f"{SIDES[won]} victory{after}"
     if match.game_start_tick is None or match.duration_seconds is None:
         return "No result: the replay ends before the horn"
     return f"No result: the replay ends at {clock_text(match.duration_seconds)}"
+
+
+def caveats(match: MatchData) -> list[str]:
+    """Each way in which the replay could not be read whole."""
+    found = [
+        f"Nothing is known from {time_text(match, gap.last_good_tick)} to "
+        f"{time_text(match, gap.resume_tick)}: {gap.cause}"
+        for gap in getattr(match, "gaps", [])
+    ]
+    if match.parse_error:
+        last = match.truncated_at_tick
+        known = "" if last is None else f" after {time_text(match, last)}"
+        found.append(f"Nothing is known{known}: {match.parse_error}")
+    return found
 
 
 def figures(*players: ParsedPlayer) -> list[str]:
@@ -77,5 +126,15 @@ def item_titles(player: ParsedPlayer) -> dict[int, str]:
     return {slot: item_title(items[slot]) for slot in slots if slot in items}
 
 
-def drafted_title(step: DraftEvent) -> str:
-    return hero_title(step.hero_name or f"hero {step.hero_id}")
+def draft_rows(match: MatchData) -> list[DraftRow]:
+    rows = {
+        (is_pick, team): DraftRow(
+            f"{SIDES.get(team, '')} {word}".strip().capitalize(), team, is_pick, {}
+        )
+        for is_pick, word in ((True, "picks"), (False, "bans"))
+        for team in (*SIDES, None)
+    }
+    for place, step in enumerate(match.draft, 1):
+        row = rows[step.is_pick, step.team if step.team in SIDES else None]
+        row.heroes[place] = hero_title(step.hero_name or f"hero {step.hero_id}")
+    return [row for row in rows.values() if row.heroes]

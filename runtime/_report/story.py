@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from runtime._match import catalog
 from runtime._match.fights import Fight
+from runtime._match.kills import HeroDeath
 from runtime._match.match import MatchData
 from runtime._match.objectives import BarracksKill, TowerKill
 from runtime._match.player import ParsedPlayer
@@ -48,6 +49,16 @@ def clock_text(seconds: float) -> str:
     return "{}{}:{:02d}".format("-" * (seconds < 0), *divmod(int(abs(seconds)), 60))
 
 
+def time_text(match: MatchData, tick: int) -> str:
+    """The game's clock, or the tick where there is none, as in the draft."""
+    seconds = match.game_clock.game_seconds_at(tick) if match.game_clock else None
+    return f"tick {tick}" if seconds is None else clock_text(seconds)
+
+
+def winner(match: MatchData) -> int | None:
+    return {True: RADIANT, False: DIRE, None: None}[match.radiant_win]
+
+
 def lead_text(match: MatchData, tick: int) -> str:
     """In earned gold, at the last whole minute."""
     seconds = match.game_clock.game_seconds_at(tick) if match.game_clock else None
@@ -74,14 +85,17 @@ def _fighting(match: MatchData) -> Iterator[Moment]:
     for death, player in deaths:
         is_first = death.time is not None and death.time == match.first_blood_time
         if is_first or not any(_fell_in(fight, player, death.tick) for fight in fights):
-            killer = None if death.killer == player.hero_name else death.killer
-            fate = f"is killed{_by(killer)}" if killer else "dies"
-            text = f"{'First blood: ' * is_first}{hero_title(player.hero_name)} {fate}"
+            text = "First blood: " * is_first + death_text(player, death)
             yield Moment(death.tick, _OTHER.get(player.team), text)
     for fight in fights:
         heroes = ", ".join(hero_title(player.hero_name) for player in fallen_in(match, fight))
         text = f"Teamfight {fight_result(fight)}. Fallen: {heroes}"
         yield Moment(fight.first_death_tick, fight_winner(fight), text, True, "Teamfight")
+
+
+def death_text(player: ParsedPlayer, death: HeroDeath) -> str:
+    killer = None if death.killer == player.hero_name else death.killer
+    return f"{hero_title(player.hero_name)} {f'is killed{_by(killer)}' if killer else 'dies'}"
 
 
 def teamfights(match: MatchData) -> list[Fight]:
@@ -165,6 +179,8 @@ def _others(match: MatchData) -> Iterator[Moment]:
                 seconds = (pause.end_tick - pause.start_tick) / clock.ticks_per_second
                 length = f"for {clock_text(seconds)}"
             yield Moment(pause.start_tick, None, f"Paused {length}")
-    if match.post_game_tick is not None and match.radiant_win is not None:
-        winner = RADIANT if match.radiant_win else DIRE
-        yield Moment(match.post_game_tick, winner, f"{SIDES[winner]} victory", is_major=True)
+    for gap in getattr(match, "gaps", []):
+        text = f"Damaged: the replay goes on at {time_text(match, gap.resume_tick)}"
+        yield Moment(gap.last_good_tick, None, text, is_major=True)
+    if match.post_game_tick is not None and (won := winner(match)):
+        yield Moment(match.post_game_tick, won, f"{SIDES[won]} victory", is_major=True)
