@@ -12,8 +12,6 @@ from runtime._match.rows import Rows
 
 _SCALARS = {bool: pl.Boolean(), int: pl.Int64(), float: pl.Float64(), str: pl.String()}
 _UNSIGNED = ("match_id", "match_seq_num", "steam_id")
-EXTRA = "extra"
-"""The field of a log entry for what the model does not name. In `Rows` those are columns."""
 
 
 def plain_hint(hint: Any) -> Any:

@@ -16,12 +16,12 @@ import polars as pl
 
 from runtime._errors import ReplayError, ReplayWarning
 from runtime._export import json_extras
-from runtime._export.columns import EXTRA, hints_of, plain_hint, schema_of
+from runtime._export.columns import hints_of, plain_hint, schema_of
 from runtime._export.json_writer import COMPUTED
 from runtime._export.tables import game_times
 from runtime._export.version import require_readable
 from runtime._match.match import MatchData
-from runtime._match.rows import Rows
+from runtime._match.rows import EXTRA, Rows
 
 JsonInput = str | bytes | os.PathLike[str] | IO[str] | IO[bytes]
 

@@ -9,10 +9,10 @@ from typing import Any
 import polars as pl
 
 from runtime._export import json_extras
-from runtime._export.columns import EXTRA, extra_columns, frame_of, hints_of
+from runtime._export.columns import extra_columns, frame_of, hints_of
 from runtime._export.version import FORMAT_VERSION
 from runtime._match.match import MatchData
-from runtime._match.rows import Rows
+from runtime._match.rows import EXTRA, Rows
 from runtime._query.text_formats import as_json
 
 COMPUTED = ("duration_seconds", "duration_minutes")

@@ -20,13 +20,14 @@ def to_tenths(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.floor(values * 10 + 0.5) / 10
 
 
-def interval_cells(context: Context, intervals: pl.DataFrame) -> list[tuple[int, int]]:
-    """From the horn on, OpenDota rounds twice."""
-    known = intervals.drop_nulls(["x", "y"])
-    exact = cells(context, known.select("x", "y").to_numpy())
-    twice = known["in_play"].to_numpy()[:, None]
-    whole = np.floor(np.where(twice, to_tenths(exact), exact) + 0.5).astype(np.int64)
-    return [(x, y) for x, y in whole.tolist()]
+def with_cells(context: Context, intervals: pl.DataFrame) -> pl.DataFrame:
+    """With `x` and `y` in whole cells. From the horn on, OpenDota rounds twice."""
+    twice, columns = intervals["in_play"].to_numpy(), []
+    for axis in "xy":
+        exact = cells(context, intervals[axis].to_numpy())
+        whole = np.floor(np.where(twice, to_tenths(exact), exact) + 0.5)
+        columns.append(pl.Series(axis, whole).cast(pl.Int64, strict=False))
+    return intervals.with_columns(columns)
 
 
 def heat_map(places: Iterable[tuple[int, int]]) -> dict[str, dict[str, int]]:

@@ -1,90 +1,127 @@
 """From the frames that queries give to the columns that extractors work with."""
 
 import re
+import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from fnmatch import fnmatchcase, translate
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from runtime._errors import ReplayWarning
 from runtime._extract.interface import Context
+from runtime._query.frames import nulls
+from runtime._query.wide import first_of
+from runtime._state.watching import any_of
 
 Names = str | list[str]
 """A glob, or several of which any will do."""
 
 _ELEMENT = re.compile(r"\.(\d{4})(?:\.|$)")
 _ENTITY_COLUMNS = ("tick", "index", "serial", "class", "entity_name", "player_id", "op")
+_KINDS: Mapping[str, Any] = {
+    **dict.fromkeys(("x", "y", "z", "mana", "max_mana"), pl.Float64),
+    **dict.fromkeys(("stuns", "teamfight_participation"), pl.Float64),
+    **dict.fromkeys(("player_name", "name", "tag"), pl.String),
+    **dict.fromkeys(("is_bot", "randomed", "repicked", "pred_vict"), pl.Boolean),
+    **dict.fromkeys(("flying", "waiting", "is_item", "is_enhancement"), pl.Boolean),
+}
+"""The type of each short name that is not an integer, whatever type a replay gives its field."""
 
 
 def globs(*names: Names) -> list[str]:
     return [glob for given in names for glob in ([given] if isinstance(given, str) else given)]
 
 
+@cache
+def _matcher(*patterns: str) -> Callable[[str], object]:
+    return any_of(patterns).match
+
+
 def is_any(name: str | None, patterns: Names) -> bool:
-    return name is not None and any(fnmatchcase(name, glob) for glob in globs(patterns))
+    return name is not None and _matcher(*globs(patterns))(name) is not None
 
 
 def names_matching(column: pl.Series, patterns: Names) -> pl.Expr:
     """A filter. Each distinct name is matched once."""
-    pattern = re.compile("|".join(map(translate, globs(patterns))))
-    found = [name for name in column.unique().drop_nulls() if pattern.match(name)]
-    return pl.col(column.name).is_in(pl.Series(found, dtype=pl.String).implode())
+    found = [name for name in column.unique() if is_any(name, patterns)]
+    return pl.col(column.name).is_in(found) if found else pl.lit(False)
 
 
 def plain(frame: pl.DataFrame) -> pl.DataFrame:
     """With one type for integers and one for text, so that any two columns can be joined."""
-    kinds = {
-        name: pl.Int64 if kind.is_integer() or kind == pl.Null else pl.String
-        for name, kind in frame.schema.items()
-        if kind.is_integer() or kind in (pl.Null, pl.Categorical, pl.Enum)
-    }
-    return frame.cast(kinds, strict=False)  # type: ignore[arg-type]
+
+    def cast(column: pl.Series) -> pl.Series:
+        if (kind := column.dtype).is_integer() or kind == pl.Null:
+            return column.cast(pl.Int64, strict=False)
+        return column.cast(pl.String) if kind in (pl.Categorical, pl.Enum) else column
+
+    return pl.DataFrame([*map(cast, frame)])
 
 
-def _first_of(names: list[str], alias: str) -> pl.Expr:
-    return (pl.coalesce(names) if names else pl.lit(None)).alias(alias)
+def _field(frame: pl.DataFrame, names: Iterable[str], alias: str) -> pl.Series:
+    """The first of these columns that has a value in each row, in the type that the alias stands
+    for. What cannot be had in that type is null, and so is a float that is not finite."""
+    kind, columns = _KINDS.get(alias, pl.Int64), []
+    for column in map(frame.get_column, names):
+        is_number = column.dtype.is_numeric() or column.dtype == pl.Boolean
+        if column.dtype == kind or (is_number and kind != pl.String):
+            columns.append(column.cast(kind, strict=False))
+        elif column.count():
+            text = f"{column.name} holds values of the wrong type, so it counts as absent"
+            warnings.warn(text, ReplayWarning, stacklevel=2)
+    column = first_of(columns).alias(alias) if columns else nulls(kind, frame.height, alias)
+    if (
+        kind == pl.Float64
+        and (is_odd := ~np.isfinite(column.to_numpy())).sum() > column.null_count()
+    ):
+        return column.clone().scatter(np.flatnonzero(is_odd), None)
+    return column
 
 
 def renamed(frame: pl.DataFrame, **fields: Names) -> pl.DataFrame:
     """A sample with its fields under short names. One that this build lacks is all null."""
     there = set(frame.columns)
-    picked = [_first_of([n for n in globs(v) if n in there], k) for k, v in fields.items()]
-    kept = [name for name in _ENTITY_COLUMNS if name in there]
-    return plain(frame.with_columns(picked).select(*kept, *fields))
+    kept = plain(frame[[name for name in _ENTITY_COLUMNS if name in there]])
+    return kept.hstack(
+        [_field(frame, filter(there.__contains__, globs(v)), k) for k, v in fields.items()]
+    )
 
 
-def elements(columns: Iterable[str], patterns: Names) -> dict[int, list[str]]:
+def _element(name: str) -> int | None:
+    found = _ELEMENT.search(name)
+    return int(found[1]) if found else None
+
+
+def elements(columns: Sequence[str], patterns: Names) -> dict[int, list[str]]:
     """The columns that match, by their element's index."""
     found: dict[int, list[str]] = defaultdict(list)
     for glob in globs(patterns):
-        for name in columns:
-            if fnmatchcase(name, glob) and (element := _ELEMENT.search(name)):
-                found[int(element[1])].append(name)
+        for name in filter(_matcher(glob), columns):
+            if (element := _element(name)) is not None:
+                found[element].append(name)
     return dict(sorted(found.items()))
 
 
 def by_element(frame: pl.DataFrame, fields: Mapping[str, Names]) -> pl.DataFrame:
     """A sample of arrays, with a row for each `element`. `row` is the place in the sample."""
-    columns = {alias: elements(frame.columns, patterns) for alias, patterns in fields.items()}
-    indices = sorted({index for found in columns.values() for index in found})
-    frame = frame.with_row_index("row")
-    pieces = [
-        (frame if indices else frame.clear()).select(
-            "row",
-            "tick",
-            "class",
-            pl.lit(index).alias("element"),
-            *(_first_of(found.get(index, []), alias) for alias, found in columns.items()),
-        )
-        for index in indices or [0]
-    ]
-    return plain(pl.concat(pieces, how="vertical_relaxed")).sort("row", "element")
+    names = frame.columns
+    columns = {alias: elements(names, patterns) for alias, patterns in fields.items()}
+    indices = np.array(sorted({index for found in columns.values() for index in found}), np.int64)
+    rows, places = np.indices((frame.height, len(indices))).reshape(2, -1)
+    result = [pl.Series("row", rows), *plain(frame["tick", "class"])[rows]]
+    result.append(pl.Series("element", indices[places]))
+    for alias, found in columns.items():
+        pieces = [_field(frame, found.get(index, ()), alias) for index in indices.tolist() or [0]]
+        result.append(pl.concat(pieces, rechunk=True).gather(places * frame.height + rows))
+    return pl.DataFrame(result)
 
 
-def element_of_name() -> pl.Expr:
+def element_of_name(changes: pl.DataFrame) -> pl.Expr:
     """For changes to an array."""
-    return pl.col("name").cast(pl.String).str.extract(_ELEMENT.pattern).cast(pl.Int64)
+    return looked_up(pl.col("name"), {name: _element(name) for name in changes["name"].unique()})
 
 
 def written_integer() -> pl.Expr:

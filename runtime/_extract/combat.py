@@ -21,16 +21,28 @@ def tally(
 ) -> None:
     """Fills a dict of the players, nested by `keys`, with sums of `amount` or with counts."""
     total = pl.len() if amount is None else pl.col(amount).sum()
-    groups = rows.drop_nulls([player, *keys]).group_by(player, *keys, maintain_order=True)
-    for slot, *outer, key, value in groups.agg(total.alias("total")).iter_rows():
+    groups = rows.group_by(player, *keys, maintain_order=True).agg(total.alias("total"))
+    for slot, *outer, key, value in groups.iter_rows():
+        if None in (slot, *outer, key):
+            continue
         table = getattr(context.match.players[slot], field)
         for name in outer:
             table = table.setdefault(name, {})
         table[str(key)] = value
 
 
-def credited_amounts(context: Context) -> dict[str, pl.DataFrame]:
-    """The `time`, `player_id` and `amount` of each entry that counts towards these totals."""
+class Credits(Extractor):
+    """`credited` has the `time`, `player_id` and `amount` of each entry that counts towards a
+    total, by the total's name."""
+
+    provides = ("credited",)
+    needs = ("log",)
+
+    def extract(self, context: Context, frames: Frames) -> dict[str, Any]:
+        return {"credited": _credited_amounts(context)}
+
+
+def _credited_amounts(context: Context) -> dict[str, pl.DataFrame]:
     names, damage = context.spec.match_names, entries(context, "DAMAGE")
     buildings = names_matching(damage["target_name"], names.damaged_building)
     is_deny = pl.lit(False)
@@ -69,7 +81,7 @@ class Damage(Extractor):
             "damage_inflictor damage_inflictor_received max_hero_hit healing stuns_dealt",
         ),
     )
-    needs = ("log",)
+    needs = ("log", "credited")
 
     def extract(self, context: Context, frames: Frames) -> dict[str, Any]:
         kinds = {number: name for name, number in vars(context.spec.damage_types).items()}
@@ -96,7 +108,7 @@ class Damage(Extractor):
 
         sums = {
             name: dict(rows.group_by("player_id").agg(pl.col("amount").sum()).iter_rows())
-            for name, rows in credited_amounts(context).items()
+            for name, rows in context["credited"].items()
         }
         stuns, totals = sums.pop("stuns"), {}
         for player in with_heroes(context):
@@ -106,7 +118,8 @@ class Damage(Extractor):
 
 
 def _largest_hits(context: Context, hits: pl.DataFrame) -> None:
-    ranked = hits.drop_nulls("source_player").sort("value", descending=True, maintain_order=True)
+    is_largest = pl.col("value") == pl.col("value").max().over("source_player")
+    ranked = hits.filter(is_largest, pl.col("source_player").is_not_null())
     for hit in ranked.unique("source_player", keep="first").iter_rows(named=True):
         player = context.match.players[hit["source_player"]]
         largest = {

@@ -1,5 +1,6 @@
 """Deaths of real heroes, and which of them a reincarnation undid."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,12 +12,24 @@ from runtime._extract.log import announced, entries, modifier_entries
 IS_SUICIDE = (pl.col("attacker_name") == pl.col("target_key")) & ~pl.col("attacker_is_illusion")
 
 
+class Lives(Extractor):
+    """`lives` has, by slot and by whether the hero was dead, the seconds at which that was so."""
+
+    provides = ("lives",)
+    needs = ("intervals",)
+
+    def extract(self, context: Context, frames: Frames) -> Results:
+        states = context["intervals"].select("player_id", "time", dead=pl.col("life_state") != 0)
+        seconds = states.drop_nulls().group_by("player_id", "dead").all()
+        return {"lives": {(slot, dead): times for slot, dead, times in seconds.iter_rows()}}
+
+
 class HeroDeaths(Extractor):
     """Those rows of `log`, with `seems_undone` (OpenDota's guess) and `is_undone` (the log's own
     flag, or where it is absent in a replay that never sets it, the guess)."""
 
     provides = ("hero_deaths",)
-    needs = ("log", "announcements", "intervals")
+    needs = ("log", "announcements", "lives")
 
     def extract(self, context: Context, frames: Frames) -> Results:
         # The log can flag as heroes what only behaves like one, such as Lone Druid's bear.
@@ -64,9 +77,10 @@ def _by_quick_return(context: Context, deaths: list[dict[str, Any]]) -> Iterator
 
 def dead_span(context: Context, slot: int, since: int) -> tuple[int | None, int | None]:
     """The first second from `since` at which the hero was dead, and the next at which it lived."""
-    later = context["intervals"].select("time", "player_id", "life_state")
-    later = later.filter(pl.col("time") >= since, player_id=slot)
-    start = later.filter(pl.col("life_state") != 0)["time"].first()
-    if start is None:
-        return None, None
-    return start, later.filter(pl.col("time") > start, life_state=0)["time"].first()
+
+    def first(is_dead: bool, time: int) -> int | None:
+        seconds = context["lives"].get((slot, is_dead), [])
+        return seconds[at] if (at := bisect_left(seconds, time)) < len(seconds) else None
+
+    start = first(True, since)
+    return start, None if start is None else first(False, start)

@@ -1,9 +1,11 @@
 """Fights: hero deaths that were close in time and place, and what each player did near them."""
 
 import math
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from runtime._extract.interface import Context, Extractor, Frames
@@ -15,12 +17,14 @@ from runtime._match.player import nearest
 Deed = tuple[pl.DataFrame, str, str | None]
 """Log entries, the column of the player that they count for, and the column by which they are
 counted. Without one, their values are added up."""
+_WINDOWS_AT_ONCE = 32
+"""Windows may overlap, and each has its own copy of its deeds."""
 
 
 def deeds_of(deeds: dict[str, Deed]) -> pl.DataFrame:
     """As rows of `tick`, `time`, `player_id`, `field`, `key` and `amount`."""
     pieces = [
-        rows.select(
+        rows.lazy().select(
             "tick",
             "time",
             player_id=player,
@@ -30,16 +34,34 @@ def deeds_of(deeds: dict[str, Deed]) -> pl.DataFrame:
         )
         for field, (rows, player, key) in deeds.items()
     ]
-    return pl.concat(pieces).drop_nulls("player_id").sort("tick", maintain_order=True)
+    together = pl.concat(pieces).drop_nulls("player_id").collect(engine="in-memory")
+    return together.sort("tick", maintain_order=True)
 
 
-def credit(players: list[Any], deeds: pl.DataFrame) -> None:
-    totals = deeds.group_by("player_id", "field", "key", maintain_order=True).agg(pl.sum("amount"))
-    for slot, field, key, amount in totals.iter_rows():
+def within(
+    rows: pl.DataFrame, column: str, windows: Sequence[tuple[int, int]]
+) -> Iterator[pl.DataFrame]:
+    """The rows between each window's first and last value, with its place in the list as `fight`.
+    Each frame has several whole windows, whose rows keep their order."""
+    values = rows[column].to_numpy()
+    order = np.argsort(values, kind="stable")
+    firsts, lasts = np.array(windows, np.int64).reshape(-1, 2).T
+    starts = np.searchsorted(values, firsts, "left", order)
+    ends = np.searchsorted(values, lasts, "right", order)
+    for at in range(0, len(windows), _WINDOWS_AT_ONCE):
+        fights = np.arange(at, min(at + _WINDOWS_AT_ONCE, len(windows)))
+        chosen = [np.sort(order[starts[fight] : ends[fight]]) for fight in fights]
+        numbers = pl.Series("fight", np.repeat(fights, [*map(len, chosen)]))
+        yield rows[np.concatenate(chosen)].hstack([numbers])
+
+
+def credit(fights: Sequence[Any], deeds: pl.DataFrame) -> None:
+    groups = deeds.group_by("fight", "player_id", "field", "key", maintain_order=True)
+    for fight, slot, field, key, amount in groups.agg(pl.sum("amount")).iter_rows():
         if key is None:
-            setattr(players[slot], field, amount)
+            setattr(fights[fight].players[slot], field, amount)
         else:
-            getattr(players[slot], field)[key] = amount
+            getattr(fights[fight].players[slot], field)[key] = amount
 
 
 class Fights(Extractor):
@@ -51,14 +73,16 @@ class Fights(Extractor):
         if not (fights := _group_deaths(context)):
             return
         deeds = with_nearest(context, _deeds(context), "x", "y")
+        centres = pl.DataFrame(
+            [(fight.centroid_x, fight.centroid_y) for fight in fights],
+            dict.fromkeys("xy", pl.Float64),
+            orient="row",
+        )
+        for during in within(deeds, "tick", [(f.start_tick, f.end_tick) for f in fights]):
+            x, y = centres[during["fight"]]
+            squares = (pl.col("x") - x) ** 2 + (pl.col("y") - y) ** 2
+            credit(fights, during.filter((squares <= radius**2).fill_null(True)))
         for fight in fights:
-            near = deeds.filter(pl.col("tick").is_between(fight.start_tick, fight.end_tick))
-            if fight.centroid_n:
-                squares = (pl.col("x") - fight.centroid_x) ** 2 + (
-                    pl.col("y") - fight.centroid_y
-                ) ** 2
-                near = near.filter((squares <= radius**2).fill_null(True))
-            credit(fight.players, near)
             _sum_up(context, fight)
         match.fights = fights
         for player in match.players:
@@ -68,20 +92,20 @@ class Fights(Extractor):
 
 
 def _deeds(context: Context) -> pl.DataFrame:
-    by_heroes = context["log"].filter("attacker_is_hero", "on_real_hero")
-    damage = by_heroes.filter(log_type="DAMAGE")
-    healing = by_heroes.filter(pl.col("attacker_name") != pl.col("target_name"), log_type="HEAL")
-    uses = entries(context, "ABILITY", "ITEM").filter(
-        ~pl.col("attacker_is_illusion"), pl.col("inflictor_name") != ""
-    )
+    between_heroes = pl.col("attacker_is_hero") & pl.col("on_real_hero")
+    on_another = pl.col("attacker_name") != pl.col("target_name")
+    is_use = ~pl.col("attacker_is_illusion") & (pl.col("inflictor_name") != "")
+    damage = entries(context, "DAMAGE").filter(between_heroes)
+    healing = entries(context, "HEAL").filter(between_heroes, on_another)
+    casts, uses = (entries(context, kind).filter(is_use) for kind in ("ABILITY", "ITEM"))
     return deeds_of(
         {
             "damage_dealt": (damage, "source_player", None),
             "damage_taken": (damage, "target_player", None),
             "healing": (healing, "attacker_player", None),
             "gold_delta": (entries(context, "GOLD"), "target_player", None),
-            "ability_uses": (uses.filter(log_type="ABILITY"), "attacker_player", "inflictor_name"),
-            "item_uses": (uses.filter(log_type="ITEM"), "attacker_player", "inflictor_name"),
+            "ability_uses": (casts, "attacker_player", "inflictor_name"),
+            "item_uses": (uses, "attacker_player", "inflictor_name"),
         }
     )
 

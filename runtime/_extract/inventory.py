@@ -21,7 +21,7 @@ def _slots(context: Context, changes: pl.DataFrame) -> pl.DataFrame:
     """Writes to the real heroes' arrays of handles until play ends, with what each points at."""
     writes = changes.with_columns(
         player_id=looked_up(own_handle(context), hero_owners(context)),
-        slot=element_of_name(),
+        slot=element_of_name(changes),
         handle=written_integer(),
     )
     writes = writes.select("tick", "player_id", "slot", "handle").drop_nulls()
@@ -50,18 +50,20 @@ class Inventories(Extractor):
         if timeline.began_late:
             return
         first = context["intervals"].filter("has_hero").unique("player_id", keep="first")
-        for slot, tick, time in first.select("player_id", "tick", "time").iter_rows():
-            held = (
-                slots.filter(pl.col("tick") <= tick, player_id=slot)
-                .unique("slot", keep="last")
-                .filter(pl.col("slot").is_in(context.spec.match_ids.starting_slots))
-                .select("slot", "handle", tick=pl.lit(tick, pl.Int64))
-            )
-            items = followed(context, held).drop_nulls("entity_name").sort("slot")
-            players[slot].starting_items = [
-                StartingItem(tick, time, *item)
-                for item in items.select("slot", "entity_name", "charges").iter_rows()
-            ]
+        moments = first.select("player_id", "time", seen="tick")
+        held = (
+            slots.join(moments, on="player_id", maintain_order="left")
+            .filter(pl.col("tick") <= pl.col("seen"))
+            .unique(["player_id", "slot"], keep="last")
+            .filter(pl.col("slot").is_in(context.spec.match_ids.starting_slots))
+            .select("player_id", "time", "slot", "handle", tick="seen")
+            .sort("tick", "slot")
+        )
+        items = followed(context, held).drop_nulls("entity_name")
+        for slot, *item in items[
+            "player_id", "tick", "time", "slot", "entity_name", "charges"
+        ].rows():
+            players[slot].starting_items.append(StartingItem(*item))
 
 
 class Abilities(Extractor):

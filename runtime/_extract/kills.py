@@ -46,7 +46,7 @@ class Kills(Extractor):
         tally(context, "multi_kills", entries(context, "MULTIKILL"), "attacker_player", "value")
         tally(context, "kill_streaks", entries(context, "KILLSTREAK"), "attacker_player", "value")
         file_entries(context, "kills_log", deaths, "source_player")
-        ancients = catalog.ancients() or ()
+        ancients = catalog.ancients()
         for player in with_heroes(context):
             killed = player.killed.items()
             player.ancient_kills = sum(count for name, count in killed if name in ancients)
@@ -77,19 +77,21 @@ def _estimate_greed(context: Context, deaths: pl.DataFrame) -> None:
 
 class HeroKills(Extractor):
     provides = of_players("hero_kills_log assists_log deaths_log")
-    needs = ("log", "hero_deaths", "intervals", "smoke_events")
+    needs = ("log", "hero_deaths", "lives", "timeline", "smoke_events")
 
     def extract(self, context: Context, frames: Frames) -> None:
         players = context.match.players
         deaths = context["hero_deaths"].filter(~pl.col("is_undone")).with_columns(own=IS_SUICIDE)
         tracking = modifier_entries(context, context.spec.match_names.track_modifier)
         tracks = tracking.filter("on_real_hero").to_dicts()
-        gold = entries(context, "GOLD").join(deaths, on="tick", how="semi")
+        paid = entries(context, "GOLD").join(deaths, on="tick", how="semi")
+        gold = paid["tick", "gold_reason", "target_player", "value"].rows_by_key("tick")
+        victims = deaths["tick", "target_player"].rows_by_key("tick")
         for death in deaths.iter_rows(named=True):
             tick, time, victim = death["tick"], death["time"], death["target_name"]
             killer = death["source_player"]
             if death["target_player"] is not None:
-                record = _death(context, death, deaths.filter(tick=tick), gold.filter(tick=tick))
+                record = _death(context, death, victims[tick], gold.get(tick, []))
                 players[death["target_player"]].deaths_log.append(record)
             if killer is not None and not death["own"]:
                 smoked, tracker = _was_smoked(context, killer, time), _tracker(tracks, death)
@@ -100,20 +102,20 @@ class HeroKills(Extractor):
 
 
 def _death(
-    context: Context, death: dict[str, Any], together: pl.DataFrame, gold: pl.DataFrame
+    context: Context, death: dict[str, Any], victims: list[Any], gold: list[Any]
 ) -> HeroDeath:
+    """Of that tick: the slot of each hero who died, and each payment's reason, slot and value."""
     ids, players, time = context.spec.match_ids, context.match.players, death["time"]
     victim = players[death["target_player"]]
     side = [player.player_id for player in players if player.team == victim.team]
-    on_side = pl.col("target_player").is_in(side)
-    lost = gold.filter(gold_reason=ids.death_gold, target_player=victim.player_id)["value"].sum()
-    fed = gold.filter(~on_side, gold_reason=ids.hero_kill_gold)["value"].sum()
+    lost = sum(n for why, slot, n in gold if why == ids.death_gold and slot == victim.player_id)
+    fed = sum(n for why, slot, n in gold if why == ids.hero_kill_gold and slot not in (*side, None))
     return HeroDeath(
         tick=death["tick"],
         time=time,
         killer=death["source"] or None,
-        gold_lost=abs(int(lost)),
-        gold_fed=int(fed) // together.filter(on_side).height,
+        gold_lost=abs(lost),
+        gold_fed=fed // sum(slot in side for (slot,) in victims),
         time_dead=None if time is None else _time_dead(context, victim.player_id, time),
     )
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from runtime._extract.cells import heat_map, interval_cells
+from runtime._extract.cells import heat_map, with_cells
 from runtime._extract.columns import of_players
 from runtime._extract.interface import Context, Extractor, Frames
 from runtime._match.player import ParsedPlayer
@@ -35,16 +35,18 @@ class Lanes(Extractor):
     def extract(self, context: Context, frames: Frames) -> None:
         lanes, players = context.spec.lanes, context.match.players
         early = context["intervals"].filter(pl.col("time") <= lanes.seconds)
-        for (slot,), rows in early.partition_by("player_id", as_dict=True).items():
-            player, places = players[slot], interval_cells(context, rows)
-            player.lane_pos = heat_map(places)
-            if rows["in_play"].any():
-                _assign(lanes, player, places)
-            for row in rows.filter("is_minute", time=lanes.seconds).iter_rows(named=True):
-                player.lane_last_hits, player.lane_denies = row["lh"], row["dn"]
-                player.lane_total_xp = row["total_earned_xp"]
-                player.lane_total_gold = gold = row["total_earned_gold"]
-                player.lane_efficiency_pct = gold and 100 * gold // lanes.full_gold
+        playing = set(early.filter("in_play")["player_id"].unique())
+        places = with_cells(context, early)["player_id", "x", "y"].drop_nulls()
+        for slot, own in places.rows_by_key("player_id").items():
+            players[slot].lane_pos = heat_map(own)
+            if slot in playing:
+                _assign(lanes, players[slot], own)
+        for row in early.filter("is_minute", time=lanes.seconds).iter_rows(named=True):
+            player = players[row["player_id"]]
+            player.lane_last_hits, player.lane_denies = row["lh"], row["dn"]
+            player.lane_total_xp = row["total_earned_xp"]
+            player.lane_total_gold = gold = row["total_earned_gold"]
+            player.lane_efficiency_pct = gold and 100 * gold // lanes.full_gold
         sides = [[p for p in players if p.is_radiant is side] for side in (True, False)]
         _compare_opponents(sides)
         for side in sides:
@@ -69,9 +71,9 @@ def _lane_at(lanes: Any, x: int, y: int) -> Lane | None:
 def _assign(lanes: Any, player: ParsedPlayer, places: list[tuple[int, int]]) -> None:
     counts: Counter[Lane] = Counter()
     best = None
-    for place in sorted(places):
+    for place, seconds in sorted(Counter(places).items()):
         if lane := _lane_at(lanes, *place):
-            counts[lane] += 1
+            counts[lane] += seconds
             # A tie stays with the lane that got there first.
             best = lane if best is None or counts[lane] > counts[best] else best
     if best is not None:

@@ -22,10 +22,10 @@ class Log(Extractor):
 
     `entry`, the row in `raw_log`; `time`; `source`, the owner behind the attacker; the slots
     `source_player`, `attacker_player` and `target_player`; `on_real_hero`; `target_key`, which
-    marks illusions; and `inflictor`, the short name.
+    marks illusions; and `inflictor`, the short name. `log_by_type` has the same rows by `log_type`.
     """
 
-    provides = ("log",)
+    provides = ("log", "log_by_type")
     needs = ("raw_log", "players")
 
     def extract(self, context: Context, frames: Frames) -> Results:
@@ -47,15 +47,15 @@ class Log(Extractor):
                 ReplayWarning,
                 stacklevel=2,
             )
-        return {
-            "log": log.with_columns(
-                source_player=_player_of(context, "source", "attacker_team"),
-                attacker_player=_player_of(context, "attacker_name", "attacker_team"),
-                target_player=_player_of(context, "target_name", "target_team"),
-                on_real_hero=pl.col("target_is_hero") & ~is_illusion,
-                target_key=pl.when(is_illusion).then("illusion_" + target).otherwise(target),
-            )
-        }
+        log = log.with_columns(
+            source_player=_player_of(context, "source", "attacker_team"),
+            attacker_player=_player_of(context, "attacker_name", "attacker_team"),
+            target_player=_player_of(context, "target_name", "target_team"),
+            on_real_hero=pl.col("target_is_hero") & ~is_illusion,
+            target_key=pl.when(is_illusion).then("illusion_" + target).otherwise(target),
+        )
+        by_type = {part["log_type"][0]: part for part in log.partition_by("log_type")}
+        return {"log": log, "log_by_type": by_type}
 
 
 def _shared_heroes(context: Context) -> list[str]:
@@ -74,13 +74,14 @@ def _player_of(context: Context, name: str, team: str) -> pl.Expr:
     return looked_up(pl.col(name), slots).fill_null(with_team)
 
 
-def entries(context: Context, *types: str) -> pl.DataFrame:
-    return context["log"].filter(pl.col("log_type").is_in(types))
+def entries(context: Context, log_type: str) -> pl.DataFrame:
+    found = context["log_by_type"].get(log_type)
+    return context["log"].clear() if found is None else found
 
 
 def modifier_entries(context: Context, *names: str) -> pl.DataFrame:
-    both = entries(context, "MODIFIER_ADD", "MODIFIER_REMOVE")
-    return both.filter(pl.col("inflictor_name").is_in(names))
+    is_modifier = pl.col("log_type").is_in(["MODIFIER_ADD", "MODIFIER_REMOVE"])
+    return context["log"].filter(pl.col("inflictor_name").is_in(names), is_modifier)
 
 
 def killer_of(death: dict[str, Any]) -> int | None:

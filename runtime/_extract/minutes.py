@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 
 from runtime._extract.columns import of_players, with_heroes
-from runtime._extract.combat import credited_amounts
 from runtime._extract.interface import Context, Extractor, Frames
 
 _COLUMNS = {
@@ -31,20 +30,21 @@ class Minutes(Extractor):
 
     def extract(self, context: Context, frames: Frames) -> None:
         match, in_play = context.match, context["intervals"].filter("in_play")
-        for (slot,), rows in in_play.partition_by("player_id", as_dict=True).items():
-            player, minutes = match.players[slot], rows.filter("is_minute")
+        minutes = in_play.filter("is_minute")
+        for (slot,), rows in minutes.partition_by("player_id", as_dict=True).items():
             for name, column in _COLUMNS.items():
-                setattr(player, name, minutes[column].to_list())
-            if states := dict(sorted(rows["life_state"].drop_nulls().value_counts().rows())):
-                player.life_state = {str(state): count for state, count in states.items()}
-                player.life_state_dead = sum(states.values()) - states.get(0, 0)
+                setattr(match.players[slot], name, rows[column].to_list())
+        states = in_play.group_by("player_id", "life_state").len().drop_nulls()
+        for slot, state, count in sorted(states.iter_rows()):
+            player = match.players[slot]
+            player.life_state[str(state)] = count
+            player.life_state_dead = (player.life_state_dead or 0) + (count if state else 0)
 
         radiant = [player.player_id for player in match.players if player.is_radiant]
         sign = pl.when(pl.col("player_id").is_in(radiant)).then(1).otherwise(-1)
         earned = pl.col("total_earned_gold", "total_earned_xp")
         curves = (
-            in_play.filter("is_minute")
-            .filter(pl.all_horizontal(earned.is_not_null()).all().over("time"))
+            minutes.filter(pl.all_horizontal(earned.is_not_null()).all().over("time"))
             .group_by("time", maintain_order=True)
             .agg((earned * sign).sum())
         )
@@ -55,16 +55,17 @@ class Minutes(Extractor):
 
 class RunningTotals(Extractor):
     provides = of_players(*(f"total_{name}_t_min" for name in _RUNNING))
-    needs = ("log", "hero_deaths", "players.game_times_min")
+    needs = ("credited", "hero_deaths", "players.game_times_min")
 
     def extract(self, context: Context, frames: Frames) -> None:
         deaths = context["hero_deaths"].filter(~pl.col("is_undone"))
-        amounts = credited_amounts(context)
+        amounts = dict(context["credited"])
         amounts["deaths"] = deaths.select("time", player_id="target_player", amount=pl.lit(1))
         for name in _RUNNING:
             timed = amounts[name].drop_nulls().sort("time", maintain_order=True)
+            times, slots, values = (timed[n].to_numpy() for n in ("time", "player_id", "amount"))
             for player in with_heroes(context):
-                own = timed.filter(player_id=player.player_id)
-                sums = np.concatenate([[0], np.cumsum(own["amount"].to_numpy())])
-                counted = np.searchsorted(own["time"].to_numpy(), player.game_times_min, "right")
+                own = slots == player.player_id
+                sums = np.concatenate([[0], np.cumsum(values[own])])
+                counted = np.searchsorted(times[own], player.game_times_min, "right")
                 setattr(player, f"total_{name}_t_min", sums[counted].tolist())

@@ -1,6 +1,6 @@
 """Purchases, and the log with the entries that other sources add to it."""
 
-from dataclasses import asdict
+from operator import attrgetter
 
 import polars as pl
 
@@ -66,8 +66,10 @@ class FullLog(Extractor):
         log, match = context["raw_log"], context.match
         added = context["starting_purchases"] + [e for p in match.players for e in p.runes_log]
         if added:
-            extra = pl.DataFrame([asdict(entry) for entry in added], schema=log.schema)
+            names = [name for name in log.columns if name in CombatLogEntry.__dataclass_fields__]
+            columns = (pl.Series(n, [*map(attrgetter(n), added)], log[n].dtype) for n in names)
+            extra = pl.DataFrame(columns)
             times = context.clock.game_times(extra["tick"].to_numpy())
             extra = extra.with_columns(game_time=pl.Series(times, nan_to_null=True))
-            log = pl.concat([log, extra]).sort("tick", maintain_order=True)
+            log = pl.concat([log, extra], how="diagonal").sort("tick", maintain_order=True)
         match.combat_log = Rows(CombatLogEntry, log)

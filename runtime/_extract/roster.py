@@ -46,22 +46,19 @@ class Roster(Extractor):
     def extract(self, context: Context, frames: Frames) -> Results:
         rows = by_element(frames["players"], vars(context.spec.player_fields))
         players = context.match.players
+        latest = _latest(rows)
         for seat in _seats(context, rows):
-            players.append(_player(context, seat, rows.filter(element=seat["element"])))
+            players.append(_player(context, seat, latest[seat["element"]]))
         rows = rows.with_columns(player_id=slot_of(context, "element")).drop_nulls("player_id")
         handles = rows.select("tick", "player_id", handle="hero_handle").filter(
             pl.col("handle") != context.spec.handles.none
         )
         heroes = followed(context, changed(handles, ["handle"], "player_id"))
         facets = dict(frames["facets"].select(own_handle(context), "value_uint").iter_rows())
-        for player in players:
-            for hero in (
-                heroes.drop_nulls("class").filter(player_id=player.player_id)[-1:].to_dicts()
-            ):
-                _name_hero(context, player, hero)
-                player.hero_variant = (
-                    facets.get(hero["handle"]) or 0
-                ) & 0xFF or player.hero_variant
+        last = heroes.drop_nulls("class").unique("player_id", keep="last")
+        for hero in last.iter_rows(named=True):
+            _name_hero(context, player := players[hero["player_id"]], hero)
+            player.hero_variant = (facets.get(hero["handle"]) or 0) & 0xFF or player.hero_variant
         return {"heroes": heroes, "selections": rows}
 
 
@@ -74,24 +71,28 @@ def _seats(context: Context, rows: pl.DataFrame) -> list[dict[str, Any]]:
     return last.head(context.spec.match_rules.players).to_dicts()
 
 
-def _player(context: Context, seat: dict[str, Any], history: pl.DataFrame) -> ParsedPlayer:
-    def latest(name: str) -> Any:
-        """A player who leaves may be blanked."""
-        values = history[name].drop_nulls().reverse()
-        return next((v for v in values if (v if isinstance(v, str) else v > 0)), None)
+def _latest(rows: pl.DataFrame) -> dict[int, dict[str, Any]]:
+    """By element, the last real value of each field: a player who leaves may be blanked."""
+    name, numbers = pl.col("player_name"), ("steam_id", "hero_id", "hero_variant")
+    latest = rows.group_by("element").agg(
+        name.filter(name != "").last(), *(pl.col(n).filter(pl.col(n) > 0).last() for n in numbers)
+    )
+    return latest.rows_by_key("element", named=True, unique=True)
 
+
+def _player(context: Context, seat: dict[str, Any], latest: dict[str, Any]) -> ParsedPlayer:
     ids, before = context.spec.match_ids, context.match.players
-    team, team_slot, steam_id = seat["team"], seat["team_slot"], latest("steam_id")
+    team, team_slot, steam_id = seat["team"], seat["team_slot"], latest["steam_id"]
     if team_slot is None or team_slot < 0:
         team_slot = sum(player.team == team for player in before)
     return ParsedPlayer(
         player_id=len(before),
-        player_name=latest("player_name"),
+        player_name=latest["player_name"],
         steam_id=steam_id,
         account_id=steam_id - ids.first_steam_id if (steam_id or 0) > ids.first_steam_id else None,
-        hero_name=catalog.hero_name(latest("hero_id")),
-        hero_id=latest("hero_id"),
-        hero_variant=latest("hero_variant"),
+        hero_name=catalog.hero_name(latest["hero_id"]),
+        hero_id=latest["hero_id"],
+        hero_variant=latest["hero_variant"],
         team=team,
         is_radiant=team == ids.radiant,
         team_slot=team_slot,

@@ -1,6 +1,6 @@
 """The game's own counters when play ended."""
 
-import math
+from typing import Any
 
 from runtime._extract.columns import by_element, globs, of_players, slot_of
 from runtime._extract.interface import Context, Extractor, Frames, Queries, Results
@@ -33,17 +33,12 @@ class Scoreboard(Extractor):
         scores = by_element(frames["scores"], vars(context.spec.scoreboard_fields))
         scores = scores.with_columns(player_id=slot_of(context, "element"))
         data = by_player(context, frames["data"], _data_fields(context))
-        board = {}
+        board: dict[int, dict[str, Any]] = {p.player_id: {} for p in context.match.players}
+        for row in (*scores.drop_nulls("player_id").to_dicts(), *data.to_dicts()):
+            board[row["player_id"]] |= row
         for player in context.match.players:
-            slot = player.player_id
-            board[slot] = values = {
-                name: None if isinstance(value, float) and not math.isfinite(value) else value
-                for frame in (scores, data)
-                for row in frame.filter(player_id=slot).iter_rows(named=True)
-                for name, value in row.items()
-            }
             for name in _COPIED:
-                setattr(player, name, values.get(name))
+                setattr(player, name, board[player.player_id].get(name))
             player.observers_placed = player.obs_placed
         return {"scoreboard": board}
 

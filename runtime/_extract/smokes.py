@@ -6,7 +6,6 @@ from typing import Any
 import polars as pl
 
 from runtime._extract.interface import Context, Extractor, Frames
-from runtime._extract.log import entries
 from runtime._extract.snapshots import position_of
 from runtime._match.vision import SmokeEvent, SmokeParticipant
 
@@ -17,8 +16,9 @@ class Smokes(Extractor):
 
     def extract(self, context: Context, frames: Frames) -> None:
         names, smokes = context.spec.match_names, context.match.smoke_events
-        rows = entries(context, "ITEM", "MODIFIER_ADD", "MODIFIER_REMOVE").filter(
-            pl.col("inflictor_name").is_in([names.smoke_item, names.smoke_modifier])
+        rows = context["log"].filter(
+            pl.col("log_type").is_in(["ITEM", "MODIFIER_ADD", "MODIFIER_REMOVE"]),
+            pl.col("inflictor_name").is_in([names.smoke_item, names.smoke_modifier]),
         )
         # The modifiers may be logged ahead of the use that gave them.
         rows = rows.sort("tick", pl.col("log_type") != "ITEM", maintain_order=True)

@@ -1,12 +1,14 @@
 """Each player's state, second by second."""
 
+import numpy as np
 import polars as pl
 
 from runtime._extract.columns import (
     as_of,
     element_of_name,
     globs,
-    names_matching,
+    is_any,
+    looked_up,
     of_players,
     own_handle,
     renamed,
@@ -14,6 +16,7 @@ from runtime._extract.columns import (
 )
 from runtime._extract.interface import Context, Extractor, Frames, Queries, Results
 from runtime._extract.roster import seated
+from runtime._query.frames import nulls
 from runtime._query.queries import Changes, Sample
 
 _SERIES = (
@@ -44,17 +47,14 @@ class States(Extractor):
         ticks = pl.Series("tick", _ticks(context), pl.Int64).to_frame()
         slots = pl.Series("player_id", range(len(context.match.players)), pl.Int64).to_frame()
         heroes = renamed(frames["heroes"], x="x", y="y", **vars(spec.hero_fields)).select(
-            "tick",
-            own_handle(context),
-            pl.col("x", "y").cast(pl.Float64),
-            *vars(spec.hero_fields),
-            has_hero=True,
+            "tick", own_handle(context), "x", "y", *vars(spec.hero_fields), has_hero=True
         )
-        economy = _economy(context, frames["economy"])
+        economy = _economy(context, frames["economy"], ticks["tick"])
         handles = context["heroes"].select("tick", "player_id", "handle")
         grid = ticks.join(slots, how="cross", maintain_order="left_right")
         states = (
-            as_of(as_of(grid, handles, "player_id"), economy, "player_id")
+            as_of(grid, handles, "player_id")
+            .hstack(economy)
             .join(heroes, on=["tick", "handle"], how="left", maintain_order="left")
             .with_columns(
                 pl.col("has_hero").fill_null(False),
@@ -68,19 +68,27 @@ class States(Extractor):
         }
 
 
-def _economy(context: Context, writes: pl.DataFrame) -> pl.DataFrame:
-    """Each player's counters after each write. They change less often than they are sampled."""
-    fields = vars(context.spec.economy_fields)
+def _economy(context: Context, writes: pl.DataFrame, ticks: pl.Series) -> list[pl.Series]:
+    """Each counter of each player at each tick. They change less often than they are sampled."""
+    fields, count = vars(context.spec.economy_fields), len(context.match.players)
+    names = writes["name"].unique()
+    numbers = {n: at for at, own in enumerate(fields.values()) for n in names if is_any(n, own)}
     writes = writes.select(
-        "tick", "class", "name", element=element_of_name(), value=written_integer()
+        "tick",
+        "class",
+        element=element_of_name(writes),
+        field=looked_up(pl.col("name"), numbers),
+        value=written_integer(),
     )
-    counters = {
-        alias: pl.when(names_matching(writes["name"], patterns)).then("value")
-        for alias, patterns in fields.items()
-    }
-    return seated(context, writes.with_columns(**counters)).select(
-        "tick", "player_id", pl.col(*fields).forward_fill().over("player_id")
-    )
+    writes = seated(context, writes).drop_nulls(["field", "value"])
+    field, slot = writes["field"].to_numpy(), writes["player_id"].to_numpy()
+    moment = np.searchsorted(ticks.to_numpy(), writes["tick"].to_numpy())
+    # The number of the last write up to each moment, where 0 is for none yet.
+    last = np.zeros((len(fields), len(ticks) + 1, count), np.uint32)
+    np.maximum.at(last, (field, moment, slot), np.arange(1, writes.height + 1, dtype=np.uint32))
+    last = np.maximum.accumulate(last[:, :-1], axis=1)
+    values = nulls(pl.Int64, 1).append(writes["value"]).rechunk()
+    return [values.gather(at.ravel()).alias(name) for name, at in zip(fields, last, strict=True)]
 
 
 def _ticks(context: Context) -> list[int]:
@@ -95,8 +103,9 @@ class Snapshots(Extractor):
     def extract(self, context: Context, frames: Frames) -> None:
         for (slot,), rows in context["snapshots"].partition_by("player_id", as_dict=True).items():
             player = context.match.players[slot]
+            placed = rows["tick", "x", "y"].drop_nulls()
             player.times = rows["tick"].to_list()
-            player.position_log = rows.select("tick", "x", "y").drop_nulls().rows()
+            player.position_log = list(zip(*map(pl.Series.to_list, placed), strict=True))
             for name in _SERIES:
                 setattr(player, f"{name}_t", rows[name].to_list())
 

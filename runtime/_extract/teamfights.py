@@ -4,10 +4,10 @@ from bisect import bisect_left
 
 import polars as pl
 
-from runtime._extract.cells import heat_map, interval_cells
+from runtime._extract.cells import heat_map, with_cells
 from runtime._extract.columns import slot_of
 from runtime._extract.deaths import IS_SUICIDE
-from runtime._extract.fights import credit, deeds_of
+from runtime._extract.fights import credit, deeds_of, within
 from runtime._extract.interface import Context, Extractor, Frames
 from runtime._extract.log import entries
 from runtime._match.fights import OpenDotaTeamfight, OpenDotaTeamfightPlayer
@@ -22,23 +22,24 @@ class Teamfights(Extractor):
         deaths = deaths.drop_nulls("time")
         if not (fights := _runs(context, deaths)):
             return
-        deeds, intervals = _deeds(context, deaths), context["intervals"]
-        victims = deaths.select("time", player_id="target_player").join(
-            intervals, on=["time", "player_id"]
-        )
+        intervals, windows = context["intervals"], [(f.start, f.end) for f in fights]
+        edges = intervals.filter(pl.col("time").is_in([time for pair in windows for time in pair]))
+        earned = edges["time", "total_earned_xp"].rows_by_key("time")
         for fight in fights:
-            during = pl.col("time").is_between(fight.start, fight.end)
             fight.players = [OpenDotaTeamfightPlayer() for _ in context.match.players]
-            credit(fight.players, deeds.filter(during))
-            for (slot,), own in victims.filter(during).group_by("player_id"):
-                fight.players[slot].deaths = own.height
-                fight.players[slot].deaths_pos = heat_map(interval_cells(context, own))
-            first, last = (intervals.filter(time=time) for time in (fight.start, fight.end))
-            both = zip(
-                fight.players, first["total_earned_xp"], last["total_earned_xp"], strict=False
-            )
-            for player, start, end in both:
+            both = zip(fight.players, earned[fight.start], earned[fight.end], strict=False)
+            for player, (start,), (end,) in both:
                 player.xp_start, player.xp_end = start, end
+        for deeds in within(_deeds(context, deaths).drop_nulls("time"), "time", windows):
+            credit(fights, deeds)
+        victims = deaths.select("time", player_id="target_player")
+        victims = with_cells(context, victims.join(intervals, on=["time", "player_id"]))
+        for during in within(victims, "time", windows):
+            places = during["fight", "player_id", "x", "y"].rows_by_key(["fight", "player_id"])
+            for (number, slot), own in places.items():
+                player = fights[number].players[slot]
+                player.deaths = len(own)
+                player.deaths_pos = heat_map(place for place in own if None not in place)
         context.match.opendota_teamfights = fights
 
 

@@ -36,7 +36,7 @@ class Sightings(Extractor):
         words = frames["words"].select(
             "tick",
             side_of_data(context),
-            word=element_of_name(),
+            word=element_of_name(frames["words"]),
             bits=pl.coalesce("value_uint", pl.col("value_int").reinterpret(signed=False)),
         )
         before = pl.col("bits").shift(fill_value=0).over("team", "word")

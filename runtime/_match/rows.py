@@ -2,20 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
-from itertools import starmap
+from itertools import repeat, starmap
 from typing import Any, TypeVar, overload
 
 import polars as pl
 
 Record = TypeVar("Record")
+EXTRA = "extra"
+"""The last field of a log entry, for what the model does not name. In a frame those are columns."""
 
 
 def records_of(kind: type[Record], frame: pl.DataFrame) -> Iterator[Record]:
-    """A record for each row. The frame has a column for each field, or what `from_row` takes."""
-    if from_row := getattr(kind, "from_row", None):
-        return map(from_row, frame.iter_rows(named=True))
+    """A record for each row. The frame has a column for each field but `extra`."""
     names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
-    return starmap(kind, frame.select(names).iter_rows())
+    if EXTRA not in names:
+        return starmap(kind, frame[names].iter_rows())
+    names.remove(EXTRA)
+    others = [one for one in frame if one.name not in (*names, "game_time") and one.count()]
+    rows = pl.DataFrame(others).iter_rows(named=True) if others else repeat({}, frame.height)
+    extras = ({name: value for name, value in row.items() if value is not None} for row in rows)
+    both = zip(frame[names].iter_rows(), extras, strict=True)
+    return (kind(*own, extra) for own, extra in both)  # type: ignore[call-arg]
 
 
 class Rows(Sequence[Record]):
