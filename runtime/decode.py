@@ -44,6 +44,7 @@ from runtime._events.string_tables import (
     handle_update,
     parse_string_table,
 )
+from runtime._fetch.errors import FetchError
 from runtime._messages.recording import Header
 from runtime._query.queries import (
     Changes,
@@ -66,6 +67,7 @@ if TYPE_CHECKING:
     from runtime._export.check import Difference
     from runtime._export.parsed_match import ParsedMatch, load_json
     from runtime._extract.interface import Context, Extractor
+    from runtime._fetch.download import fetch
     from runtime._match import records
     from runtime._match.player import ParsedPlayer
 
@@ -76,6 +78,7 @@ _LATE = {
     "Extractor": "runtime._extract.interface:Extractor",
     "ParsedMatch": "runtime._export.parsed_match:ParsedMatch",
     "ParsedPlayer": "runtime._match.player:ParsedPlayer",
+    "fetch": "runtime._fetch.download:fetch",
     "load_json": "runtime._export.parsed_match:load_json",
     "records": "runtime._match.records",
 }
@@ -91,6 +94,7 @@ __all__ = [
     "EntityOp",
     "Events",
     "Extractor",
+    "FetchError",
     "FieldValue",
     "GameClock",
     "GameEvent",
@@ -123,6 +127,7 @@ __all__ = [
     "TruncatedReplayError",
     "UnknownNameError",
     "UnknownTableError",
+    "fetch",
     "handle_create",
     "handle_update",
     "load_json",

@@ -29,7 +29,7 @@ def as_limits(given: list[str] | None) -> dict[str, int]:
     return limits
 
 
-def _above_zero(seconds: float | None) -> float | None:
+def above_zero(seconds: float | None) -> float | None:
     if seconds is not None and not 0 < seconds < math.inf:
         raise BadParameter("give a number of seconds above 0")
     return seconds
@@ -59,7 +59,7 @@ Limits = Annotated[
 ]
 Timeout = Annotated[
     float | None,
-    Option(metavar="SECONDS", callback=_above_zero, help="Give up on a replay after this long."),
+    Option(metavar="SECONDS", callback=above_zero, help="Give up on a replay after this long."),
 ]
 Resume = Annotated[
     bool,

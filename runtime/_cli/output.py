@@ -21,6 +21,8 @@ from runtime._stream.output import whole_file, write_errors
 if TYPE_CHECKING:
     import polars as pl
 
+    from runtime._query.replay import Replay
+
 _ROWS_SHOWN = 60
 _CELL_WIDTH = 64
 _COLUMNS_SHOWN_EMPTY = 12
@@ -42,11 +44,15 @@ def print_facts(facts: Mapping[str, Any], as_json: bool) -> None:
     else:
         width = max(map(len, facts))
         lines = [
-            f"{name:<{width}}  {'-' if value in (None, [], {}) else printable(str(value))}"
+            f"{name:<{width}}  {'-' if value in (None, [], {}) else value}"
             for name, value in facts.items()
         ]
+    print_lines(lines)
+
+
+def print_lines(lines: Iterable[str]) -> None:
     with destination(None) as file:
-        file.write("".join(line + "\n" for line in lines).encode())
+        file.write("".join(printable(line) + "\n" for line in lines).encode())
 
 
 def _exact_in_json(value: Any) -> Any:
@@ -75,12 +81,18 @@ def _standard_output() -> Iterator[IO[bytes]]:
 
 
 def write_frames(
-    frames: Iterable[pl.DataFrame], form: Format, out: Path | None, *, one_value: bool = False
+    frames: Iterable[pl.DataFrame],
+    form: Format,
+    out: Path | None,
+    replay: Replay | None = None,
+    *,
+    one_value: bool = False,
 ) -> None:
-    """There must be at least one frame, if only an empty one. Text formats stream."""
+    """There must be at least one frame, if only an empty one. Text formats stream. Parquet says so
+    if the `replay` that they came from was not whole."""
     if form is Format.PARQUET and out is None and sys.stdout.isatty():
         raise typer.BadParameter("Parquet is not text: give --out, or redirect the output")
-    pieces = _pieces(frames, form, one_value)
+    pieces = _pieces(frames, form, replay, one_value)
     first = next(pieces)  # while the bar still shows
     with destination(out) as file:
         for piece in chain([first], pieces):
@@ -88,7 +100,9 @@ def write_frames(
             file.flush()
 
 
-def _pieces(frames: Iterable[pl.DataFrame], form: Format, one_value: bool) -> Iterator[bytes]:
+def _pieces(
+    frames: Iterable[pl.DataFrame], form: Format, replay: Replay | None, one_value: bool
+) -> Iterator[bytes]:
     import polars as pl
 
     from runtime._query import text_formats
@@ -97,7 +111,9 @@ def _pieces(frames: Iterable[pl.DataFrame], form: Format, one_value: bool) -> It
     if form is Format.TABLE:
         yield _table(frames).encode()
     elif form is Format.PARQUET:
-        pl.concat(frames).write_parquet(packed := io.BytesIO(), metadata=PARQUET_METADATA)
+        whole, packed = pl.concat(frames), io.BytesIO()
+        partial = {"demogram.partial": str(replay._error)} if replay and replay._error else {}
+        whole.write_parquet(packed, metadata=PARQUET_METADATA | partial)
         yield packed.getvalue()
     elif form is Format.JSONL:
         for frame in frames:

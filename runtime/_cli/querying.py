@@ -42,7 +42,9 @@ def _print(
         # Later batches of these can have columns that the first lacks, which only JSON lines allow.
         columns_can_grow = isinstance(query, queries.Sample | queries.Events)
         is_streamed = form is Format.JSONL or not columns_can_grow
-        write_frames(replay.stream(query) if is_streamed else replay.query(query), form, out)
+        write_frames(
+            replay.stream(query) if is_streamed else replay.query(query), form, out, replay
+        )
 
 
 @commands.command()

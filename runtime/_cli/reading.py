@@ -84,7 +84,7 @@ def info(
         else:
             import polars as pl
 
-            write_frames([pl.DataFrame([facts])], Format.JSONL if as_json else form, out)
+            write_frames([pl.DataFrame([facts])], Format.JSONL if as_json else form, out, replay)
 
 
 @commands.command()
@@ -112,7 +112,7 @@ def state(
         entities = replay.state(tick).find(classes or None)
         if classes and not entities:
             replay.fields(classes)  # which refuses a class that the replay does not have
-        write_frames([state_frame(entities)], form, out, one_value=True)
+        write_frames([state_frame(entities)], form, out, replay, one_value=True)
 
 
 @commands.command()
@@ -152,4 +152,4 @@ def tables(
         else:
             sizes = [(table.index, table.name, len(table.items)) for table in found.tables.values()]
             frame = pl.DataFrame(sizes, ["id", "table", "rows"], orient="row")
-        write_frames([frame], form, out)
+        write_frames([frame], form, out, replay)

@@ -1,0 +1,17 @@
+"""Why a replay could not be had."""
+
+from typing import Literal
+
+from runtime._errors import ReplayError
+
+Reason = Literal[
+    "unknown_match", "no_salt", "expired", "rate_limit", "bad_key", "unavailable", "bad_reply"
+]
+
+
+class FetchError(ReplayError):
+    """A replay could not be downloaded. `reason` says why, for programs."""
+
+    def __init__(self, cause: str, reason: Reason = "bad_reply") -> None:
+        super().__init__(cause)
+        self.reason = reason
