@@ -1,7 +1,12 @@
+"""The package as users get it. DEMOGRAM_FRESH_INSTALL=1 also installs it with pip, twice."""
+
 import os
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import Distribution
+
+import pytest
 
 from tests.support.recipes import skirmish
 from tests.support.shared import ROOT
@@ -21,21 +26,59 @@ print(runtime.decode.open("match.dem").state().entities[1]["health"])
 """
 
 
-def test_the_wheel_works_beside_a_users_own_specs_protos_and_messages(tmp_path):
-    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
-    subprocess.run(build, check=True, capture_output=True)
-    site, work = tmp_path / "site", tmp_path / "work"
-    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(site)
-    assert {path.name for path in site.glob("[!d]*")} == {"grammar", "runtime"}
-
-    for package in ("specs", "protos"):
-        (work / package).mkdir(parents=True)
-        (work / package / "__init__.py").write_text("owner = 'user'")
-    (work / "match.dem").write_bytes(skirmish().finish())
+def run(*command, folder, site=""):
     environment = {**os.environ, "PYTHONPATH": str(site)}
-    done = subprocess.run(
-        [sys.executable, "-c", PROGRAM], cwd=work, env=environment, capture_output=True, text=True
-    )
-    assert done.stdout.split() == ["user", "user", str(site / "runtime/decode.py"), "94"], (
-        done.stderr
-    )
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    build = ["-m", "build", "--wheel", "--no-isolation", "--outdir", folder, ROOT]
+    run(sys.executable, *build, folder=folder)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def site(wheel):
+    zipfile.ZipFile(wheel).extractall(folder := wheel.with_name("site"))
+    return folder
+
+
+def from_example_to_report(*demogram, **where):
+    run(*demogram, "example", "match.dem", **where)
+    assert "Radiant victory" in run(*demogram, "parse", "match.dem", **where)
+    run(*demogram, "report", "match.dem", "--out", "match.html", **where)
+    page = (where["folder"] / "match.html").read_text("utf-8")
+    assert "Radiant victory" in page and "plotly.js v" in page and 'id="slider"' in page
+
+
+def test_the_wheel_works_beside_a_users_own_specs_protos_and_messages(site, tmp_path):
+    assert {path.name for path in site.glob("[!d]*")} == {"grammar", "runtime"}
+    for package in ("specs", "protos"):
+        (tmp_path / package).mkdir()
+        (tmp_path / package / "__init__.py").write_text("owner = 'user'")
+    (tmp_path / "match.dem").write_bytes(skirmish().finish())
+    printed = run(sys.executable, "-c", PROGRAM, folder=tmp_path, site=site)
+    assert printed.split() == ["user", "user", str(site / "runtime/decode.py"), "94"]
+
+
+def test_the_wheels_command_runs_outside_the_checkout(site, tmp_path):
+    (script,) = Distribution.at(next(site.glob("*.dist-info"))).entry_points
+    assert script.name == "demogram"
+    program = f"import {script.module} as m; assert {str(site)!r} in m.__file__; m.{script.attr}()"
+    from_example_to_report(sys.executable, "-c", program, folder=tmp_path, site=site)
+
+
+if os.environ.get("DEMOGRAM_FRESH_INSTALL"):
+
+    @pytest.mark.parametrize("source", ["wheel", "git"])
+    def test_a_fresh_environment_runs_the_command(source, wheel, tmp_path, monkeypatch):
+        """From git, this installs the last commit."""
+        monkeypatch.setenv("DEMOGRAM_CACHE", str(tmp_path / "cache"))
+        run(sys.executable, "-m", "venv", "fresh", folder=tmp_path)
+        package = wheel if source == "wheel" else f"git+{ROOT.as_uri()}"
+        run(tmp_path / "fresh/bin/pip", "install", package, folder=tmp_path)
+        from_example_to_report(tmp_path / "fresh/bin/demogram", folder=tmp_path)

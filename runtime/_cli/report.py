@@ -18,6 +18,9 @@ def report(
     out: options.Out = None,
     specs: options.Specs = None,
     engine: options.Engine = EngineName.FAST,
+    limits: options.Limits = None,
+    timeout: options.Timeout = None,
+    resume: options.Resume = False,
 ) -> None:
     """Write a Dota 2 match as one HTML page that works offline.
 
@@ -29,7 +32,9 @@ def report(
         raise typer.BadParameter("the page is for a browser: give --out match.html")
     if out is not None and out.is_dir():
         raise typer.BadParameter(f"--out {out} is a folder, and the page is one file")
-    with opened(file, specs, engine, out=out) as replay:
+    with opened(
+        file, specs, engine, out=out, limits=limits, timeout=timeout, resume=resume
+    ) as replay:
         match = parse_replay(replay)
         with destination(out) as page:
             page.write(match.to_html().encode())

@@ -83,16 +83,23 @@ def outcome(match: MatchData) -> str:
 
 
 def caveats(match: MatchData) -> list[str]:
-    """Each way in which the replay could not be read whole."""
+    """Each part of the match that the replay lacks, or that could not be read."""
     found = [
         f"Nothing is known from {time_text(match, gap.last_good_tick)} to "
         f"{time_text(match, gap.resume_tick)}: {gap.cause}"
         for gap in getattr(match, "gaps", [])
     ]
-    if match.parse_error:
-        last = match.truncated_at_tick
-        known = "" if last is None else f" after {time_text(match, last)}"
-        found.append(f"Nothing is known{known}: {match.parse_error}")
+    if (last := match.truncated_at_tick) is not None:
+        found.append(f"Nothing is known after {time_text(match, last)}: {match.parse_error}")
+    elif match.parse_error and not found:
+        found.append(match.parse_error)
+    clock = match.game_clock
+    if (
+        clock
+        and clock.knot_ticks
+        and (clock.game_seconds_at(first := clock.knot_ticks[0]) or 0) > 0
+    ):
+        found.insert(0, f"The recording starts at {time_text(match, first)}, after the horn")
     return found
 
 

@@ -47,7 +47,7 @@ def playback(match: MatchData) -> dict[str, Any] | None:
         "ticks": [*ticks[:-1], end],
         "clocks": [*list(clocks)[:-1], time_text(match, end)],
         "lost": [frame for frame, tick in enumerate(ticks) if tick in lost],
-        "openingTick": next((fight.first_death_tick for fight in teamfights(match)), end),
+        "openingTick": next((fight.start_tick for fight in teamfights(match)), end),
         "unitsAStep": _UNITS_A_STEP,
         "longestMove": GAME["map"]["longest_step"],
         "heroes": {p.player_id: _track(p, ticks, lost) for p in match.players if p.times},

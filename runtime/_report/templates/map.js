@@ -74,6 +74,15 @@ function draw() {
   drawLatest(playback.ticks[frame]);
 }
 
+function toggleZoom({ clientX, clientY }) {
+  const field = byId("field");
+  const point = new DOMPoint(clientX, clientY).matrixTransform(field.getScreenCTM().inverse());
+  const edge = Number(field.dataset.edge);
+  const half = field.classList.toggle("zoomed") ? edge / 4 : edge;
+  const corner = [point.x, point.y].map((at) => Math.max(-edge, Math.min(at - half, edge - 2 * half)));
+  field.setAttribute("viewBox", [...corner, 2 * half, 2 * half].join(" "));
+}
+
 let timer = null;
 
 function setPlaying(isPlaying) {
@@ -92,6 +101,7 @@ function advance() {
 
 if (playback) {
   byId("map").addEventListener("input", draw);
+  byId("field").addEventListener("click", toggleZoom);
   byId("speed").addEventListener("change", () => setPlaying(timer !== null));
   byId("play").addEventListener("click", () => {
     if (timer === null && isAtEnd()) showTick(0);
