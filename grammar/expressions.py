@@ -6,11 +6,12 @@ nothing but the vocabulary below and the names that its caller offers.
 
 import ast
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
 from grammar.composites import Blob, Boolean, Choice, Seq, String, UnitVector, present, signed
+from grammar.cost import require_affordable
 from grammar.errors import BadLayout, suggestion
 from grammar.floats import Float32, Scale
 from grammar.integers import Constant, UInt, Varint, linear
@@ -69,20 +70,57 @@ _COMPARISONS: Mapping[type, Callable[[Any, Any], Any]] = {
     ast.In: lambda item, group: item in group,
     ast.NotIn: lambda item, group: item not in group,
 }
+_SYNTAX = (
+    *(ast.Constant, ast.Name, ast.Load, ast.Call, ast.Dict, ast.Tuple, ast.IfExp),
+    *(ast.BoolOp, ast.And, ast.Or, ast.UnaryOp, ast.Not, ast.USub),
+    *(ast.BinOp, *_ARITHMETIC, ast.Compare, *_COMPARISONS),
+)
 _LARGEST_NUMBER = 2**128
+_LONGEST_TEXT, _MOST_STATEMENTS, _MOST_NESTING = 4000, 8, 40
+# Of the layouts that one expression makes and names, spelled out. Codecs that each use the one
+# before twice would otherwise double without end.
+_MOST_SPELLED_OUT = 100_000
 
 
 @lru_cache(maxsize=4096)
 def syntax(text: str) -> tuple[ast.expr, ...]:
     """The expressions in `text`, which semicolons separate. Line breaks count as spaces."""
+    if len(text) > _LONGEST_TEXT:
+        raise BadLayout(f"it is over {_LONGEST_TEXT} characters long: give its parts names")
+    words = [word for line in text.splitlines() for word in line.partition("#")[0].split()]
     try:
-        statements = ast.parse(" ".join(text.split())).body
+        statements = ast.parse(" ".join(words)).body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise BadLayout(f"cannot read {text!r}: {getattr(error, 'msg', error)}") from None
+        cause = getattr(error, "msg", None) or "it is nested too deeply"
+        raise BadLayout(f"cannot read {text[:200]!r}: {cause}") from None
     expressions = tuple(line.value for line in statements if isinstance(line, ast.Expr))
     if not expressions or len(expressions) != len(statements):
         raise BadLayout(f"{text!r} is not an expression")
+    if len(expressions) > _MOST_STATEMENTS:
+        raise BadLayout(f"it has more than {_MOST_STATEMENTS} parts between semicolons")
+    if len(text) > _MOST_NESTING:
+        level: list[ast.AST] = [*expressions]
+        for _ in range(_MOST_NESTING):
+            level = [child for node in level for child in ast.iter_child_nodes(node)]
+        if level:
+            raise BadLayout("it is nested too deeply")
     return expressions
+
+
+def names_in(expression: ast.expr, known: Collection[str]) -> set[str]:
+    """Those of `known` that it uses. Unlike `evaluate`, this checks the branches not taken too."""
+    used, called = set(), set()
+    for node in ast.walk(expression):
+        if not isinstance(node, _SYNTAX):
+            raise _not_allowed(expression)
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+            _function(node.func.id)
+            called.add(node.func)
+        elif isinstance(node, ast.Name) and node not in called and node.id not in PRIMITIVES:
+            if node.id not in known:
+                raise _unknown_name(node.id, known)
+            used.add(node.id)
+    return used
 
 
 def evaluate(expression: str | ast.expr, names: Mapping[str, Any]) -> Any:
@@ -91,58 +129,82 @@ def evaluate(expression: str | ast.expr, names: Mapping[str, Any]) -> Any:
             raise BadLayout(f"{expression!r} is more than one expression")
         expression = expressions[0]
     try:
-        return _walk(expression, names)
+        value = _Walk(names).value(expression)
     except BadLayout:
         raise
     except (TypeError, ValueError, ArithmeticError) as error:
         raise BadLayout(f"{ast.unparse(expression)!r} has wrong arguments: {error}") from None
-
-
-def _walk(node: ast.expr, names: Mapping[str, Any]) -> Any:
-    match node:
-        case ast.Constant(int() | float() | str() as value):
-            return value
-        case ast.Name(name):
-            if name in PRIMITIVES or name in names:
-                return PRIMITIVES[name] if name in PRIMITIVES else names[name]
-            raise BadLayout(f"unknown name {name!r}.{suggestion(name, [*PRIMITIVES, *names])}")
-        case ast.Call(ast.Name(name), arguments, []):
-            if name not in FUNCTIONS:
-                raise BadLayout(f"unknown function {name!r}.{suggestion(name, FUNCTIONS)}")
-            return FUNCTIONS[name](*(_walk(argument, names) for argument in arguments))
-        case ast.Dict(keys, values) if all(keys):
-            pairs = zip(filter(None, keys), values, strict=True)
-            table = {_walk(key, names): _walk(value, names) for key, value in pairs}
-            if len(table) < len(keys):
-                raise BadLayout("a choice has the same code twice")
-            return table
-        case ast.Tuple(items):
-            return tuple(_walk(item, names) for item in items)
-        case ast.IfExp(test, then, otherwise):
-            return _walk(then if _truth(test, names) else otherwise, names)
-        case ast.BoolOp(connective, operands):
-            combine = all if isinstance(connective, ast.And) else any
-            return combine(_truth(operand, names) for operand in operands)
-        case ast.UnaryOp(ast.Not(), operand):
-            return not _truth(operand, names)
-        case ast.UnaryOp(ast.USub(), operand):
-            return _calculate(ast.Mult, -1, _walk(operand, names))
-        case ast.BinOp(left, sign, right) if type(sign) in _ARITHMETIC:
-            return _calculate(type(sign), _walk(left, names), _walk(right, names))
-        case ast.Compare(left, signs, rest) if all(type(sign) in _COMPARISONS for sign in signs):
-            sides = [_known(side, names) for side in (left, *rest)]
-            return all(_COMPARISONS[type(s)](*sides[i : i + 2]) for i, s in enumerate(signs))
-    raise BadLayout(f"{ast.unparse(node)!r} is not allowed in a spec")
-
-
-def _known(node: ast.expr, names: Mapping[str, Any]) -> Any:
-    if isinstance(value := _walk(node, names), Wire):
-        raise BadLayout(f"a condition cannot read bits, as {ast.unparse(node)} does: use choice()")
+    except RecursionError:
+        raise BadLayout("it is nested too deeply, with the codecs that it uses") from None
+    if isinstance(value, Wire) and not isinstance(expression, ast.Name):
+        require_affordable(value)
     return value
 
 
-def _truth(node: ast.expr, names: Mapping[str, Any]) -> bool:
-    return bool(_known(node, names))
+class _Walk:
+    def __init__(self, names: Mapping[str, Any]) -> None:
+        self._names, self._spelled_out = names, 0
+
+    def value(self, node: ast.expr) -> Any:
+        if isinstance(value := self._value(node), Wire):
+            self._spelled_out += len(value.text)
+            if self._spelled_out > _MOST_SPELLED_OUT:
+                raise BadLayout("it is too large, once the codecs that it uses are spelled out")
+        return value
+
+    def _value(self, node: ast.expr) -> Any:
+        match node:
+            case ast.Constant(int() | float() | str() as value):
+                return _calculate(ast.Mult, 1, value) if type(value) is int else value
+            case ast.Name(name):
+                try:
+                    return PRIMITIVES[name] if name in PRIMITIVES else self._names[name]
+                except KeyError:
+                    raise _unknown_name(name, self._names) from None
+            case ast.Call(ast.Name(name), arguments, []):
+                return _function(name)(*map(self.value, arguments))
+            case ast.Dict(keys, values) if all(keys):
+                pairs = zip(filter(None, keys), values, strict=True)
+                table = {self.value(key): self.value(value) for key, value in pairs}
+                if len(table) < len(keys):
+                    raise BadLayout("a choice has the same code twice")
+                return table
+            case ast.Tuple(items):
+                return tuple(map(self.value, items))
+            case ast.IfExp(test, then, otherwise):
+                return self._value(then if self._known(test) else otherwise)
+            case ast.BoolOp(connective, operands):
+                return (all if isinstance(connective, ast.And) else any)(map(self._known, operands))
+            case ast.UnaryOp(ast.Not(), operand):
+                return not self._known(operand)
+            case ast.UnaryOp(ast.USub(), operand):
+                return _calculate(ast.Mult, -1, self.value(operand))
+            case ast.BinOp(left, sign, right) if type(sign) in _ARITHMETIC:
+                return _calculate(type(sign), self.value(left), self.value(right))
+            case ast.Compare(left, signs, rest) if all(type(s) in _COMPARISONS for s in signs):
+                sides = [*map(self._known, (left, *rest))]
+                return all(_COMPARISONS[type(s)](*sides[i : i + 2]) for i, s in enumerate(signs))
+        raise _not_allowed(node)
+
+    def _known(self, node: ast.expr) -> Any:
+        if isinstance(value := self.value(node), Wire):
+            text = ast.unparse(node)
+            raise BadLayout(f"a condition cannot read bits, as {text} does: use choice()")
+        return value
+
+
+def _function(name: str) -> Callable[..., Any]:
+    if name not in FUNCTIONS:
+        raise BadLayout(f"unknown function {name!r}.{suggestion(name, FUNCTIONS)}")
+    return FUNCTIONS[name]
+
+
+def _unknown_name(name: str, known: Iterable[str]) -> BadLayout:
+    return BadLayout(f"unknown name {name!r}.{suggestion(name, [*PRIMITIVES, *known])}")
+
+
+def _not_allowed(node: ast.expr) -> BadLayout:
+    return BadLayout(f"{ast.unparse(node)!r} is not allowed in a spec")
 
 
 def _calculate(sign: type, left: Any, right: Any) -> Any:

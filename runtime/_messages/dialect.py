@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from grammar.errors import BadLayout
 from grammar.replay import Grammar
-from grammar.spec import Row, Spec
+from grammar.spec import Row
 from runtime._errors import SpecError
-from runtime._messages.protobuf import built_in_protos
+from runtime._messages.protobuf import Protos, built_in_protos
 from runtime._spec.layers import Layers
+from runtime._spec.merging import Merged
 from runtime._spec.sections import MessageRole, RecordRole
 
 # The decoder reads these messages' fields, so a role fixes its payload whatever id has the role.
@@ -34,13 +35,31 @@ PAYLOADS: Mapping[RecordRole | MessageRole, str] = {
 
 
 class Dialect:
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Merged) -> None:
         self.spec = spec
-        self.grammar = Grammar(spec)
-        self.protos = built_in_protos()
         self.limits: Mapping[str, int] = self.settings("limits")
-        self.record_roles = {n: RecordRole(role) for n, role in _roles(spec["records"]).items()}
-        self.message_roles = {n: MessageRole(role) for n, role in _roles(spec["messages"]).items()}
+        if spec.touched:  # the built-in specs alone are checked by the tests, and not at each start
+            from runtime._messages.overlaid import checked_protos
+            from runtime._spec.checks import check
+
+            check(spec)
+            self.protos, self.grammar = checked_protos(spec, PAYLOADS), Grammar(spec)
+
+    @cached_property
+    def grammar(self) -> Grammar:
+        return Grammar(self.spec)
+
+    @cached_property
+    def protos(self) -> Protos:
+        return built_in_protos()
+
+    @cached_property
+    def record_roles(self) -> dict[int, RecordRole]:
+        return {n: RecordRole(role) for n, role in _roles(self.spec["records"]).items()}
+
+    @cached_property
+    def message_roles(self) -> dict[int, MessageRole]:
+        return {n: MessageRole(role) for n, role in _roles(self.spec["messages"]).items()}
 
     def setting(self, section: str, name: str) -> Any:
         return self.spec[section][name]["value"]
@@ -60,8 +79,7 @@ class Dialect:
 
 
 def _roles(rows: Mapping[str, Row]) -> dict[int, str]:
-    by_id = {row["id"]: row for row in rows.values()}
-    return {number: row["role"] for number, row in by_id.items() if "role" in row}
+    return {row["id"]: row["role"] for row in rows.values() if "role" in row}
 
 
 @contextmanager

@@ -28,9 +28,13 @@ class Protos:
             raise Malformed(f"a {name} is not valid protobuf") from None
 
 
+def built_in_files() -> Any:
+    return descriptor_pb2.FileDescriptorSet.FromString(COMPILED_PROTOS.read_bytes())
+
+
 @cache
 def built_in_protos() -> Protos:
-    return Protos(descriptor_pb2.FileDescriptorSet.FromString(COMPILED_PROTOS.read_bytes()))
+    return Protos(built_in_files())
 
 
 def present(message: Any, name: str) -> Any:

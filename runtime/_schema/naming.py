@@ -1,27 +1,20 @@
 """Other ways to name things: aliases, world coordinates and handles."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import lru_cache
-from itertools import product
+from itertools import islice, product
 from typing import Any
 
-from grammar.spec import Row
 from runtime._messages.dialect import Dialect
+from runtime._spec.aliases import alias_groups
 
-
-def _groups(rows: Mapping[str, Row]) -> dict[str, list[str]]:
-    """For each name, all that mean the same, itself first."""
-    groups: dict[str, set[str]] = {}
-    for name, row in rows.items():
-        joined = groups.get(name, {name}) | groups.get(row["same_as"], {row["same_as"]})
-        groups.update(dict.fromkeys(joined, joined))
-    return {name: [name, *sorted(group - {name})] for name, group in groups.items()}
+_MOST_SPELLINGS = 256  # of a dotted name, each of whose parts may have aliases
 
 
 class Naming:
     def __init__(self, dialect: Dialect) -> None:
-        self._classes = _groups(dialect.spec["class_aliases"])
-        self._parts = _groups(dialect.spec["field_aliases"])
+        self._classes = alias_groups(dialect.spec["class_aliases"])
+        self._parts = alias_groups(dialect.spec["field_aliases"])
         world = dialect.settings("world")
         self._cell_width, self._half_size = world["cell_width"], world["half_size"]
         self.axes: dict[str, tuple[str, ...]] = {
@@ -41,7 +34,8 @@ class Naming:
         """The name itself first."""
         if self._parts.keys().isdisjoint(parts := name.split(".")):
             return (name,)
-        return tuple(map(".".join, product(*(self._parts.get(part, [part]) for part in parts))))
+        spellings = product(*(self._parts.get(part, [part]) for part in parts))
+        return tuple(map(".".join, islice(spellings, _MOST_SPELLINGS)))
 
     def with_parts(self, names: Iterable[str]) -> tuple[str, ...]:
         """With x, y and z replaced by the fields that they are made of."""

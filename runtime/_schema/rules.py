@@ -61,9 +61,13 @@ class Rules:
         self, serializer: str, field: Declaration
     ) -> tuple[Parameters, Leaf | Vector | Pointer]:
         keys = (f"{serializer}.{field.name}", field.name)
-        parameters = self._corrected(field.parameters, keys)
         own_rows = [self._spec["fields"][key] for key in keys if key in self._spec["fields"]]
-        declared = split_type(field.type)
+        parameters = self._corrected(field.parameters, keys)
+        for row in reversed(own_rows):
+            parameters = parameters._replace(**{k: row[k] for k in ("type", "encoder") if k in row})
+        is_retyped = parameters.type != field.parameters.type or any("type" in r for r in own_rows)
+        declared = split_type(parameters.type if is_retyped else field.type)
+        parameters = parameters._replace(type=declared.base)
         kinds = [row["kind"] for row in own_rows if "kind" in row]
         kind = kinds[0] if kinds else self._container(declared.base)
         size = self._size(declared.size)
@@ -101,7 +105,7 @@ class Rules:
         )
         for row in rows:
             if row is not None and "wire" in row:
-                return Leaf(self._codecs.of(row, parameters))
+                return Leaf(self._codecs.of(row, parameters), guessed=row.get("guess", False))
         return Leaf(self._codecs.named("default", parameters), guessed=True)
 
     def _container_of(self, base: str) -> str | None:
@@ -112,4 +116,5 @@ class Rules:
     def _size(self, count: str | None) -> int | None:
         if count is not None and re.fullmatch("[0-9]{1,9}", count):
             return int(count)
-        return self._codecs.constants.get(count or "")
+        size = self._codecs.constants.get(count or "")
+        return None if size is None or size < 0 else size

@@ -66,6 +66,8 @@ class Section:
     """Code asks for these rows by name too, but it is a game's file that has them."""
     sample: Mapping[str, Any] = field(default_factory=dict)
     """Stand-ins for what this section's conditions can name, to check them with."""
+    inherits: bool = False
+    """A row keeps the keys that it does not give from the row that it replaces."""
 
 
 _PARTS = Section({"wire": Expression, "value": object}, fixed=True)
@@ -115,20 +117,26 @@ SECTIONS: Mapping[str, Section] = {
     ),
     "constants": Section({"value": int}, required=("value",)),
     "codecs": _CODECS,
-    "types": _CODECS,
+    "types": Section({"wire": Expression, "guess": bool}, required=("wire",)),
     "var_serializers": _CODECS,
     "encoders": Section({"wire": Expression}),
-    "fields": Section({"wire": Expression, "kind": Container}),
+    "fields": Section({"wire": Expression, "kind": Container, "type": str, "encoder": str}),
     "containers": Section({"kind": Container}, required=("kind",)),
     "quirks": Section(
         {"fields": list, "when": Expression, "set": dict},
         required=("fields", "set"),
         sample=Parameters()._asdict(),
     ),
-    "records": Section({"id": int, "message": str, "role": RecordRole}, required=("id",)),
-    "messages": Section({"id": int, "message": str, "role": MessageRole}, required=("id",)),
+    "records": Section({"id": int, "message": str, "role": RecordRole}, ("id",), inherits=True),
+    "messages": Section({"id": int, "message": str, "role": MessageRole}, ("id",), inherits=True),
+    "proto_fields": Section({"number": int, "type": str, "repeated": bool}),
+    "enum_values": Section({"number": int}, required=("number",)),
 }
 COMMON_KEYS: Mapping[str, Any] = {"doc": str, "ref": str, "builds": list}
+ID_SECTIONS = ("records", "messages")
+PROTO_SECTIONS = ("proto_fields", "enum_values")
+"""Their built-in rows are those of protos/."""
+ALIAS_SECTIONS = ("field_aliases", "class_aliases")
 
 # The game and the build are read through these, so these cannot depend on them.
 FRAMING = ("record", "message", "broadcast")

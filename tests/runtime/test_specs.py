@@ -2,7 +2,9 @@ import pytest
 
 import runtime.decode as decode
 from runtime._messages.dialect import PAYLOADS
-from runtime._spec.layers import Layers, _check_expressions, game_files
+from runtime._spec.checks import check_expressions
+from runtime._spec.layers import Layers
+from runtime._spec.spec_files import game_files
 from tests.support.recipes import Recipe, create, dialect, field, skirmish
 
 UNSIGNED = '[types]\nint32 = "varint"  # é\n'
@@ -107,7 +109,7 @@ def test_a_bad_spec_is_refused_with_its_file_and_cause(spec_file, text, cause):
 def test_the_built_in_specs_are_sound(game):
     built_in = dialect(game=game)
     spec = Layers().merged(game, 0)
-    _check_expressions(spec, {(s, name): row for s in spec for name, row in spec[s].items()})
+    check_expressions(spec, [row for section in spec.values() for row in section.values()])
     assert len(built_in.grammar.field_paths.operations) == 40
     for section in ("records", "messages"):
         rows = built_in.spec[section].values()
