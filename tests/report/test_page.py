@@ -67,7 +67,7 @@ def test_the_slider_passes_over_pauses_and_an_hour_stays_small(page):
     assert sum(pause.start_tick < tick < pause.end_tick for tick in playback["ticks"]) <= 1
     assert len(set(playback["clocks"])) > match.duration
     own = len(re.sub(r"<script>.*?</script>", "", page, flags=re.S))
-    assert own * 60 / match.duration_minutes < 1_000_000
+    assert own / len(playback["ticks"]) * 3600 < 1_000_000
 
 
 def test_lanes_run_through_the_towers_and_do_without_those_never_seen():
