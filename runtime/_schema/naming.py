@@ -1,7 +1,8 @@
 """Other ways to name things: aliases, world coordinates and handles."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from fnmatch import fnmatchcase
+from functools import cached_property, lru_cache
 from itertools import islice, product
 from typing import Any
 
@@ -13,6 +14,7 @@ _MOST_SPELLINGS = 256  # of a dotted name, each of whose parts may have aliases
 
 class Naming:
     def __init__(self, dialect: Dialect) -> None:
+        self._spec = dialect.spec
         self._classes = alias_groups(dialect.spec["class_aliases"])
         self._parts = alias_groups(dialect.spec["field_aliases"])
         world = dialect.settings("world")
@@ -29,6 +31,21 @@ class Naming:
 
     def class_spellings(self, name: str) -> list[str]:
         return self._classes.get(name, [name])
+
+    def _usual_class(self, name: str) -> str:
+        """The spelling that the specs' other rows go by, or else the one that the aliases name."""
+        named = [row["value"] for row in self._spec["match_classes"].values()]
+
+        def rank(one: str) -> tuple[bool, ...]:
+            is_matched = any(fnmatchcase(one, glob) for glob in named)
+            return one in named, is_matched, one not in self._spec["class_aliases"]
+
+        return max(self.class_spellings(name), key=rank)
+
+    @cached_property
+    def usual_classes(self) -> dict[str, str]:
+        """For each class that has aliases."""
+        return {name: self._usual_class(name) for name in self._classes}
 
     def _field_spellings(self, name: str) -> tuple[str, ...]:
         """The name itself first."""
