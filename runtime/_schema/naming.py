@@ -1,6 +1,6 @@
 """Other ways to name things: aliases, world coordinates and handles."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from itertools import islice, product
@@ -10,6 +10,15 @@ from runtime._messages.dialect import Dialect
 from runtime._spec.aliases import alias_groups
 
 _MOST_SPELLINGS = 256  # of a dotted name, each of whose parts may have aliases
+
+
+def _dotted(choices: Iterable[Iterable[str]]) -> tuple[str, ...]:
+    return tuple(map(".".join, islice(product(*choices), _MOST_SPELLINGS)))
+
+
+def _with_aliases(glob: str, groups: Mapping[str, list[str]]) -> list[str]:
+    others = {one for name, group in groups.items() if fnmatchcase(name, glob) for one in group}
+    return [glob, *sorted(one for one in others if not fnmatchcase(one, glob))]
 
 
 class Naming:
@@ -51,8 +60,16 @@ class Naming:
         """The name itself first."""
         if self._parts.keys().isdisjoint(parts := name.split(".")):
             return (name,)
-        spellings = product(*(self._parts.get(part, [part]) for part in parts))
-        return tuple(map(".".join, islice(spellings, _MOST_SPELLINGS)))
+        return _dotted(self._parts.get(part, [part]) for part in parts)
+
+    def class_globs(self, globs: Iterable[str]) -> tuple[str, ...]:
+        """With more, so that they match a class under whichever name a replay gives it."""
+        return tuple(one for glob in globs for one in _with_aliases(glob, self._classes))
+
+    def field_globs(self, globs: Iterable[str]) -> tuple[str, ...]:
+        """The same for fields."""
+        choices = ([_with_aliases(part, self._parts) for part in glob.split(".")] for glob in globs)
+        return tuple(one for parts in choices for one in _dotted(parts))
 
     def with_parts(self, names: Iterable[str]) -> tuple[str, ...]:
         """With x, y and z replaced by the fields that they are made of."""
