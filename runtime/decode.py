@@ -64,6 +64,8 @@ from runtime._state.gaps import Gap
 from runtime._stream.source import Input as _Input
 
 if TYPE_CHECKING:
+    from runtime._batch.running import BatchResult, parse_many
+    from runtime._batch.tasks import BatchError
     from runtime._export.check import Difference
     from runtime._export.parsed_match import ParsedMatch, load_json
     from runtime._extract.interface import Context, Extractor
@@ -73,6 +75,8 @@ if TYPE_CHECKING:
 
 # These load Polars, which takes longer than many replays take to decode, so they wait to be used.
 _LATE = {
+    "BatchError": "runtime._batch.tasks:BatchError",
+    "BatchResult": "runtime._batch.running:BatchResult",
     "Context": "runtime._extract.interface:Context",
     "Difference": "runtime._export.check:Difference",
     "Extractor": "runtime._extract.interface:Extractor",
@@ -80,10 +84,13 @@ _LATE = {
     "ParsedPlayer": "runtime._match.player:ParsedPlayer",
     "fetch": "runtime._fetch.download:fetch",
     "load_json": "runtime._export.parsed_match:load_json",
+    "parse_many": "runtime._batch.running:parse_many",
     "records": "runtime._match.records",
 }
 
 __all__ = [
+    "BatchError",
+    "BatchResult",
     "Changes",
     "ChatMessage",
     "CombatLog",
@@ -133,6 +140,7 @@ __all__ = [
     "load_json",
     "open",
     "parse",
+    "parse_many",
     "parse_string_table",
     "records",
 ]

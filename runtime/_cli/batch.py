@@ -1,5 +1,106 @@
 """The command that turns many replays into one dataset."""
 
-from typer import Typer
+import runpy
+import sys
+import warnings
+from pathlib import Path
+from typing import Annotated, Any
 
-commands = Typer()
+import typer
+
+from runtime._cli import options
+from runtime._cli.opening import Exit, layers_of
+from runtime._cli.output import say
+from runtime._cli.progress import progress
+from runtime._errors import ReplayWarning
+from runtime._query.engines import EngineName
+
+commands = typer.Typer()
+
+
+@commands.command()
+def batch(
+    paths: Annotated[
+        list[str], typer.Argument(metavar="PATHS...", help="Replays, folders of them, and globs.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The dataset's folder.")],
+    tables: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--tables",
+            "--table",
+            metavar="NAMES",
+            help="Only these, with commas between. Only their extractors run.",
+        ),
+    ] = None,
+    custom: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            exists=True,
+            dir_okay=False,
+            help="A Python file with a list `extractors`, a dict `queries`, or both.",
+        ),
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="By default, one for each core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    timeout: options.Timeout = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Delete the dataset's tables, and start anew.")
+    ] = False,
+    specs: options.Specs = None,
+    engine: options.Engine = EngineName.FAST,
+    resume: options.Resume = False,
+    limits: options.Limits = None,
+) -> None:
+    """Turn many replays into one Parquet dataset. A second run skips what is done.
+
+    Example: demogram batch replays/ --out dataset/ --tables match,player_summary,wards
+    """
+    from runtime._batch.running import parse_many
+
+    if workers is not None and scheduler is not None:
+        raise typer.BadParameter("--workers is for this machine, and a cluster has its own")
+    own = _own_tables(custom) if custom else {}
+    try:
+        with progress("parsing", unit="replays") as bar, warnings.catch_warnings():
+            warnings.simplefilter("ignore", ReplayWarning)  # it is the last line, below
+            result = parse_many(
+                paths,
+                out,
+                tables=tables and [n.strip() for some in tables for n in some.split(",") if n],
+                workers=workers,
+                scheduler=scheduler,
+                timeout=timeout,
+                overwrite=overwrite,
+                specs=layers_of(specs, limits),
+                engine=engine,
+                resume=resume,
+                on_progress=lambda so_far: bar.update(so_far.finished, so_far.total),
+                **own,
+            )
+    except KeyboardInterrupt:
+        say("stopped. What was finished is kept, and a second run does the rest")
+        raise
+    say(result)
+    if result.failures or result.partial:
+        raise typer.Exit(Exit.PARTIAL if result.parsed or result.skipped else Exit.UNREADABLE)
+
+
+def _own_tables(file: Path) -> dict[str, Any]:
+    """Run like a script, so that it can import what lies beside it."""
+    from runtime._batch.job import Job
+
+    sys.path.append(str(file.resolve().parent))
+    defined = runpy.run_path(str(file))
+    if not (own := {name: defined[name] for name in ("extractors", "queries") if name in defined}):
+        raise typer.BadParameter(f"{file} defines neither `extractors` nor `queries`")
+    try:
+        Job.checked(**own).packed(for_other_machines=False)
+    except (TypeError, ValueError) as error:
+        raise typer.BadParameter(f"{file}: {error}") from None
+    return own

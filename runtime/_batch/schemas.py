@@ -1,0 +1,68 @@
+"""One schema for all of a table's files, though queries and extractors vary by replay."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from runtime._query.frames import PARQUET_METADATA
+
+
+class Misfit(Exception):
+    """No one type holds both of a column's values."""
+
+
+# Polars gets open files, since it would take brackets in a path for a glob.
+def write_table(frame: pl.DataFrame, path: Path) -> None:
+    with path.open("wb") as file:
+        frame.write_parquet(file, metadata=PARQUET_METADATA)
+
+
+def read_table(path: Path) -> pl.DataFrame:
+    with path.open("rb") as file:
+        return pl.read_parquet(file)
+
+
+def read_schema(path: Path) -> pl.Schema:
+    with path.open("rb") as file:
+        return pl.Schema(pl.read_parquet_schema(file))
+
+
+def conform(source: Path, schema: pl.Schema, target: Path) -> None:
+    frame = read_table(source)
+    columns = [
+        pl.col(name).cast(dtype) if name in frame.columns else pl.lit(None, dtype).alias(name)
+        for name, dtype in schema.items()
+    ]
+    write_table(frame.select(columns), target)
+
+
+def united(table: str, old: pl.Schema, new: pl.Schema) -> pl.Schema:
+    """New columns come last."""
+    both = dict(old)
+    for name, dtype in new.items():
+        try:
+            both[name] = _wider(both.get(name, dtype), dtype)
+        except Misfit:
+            raise Misfit(
+                f"the column {name!r} of {table} is {dtype} here, and {old[name]} in the dataset"
+            ) from None
+    return pl.Schema(both)
+
+
+def _wider(one: Any, other: Any) -> Any:
+    if pl.Null in (one, other) or one == other:
+        return other if one == pl.Null else one
+    if isinstance(one, pl.List) and isinstance(other, pl.List):
+        return pl.List(_wider(one.inner, other.inner))
+    if isinstance(one, pl.Struct) and isinstance(other, pl.Struct):
+        ours, theirs = one.to_schema(), other.to_schema()
+        if list(ours) == list(theirs):
+            return pl.Struct({name: _wider(ours[name], theirs[name]) for name in ours})
+    # Ids are UInt64, which no other type holds exactly.
+    if all((x.is_integer() or x.is_float()) and x != pl.UInt64 for x in (one, other)):
+        frames = [pl.DataFrame(schema={"column": dtype}) for dtype in (one, other)]
+        return pl.concat(frames, how="vertical_relaxed").dtypes[0]
+    if one.is_unsigned_integer() and other.is_unsigned_integer():
+        return pl.UInt64()
+    raise Misfit
