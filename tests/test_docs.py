@@ -1,35 +1,94 @@
-"""The Python examples in the docs run, a page at a time, on a replay named match.dem."""
+"""Every example in the docs runs: tests/support/examples.py says how.
 
+Each page gets a folder with match.dem, match.dem.bz2, cut.dem, damaged.dem and replays/, and what
+`prepare(folder)` in tests/docs/PAGE.py adds, if there is such a file.
+"""
+
+import bz2
 import re
-import shutil
+import runpy
+from functools import cache
 
 import pytest
 
-from tests.support.scripted import scripted
+from runtime import decode
+from runtime._example import match as example
+from tests.support.examples import Reader, blocks
+from tests.support.scripted import once, scripted
+from tests.support.server import Reply, as_opendota, offer, serving
 from tests.support.shared import ROOT
 
-PAGES = ["README.md", "docs/reading.md", "docs/queries.md", "docs/callbacks.md", "docs/exports.md"]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+@cache
+def replays():
+    whole = scripted("captains").path.read_bytes()
+    with decode.open(whole) as replay:
+        midway = next(one for one in replay._recording.records() if one.offset > len(whole) // 4)
+    start = midway.offset + 8
+    return {
+        "match.dem": whole,
+        "match.dem.bz2": once("captains-bz2", lambda: bz2.compress(whole, 1)),
+        "cut.dem": whole[:start],
+        "damaged.dem": whole[:start] + b"\xff" * 32 + whole[start + 32 :],
+        "replays/first.dem": whole,
+        "replays/second.dem": scripted("all_pick").path.read_bytes(),
+    }
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_examples(page, tmp_path, monkeypatch):
-    shutil.copy(scripted("captains").path, tmp_path / "match.dem")
+@pytest.fixture
+def reader(tmp_path_factory, tmp_path, monkeypatch):
+    def played_already(seed, minutes, *, all_pick):
+        """A match takes seconds to play. tests/match checks what the arguments do."""
+        match = scripted("all_pick" if all_pick else "captains")
+        return match.path.read_bytes(), match.truth
+
+    (tmp_path / "replays").mkdir()
+    for name, data in replays().items():
+        (tmp_path / name).write_bytes(data)
+    monkeypatch.setattr(example, "play", played_already)
     monkeypatch.chdir(tmp_path)
-    examples = blocks(page, "python")
-    assert examples
-    exec("\n".join(examples), {})
+    with serving() as server, Reader(monkeypatch, tmp_path_factory.mktemp("bin")) as reader:
+        as_opendota(server, monkeypatch)
+        reader.server = server
+        yield reader
 
 
-def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-            linked = page.parent / target if target else page
-            assert linked.exists(), (page, target)
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
-                slugs = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
-                assert anchor in slugs, (page, target, anchor)
+@pytest.mark.filterwarnings("ignore::runtime._errors.ReplayWarning")
+@pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: page.name)
+def test_examples(page, reader, tmp_path):
+    for match_id in re.findall(r"fetch[ (](\d+)", page.read_text()):
+        offer(reader.server, match_id, Reply(body=replays()["match.dem.bz2"]))
+    if (own := ROOT / "tests/docs" / f"{page.stem.replace('-', '_')}.py").exists():
+        runpy.run_path(own)["prepare"](tmp_path)
+    for language, text in blocks(page):
+        reader.follow(language, text)
+
+
+@pytest.mark.parametrize(
+    "language, text",
+    [
+        ("sh", "demogram info missing.dem"),
+        ("sh", "demogram info missing.dem | cat"),
+        ("sh", "demogram info match.dem  # exit status 3"),
+        ("sh", ".venv/bin/pytest tests/no_such_file.py"),
+        ("python", "import runtime.decode as decode\ndecode.no_such_name"),
+        ("toml", "format = 1\n[no_such_section]\n"),
+        ("", "demogram info match.dem"),
+    ],
+)
+def test_a_wrong_example_is_caught(reader, language, text):
+    with pytest.raises((AssertionError, AttributeError, decode.SpecError)):
+        reader.follow(language, text)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
+            slugs = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+            assert anchor in slugs, (target, anchor)
