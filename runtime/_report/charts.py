@@ -106,13 +106,13 @@ def _figure(match: MatchData, clock: GameClock, height: int) -> go.Figure:
 
 
 def _advantage(match: MatchData, clock: GameClock) -> go.Figure:
-    figure, reach = _figure(match, clock, height=440), 1000
+    figure, leads = _figure(match, clock, height=440), [-500, 500]
     for name, colour, values, series in (
         ("Gold", colours.GOLD, match.radiant_gold_adv, "total_earned_gold_t"),
         ("XP", colours.XP, match.radiant_xp_adv, "total_earned_xp_t"),
     ):
         curve = _curve(match, clock, match.game_times_min, values, _last_lead(match, series))
-        reach = max([reach, *(abs(lead or 0) for lead in curve["y"])])
+        leads += filter(None, curve["y"])
         figure.add_scatter(
             **curve,
             name=name,
@@ -122,11 +122,12 @@ def _advantage(match: MatchData, clock: GameClock) -> go.Figure:
             hovertemplate=f"%{{customdata}}  {name} %{{y:+,}}<extra></extra>",
         )
     kinds = _add_objectives(figure, match, clock)
-    strip = 0.055 * len(kinds)
+    strip, room = 0.055 * len(kinds), (max(leads) - min(leads)) / 7
+    edges = {DIRE: min(leads) - room, RADIANT: max(leads) + room}
     figure.update_layout(
         xaxis={"anchor": "free", "position": 0, "showspikes": True, "spikemode": "across"},
         xaxis_spikethickness=1,
-        yaxis={"domain": [strip + 0.03, 1], "range": [-1.15 * reach, 1.15 * reach]},
+        yaxis={"domain": [strip + 0.03, 1], "range": [edges[DIRE], edges[RADIANT]]},
         yaxis_zerolinecolor=colours.NEUTRAL,
         yaxis2={"domain": [0, max(strip, 0.01)], "range": [len(kinds) - 0.5, -0.5]},
     )
@@ -137,20 +138,20 @@ def _advantage(match: MatchData, clock: GameClock) -> go.Figure:
         zeroline=False,
         fixedrange=True,
     )
-    for team, edge in ((RADIANT, 1), (DIRE, 0)):
+    for team, edge in edges.items():
         figure.add_shape(
             xref="paper",
             x0=0,
             x1=1,
-            yref="y domain",
-            y0=0.5,
+            yref="y",
+            y0=0,
             y1=edge,
             fillcolor=colours.wash(team),
             line_width=0,
             layer="below",
             label={
                 "text": f"{SIDES[team]} ahead",
-                "textposition": "top left" if edge else "bottom left",
+                "textposition": "top left" if edge > 0 else "bottom left",
                 "font": {"color": colours.of_side(team)},
                 "padding": 8,
             },

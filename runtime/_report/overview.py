@@ -77,9 +77,9 @@ def outcome(match: MatchData) -> str:
     if won := winner(match):
         after = "" if match.duration is None else f" after {clock_text(match.duration)}"
         return f"{SIDES[won]} victory{after}"
-    if match.game_start_tick is None or match.duration_seconds is None:
+    if match.game_start_tick is None or match.game_end_tick is None:
         return "No result: the replay ends before the horn"
-    return f"No result: the replay ends at {clock_text(match.duration_seconds)}"
+    return f"No result: the replay ends at {time_text(match, match.game_end_tick)}"
 
 
 def caveats(match: MatchData) -> list[str]:
