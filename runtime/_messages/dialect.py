@@ -35,15 +35,19 @@ PAYLOADS: Mapping[RecordRole | MessageRole, str] = {
 
 
 class Dialect:
-    def __init__(self, spec: Merged) -> None:
+    """Until the game and build are known (`is_settled`), some rows are missing, and so those that
+    use them cannot be checked."""
+
+    def __init__(self, spec: Merged, *, is_settled: bool) -> None:
         self.spec = spec
         self.limits: Mapping[str, int] = self.settings("limits")
         if spec.touched:  # the built-in specs alone are checked by the tests, and not at each start
             from runtime._messages.overlaid import checked_protos
             from runtime._spec.checks import check
 
-            check(spec)
-            self.protos, self.grammar = checked_protos(spec, PAYLOADS), Grammar(spec)
+            check(spec, is_settled)
+            self.protos = checked_protos(spec, PAYLOADS, is_settled)
+            self.grammar = Grammar(spec)
 
     @cached_property
     def grammar(self) -> Grammar:
@@ -94,4 +98,13 @@ def spec_errors() -> Iterator[None]:
 def dialect_for(layers: Layers, game: str | None, build: int | None) -> Dialect:
     """With no game, just enough to read the records that name one."""
     with spec_errors():
-        return Dialect(layers.merged(game, build))
+        return Dialect(layers.merged(game, build), is_settled=game is not None)
+
+
+def opening_dialect(layers: Layers, game: str) -> Dialect:
+    """Just enough to read the records that name the build."""
+    spec = layers.merged(game, None)
+    if not any(file.game for file in spec.own_files):
+        return dialect_for(layers, None, None)
+    with spec_errors():
+        return Dialect(spec, is_settled=False)

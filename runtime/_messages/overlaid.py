@@ -16,20 +16,20 @@ _NAMING_FIELDS = {
 }
 
 
-def checked_protos(spec: Merged, payloads: Mapping[Any, str]) -> Protos:
+def checked_protos(spec: Merged, payloads: Mapping[Any, str], is_settled: bool) -> Protos:
     """`payloads` are the messages that roles fix."""
     protos = built_in_protos()
     fields, values = (spec[section] for section in PROTO_SECTIONS)
     naming = [row for s in _NAMING_MESSAGES for row in spec.own(s).values() if "message" in row]
-    if spec.game is None:
-        # A game's rows may be what names a new message. Only the header is read without them.
+    if not is_settled:
+        # A row that is still missing may be what names a new message.
         wanted = tuple(f"{name}." for name in payloads.values())
         fields = {n: row for n, row in fields.items() if n.startswith(wanted) and "type" not in row}
         values = {}
     if fields or values:
         overlay = ProtoOverlay({row["message"] for row in naming}, {*payloads.values()})
         protos = overlay.laid(fields, values)
-    if spec.game is None:
+    if not is_settled:
         return protos
     for row in naming:
         with row.blamed():

@@ -36,8 +36,8 @@ _NEVER_EMPTY = (
 _MOST_SPELLED_OUT = 2_000_000
 
 
-def check(spec: Merged) -> None:
-    """With no game, expressions may name what only a game's file has, and are left for later."""
+def check(spec: Merged, is_settled: bool) -> None:
+    """Until the game and build are settled, only the expressions that read them are checked."""
     for section in spec.touched:
         _check_removals(spec, section)
         if SECTIONS[section].closed or SECTIONS[section].fixed:
@@ -50,7 +50,7 @@ def check(spec: Merged) -> None:
         _check_records(spec)
     if "field_path" in spec.touched:
         by_number(spec["field_path"], "number")
-    if spec.game is not None:
+    if is_settled:
         _check_vocabulary(spec)
     elif {*spec.touched} & {*FRAMING, *_VOCABULARY}:
         check_expressions(spec, [row for section in FRAMING for row in spec[section].values()])
