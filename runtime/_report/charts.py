@@ -180,7 +180,10 @@ def _add_objectives(figure: go.Figure, match: MatchData, clock: GameClock) -> li
                 "line": {"color": "white", "width": 1},
             },
             hoverinfo="text",
-            hovertext=[_label(time_text(match, moment.tick), moment.text) for moment in marked],
+            hovertext=[
+                _label(f"{time_text(match, one.tick)} {SIDES.get(one.team, '')}", one.text)
+                for one in marked
+            ],
             meta=[moment.tick for moment in marked],
         )
     return kinds
