@@ -133,6 +133,11 @@ def _opendota_teamfights(match: MatchData) -> pl.DataFrame:
     return frame_of(OpenDotaTeamfight, fights).with_columns(pl.Series("players", players, TEXT))
 
 
+def _guesses(match: MatchData) -> pl.DataFrame:
+    rows = ((kind, name) for kind, names in match.guesses.items() for name in names)
+    return from_rows(rows, {"type": TEXT, "field": TEXT})
+
+
 TABLES: dict[str, Table] = {
     "match": _match,
     "radiant_advantage": _advantage,
@@ -144,6 +149,7 @@ TABLES: dict[str, Table] = {
     "smoke_members": _smoke_members,
     "pauses": lambda match: frame_of(Pause, match.game_clock.pauses if match.game_clock else []),
     "entity_visibility": _records("entity_visibility_events"),
+    "guesses": _guesses,
     "opendota_objectives": _opendota_objectives,
     "opendota_teamfights": _opendota_teamfights,
     **{
@@ -151,7 +157,7 @@ TABLES: dict[str, Table] = {
         for field in (
             *("wards", "chat", "chat_wheel", "draft", "draft_timings", "courier_snapshots"),
             *("runes", "neutral_camps", "neutral_creeps", "camp_stacks", "neutral_item_finds"),
-            "buildings",
+            *("buildings", "gaps"),
             *("hero_visibility_events", "vision_modifiers", "vision_modifier_pairing_issues"),
         )
     },

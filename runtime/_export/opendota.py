@@ -40,9 +40,7 @@ _OF_PLAYER = """player_slot obs_placed sen_placed observers_placed creeps_stacke
     ability_upgrades_arr aghanims_scepter aghanims_shard moonshard hero_kills neutral_kills
     ancient_kills lane_kills courier_kills observer_kills sentry_kills roshan_kills buyback_count
     observer_uses sentry_uses lane lane_role is_roaming lane_efficiency_pct position_est
-    purchase_time first_purchase_time life_state_dead"""
-_ITEM_SLOTS = {f"item_{n}": n for n in range(6)} | {f"backpack_{n}": 6 + n for n in range(3)}
-_ITEM_SLOTS |= {"item_neutral": 16, "item_neutral2": 17}
+    lane_efficiency purchase_time first_purchase_time life_state_dead"""
 _CHARGES_IN_ONE_PURCHASE = {"tango": 3}
 
 
@@ -182,7 +180,7 @@ def _inventory(match: MatchData, player: ParsedPlayer) -> Json:
         ids = {slot: catalog.item_id(item) for slot, item in player.final_items.items()}
     else:
         return found
-    return found | {key: ids.get(slot, 0) for key, slot in _ITEM_SLOTS.items()}
+    return found | {key: ids.get(slot, 0) for key, slot in match.item_slots.items()}
 
 
 def _ward(match: MatchData, ward: WardEvent, kind: str) -> Json:

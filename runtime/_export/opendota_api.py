@@ -9,8 +9,6 @@ _REPEATED_IN_PLAYERS = (
 )
 _COUNTED_KILLS = ("tower", "necronomicon")
 _COUNTED_PURCHASES = ("tpscroll", "ward_observer", "ward_sentry", "gem", "rapier")
-_LANING_SECONDS = 600
-_FULL_LANE_GOLD = 4948
 _FIRST_ABANDON_STATUS = 2
 
 
@@ -40,7 +38,4 @@ def _of_player(player: dict[str, Any]) -> dict[str, Any]:
         found["abandons"] = int(player["leaver_status"] >= _FIRST_ABANDON_STATUS)
     if player.get("duration"):
         found["actions_per_min"] = sum(player["actions"].values()) * 60 // player["duration"]
-    earned = dict(zip(player["times"], player["gold_t"], strict=False))
-    if (gold := earned.get(_LANING_SECONDS)) is not None:
-        found["lane_efficiency"] = gold / _FULL_LANE_GOLD
     return found

@@ -16,7 +16,7 @@ from runtime._export import match_tables, player_tables
 from runtime._match.match import MatchData
 from runtime._query.frames import PARQUET_METADATA
 from runtime._query.text_formats import csv_lines
-from runtime._stream.output import whole_file
+from runtime._stream.output import whole_files
 
 TableNames = str | Iterable[str] | None
 TABLES: dict[str, Callable[[MatchData], pl.DataFrame]] = match_tables.TABLES | player_tables.TABLES
@@ -35,6 +35,13 @@ def checked_names(names: TableNames, known: Iterable[str]) -> list[str]:
             hint = suggestion(name, known) or f" There are: {', '.join(known)}."
             raise UnknownNameError(f"there is no table {name!r}.{hint}")
     return wanted
+
+
+def with_mark(match: MatchData, names: TableNames) -> TableNames:
+    """Files outlive a warning, so those of a partial match include the table that says so."""
+    if names is None or match.parse_error is None:
+        return names
+    return [*([names] if isinstance(names, str) else names), "match"]
 
 
 def frames_of(match: MatchData, names: TableNames = None) -> dict[str, pl.DataFrame]:
@@ -78,11 +85,11 @@ def _write_all(
 ) -> list[Path]:
     if Path(folder).exists() and not Path(folder).is_dir():
         raise NotADirectoryError(f"{folder} is a file, and the tables need a folder")
-    Path(folder).mkdir(parents=True, exist_ok=True)
     paths = [Path(folder, quote(name, safe="") + suffix) for name in frames]
-    for path, frame in zip(paths, frames.values(), strict=True):
-        with whole_file(path) as file:
-            write(frame, file)
+    with whole_files(folder) as whole_file:
+        for path, frame in zip(paths, frames.values(), strict=True):
+            with whole_file(path) as file:
+                write(frame, file)
     return paths
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 import polars as pl
 
+from runtime._extract.bounds import timed
 from runtime._extract.columns import names_matching, own_handle, renamed
 from runtime._extract.interface import Context, Extractor, Frames, Queries
 from runtime._extract.log import entries
@@ -12,8 +13,10 @@ from runtime._extract.roster import rises, team_data
 from runtime._match.objectives import CampStack, NeutralCamp, NeutralCreep
 from runtime._query.queries import Sample
 
-# By the tick of a spawn and by camp, when each older creep that then lived had spawned.
-Crowded = dict[int, dict[int, list[int]]]
+Crowd = tuple[int, int]
+"""How many older creeps lived when a camp spawned, and how many spawns it then held."""
+Crowded = dict[int, dict[int, Crowd]]
+"""By tick and by camp."""
 
 
 class Camps(Extractor):
@@ -36,7 +39,7 @@ class Camps(Extractor):
         crowded = _follow_creeps(context, frames["creeps"], camps)
         credits = rises(context, frames["stacked"], context.spec.economy_fields.camps_stacked)
         by_id = {camp.camp_id: camp for camp in camps.values()}
-        for (tick,), stackers in credits.group_by("tick", maintain_order=True):
+        for (tick,), stackers in timed(context, credits.group_by("tick", maintain_order=True)):
             older = crowded.get(tick, {})
             _credit(context, tick, stackers, [(by_id[camp], older[camp]) for camp in older])
 
@@ -71,7 +74,7 @@ def _follow_creeps(context: Context, frame: pl.DataFrame, camps: dict[int, Neutr
     # Deaths first, since a creep that dies on the tick of a spawn is not part of a stack.
     rows = rows.sort("tick", pl.col("life").fill_null(1) == 0, maintain_order=True)
     rows = rows.select("tick", own_handle(context), "op", "camp", "waiting", "life")
-    for tick, handle, op, spawner, waiting, life in rows.iter_rows():
+    for tick, handle, op, spawner, waiting, life in timed(context, rows.iter_rows()):
         if op == "delete":
             living.pop(handle, None)
         elif life and (dead := living.pop(handle, None)):
@@ -81,21 +84,21 @@ def _follow_creeps(context: Context, frame: pl.DataFrame, camps: dict[int, Neutr
             camp = camps[spawner].camp_id if spawner in camps else None
             spawns = (creep.spawned_tick for creep in living.values() if creep.camp_id == camp)
             if camp is not None and (older := [spawn for spawn in spawns if spawn < tick]):
-                crowded[tick][camp] = older
+                crowded[tick][camp] = len(older), len(set(older)) + 1
             living[handle] = NeutralCreep(camp, tick, None, None, None)
             context.match.neutral_creeps.append(living[handle])
     return crowded
 
 
 def _credit(
-    context: Context, tick: int, stackers: pl.DataFrame, camps: list[tuple[NeutralCamp, list[int]]]
+    context: Context, tick: int, stackers: pl.DataFrame, camps: list[tuple[NeutralCamp, Crowd]]
 ) -> None:
     """Each stacker gets as many camps as the game counted for them, the nearest first."""
     owed = dict(stackers.select("player_id", "rise").iter_rows())
     is_exact, limit = len(owed) == 1, context.spec.match_rules.stacker_distance
     pairs = [
         (_closest_approach(context, slot, tick, camp), at, slot)
-        for at, (camp, _) in enumerate(camps)
+        for at, (camp, _) in timed(context, enumerate(camps))
         for slot in owed
     ]
     credited: dict[int, int | None] = {}
@@ -106,8 +109,7 @@ def _credit(
     unclaimed = [at for at in range(len(camps)) if at not in credited]
     credited |= dict.fromkeys(unclaimed[: sum(owed.values())])
     for at in sorted(credited):
-        camp, older = camps[at]
-        counts = (len(older), len(set(older)) + 1)
+        camp, counts = camps[at]
         stack = CampStack(tick, camp.camp_id, camp.camp_type, *counts, credited[at], is_exact)
         context.match.camp_stacks.append(stack)
 

@@ -67,6 +67,7 @@ class Controllers(Extractor):
 class Input(Extractor):
     provides = of_players("actions pings")
     needs = ("controllers",)
+    _long_answers = ("orders", "pings")
 
     def listens(self, context: Context) -> Queries:
         messages = context.spec.match_messages

@@ -3,8 +3,7 @@
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ import polars as pl
 from runtime._errors import ReplayWarning
 from runtime._extract.interface import Context
 from runtime._query.frames import nulls
-from runtime._query.wide import first_of
 from runtime._state.watching import any_of
 
 Names = str | list[str]
@@ -35,13 +33,8 @@ def globs(*names: Names) -> list[str]:
     return [glob for given in names for glob in ([given] if isinstance(given, str) else given)]
 
 
-@cache
-def _matcher(*patterns: str) -> Callable[[str], object]:
-    return any_of(patterns).match
-
-
 def is_any(name: str | None, patterns: Names) -> bool:
-    return name is not None and _matcher(*globs(patterns))(name) is not None
+    return name is not None and bool(any_of(tuple(globs(patterns))).match(name))
 
 
 def names_matching(column: pl.Series, patterns: Names) -> pl.Expr:
@@ -72,7 +65,9 @@ def _field(frame: pl.DataFrame, names: Iterable[str], alias: str) -> pl.Series:
         elif column.count():
             text = f"{column.name} holds values of the wrong type, so it counts as absent"
             warnings.warn(text, ReplayWarning, stacklevel=2)
-    column = first_of(columns).alias(alias) if columns else nulls(kind, frame.height, alias)
+    if len(columns) > 1:
+        columns = pl.select(pl.coalesce(columns)).get_columns()
+    column = columns[0].alias(alias) if columns else nulls(kind, frame.height, alias)
     if (
         kind == pl.Float64
         and (is_odd := ~np.isfinite(column.to_numpy())).sum() > column.null_count()
@@ -99,7 +94,7 @@ def elements(columns: Sequence[str], patterns: Names) -> dict[int, list[str]]:
     """The columns that match, by their element's index."""
     found: dict[int, list[str]] = defaultdict(list)
     for glob in globs(patterns):
-        for name in filter(_matcher(glob), columns):
+        for name in filter(any_of((glob,)).match, columns):
             if (element := _element(name)) is not None:
                 found[element].append(name)
     return dict(sorted(found.items()))

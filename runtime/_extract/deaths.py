@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from runtime._extract.bounds import timed
 from runtime._extract.interface import Context, Extractor, Frames, Results
 from runtime._extract.log import announced, entries, modifier_entries
 
@@ -35,16 +36,16 @@ class HeroDeaths(Extractor):
         # The log can flag as heroes what only behaves like one, such as Lone Druid's bear.
         is_hero = pl.col("target_name").str.starts_with(context.spec.match_names.hero_prefix)
         deaths = entries(context, "DEATH").filter("on_real_hero", is_hero)
-        timed = deaths.drop_nulls(["time", "target_player"]).to_dicts()
+        dated = deaths.drop_nulls(["time", "target_player"]).to_dicts()
         guesses = (_by_aegis, _by_modifier, _by_quick_return)
-        undone = [death["entry"] for guess in guesses for death in guess(context, timed)]
+        undone = [death["entry"] for guess in guesses for death in guess(context, dated)]
         guessed, flagged = pl.col("entry").is_in(undone), pl.col("will_reincarnate")
         is_undone = flagged.fill_null(False if deaths["will_reincarnate"].any() else guessed)
         return {"hero_deaths": deaths.with_columns(seems_undone=guessed, is_undone=is_undone)}
 
 
 def _by_aegis(context: Context, deaths: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    for pickup in announced(context, "aegis", "aegis_stolen"):
+    for pickup in timed(context, announced(context, "aegis", "aegis_stolen")):
         expiry = (context.stamp(pickup["tick"]) or 0) + context.spec.match_rules.aegis_seconds
         own = [d for d in deaths if d["target_player"] == pickup["player_id"]]
         yield from [d for d in own if d["tick"] >= pickup["tick"] and d["time"] <= expiry][:1]
@@ -54,14 +55,14 @@ def _by_modifier(context: Context, deaths: list[dict[str, Any]]) -> Iterator[dic
     added = modifier_entries(context, context.spec.match_names.reincarnation_modifier)
     added = added.filter("on_real_hero", log_type="MODIFIER_ADD").drop_nulls("time")
     window = context.spec.match_rules.reincarnation_seconds
-    for slot, time in added.select("target_player", "time").iter_rows():
+    for slot, time in timed(context, added["target_player", "time"].iter_rows()):
         own = (death for death in deaths if death["target_player"] == slot)
         yield from (death for death in own if abs(death["time"] - time) <= window)
 
 
 def _by_quick_return(context: Context, deaths: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     rules, bought = context.spec.match_rules, entries(context, "BUYBACK").drop_nulls("time")
-    for death in deaths:
+    for death in timed(context, deaths):
         if death["target_name"] != context.spec.match_names.reincarnating_hero:
             continue
         time, player = death["time"], context.match.players[death["target_player"]]

@@ -14,6 +14,7 @@ class Entities(Extractor):
     `known_entities` is what `followed` needs of that."""
 
     provides = ("entities", "known_entities")
+    _long_answers = ("all",)
 
     def listens(self, context: Context) -> Queries:
         fields = context.spec.match_fields

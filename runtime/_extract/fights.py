@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from runtime._extract.bounds import timed
 from runtime._extract.interface import Context, Extractor, Frames
 from runtime._extract.log import entries
 from runtime._extract.snapshots import position_of, with_nearest
@@ -78,7 +79,8 @@ class Fights(Extractor):
             dict.fromkeys("xy", pl.Float64),
             orient="row",
         )
-        for during in within(deeds, "tick", [(f.start_tick, f.end_tick) for f in fights]):
+        windows = [(fight.start_tick, fight.end_tick) for fight in fights]
+        for during in timed(context, within(deeds, "tick", windows)):
             x, y = centres[during["fight"]]
             squares = (pl.col("x") - x) ** 2 + (pl.col("y") - y) ** 2
             credit(fights, during.filter((squares <= radius**2).fill_null(True)))
@@ -86,7 +88,7 @@ class Fights(Extractor):
             _sum_up(context, fight)
         match.fights = fights
         for player in match.players:
-            for buyback in player.buybacks:
+            for buyback in timed(context, player.buybacks):
                 if holding := match.fight_at_tick(buyback.tick):
                     holding.players[player.player_id].buybacks += 1
 
@@ -115,7 +117,7 @@ def _group_deaths(context: Context) -> list[Fight]:
     fights: list[Fight] = []
     places: dict[int, list[tuple[float, float]]] = {}
     deaths = context["hero_deaths"].filter(~pl.col("is_undone"))
-    for tick, slot in deaths.select("tick", "target_player").iter_rows():
+    for tick, slot in timed(context, deaths["tick", "target_player"].iter_rows()):
         x, y = position_of(context, slot, tick)
         place = None if x is None or y is None else (x, y)
         fight = _joined([f for f in fights if tick < f.end_tick], place, rules.fight_radius)

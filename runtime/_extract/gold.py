@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from runtime._extract.bounds import require_within, timed
 from runtime._extract.columns import Names, of_players, slot_of, with_heroes
 from runtime._extract.interface import Context, Extractor, Frames, Queries
 from runtime._extract.kills import file_entries
@@ -53,7 +54,9 @@ class Buybacks(Extractor):
     def listens(self, context: Context) -> Queries:
         reach = context.spec.match_rules.same_moment_ticks
         logged = context["raw_log"].filter(log_type="BUYBACK")["tick"]
-        ticks = {max(tick + step, 0) for tick in logged for step in range(-reach - 1, reach + 1)}
+        steps = range(-reach - 1, reach + 1)
+        require_within(context, "match_samples", len(steps) * len(logged), "ticks near buybacks")
+        ticks = {max(tick + step, 0) for tick in logged for step in steps}
         return {"purses": team_data(context, _purse(context), ticks=sorted(ticks))} if ticks else {}
 
     def extract(self, context: Context, frames: Frames) -> None:
@@ -62,7 +65,7 @@ class Buybacks(Extractor):
         file_entries(context, "buyback_log", logged, "player_id")
         if logged.height:
             purses = by_player(context, frames["purses"], _purse(context))
-            for slot, tick in logged.select("player_id", "tick").iter_rows():
+            for slot, tick in timed(context, logged["player_id", "tick"].iter_rows()):
                 event = _buyback(context, slot, tick, purses.filter(player_id=slot))
                 context.match.players[slot].buybacks.append(event)
         for player in with_heroes(context):

@@ -30,7 +30,7 @@ class Identity(Extractor):
     according to Valve's messages."""
 
     provides = (
-        *("post_game_messages", "final_rules", "reported_win"),
+        *("post_game_messages", "final_rules", "reported_win", "item_slots"),
         *("match_id", "game_mode", "leagueid", "build", "start_time", *_FROM_DETAILS),
         *(f"{side}_team_{part}" for side in _SIDES for part in ("id", "name", "tag")),
     )
@@ -70,6 +70,8 @@ class Identity(Extractor):
             setattr(match, name, sent(details, name))
         if match.lobby_type is None:
             match.lobby_type = rules.get(context.spec.match_fields.lobby_type)
+        ids = context.spec.match_ids
+        match.item_slots = dict(zip(ids.reported_slot_names, ids.reported_slots, strict=False))
         _name_teams(context, frames, details, game_info)
         return {
             "post_game_messages": PostGame(details, metadata, game_info),

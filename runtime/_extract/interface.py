@@ -31,6 +31,8 @@ class Extractor:
     """What must be there before `extract`."""
     listens_after: Sequence[str] = ()
     """What must be there before `listens`, which then costs a later pass over the file."""
+    _long_answers: Sequence[str] = ()
+    """Of a built-in one: the queries whose answers stay columns, and so have the higher limit."""
 
     def listens(self, context: "Context") -> Queries:
         """The queries that it wants answered, under names of its own."""

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from runtime._extract.bounds import few, require_within
 from runtime._extract.columns import (
     changed,
     element_of_name,
@@ -33,6 +34,7 @@ def _slots(context: Context, changes: pl.DataFrame) -> pl.DataFrame:
 class Inventories(Extractor):
     provides = of_players("inventory_log final_items starting_items")
     needs = ("timeline", "entities", "heroes", "intervals")
+    _long_answers = ("slots",)
 
     def listens(self, context: Context) -> Queries:
         spec = context.spec
@@ -42,7 +44,7 @@ class Inventories(Extractor):
         players, timeline = context.match.players, context["timeline"]
         slots = _slots(context, frames["slots"])
         before = pl.col("entity_name").shift().over("player_id", "slot")
-        log = slots.filter(pl.col("entity_name").ne_missing(before))
+        log = few(context, slots.filter(pl.col("entity_name").ne_missing(before)), "moves of items")
         for slot, *change in log.select("player_id", "tick", "slot", "entity_name").iter_rows():
             players[slot].inventory_log.append(InventoryChange(*change))
         for player in players:
@@ -71,6 +73,7 @@ class Abilities(Extractor):
 
     provides = ("upgrades", "players.ability_log")
     needs = ("timeline", "entities", "heroes")
+    _long_answers = ("slots",)
 
     def listens(self, context: Context) -> Queries:
         hero, field = context.spec.match_classes.hero, context.spec.match_fields.abilities
@@ -96,6 +99,7 @@ class Abilities(Extractor):
         )
         upgrades: dict[int, list[str]] = {player.player_id: [] for player in players}
         learnt = levels.filter(pl.col("rise") > 0)
+        require_within(context, "match_records", sum(learnt["rise"]), "upgrades of abilities")
         for slot, ability, rise in learnt.select("player_id", "ability", "rise").iter_rows():
             upgrades[slot] += [ability] * rise
 
@@ -103,7 +107,7 @@ class Abilities(Extractor):
         log = changed(
             levels.unique(["tick", *key], keep="last", maintain_order=True), ["level"], *key
         )
-        log = log.filter(pl.col("level").cum_max().over(key) > 0)
+        log = few(context, log.filter(pl.col("level").cum_max().over(key) > 0), "ability levels")
         for slot, *level in log.select("player_id", "tick", "ability", "level").iter_rows():
             players[slot].ability_log.append(AbilityLevel(*level))
         return {"upgrades": upgrades}

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from runtime._events.combat_log import CombatLogEntry
+from runtime._extract.bounds import timed
 from runtime._extract.columns import is_any, of_players, with_heroes
 from runtime._extract.combat import tally
 from runtime._extract.deaths import IS_SUICIDE, dead_span
@@ -87,7 +88,7 @@ class HeroKills(Extractor):
         paid = entries(context, "GOLD").join(deaths, on="tick", how="semi")
         gold = paid["tick", "gold_reason", "target_player", "value"].rows_by_key("tick")
         victims = deaths["tick", "target_player"].rows_by_key("tick")
-        for death in deaths.iter_rows(named=True):
+        for death in timed(context, deaths.iter_rows(named=True)):
             tick, time, victim = death["tick"], death["time"], death["target_name"]
             killer = death["source_player"]
             if death["target_player"] is not None:

@@ -28,7 +28,8 @@ _SOFT_SUPPORT, _HARD_SUPPORT = 4, 5
 class Lanes(Extractor):
     provides = of_players(
         "lane lane_role is_roaming lane_pos lane_last_hits lane_denies lane_total_gold",
-        "lane_total_xp lane_efficiency_pct lane_gold_adv lane_xp_adv position_est",
+        "lane_total_xp lane_efficiency lane_efficiency_pct lane_gold_adv lane_xp_adv",
+        "position_est",
     )
     needs = ("intervals", "players.gold_t_min", "players.purchase_log")
 
@@ -46,7 +47,9 @@ class Lanes(Extractor):
             player.lane_last_hits, player.lane_denies = row["lh"], row["dn"]
             player.lane_total_xp = row["total_earned_xp"]
             player.lane_total_gold = gold = row["total_earned_gold"]
-            player.lane_efficiency_pct = gold and 100 * gold // lanes.full_gold
+            if gold is not None:
+                player.lane_efficiency = gold / lanes.full_gold
+                player.lane_efficiency_pct = 100 * gold // lanes.full_gold
         sides = [[p for p in players if p.is_radiant is side] for side in (True, False)]
         _compare_opponents(sides)
         for side in sides:

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from runtime._errors import ReplayWarning
+from runtime._extract.bounds import few
 from runtime._extract.columns import looked_up, plain, slot_of, with_heroes
 from runtime._extract.interface import Context, Extractor, Frames, Queries, Results
 from runtime._query.queries import Messages
@@ -15,6 +16,7 @@ _KEPT = """tick log_type attacker_name damage_source_name target_name inflictor_
     value attacker_is_hero attacker_is_illusion target_is_hero target_is_illusion attacker_team
     target_team gold_reason xp_reason damage_type stun_duration will_reincarnate assist_players
     modifier_duration_s modifier_elapsed_duration_s target_source_name""".split()  # noqa: SIM905
+_MADE_INTO_RECORDS = ("DEATH", "PURCHASE", "BUYBACK")
 
 
 class Log(Extractor):
@@ -55,6 +57,8 @@ class Log(Extractor):
             target_key=pl.when(is_illusion).then("illusion_" + target).otherwise(target),
         )
         by_type = {part["log_type"][0]: part for part in log.partition_by("log_type")}
+        for kind in by_type.keys() & _MADE_INTO_RECORDS:
+            few(context, by_type[kind], f"{kind} entries in its log")
         return {"log": log, "log_by_type": by_type}
 
 
@@ -81,7 +85,8 @@ def entries(context: Context, log_type: str) -> pl.DataFrame:
 
 def modifier_entries(context: Context, *names: str) -> pl.DataFrame:
     is_modifier = pl.col("log_type").is_in(["MODIFIER_ADD", "MODIFIER_REMOVE"])
-    return context["log"].filter(pl.col("inflictor_name").is_in(names), is_modifier)
+    rows = context["log"].filter(pl.col("inflictor_name").is_in(names), is_modifier)
+    return few(context, rows, f"entries for {' or '.join(names)}")
 
 
 def killer_of(death: dict[str, Any]) -> int | None:

@@ -1,9 +1,11 @@
 """Buildings, Roshan, the Aegis, Tormentors, shrines and couriers' deaths."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
+from runtime._extract.bounds import timed
 from runtime._extract.columns import Names, by_element, is_any, names_matching, renamed
 from runtime._extract.entities import followed
 from runtime._extract.interface import Context, Extractor, Frames, Queries
@@ -23,9 +25,9 @@ from runtime._match.objectives import (
 from runtime._query.queries import Sample
 
 
-def deaths_of(context: Context, names: Names) -> list[dict[str, Any]]:
+def deaths_of(context: Context, names: Names) -> Iterator[dict[str, Any]]:
     deaths = entries(context, "DEATH")
-    return deaths.filter(names_matching(deaths["target_name"], names)).to_dicts()
+    return timed(context, deaths.filter(names_matching(deaths["target_name"], names)).to_dicts())
 
 
 def side_of(context: Context, unit: str) -> int | None:
@@ -157,7 +159,7 @@ class Shrines(Extractor):
         captures = counted.select("tick", "player_id").rows()
         runes = announced(context, "rune_pickup")
         runes = [event for event in runes if event["value"] == spec.match_ids.wisdom_rune]
-        for tick, slot in captures:
+        for tick, slot in timed(context, captures):
             # A capture may be both counted and announced.
             if event := _announcement(context, [e for e in runes if e["player_id"] == slot], tick):
                 runes.remove(event)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from runtime._events.combat_log import CombatLogEntry
+from runtime._extract.bounds import require_within, timed
 from runtime._extract.interface import Context, Extractor, Frames
 from runtime._extract.log import modifier_entries
 from runtime._match.rows import records_of
@@ -48,8 +49,9 @@ class Reveals(Extractor):
         rows = modifier_entries(context, *semantics)
         full = records_of(CombatLogEntry, context["raw_log"][rows["entry"]])
         windows: dict[tuple[str, str], list[VisionModifierEvent]] = defaultdict(list)
-        unpaired = []
-        for entry, *slots in zip(full, rows["attacker_player"], rows["target_player"], strict=True):
+        unpaired, doubts = [], 0
+        together = zip(full, rows["attacker_player"], rows["target_player"], strict=True)
+        for entry, *slots in timed(context, together):
             key = (entry.inflictor_name, entry.target_name)
             windows[key] = [window for window in windows[key] if window.end_tick is None]
             if entry.log_type == "MODIFIER_ADD":
@@ -59,13 +61,19 @@ class Reveals(Extractor):
                 removal = _Removal(entry, [w for w in windows[key] if _agrees(w, entry)])
                 if not _pair(context, removal):
                     unpaired.append(removal)
+                    doubts += len(removal.candidates)
+                    require_within(context, "match_rows", doubts, "ways to pair its reveals")
         # Each later pairing may leave an earlier removal just one window.
-        while len(left := [r for r in unpaired if not _pair(context, r)]) < len(unpaired):
+        while len(left := _still_unpaired(context, unpaired)) < len(unpaired):
             unpaired = left
         match.vision_modifier_pairing_issues = [_issue(removal) for removal in unpaired]
         for window in match.vision_modifiers:
             if window.close_evidence == "unobserved":
                 _infer_end(context, window)
+
+
+def _still_unpaired(context: Context, removals: list[_Removal]) -> list[_Removal]:
+    return [removal for removal in timed(context, removals) if not _pair(context, removal)]
 
 
 def _opened(

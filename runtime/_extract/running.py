@@ -8,11 +8,18 @@ from typing import Any
 import polars as pl
 
 from grammar.errors import suggestion
+from runtime._errors import ReplayDataError, ReplayError
+from runtime._extract.bounds import require_within, timed
+from runtime._extract.built_in import BUILT_IN
 from runtime._extract.interface import Context, Extractor
 from runtime._query.queries import Changes, Lifecycle, Query, Sample
 
 # The kernel tells a pass's watches apart by the bits of one word, and a query may take two.
 _ENTITY_QUERIES_A_PASS = 30
+_OF_ODD_VALUES = (
+    *(ArithmeticError, LookupError, TypeError, ValueError),
+    *(pl.exceptions.PolarsError, pl.exceptions.PanicException),
+)
 
 
 class Plan:
@@ -64,11 +71,9 @@ class Plan:
                 # This pass met damage that an earlier one skipped, so what that one gave runs on.
                 context._forget()
                 return self.run(context)
-            for extractor in waiting:
+            for extractor in timed(context, waiting):
                 if extractor in answers and all(x in returned for x in self._before(extractor)):
-                    results = _checked(
-                        extractor, extractor.extract(context, answers.pop(extractor))
-                    )
+                    results = _extract(context, extractor, answers.pop(extractor))
                     context._results |= results
                     returned[extractor] = results
         return returned
@@ -97,6 +102,26 @@ def _answer(
         for (extractor, name, _), frame in zip(batch, frames, strict=True):
             answers[extractor][name] = frame
     return answers
+
+
+def _extract(
+    context: Context, extractor: Extractor, frames: dict[str, pl.DataFrame]
+) -> dict[str, Any]:
+    """What fails in a user's extractor is theirs to see. In ours, the replay's values caused it."""
+    if extractor not in BUILT_IN:
+        return _checked(extractor, extractor.extract(context, frames))
+    for name, frame in frames.items():
+        row = "match_rows" if name in extractor._long_answers else "match_records"
+        require_within(context, row, frame.height, f"rows to read for {extractor.provides[0]}")
+    try:
+        return _checked(extractor, extractor.extract(context, frames))
+    except ReplayError:
+        raise
+    except _OF_ODD_VALUES as error:
+        raise ReplayDataError(
+            f"{extractor.provides[0]} cannot be made from the values in this replay and its specs "
+            f"({type(error).__name__}: {error}). Ask for other fields with only="
+        ) from error
 
 
 def _checked(extractor: Extractor, results: Any) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from runtime._extract.bounds import few, timed
 from runtime._extract.interface import Context, Extractor, Frames
 from runtime._extract.snapshots import position_of
 from runtime._match.vision import SmokeEvent, SmokeParticipant
@@ -22,7 +23,7 @@ class Smokes(Extractor):
         )
         # The modifiers may be logged ahead of the use that gave them.
         rows = rows.sort("tick", pl.col("log_type") != "ITEM", maintain_order=True)
-        for entry in rows.iter_rows(named=True):
+        for entry in timed(context, few(context, rows, "entries for smokes").iter_rows(named=True)):
             if entry["log_type"] == "ITEM":
                 smokes.append(_activation(context, entry))
             elif entry["on_real_hero"]:

@@ -32,6 +32,7 @@ class States(Extractor):
     provides = ("snapshots", "intervals", "final_states")
     needs = ("players", "heroes")
     listens_after = ("timeline",)
+    _long_answers = ("heroes", "economy")
 
     def listens(self, context: Context) -> Queries:
         spec, ticks = context.spec, _ticks(context)

@@ -7,6 +7,7 @@ import polars as pl
 
 from runtime._events.clock import round_half_up
 from runtime._events.combat_log import CombatLogEntry
+from runtime._extract.bounds import require_within
 from runtime._extract.columns import plain
 from runtime._extract.interface import Context, Extractor, Frames, Queries, Results
 from runtime._query.queries import CombatLog, Sample
@@ -35,6 +36,7 @@ class Timeline(Extractor):
         *("timeline", "raw_log", "game_clock", "pauses"),
         *("game_start_tick", "post_game_tick", "game_end_tick"),
     )
+    _long_answers = ("log",)
 
     def listens(self, context: Context) -> Queries:
         clock = context.spec.clock
@@ -52,13 +54,17 @@ class Timeline(Extractor):
         if context._replay.error is not None:
             # The last tick may have had more packets, so it has no final state.
             end_tick = max(min(end_tick, last_tick - 1), 0)
+        snapshots = _snapshot_ticks(context, end_tick)
+        intervals = _intervals(context, first_tick, end_tick)
+        sampled = len({*snapshots, *intervals["tick"]})
+        require_within(context, "match_samples", sampled, "ticks at which to sample its players")
         moments = Moments(
             first_tick=first_tick,
             end_tick=end_tick,
             began_late=(clock.game_seconds_at(first_tick) or 0) > 0,
             duration=duration,
-            snapshots=_snapshot_ticks(context, end_tick),
-            intervals=_intervals(context, first_tick, end_tick),
+            snapshots=snapshots,
+            intervals=intervals,
         )
         return {"timeline": moments, "raw_log": _without_unused_columns(log)}
 

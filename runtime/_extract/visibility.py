@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from runtime._extract.bounds import few, require_within
 from runtime._extract.columns import (
     as_of,
     changed,
@@ -27,23 +28,29 @@ class Sightings(Extractor):
     and `sighted_teams` the sides for which the replay says so."""
 
     provides = ("sightings", "sighted_teams")
+    _long_answers = ("words",)
 
     def listens(self, context: Context) -> Queries:
         classes, field = context.spec.match_classes, context.spec.match_fields.visible_units
         return {"words": Changes([classes.radiant_data, classes.dire_data], field, missing_ok=True)}
 
     def extract(self, context: Context, frames: Frames) -> Results:
-        words = frames["words"].select(
-            "tick",
-            side_of_data(context),
-            word=element_of_name(frames["words"]),
-            bits=pl.coalesce("value_uint", pl.col("value_int").reinterpret(signed=False)),
+        words = (
+            frames["words"]
+            .select(
+                "tick",
+                side_of_data(context),
+                word=element_of_name(frames["words"]),
+                bits=pl.coalesce("value_uint", pl.col("value_int").reinterpret(signed=False)),
+            )
+            .drop_nulls()
         )
         before = pl.col("bits").shift(fill_value=0).over("team", "word")
-        flipped = words.select(pl.col("bits") ^ before).to_series().to_numpy().astype("<u8")
-        rows, bits = np.nonzero(
-            np.unpackbits(flipped.view(np.uint8), bitorder="little").reshape(-1, _WORD_BITS)
-        )
+        flipped = words.select(pl.col("bits") ^ before).to_series()
+        count = int(flipped.bitwise_count_ones().cast(pl.Int64).sum())
+        require_within(context, "match_rows", count, "changes in what a side sees")
+        as_bytes = flipped.to_numpy().astype("<u8").view(np.uint8)
+        rows, bits = np.nonzero(np.unpackbits(as_bytes, bitorder="little").reshape(-1, _WORD_BITS))
         flips = words[rows]
         sightings = flips.select("tick", "team").with_columns(
             index=flips["word"].to_numpy() * _WORD_BITS + bits,
@@ -90,6 +97,7 @@ def _renamed(context: Context, frame: pl.DataFrame) -> pl.DataFrame:
 class HeroVisibility(Extractor):
     provides = ("hero_visibility_events",)
     needs = ("sightings", "heroes")
+    _long_answers = ("units",)
 
     def listens(self, context: Context) -> Queries:
         return _units(context, context.spec.match_classes.hero)
@@ -99,6 +107,7 @@ class HeroVisibility(Extractor):
         heroes = heroes.with_columns(player_id=looked_up(own_handle(context), hero_owners(context)))
         moments = _timeline(context, heroes.drop_nulls("player_id"))
         events = changed(moments, _STATES, "index", "serial").rename({"entity_name": "hero_name"})
+        events = few(context, events, "changes in who sees a hero")
         events = events.sort("tick", "player_id", maintain_order=True)
         context.match.hero_visibility_events = list(records_of(HeroVisibilityEvent, events))
 
@@ -106,6 +115,7 @@ class HeroVisibility(Extractor):
 class UnitVisibility(Extractor):
     provides = ("entity_visibility_events",)
     needs = ("sightings",)
+    _long_answers = ("units",)
 
     def listens(self, context: Context) -> Queries:
         return _units(context, "*")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from runtime._events.clock import round_half_up
+from runtime._extract.bounds import timed
 from runtime._extract.cells import cells, heat_map, to_tenths
 from runtime._extract.columns import is_any, of_players, own_handle, renamed
 from runtime._extract.interface import Context, Extractor, Frames, Queries
@@ -32,14 +33,14 @@ class Wards(Extractor):
             frames["wards"], x="x", y="y", z="z", team=fields.team, life=fields.life_state
         )
         placed, departures = _follow(context, rows.with_columns(own_handle(context)).to_dicts())
-        deaths = deaths_of(context, [names.observer, names.sentry])
+        deaths = list(deaths_of(context, [names.observer, names.sentry]))
         # On one tick, a ward that is too young to expire has the first claim to a killer.
         departures.sort(key=lambda d: (d[0], _is_due(context, d[1], d[0])))
         # An entry goes to a ward of the owner that it names, before any other ward can take it.
         for by_owner in (True, False):
             departures = [
                 (tick, ward)
-                for tick, ward in departures
+                for tick, ward in timed(context, departures)
                 if not _explain(context, ward, tick, deaths, by_owner)
             ]
         first_tick = context["timeline"].first_tick

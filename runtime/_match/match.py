@@ -41,6 +41,7 @@ from runtime._match.vision import (
     VisionModifierPairingIssue,
     WardEvent,
 )
+from runtime._state.gaps import Gap
 
 
 @dataclass(repr=False)
@@ -107,6 +108,8 @@ class MatchData:
     draft: list[DraftEvent] = field(default_factory=list)
     draft_timings: list[DraftTiming] = field(default_factory=list)
     """Captains Mode only."""
+    item_slots: dict[str, int] = field(default_factory=dict)
+    """The inventory slot that each of OpenDota's keys, such as `item_neutral`, stands for."""
     cosmetics: dict[str, int] = field(default_factory=dict)
     """The wearer's `player_slot`, by item definition."""
 
@@ -148,12 +151,18 @@ class MatchData:
     extras: dict[str, Any] = field(default_factory=dict)
     """What your own extractors provided, by name."""
     parse_error: str | None = None
-    """Why the replay could not be read to its end. The match then holds only what came before."""
+    """Why some of the replay could not be read. If this is set, the match is partial."""
     truncated_at_tick: int | None = None
-    """The last tick that was read before that."""
+    """The last tick that was read, if the replay could not be read to its end."""
+    gaps: list[Gap] = field(default_factory=list)
+    """What `resume=True` passed over. Events in a gap are missing, so totals are too low."""
+    guesses: dict[str, list[str]] = field(default_factory=dict)
+    """Each type that no spec knows, with the fields that a default decoded."""
 
     def __repr__(self) -> str:
-        cut = "" if self.parse_error is None else f", cut short at tick {self.truncated_at_tick}"
+        cut = "" if self.parse_error is None else ", partial"
+        if self.truncated_at_tick is not None:
+            cut = f", cut short at tick {self.truncated_at_tick}"
         return f"<{type(self).__name__} {self.match_id}: {len(self.players)} players{cut}>"
 
     @property

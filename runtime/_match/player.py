@@ -264,8 +264,10 @@ class ParsedPlayer:
     lane_denies: int | None = None
     lane_total_gold: int | None = None
     lane_total_xp: int | None = None
-    lane_efficiency_pct: int | None = None
+    lane_efficiency: float | None = None
     """Gold earned, against all that one lane's creeps and passive income give."""
+    lane_efficiency_pct: int | None = None
+    """The same in whole per cent."""
     lane_gold_adv: int | None = None
     """Over the opponent of the same role and gold rank."""
     lane_xp_adv: int | None = None
@@ -276,6 +278,7 @@ class ParsedPlayer:
     actions: dict[str, int] = field(default_factory=dict)
     """Orders given, by the order type's number."""
     pings: int | None = None
+    """None only where `only` left it out."""
     connection_log: list[ConnectionEvent] = field(default_factory=list)
 
     def __repr__(self) -> str:

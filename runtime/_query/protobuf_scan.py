@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from runtime._query.frames import nulls
 from runtime._query.protobuf_frames import completed, schema_of, sparse_columns
 
-Integers, Flags = NDArray[np.int64], NDArray[np.bool_]
+Integers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 
 _VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5
 _LONGEST_VARINT, _LONGEST_TAG_OR_SIZE, _SHORT_TAGS = 10, 4, 1 << 14

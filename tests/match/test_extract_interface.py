@@ -29,7 +29,7 @@ def value_of(match, name):
 
 def test_every_field_has_an_extractor():
     provided = {name for extractor in BUILT_IN for name in extractor.provides}
-    assert FIELDS - provided == {"extras", "parse_error", "truncated_at_tick"}
+    assert FIELDS - provided == {"extras", "parse_error", "truncated_at_tick", "gaps", "guesses"}
 
 
 def test_each_extractor_says_all_that_it_needs():

@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache
@@ -10,6 +11,7 @@ import pytest
 from google.protobuf.json_format import MessageToDict
 
 from runtime import decode, encode
+from runtime._bundled import SPECS
 from runtime._export.opendota_api import add_derived
 from runtime._match.economy import StartingItem
 from runtime._messages.protobuf import built_in_protos
@@ -106,13 +108,19 @@ def test_each_player_has_the_keys_that_every_real_one_has():
             assert usual <= player.keys()
 
 
+def test_the_specs_measure_of_a_full_lane_is_the_apis():
+    lanes = tomllib.loads((SPECS / "dota2_match.toml").read_text())["lanes"]
+    for player in real("1781962623_output")["players"]:
+        gold = player["gold_t"][player["times"].index(lanes["seconds"])]
+        assert player["lane_efficiency"] == gold / lanes["full_gold"]["value"]
+
+
 @pytest.mark.parametrize("name", ["1781962623_output", "4080856812_output"])
 def test_the_derived_keys_come_out_as_the_api_had_them(name):
     of_match = {"all_word_counts", "throw", "loss", "comeback", "stomp"}
     of_player = """item_usage item_win tower_kills necronomicon_kills purchase_tpscroll purchase_gem
         purchase_ward_observer purchase_ward_sentry lose abandons actions_per_min"""
-    # In 2018 the API divided by another amount of gold.
-    of_player = of_player.split() + ["lane_efficiency"] * (name == "1781962623_output")
+    of_player = of_player.split()
     theirs, again = real(name), real(name)
     for key in of_match:
         again.pop(key, None)

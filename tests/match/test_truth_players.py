@@ -254,6 +254,7 @@ def test_lanes(match, truth):
         assert [ours.lane_last_hits, ours.lane_denies, ours.lane_total_gold] == at_ten
         assert ours.lane_total_xp == true.history.at("xp", seconds[600])
         assert ours.lane_efficiency_pct == 100 * at_ten[2] // 4948
+        assert ours.lane_efficiency == at_ten[2] / 4948
         assert ours.position_est == true.position
     radiant, dire = (match.players[true.slot] for true in truth.players if true.position == 2)
     assert radiant.lane_gold_adv == radiant.lane_total_gold - dire.lane_total_gold
