@@ -48,7 +48,7 @@ def run(arguments: list[str] | None) -> None:
 
 def _dispatch(arguments: list[str] | None) -> None:
     match sys.argv[1:] if arguments is None else arguments:
-        # These arguments need no check, and setting up every command takes as long as `info`.
+        # These need no check, and Typer takes as long to load its checks as `info` takes to answer.
         case ["info" | "decode" as name, file, *rest] if rest in ([], ["--json"]) and (
             os.path.isfile(file) and not file.startswith("-")
         ):
