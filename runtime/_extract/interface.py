@@ -12,6 +12,7 @@ from runtime._export.parsed_match import ParsedMatch
 from runtime._match.player import ParsedPlayer
 from runtime._query.queries import Query
 from runtime._query.replay import Replay
+from runtime._schema.naming import naming_for
 
 Queries = Mapping[str, Query]
 Frames = Mapping[str, pl.DataFrame]
@@ -73,12 +74,20 @@ class Context:
         """A pass skips the classes that no query names, and any damage in them. So one may get
         further than another, and only what all of them reached is kept."""
         replay = self._replay
-        frames = replay.query(*queries)
+        frames = [self._with_usual_classes(frame) for frame in replay.query(*queries)]
         if self._extent is None or replay.clock.last_tick < self.clock.last_tick:
             self._extent = replay.clock, replay._packet_ticks
         if replay.clock.last_tick > self.clock.last_tick:
             return [frame.filter(pl.col("tick") <= self.clock.last_tick) for frame in frames]
         return frames
+
+    def _with_usual_classes(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """So that a class alias is all that a renamed class needs."""
+        usual = naming_for(self._replay._recording.dialect).usual_classes
+        renames = {name: other for name, other in usual.items() if name != other}
+        if not renames or frame.schema.get("class") != pl.String:
+            return frame
+        return frame.with_columns(pl.col("class").replace(renames))
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._results:

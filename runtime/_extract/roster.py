@@ -124,11 +124,9 @@ def team_data(context: Context, fields: dict[str, Names], **when: Any) -> Sample
 
 
 def side_of_data(context: Context) -> pl.Expr:
-    """The team of each row of a side's data, under whichever alias its class goes."""
-    ids, usual = context.spec.match_ids, context.spec.match_classes.radiant_data
-    aliases = context._replay._recording.dialect.spec["class_aliases"]
-    names = [usual, *(name for name, row in aliases.items() if row["same_as"] == usual)]
-    is_radiant = pl.col("class").cast(pl.String).is_in(names)
+    """The team of each row of a side's data."""
+    ids = context.spec.match_ids
+    is_radiant = pl.col("class") == context.spec.match_classes.radiant_data
     return pl.when(is_radiant).then(ids.radiant).otherwise(ids.dire).cast(pl.Int64).alias("team")
 
 
