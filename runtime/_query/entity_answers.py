@@ -1,9 +1,11 @@
 """Answers to `Changes` and `Lifecycle`."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from grammar.wire import Kind
 from runtime._query.frames import OP_NAMES, VALUE_COLUMNS, BatchFrames
@@ -25,8 +27,11 @@ class LifecycleAnswer(Answer):
     def check(self, names: Names, engine: Engine) -> None:
         names.classes(self.watches[0].classes, missing_ok=self.query.missing_ok)
 
+    def is_idle(self, batch: Batch, engine: Engine) -> bool:
+        return not batch.has_events_for(self.first_watch)
+
     def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
-        events = batch.events[batch.events["mask"] >> self.first_watch & 1 == 1]
+        events = batch.events.compress(batch.events["mask"] >> self.first_watch & 1)
         return frames.lifecycle(replace(batch, events=events))
 
 
@@ -54,15 +59,18 @@ class ChangesAnswer(Answer):
         return not any(map(batch.has_events_for, watches))
 
     def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
-        masks = batch.writes["mask"] >> self.first_watch & 1
-        writes = batch.writes if masks.all() else batch.writes[masks == 1]
+        writes = batch.writes
+        if len(chosen := batch.writes_for(self.first_watch)) < len(writes):
+            writes = writes.take(chosen)
         frame = frames.changes(replace(batch, writes=writes))
         if respelled := self._as_asked(engine):
             frame = frame.with_columns(pl.col("name").replace(respelled))
         if not self._axes:
             return frame
-        rows = [frame.with_columns(event=writes["event"]), *self._positions(batch, engine, frames)]
-        return pl.concat(rows, how="diagonal").sort("event", maintain_order=True).drop("event")
+        events, rows = zip(
+            (writes["event"], frame), *self._positions(batch, engine, frames), strict=True
+        )
+        return pl.concat(rows, how="diagonal")[np.argsort(np.concatenate(events), kind="stable")]
 
     def _as_asked(self, engine: Engine) -> dict[str, str]:
         """The fields that were matched by an alias."""
@@ -74,16 +82,18 @@ class ChangesAnswer(Answer):
         self._labels_seen = len(watchlist.labels)
         return self._respelled
 
-    def _positions(self, batch: Batch, engine: Engine, frames: BatchFrames) -> list[pl.DataFrame]:
+    def _positions(
+        self, batch: Batch, engine: Engine, frames: BatchFrames
+    ) -> Iterator[tuple[NDArray[np.intp], pl.DataFrame]]:
+        """For each axis, the events that move along it, and their rows."""
         trigger, labels, naming = self.first_watch + 1, engine.watchlist.labels, engine.naming
         events = np.flatnonzero(batch.events["mask"] >> trigger & 1)
         written, stands = (Wide(batch, labels, at, events, naming) for at in (trigger, trigger + 1))
-        ops = OP_NAMES.gather(batch.events["op"][events])
-        owners = frames.entities(batch.events[events]).with_columns(ops, event=events)
-        rows = []
         for axis in self._axes:
-            cell, offset = (written.numbers(part, Kind.FLOAT) for part in naming.axes[axis])
-            value = stands.axis(axis).alias(VALUE_COLUMNS[Kind.FLOAT])
-            moved = (cell.is_not_null() | offset.is_not_null()) & value.is_not_null()
-            rows.append(owners.with_columns(value, name=pl.lit(axis)).filter(moved))
-        return rows
+            values, is_known = stands.axis(axis)
+            moved = is_known & written.has(*naming.axes[axis])
+            owners = batch.events.take(events[moved])
+            name = pl.Series("name", [axis]).new_from_index(0, len(owners))
+            value = pl.Series(VALUE_COLUMNS[Kind.FLOAT], values[moved])
+            columns = *frames.entities(owners), name, OP_NAMES.gather(owners["op"]), value
+            yield events[moved], pl.DataFrame(columns)

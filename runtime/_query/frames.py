@@ -49,24 +49,19 @@ class BatchFrames:
         self._shapes = np.zeros(0, np.int64)
 
     def lifecycle(self, batch: Batch) -> pl.DataFrame:
-        self._catch_up()
-        events = batch.events[~np.isin(batch.events["op"], (Op.UPDATE, Op.BASELINE))]
-        return pl.DataFrame([*self._entity_columns(events), OP_NAMES.gather(events["op"])])
+        events = batch.events.compress(~np.isin(batch.events["op"], (Op.UPDATE, Op.BASELINE)))
+        return pl.DataFrame([*self.entities(events), OP_NAMES.gather(events["op"])])
 
     def changes(self, batch: Batch) -> pl.DataFrame:
-        self._catch_up()
         labels, owners = batch.writes["label"], batch.writes["event"]
-        entities = [column.gather(owners) for column in self._entity_columns(batch.events)]
+        entities = self.entities(batch.events.take(owners))
         names = [self._texts[column].gather(labels) for column in ("name", "path")]
         ops = OP_NAMES.gather(batch.events["op"][owners])
         groups = self._groups(batch.values, batch.writes["value"], self._shapes[labels])
         return pl.DataFrame([*entities, *names, ops, *value_columns(groups, len(labels))])
 
-    def entities(self, events: NDArray[Any]) -> pl.DataFrame:
+    def entities(self, events: NDArray[Any]) -> list[pl.Series]:
         self._catch_up()
-        return pl.DataFrame(self._entity_columns(events))
-
-    def _entity_columns(self, events: NDArray[Any]) -> list[pl.Series]:
         numbers = [pl.Series(name, events[name]) for name in ("tick", "index", "serial")]
         return [*numbers, self._texts["class"].gather(events["label"])]
 
@@ -96,6 +91,22 @@ def nulls(dtype: Any, height: int, name: str = "") -> pl.Series:
     return pl.Series(name, [None], dtype).new_from_index(0, height)
 
 
+def spread(pieces: Iterable[tuple[Any, pl.Series]], dtype: Any, height: int) -> pl.Series:
+    """A column with each piece's values in its rows, the later over the earlier, and else null."""
+    pool, positions = pl.Series([None], dtype=dtype), np.zeros(height, np.uint32)
+    for rows, series in pieces:
+        positions[rows] = np.arange(len(pool), len(pool) + len(series))
+        pool = pool.append(series)
+    return pool.rechunk().gather(positions) if len(pool) > 1 else nulls(dtype, height)
+
+
+def with_nulls(name: str, values: NDArray[Any], is_set: NDArray[np.bool_]) -> pl.Series:
+    if is_set.all():
+        return pl.Series(name, values)
+    series = pl.Series(values[is_set])
+    return spread([(is_set, series)], series.dtype, len(values)).alias(name)
+
+
 def typed_series(kind: Kind, values: Any) -> pl.Series:
     """From what a batch's `values.take` gives."""
     if kind is Kind.VECTOR and isinstance(values, np.ndarray):
@@ -115,15 +126,10 @@ def value_columns(groups: Iterable[Group], height: int) -> list[pl.Series]:
             pieces[Kind.BYTES].append((rows[lossy], pl.Series(exact, dtype=pl.Binary)))
         pieces[kind].append((rows, typed_series(kind, values)))
 
-    columns = []
-    for kind, name in VALUE_COLUMNS.items():
-        # Position 0 is the null that rows of other kinds take.
-        pool, positions = pl.Series(name, [None], VALUE_TYPES[kind]), np.zeros(height, np.uint32)
-        for rows, series in pieces[kind]:
-            positions[rows] = np.arange(len(pool), len(pool) + len(rows))
-            pool = pool.append(series)
-        columns.append(pool.gather(positions))
-    return columns
+    return [
+        spread(pieces[kind], VALUE_TYPES[kind], height).alias(name)
+        for kind, name in VALUE_COLUMNS.items()
+    ]
 
 
 def state_frame(entities: Sequence[Entity]) -> pl.DataFrame:

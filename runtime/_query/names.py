@@ -10,7 +10,7 @@ from grammar.wire import Kind
 from runtime._errors import ReplayError, UnknownNameError
 from runtime._schema.nodes import Field, Leaf, Struct, Vector, inner_structs
 from runtime._state.engine import Engine
-from runtime._state.watching import Watch, any_of
+from runtime._state.watching import Watch, any_of, is_plain
 
 _ANY_INDEX = "*"
 _ONE_INDEX = "0000"
@@ -36,21 +36,26 @@ class Names:
         return {name: class_id for class_id, name in self._engine.class_names.items()}
 
     def classes(self, globs: Sequence[str], *, missing_ok: bool = False) -> list[str]:
-        def matching(watch: Watch) -> list[str]:
-            spellings, matches = self._naming.class_spellings, watch.class_pattern.match
-            return [name for name in self._class_ids if any(map(matches, spellings(name)))]
+        def matching(globs: Iterable[str], names: Iterable[str]) -> list[str]:
+            spellings, matches = self._naming.class_spellings, any_of(globs).match
+            return [name for name in names if any(map(matches, spellings(name)))]
 
+        found = matching(globs, self._class_ids)
         for glob in () if missing_ok or not self._engine.has_schema else globs:
-            if glob != "*" and not matching(Watch((glob,))):
+            if glob != "*" and not matching([glob], found):
                 raise UnknownNameError(f"no class matches {glob!r}.{_near(glob, self._class_ids)}")
-        return matching(Watch(tuple(globs)))
+        return found
 
     def fields(self, class_name: str) -> list[Offered]:
-        """Nothing for a class whose send table is broken: decoding says so if it ever matters."""
+        return self._fields(self._struct(class_name), ())
+
+    def _struct(self, class_name: str) -> Struct:
+        """Empty for a class whose send table is broken: decoding says so if it ever matters."""
+        self._engine.recording.source.deadline.check()
         try:
-            return self._fields(self._engine.class_struct(self._class_ids[class_name]), ())
+            return self._engine.class_struct(self._class_ids[class_name])
         except (GrammarError, ReplayError):
-            return []
+            return Struct(class_name, 0)
 
     def has_axis(self, class_name: str, axis: str) -> bool:
         return all(self._first([class_name], part) for part in self._naming.axes[axis])
@@ -61,7 +66,7 @@ class Names:
         """Check that each glob matches something. Returns the kind of those that name one field."""
         names, kinds = self.classes(classes, missing_ok=missing_ok), {}
         for glob in globs if self._engine.has_schema else ():
-            is_literal = not re.search(r"[*?\[]", glob)
+            is_literal = is_plain(glob)
             if glob == "*" or (missing_ok and not is_literal):
                 continue
             found = self._first(names, self._naming.axes.get(glob, (glob,))[0])
@@ -80,9 +85,10 @@ class Names:
     def _first(self, classes: Iterable[str], glob: str) -> Offered | None:
         watch = Watch(fields=(_INDEX_PATTERN.sub(_ONE_INDEX, glob),))
         matches, spellings = watch.field_pattern.match, self._naming.field_spellings
+        heads = watch.heads and {other for head in watch.heads for other in spellings(head)}
         tried = set()  # classes share most of their fields
-        for class_name in classes:
-            for one in self.fields(class_name):
+        for struct in map(self._struct, classes):
+            for one in self._listed(struct, (struct,), heads):
                 if one.name not in tried:
                     if any(map(matches, spellings(one.name.replace(_ANY_INDEX, _ONE_INDEX)))):
                         return one
@@ -95,8 +101,13 @@ class Names:
             self._offered[struct] = list(self._listed(struct, (*outer, struct)))
         return self._offered.get(struct, [])
 
-    def _listed(self, struct: Struct, outer: tuple[Struct, ...]) -> Iterator[Offered]:
+    def _listed(
+        self, struct: Struct, outer: tuple[Struct, ...], heads: set[str] | None = None
+    ) -> Iterator[Offered]:
+        """With `heads`, only those whose names have one of them as their first part."""
         for name, field in zip(struct.names, struct.fields, strict=True):
+            if heads and name.partition(".")[0] not in heads:
+                continue
             node = field.node
             if isinstance(node, Vector):
                 name, node = f"{name}.{_ANY_INDEX}", node.element  # type: ignore[assignment]
@@ -105,7 +116,7 @@ class Names:
                 continue
             for inner in inner_structs(field.node):
                 for one in self._fields(inner, outer):
-                    yield one._replace(name=f"{name}.{one.name}")
+                    yield Offered(f"{name}.{one.name}", one.field, one.leaf)
 
 
 def require_matches(globs: Iterable[str], known: Collection[str], what: str) -> None:

@@ -13,6 +13,7 @@ from runtime._events.clock_reader import ClockReader
 from runtime._query.frames import BatchFrames
 from runtime._query.names import Names
 from runtime._query.queries import Query
+from runtime._query.roster import Roster
 from runtime._state.batch import Batch
 from runtime._state.engine import NEVER, Engine
 from runtime._state.watching import Watch, Watchlist
@@ -30,9 +31,8 @@ class Answer:
     table_writes: Sequence[str] = ()
     first_watch = 0
     """Where its watches stand in the pass's list."""
-    shared_watches: tuple[Watch, ...] = ()
-    """Watches that other answers may have too. The pass has them once, from `first_shared`."""
-    first_shared = 0
+    roster: Roster | None = None
+    """If it wants one. The pass puts one in its place that serves all such answers."""
 
     def __init__(self, query: Query) -> None:
         self.query = query
@@ -61,12 +61,10 @@ class Pass:
         self._empty: dict[Answer, pl.DataFrame] = {}
         self.clock_reader = ClockReader(replay._recording)
         watches = [*self.clock_reader.watches]
-        places: dict[tuple[Watch, ...], int] = {}
+        self._roster = next((answer.roster for answer in answers if answer.roster), None)
+        watches += self._roster.watches if self._roster else ()
         for answer in answers:
-            if answer.shared_watches not in places:
-                places[answer.shared_watches] = len(watches)
-                watches += answer.shared_watches
-            answer.first_shared, answer.first_watch = places[answer.shared_watches], len(watches)
+            answer.first_watch, answer.roster = len(watches), answer.roster and self._roster
             watches += answer.watches
         wanted = [answer.message_ids for answer in answers]
         everything = next((ids for ids in wanted if isinstance(ids, range)), None)
@@ -99,13 +97,15 @@ class Pass:
         done = []
         for answer, frame in zip(self._answers, frames, strict=True):
             if self.clock_reader.watches:
-                times = pl.Series("game_time", clock.game_times(frame["tick"].to_numpy()))
-                frame = frame.insert_column(1, times.fill_nan(None))
+                times = clock.game_times(frame["tick"].to_numpy())
+                frame = frame.insert_column(1, pl.Series("game_time", times, nan_to_null=True))
             done.append(answer.finish(frame, clock))
         return done
 
     def _frames(self, batch: Batch, frames: BatchFrames) -> list[pl.DataFrame]:
         self.clock_reader.read(batch, self._watchlist, 0)
+        if self._roster:
+            self._roster.read(batch, self._watchlist, len(self.clock_reader.watches))
         made = []
         for answer in self._answers:
             if answer in self._empty and answer.is_idle(batch, self._engine):

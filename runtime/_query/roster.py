@@ -5,18 +5,45 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from runtime._messages.dialect import Dialect
-from runtime._query.wide import Wide, first_of
+from runtime._query.frames import with_nulls
+from runtime._query.wide import LARGEST_ID, Wide
+from runtime._schema.naming import naming_for
 from runtime._schema.nodes import Leaf
 from runtime._state.batch import Batch
-from runtime._state.engine import Engine
-from runtime._state.watching import Watch
+from runtime._state.watching import Watch, Watchlist
+
+_TICKS = 2**33  # more than there are, the -1 of sign-on included
+
+
+class _History:
+    """What was told of each handle, and when."""
+
+    def __init__(self) -> None:
+        self.told: list[tuple[int, int, int]] = []
+        """(handle, tick, fact)"""
+        self._sorted = np.zeros((0, 3), np.int64)
+
+    def as_of(self, handles: NDArray[np.int64], ticks: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The latest fact about each handle by its tick, or -1."""
+        if not self.told:
+            return np.full(len(handles), -1)
+        if len(self._sorted) < len(self.told):
+            self._sorted = np.array(sorted(self.told, key=lambda row: row[:2]), np.int64)
+        known, since, facts = self._sorted.T
+        keys = known.searchsorted(known) * _TICKS + since
+        latest = keys.searchsorted(known.searchsorted(handles) * _TICKS + ticks, "right") - 1
+        return np.where((latest >= 0) & (known[latest] == handles), facts[latest], -1)
 
 
 class Roster:
+    """One serves all the samples of a pass."""
+
     def __init__(self, dialect: Dialect) -> None:
         self._settings = settings = dialect.settings("roster")
+        self._naming = naming_for(dialect)
         self.fields = (*settings["player_id"], settings["owner"])
         """What it needs of each entity that it is asked about."""
         self.watches = [
@@ -24,48 +51,31 @@ class Roster:
             Watch(tuple(settings["owners"]), tuple(settings["player_id"]), initial=True),
         ]
         self._heroes: dict[str, int] = {}
-        self._is_hero: list[tuple[int, int, bool]] = []
-        self._player_ids: list[tuple[int, int, int]] = []
+        self._is_hero, self._player_ids = _History(), _History()
 
-    def read(self, batch: Batch, engine: Engine, first_watch: int) -> None:
-        for (_, tick, *_), name, handle in _numbers(batch, engine, first_watch):
+    def read(self, batch: Batch, watchlist: Watchlist, first_watch: int) -> None:
+        for (_, tick, *_), name, handle in _numbers(batch, watchlist, first_watch):
             before, self._heroes[name] = self._heroes.get(name), handle
             if before is not None and before not in self._heroes.values():
-                self._is_hero.append((tick, before, False))
+                self._is_hero.told.append((before, tick, False))
             if before != handle:
-                self._is_hero.append((tick, handle, True))
-        for (_, tick, _, index, serial, *_), _, player in _numbers(batch, engine, first_watch + 1):
-            self._player_ids.append((tick, engine.naming.handle(index, serial), player))
+                self._is_hero.told.append((handle, tick, True))
+        for (_, tick, _, index, serial, *_), _, id_ in _numbers(batch, watchlist, first_watch + 1):
+            self._player_ids.told.append((self._naming.handle(index, serial), tick, id_))
 
-    def columns(self, entities: pl.DataFrame, wide: Wide, engine: Engine) -> list[pl.Series]:
-        ticks = entities["tick"]
-        ids = [wide.numbers(name) for name in self._settings["player_id"]]
-        player_id = _first_id(ids)
-        if player_id.has_nulls() and (owners := wide.numbers(self._settings["owner"])).count():
-            player_id = _first_id([player_id, _as_of(ticks, owners, self._player_ids, pl.Int64)])
-        handles = engine.naming.handle(entities["index"], entities["serial"])
-        is_hero = _as_of(ticks, handles, self._is_hero, pl.Boolean).fill_null(False)
-        return [player_id.alias("player_id"), is_hero.alias("is_real_hero")]
+    def columns(self, events: NDArray[Any], wide: Wide) -> list[pl.Series]:
+        ticks, ids = events["tick"], wide.ids(*self._settings["player_id"])
+        owners = wide.ids(self._settings["owner"])
+        owned = np.flatnonzero((ids < 0) & (owners >= 0))
+        ids[owned] = self._player_ids.as_of(owners[owned], ticks[owned])
+        is_hero = self._is_hero.as_of(self._naming.handle(events["index"], events["serial"]), ticks)
+        return [with_nulls("player_id", ids, ids >= 0), pl.Series("is_real_hero", is_hero == 1)]
 
 
-def _first_id(columns: list[pl.Series]) -> pl.Series:
-    told = [column for column in columns if column.null_count() < len(column)]
-    return first_of([column.set(column < 0, None) for column in told] or columns[:1])
-
-
-def _numbers(batch: Batch, engine: Engine, watch: int) -> Iterator[tuple[Any, str, int]]:
+def _numbers(batch: Batch, watchlist: Watchlist, watch: int) -> Iterator[tuple[Any, str, int]]:
     """(event, field, value) for a watch that has few writes, all of integers."""
-    for event, number, reference, _ in batch.writes[batch.writes_for(watch)].tolist():
-        label = engine.watchlist.labels[number]
+    for event, number, reference, _ in batch.writes.take(batch.writes_for(watch)).tolist():
+        label = watchlist.labels[number]
         if isinstance(label.node, Leaf) and label.node.wire.is_integer:
             value = int(batch.values.take(np.array([reference]), label.node.wire)[0])
-            yield batch.events[event].item(), label.name, min(value, 2**62)
-
-
-def _as_of(ticks: pl.Series, handles: pl.Series, history: list[Any], dtype: Any) -> pl.Series:
-    """What the history's (tick, handle, fact) rows last said of each handle."""
-    told = pl.DataFrame(
-        history, {"tick": pl.Int64, "handle": pl.Int64, "fact": dtype}, orient="row"
-    )
-    asked = pl.DataFrame({"tick": ticks, "handle": handles})
-    return asked.join_asof(told, on="tick", by="handle", check_sortedness=False)["fact"]
+            yield batch.events[event].item(), label.name, min(value, LARGEST_ID)

@@ -4,26 +4,26 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from grammar.text import to_text
 from grammar.wire import Kind
 from runtime._events.clock import GameClock
 from runtime._events.clock_reader import ticks_per_second
-from runtime._query.frames import OP_NAMES, VALUE_TYPES, BatchFrames
+from runtime._query.frames import OP_NAMES, VALUE_TYPES, BatchFrames, nulls, with_nulls
 from runtime._query.names import Names
 from runtime._query.passes import Answer, look_ahead
 from runtime._query.queries import Sample, as_tick, as_tuple
 from runtime._query.roster import Roster
-from runtime._query.wide import ColumnNames, Wide, first_of
+from runtime._query.wide import Column, ColumnNames, Wide
 from runtime._schema.naming import naming_for
 from runtime._state.batch import Batch, Op
 from runtime._state.engine import NEVER, Engine
-from runtime._state.watching import Watch
+from runtime._state.tables import key_in
+from runtime._state.watching import Watch, any_of
 
 if TYPE_CHECKING:
     from runtime._query.replay import Replay
@@ -72,12 +72,14 @@ class SampleAnswer(Answer):
         dialect = replay._recording.dialect
         self._naming = naming = naming_for(dialect)
         self._classes, self._fields = as_tuple(query.classes), as_tuple(query.fields)
-        self._asked = Watch(fields=self._fields).field_pattern
+        self._asked = any_of(self._fields, and_inside=True)
         self._names, self._kinds = ColumnNames(_OWN_COLUMNS), dict[str, Kind]()
-        self._roster = Roster(dialect) if dialect.settings("roster") else None
+        self._schema_names: Names | None = None
+        self._looked_up: set[str] = set()
+        self.roster = Roster(dialect) if dialect.settings("roster") else None
         needed = naming.with_parts(self._fields)
-        if self._roster:
-            needed += (naming.name_index, *self._roster.fields)
+        if self.roster:
+            needed += (naming.name_index, *self.roster.fields)
             self.tables = [naming.entity_names]
         if query.on_change is None:
             watches = [
@@ -90,21 +92,15 @@ class SampleAnswer(Answer):
             watches = [trigger, Watch(self._classes, needed, True, lifecycle=True, updates=False)]
         self._reporting = len(watches) - 1
         self.watches = watches
-        self.shared_watches = tuple(self._roster.watches) if self._roster else ()
 
     def check(self, names: Names, engine: Engine) -> None:
-        missing_ok = self.query.missing_ok
-        if not missing_ok:
+        self._schema_names = names
+        if not self.query.missing_ok:
             names.kinds(self._classes, as_tuple(self.query.on_change, ()))
-        kinds = names.kinds(self._classes, self._fields, missing_ok=missing_ok)
-        self._kinds = {self._names.of(name, kind): kind for name, kind in kinds.items()}
+            self._look_up(self._fields)
 
     def is_idle(self, batch: Batch, engine: Engine) -> bool:
-        if batch.has_events_for(self.first_watch + self._reporting):
-            return False
-        if self._roster:
-            self._roster.read(batch, engine, self.first_shared)
-        return True
+        return not batch.has_events_for(self.first_watch + self._reporting)
 
     def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
         watch = self.first_watch + self._reporting
@@ -112,57 +108,57 @@ class SampleAnswer(Answer):
         if self.query.on_change is not None:
             was_triggered = batch.events["mask"] >> self.first_watch & 1 == 1
             chosen &= was_triggered | (batch.events["op"] != Op.BASELINE)
-        events = np.flatnonzero(chosen)
-        wide = Wide(batch, engine.watchlist.labels, watch, events, self._naming)
-        entities, ops = frames.entities(batch.events[events]), batch.events["op"][events]
+        positions = np.flatnonzero(chosen)
+        events = batch.events if chosen.all() else batch.events.take(positions)
+        wide = Wide(batch, engine.watchlist.labels, watch, positions, self._naming)
+        columns = frames.entities(events)
         if self.query.on_change is None:
-            columns = [pl.Series("active", ops == Op.SAMPLE)]
+            columns.append(pl.Series("active", events["op"] == Op.SAMPLE))
         else:
-            columns = [OP_NAMES.gather(ops)]
-        if self._roster:
-            self._roster.read(batch, engine, self.first_shared)
-            columns += [
-                self._entity_names(wide, engine),
-                *self._roster.columns(entities, wide, engine),
-            ]
-        return entities.hstack([*columns, *self._field_columns(wide)])
+            columns.append(OP_NAMES.gather(events["op"]))
+        if self.roster:
+            columns += [self._entity_names(wide, engine), *self.roster.columns(events, wide)]
+        return pl.DataFrame([*columns, *self._field_columns(wide)])
 
     def finish(self, frame: pl.DataFrame, clock: GameClock) -> pl.DataFrame:
         """A field that was asked for by name has its column even while no entity has a value."""
-        absent = {name: kind for name, kind in self._kinds.items() if name not in frame.columns}
-        frame = frame.with_columns(pl.lit(None, VALUE_TYPES[k]).alias(n) for n, k in absent.items())
-        patterns = [Watch(fields=(glob,)).field_pattern for glob in self._fields]
+        there = set(frame.columns)
+        self._look_up([glob for glob in self._fields if glob not in there])
+        absent = (name for name in self._kinds if name not in there)
+        frame = frame.hstack([nulls(VALUE_TYPES[self._kinds[n]], len(frame), n) for n in absent])
+        patterns = [any_of([glob], and_inside=True) for glob in self._fields]
 
         def order(name: str) -> tuple[int, str]:
             plain = name.partition(" (")[0]
-            return next(
-                (i for i, one in enumerate(patterns) if one.match(plain)), len(patterns)
-            ), name
+            asked = (at for at, pattern in enumerate(patterns) if pattern.match(plain))
+            return next(asked, len(patterns)), name
 
         own = [name for name in frame.columns if name in _OWN_COLUMNS]
         rest = sorted(set(frame.columns) - set(own), key=order)
         return frame[[*own, *rest]]
 
-    def _entity_names(self, wide: Wide, engine: Engine) -> pl.Series:
-        indices, table = (
-            wide.numbers(self._naming.name_index),
-            engine.table(self._naming.entity_names),
-        )
-        rows = table.rows if table else {}
-        keys = {i: str(to_text(rows[i].key)) for i in indices.unique().to_list() if i in rows}
-        if not keys:
-            return wide.nulls(pl.String).alias("entity_name")
-        return indices.replace_strict(keys, default=None, return_dtype=pl.String).alias(
-            "entity_name"
-        )
+    def _look_up(self, globs: Sequence[str]) -> None:
+        """It can take the fields of every class, so it waits for as long as it may."""
+        if self._schema_names and (new := [g for g in globs if g not in self._looked_up]):
+            self._looked_up.update(new)
+            kinds = self._schema_names.kinds(self._classes, new, missing_ok=self.query.missing_ok)
+            self._kinds |= {self._names.of(name, kind): kind for name, kind in kinds.items()}
 
-    def _field_columns(self, wide: Wide) -> list[pl.Series]:
-        pieces: dict[str, list[pl.Series]] = defaultdict(list)
-        for axis in self._naming.axes:
-            if axis in self._kinds and axis not in wide.columns:
-                pieces[axis].append(wide.axis(axis))
+    def _entity_names(self, wide: Wide, engine: Engine) -> pl.Series:
+        indices, places = np.unique(wide.ids(self._naming.name_index), return_inverse=True)
+        table = engine.table(self._naming.entity_names) if indices.max(initial=-1) >= 0 else None
+        keys = [key_in(table, index) for index in indices.tolist()]
+        names = [None if key is None else str(key) for key in keys]
+        return pl.Series("entity_name", names, pl.String).gather(places)
+
+    def _field_columns(self, wide: Wide) -> Iterator[pl.Series]:
+        for axis, parts in self._naming.axes.items():
+            if axis in self._fields and axis not in wide.columns and wide.has(*parts).any():
+                yield with_nulls(self._names.of(axis, Kind.FLOAT), *wide.axis(axis))
+        pieces: dict[str, list[Column]] = defaultdict(list)
         for name, columns in wide.columns.items():
             asked = next(filter(self._asked.match, self._naming.field_spellings(name)), None)
-            for kind, column in columns if asked else ():
-                pieces[self._names.of(asked or name, kind)].append(column)
-        return [first_of(columns).alias(name) for name, columns in pieces.items()]
+            for column in columns if asked else ():
+                pieces[self._names.of(asked or name, column.wire.kind)].append(column)
+        for name, columns in pieces.items():
+            yield wide.series(columns).alias(name)

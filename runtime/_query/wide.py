@@ -1,19 +1,31 @@
-"""A batch's writes as a table with a row an event and a column a field."""
+"""A batch's writes as a table with a row an event and a column a field.
+
+The work is NumPy's: Polars takes a tenth of a millisecond for any expression, however few its rows.
+"""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from grammar.wire import Kind, Wire
-from runtime._query.frames import VALUE_TYPES, nulls, typed_series
+from runtime._query.frames import spread, typed_series
 from runtime._schema.naming import Naming
 from runtime._schema.nodes import Leaf
 from runtime._state.batch import Batch
 from runtime._state.watching import Label
+
+Mask = NDArray[np.bool_]
+LARGEST_ID = 2**62
+
+
+class Column(NamedTuple):
+    wire: Wire
+    references: NDArray[np.int64]
+    is_set: Mask
 
 
 class Wide:
@@ -27,55 +39,75 @@ class Wide:
         events: NDArray[Any],
         naming: Naming,
     ) -> None:
-        self._naming, self.height = naming, len(events)
-        row_of_event = np.full(len(batch.events), -1)
-        row_of_event[events] = np.arange(len(events))
-        chosen: Any = batch.writes_for(watch)
-        chosen = slice(None) if len(chosen) == len(batch.writes) else chosen
-        rows = row_of_event[batch.writes["event"][chosen]]
-        references, numbers = batch.writes["value"][chosen], batch.writes["label"][chosen]
-        if not (wanted := rows >= 0).all():
-            rows, references, numbers = rows[wanted], references[wanted], numbers[wanted]
+        self._values, self._naming, self.height = batch.values, naming, len(events)
+        writes = batch.writes
+        if len(chosen := batch.writes_for(watch)) < len(writes):
+            writes = writes.take(chosen)
 
         # Each class has labels of its own, and those of one name and shape share a column.
         shapes: dict[tuple[str, Kind, tuple[Kind, ...]], tuple[int, Wire]] = {}
-        shape_of = np.zeros(len(labels), np.int32)
+        numbers, width = np.ascontiguousarray(writes["label"]), self.height + 1
+        column_start = np.zeros(len(labels), np.intp)
         for number in np.flatnonzero(np.bincount(numbers)).tolist():
             if isinstance(leaf := labels[number].node, Leaf):
                 key = labels[number].name, leaf.wire.kind, leaf.wire.parts
-                shape_of[number] = shapes.setdefault(key, (len(shapes), leaf.wire))[0]
-        owners = shape_of[numbers].astype(np.uint16 if len(shapes) < 2**16 else np.uint32)
-        ends = np.cumsum(np.bincount(owners, minlength=len(shapes)))
-        groups = np.split(np.argsort(owners, kind="stable"), ends[:-1])
+                column_start[number] = width * shapes.setdefault(key, (len(shapes), leaf.wire))[0]
+        row_of_event = np.full(len(batch.events), self.height)  # a spare row, for the unwanted
+        row_of_event[events] = np.arange(self.height)
+        cells = column_start.take(numbers) + row_of_event.take(writes["event"])
+        references, is_set = (np.zeros((len(shapes), width), t) for t in (np.int64, np.bool_))
+        references.ravel()[cells], is_set.ravel()[cells] = writes["value"], True
 
-        every_row = np.arange(self.height)
-        self.columns: dict[str, list[tuple[Kind, pl.Series]]] = defaultdict(list)
-        for ((name, kind, _), (_, wire)), group in zip(shapes.items(), groups, strict=False):
-            values = typed_series(kind, batch.values.take(references[group], wire))
-            if not np.array_equal(own_rows := rows[group], every_row):
-                positions = np.full(self.height, len(group), np.uint32)
-                positions[own_rows] = np.arange(len(group))
-                values = values.append(nulls(values.dtype, 1)).rechunk().gather(positions)
-            self.columns[name].append((kind, values))
+        self.columns: dict[str, list[Column]] = defaultdict(list)
+        for (name, _, _), (at, wire) in shapes.items():
+            self.columns[name].append(Column(wire, references[at, :-1], is_set[at, :-1]))
 
-    def numbers(self, name: str, kind: Kind = Kind.INT) -> pl.Series:
-        """The field under any of its names, as numbers of one kind. All null if it is not there."""
-        spellings = self._naming.field_spellings(name)
-        found = [s for n in spellings for _, s in self.columns.get(n, ()) if s.dtype.is_numeric()]
-        dtype = VALUE_TYPES[kind]
-        return first_of([s.cast(dtype, strict=False) for s in found] or [self.nulls(dtype)])
+    def series(self, columns: Sequence[Column]) -> pl.Series:
+        """Of one kind. Each row has the value of the first that is set there."""
+        pieces = [(rows, typed_series(kind, values)) for kind, rows, values in self._set(columns)]
+        if len(pieces) == 1 and len(pieces[0][1]) == self.height:
+            return pieces[0][1]
+        return spread(pieces[::-1], pieces[0][1].dtype, self.height)
 
-    def axis(self, axis: str) -> pl.Series:
-        parts = (self.numbers(name, Kind.FLOAT) for name in self._naming.axes[axis])
-        return self._naming.coordinate(*parts).alias(axis)
+    def ids(self, *names: str) -> NDArray[np.int64]:
+        """In each row, the first of these fields that holds an integer from 0 up. Else -1."""
+        ids = np.full(self.height, -1)
+        columns = [column for column in self._named(*names) if column.wire.is_integer]
+        for kind, rows, values in self._set(columns[::-1]):
+            numbers = np.asarray(values, np.uint64 if kind is Kind.UINT else np.int64)
+            told = np.minimum(numbers, LARGEST_ID).astype(np.int64)
+            ids[rows] = np.where(told < 0, ids[rows], told)
+        return ids
 
-    def nulls(self, dtype: Any) -> pl.Series:
-        return nulls(dtype, self.height)
+    def has(self, *names: str) -> Mask:
+        """Where any of these fields holds a number."""
+        found = [column.is_set for column in self._named(*names) if column.wire.is_number]
+        return np.logical_or.reduce(found) if found else np.zeros(self.height, np.bool_)
 
+    def axis(self, axis: str) -> tuple[NDArray[np.float64], Mask]:
+        """World coordinates, and where both of their fields are set."""
+        cell, offset = self._naming.axes[axis]
+        with np.errstate(all="ignore"):
+            values = self._naming.coordinate(self._floats(cell), self._floats(offset))
+        return values, self.has(cell) & self.has(offset)
 
-def first_of(columns: Sequence[pl.Series]) -> pl.Series:
-    """In each row, the first value that is not null."""
-    return columns[0] if len(columns) == 1 else pl.select(pl.coalesce(columns)).to_series()
+    def _floats(self, name: str) -> NDArray[np.float64]:
+        floats = np.zeros(self.height)
+        columns = [column for column in self._named(name) if column.wire.is_number]
+        for _, rows, values in self._set(columns[::-1]):
+            floats[rows] = values
+        return floats
+
+    def _named(self, *names: str) -> list[Column]:
+        """Under any of their spellings."""
+        spellings = (one for name in names for one in self._naming.field_spellings(name))
+        return [column for one in spellings for column in self.columns.get(one, ())]
+
+    def _set(self, columns: Sequence[Column]) -> Iterator[tuple[Kind, Any, Any]]:
+        """Each one's kind, the rows in which it is set, and its values there."""
+        for wire, references, is_set in columns:
+            rows = slice(None) if is_set.all() else np.flatnonzero(is_set)
+            yield wire.kind, rows, self._values.take(references[rows], wire)
 
 
 class ColumnNames:

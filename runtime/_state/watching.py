@@ -4,17 +4,43 @@ import fnmatch
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from grammar.field_paths import Path
 from runtime._schema.naming import Naming
 from runtime._schema.nodes import Leaf, Node, Pointer, Struct, child_name
 
+_WILDCARD = re.compile(r"[*?\[]")
 
-def any_of(globs: Sequence[str]) -> re.Pattern[str]:
-    return re.compile("|".join(map(fnmatch.translate, globs)) or "(?!)")
+
+def is_plain(glob: str) -> bool:
+    return not _WILDCARD.search(glob)
+
+
+class Globs:
+    """Most are plain names, for which compiling a pattern would cost more than all the matching.
+    With `and_inside`, each also matches the dotted names that go on from what it matches."""
+
+    def __init__(self, globs: Sequence[str], and_inside: bool) -> None:
+        self._plain = {*filter(is_plain, globs)}
+        self._starts = tuple(f"{name}." for name in self._plain if and_inside)
+        wild = [glob for glob in globs if glob not in self._plain]
+        wild += [f"{glob}.*" for glob in wild if and_inside and not glob.endswith("*")]
+        self._pattern = re.compile("|".join(map(fnmatch.translate, wild)) or "(?!)")
+
+    def match(self, name: str) -> bool:
+        return (
+            name in self._plain or name.startswith(self._starts) or bool(self._pattern.match(name))
+        )
+
+
+_globs = lru_cache(maxsize=1024)(Globs)
+
+
+def any_of(globs: Iterable[str], *, and_inside: bool = False) -> Globs:
+    return _globs(tuple(globs), and_inside)
 
 
 @dataclass(frozen=True)
@@ -38,21 +64,27 @@ class Watch:
     """End the batch with any packet that it has something from."""
 
     @cached_property
-    def class_pattern(self) -> re.Pattern[str]:
+    def class_pattern(self) -> Globs:
         return any_of(self.classes)
 
     @cached_property
-    def field_pattern(self) -> re.Pattern[str]:
-        return any_of([*self.fields, *(f"{glob}.*" for glob in self.fields)])
+    def field_pattern(self) -> Globs:
+        return any_of(self.fields, and_inside=True)
 
     @cached_property
     def _literal_starts(self) -> list[str]:
-        return [re.split(r"[*?\[]", f"{glob}.")[0] for glob in self.fields]
+        return [*{_WILDCARD.split(f"{glob}.")[0] for glob in self.fields}]
+
+    @cached_property
+    def heads(self) -> set[str] | None:
+        """The first parts of the names that it can match, unless a wildcard leaves that open."""
+        heads = {glob.partition(".")[0] for glob in self.fields}
+        return heads if all(map(is_plain, heads)) else None
 
     def wants(self, name: str, node: Node) -> bool:
         """For a leaf, whether it matches. For anything else, whether something in it might."""
         if isinstance(node, Leaf):
-            return self.field_pattern.match(name) is not None
+            return self.field_pattern.match(name)
         prefix = f"{name}."
         return any(s.startswith(prefix) or prefix.startswith(s) for s in self._literal_starts)
 
@@ -105,6 +137,12 @@ class Watchlist:
         self.on_trigger = _mask([watch.triggers for watch in watches])
         self.on_sample = _mask([bool(watch.schedule) for watch in watches])
         self.pausing = _mask([watch.pauses for watch in watches])
+        self._for_any_head = _mask([watch.heads is None for watch in watches])
+        self._for_head: dict[str, int] = defaultdict(int)
+        for position, watch in enumerate(watches):
+            for head in watch.heads or ():
+                self._for_head[head] |= 1 << position
+        self._candidates: dict[str, int] = {}
 
     def samples(self, after: int, through: int) -> list[tuple[int, int]]:
         """(tick, mask), by rising tick."""
@@ -139,19 +177,34 @@ class Watchlist:
                 inner = Label(label.class_name, label.path, label.name, variant, label.mask)
                 children.append(self._add(inner))
             return children
-        wanted = label.mask & self.with_fields
-        watches = [(1 << i, watch) for i, watch in enumerate(self.watches) if wanted >> i & 1]
+        wanted, candidates = label.mask & self.with_fields, self._candidates
         count = len(node.fields) if isinstance(node, Struct) else max(2 * position, 8)
         for at in range(len(children), count):
-            child = node.fields[at].node if isinstance(node, Struct) else node.element
             name = child_name(label.name, node, at)
-            mask = 0
-            for spelling in self.naming.field_spellings(name):
-                for bit, watch in watches:
-                    mask |= bit if watch.wants(spelling, child) else 0
+            if name not in candidates:
+                candidates[name] = self._by_head(name)
+            if mask := candidates[name] & wanted:
+                child = node.fields[at].node if isinstance(node, Struct) else node.element
+                mask = self._wanting(mask, name, child)
             path = (*label.path, at)
             children.append(mask and self._add(Label(label.class_name, path, name, child, mask)))
         return children
+
+    def _by_head(self, name: str) -> int:
+        """The watches that the name's first part does not rule out, as it does for most names."""
+        mask = self._for_any_head
+        for head in self.naming.field_spellings(name.partition(".")[0]):
+            mask |= self._for_head.get(head, 0)
+        return mask
+
+    def _wanting(self, among: int, name: str, node: Node) -> int:
+        mask, spellings = 0, self.naming.field_spellings(name)
+        while among:
+            position = among.bit_length() - 1
+            among ^= 1 << position
+            for spelling in spellings:
+                mask |= self.watches[position].wants(spelling, node) << position
+        return mask
 
     def _add(self, label: Label) -> int:
         self.labels.append(label)
