@@ -1,24 +1,12 @@
 """Time demogram beside its peers: python -m benchmarks.compare REPLAY"""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from benchmarks.peers import python_with
-from benchmarks.timing import demogram, medians, run_once, timed_call
-
-PEER_CALLS = {
-    "gem": ("from gem.parser import ReplayParser", "ReplayParser(path).parse()"),
-    "manta": ("from python_manta import Parser", "Parser(path).parse(parser_info=True)"),
-}
-
-
-MATCH_CALLS = {
-    "demogram": ("from runtime.decode import parse", "parse(path)"),
-    "gem": ("from gem import parse", "parse(path)"),
-}
+from benchmarks.calls import GEM_MATCH, MATCH, PEERS_DECODE
+from benchmarks.timing import demogram, medians, run_once
 
 
 def compare(
@@ -30,15 +18,14 @@ def compare(
     ] = False,
 ) -> None:
     """Decode REPLAY with each parser in turn, and print the medians and their ratios to ours."""
-    if unknown := set(peer or ()) - PEER_CALLS.keys():
+    if unknown := set(peer or ()) - PEERS_DECODE.keys():
         raise typer.BadParameter(f"no such peer: {', '.join(unknown)}")
     commands = {"demogram": demogram("decode", replay, "--json")}
     run_once(commands["demogram"])  # so that the kernel is compiled, and the file is in memory
-    for name in () if match else peer or PEER_CALLS:
-        commands[name] = timed_call(python_with(name), *PEER_CALLS[name], replay)
+    for name in () if match else peer or PEERS_DECODE:
+        commands[name] = PEERS_DECODE[name].on(replay)
     if match:
-        pythons = {"demogram": Path(sys.executable), "gem": python_with("gem")}
-        commands = {name: timed_call(pythons[name], *MATCH_CALLS[name], replay) for name in pythons}
+        commands = {"demogram": MATCH.on(replay), "gem": GEM_MATCH.on(replay)}
 
     timings = medians(commands, runs)
     ours = timings["demogram"]

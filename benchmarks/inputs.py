@@ -3,6 +3,7 @@
 import bz2
 import subprocess
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
@@ -29,7 +30,7 @@ Unpacked = tuple[int, int, bytes]
 
 def stretched(recording: Path, loops: int = MATCH_LOOPS) -> Path:
     """A short Dota recording whose deltas come again and again, at later ticks."""
-    return _rewritten(f"stretched_{loops}.dem", recording, lambda *read: _looped(*read, loops))
+    return _rewritten(f"stretched_{loops}.dem", recording, partial(_looped, loops))
 
 
 def with_build_num(recording: Path) -> Path:
@@ -83,12 +84,12 @@ def _rewritten(
     return path
 
 
-def _looped(composer: Composer, records: list[Unpacked], loops: int) -> Iterator[Unpacked]:
+def _looped(loops: int, composer: Composer, records: list[Unpacked]) -> Iterator[Unpacked]:
     dialect, ids = composer.dialect, composer.ids
     opening = 1 + [kind for kind, _, _ in records].index(ids[RecordRole.FULL_PACKET])
     for kind, tick, payload in records[:opening]:
         if kind == ids[RecordRole.SIGNON_PACKET]:
-            messages = (_with_build(dialect, one) for one in _messages(dialect, payload))
+            messages = [_with_build(dialect, one) for one in _messages(dialect, payload)]
             payload = _packet(composer, messages)
         yield kind, tick, payload
     kind = ids[RecordRole.PACKET]

@@ -14,34 +14,41 @@ ROOT = Path(__file__).resolve().parents[1]
 Command = Sequence[str | Path]
 
 _TIMED = """
-import json, sys, time
+import json, statistics, sys, time
 {imports}
-path = sys.argv[1]
-start = time.perf_counter()
-{call}
-print(json.dumps({{"seconds": time.perf_counter() - start}}))
+path, seconds = sys.argv[1], []
+for _ in range(1 + {warm_runs}):
+    start = time.perf_counter()
+    {call}
+    seconds.append(time.perf_counter() - start)
+print(json.dumps({{"seconds": statistics.median(seconds[-{warm_runs}:])}}))
 """
 
 
 class Timing(NamedTuple):
     seconds: float
-    """Of the work itself, as the process reports it."""
+    """Of the work itself, as the process reports it. If it does not, of the process."""
     process_seconds: float
     mebibytes: float
 
 
-def timed_call(python: str | Path, imports: str, call: str, path: Path) -> Command:
-    """A process that runs one statement on `path`, and reports how long that took."""
-    return [python, "-c", _TIMED.format(imports=imports, call=call), path]
+def timed_call(
+    python: str | Path, imports: str, call: str, path: Path, warm_runs: int = 0
+) -> Command:
+    """A process that runs one statement on `path`, and reports how long that took. With
+    `warm_runs`, it reports the median of so many more runs instead."""
+    return [python, "-c", _TIMED.format(imports=imports, call=call, warm_runs=warm_runs), path]
 
 
 def demogram(*arguments: str | Path) -> Command:
     return [sys.executable, "-m", "runtime", *arguments]
 
 
-def run_once(command: Command) -> Timing:
+def run_once(command: Command, **variables: str) -> Timing:
+    # An installed package has its bytecode, so a checkout must be let to keep it too.
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", **variables}
     start = time.perf_counter()
-    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, env=environment) as process:
         output = process.stdout.read() if process.stdout else b""
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -49,7 +56,8 @@ def run_once(command: Command) -> Timing:
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Timing(json.loads(output.splitlines()[-1])["seconds"], elapsed, peak)
+    last = output.rstrip().rpartition(b"\n")[2]
+    return Timing(json.loads(last)["seconds"] if b'"seconds"' in last else elapsed, elapsed, peak)
 
 
 def medians(commands: Mapping[str, Command], runs: int) -> dict[str, Timing]:

@@ -1,0 +1,56 @@
+"""The jobs that the benchmarks time, as each parser's users would write them."""
+
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.peers import python_with
+from benchmarks.timing import Command, timed_call
+
+
+class Call(NamedTuple):
+    peer: str | None
+    imports: str
+    statement: str
+
+    def on(self, path: Path, warm_runs: int = 0) -> Command:
+        python = python_with(self.peer) if self.peer else sys.executable
+        return timed_call(python, self.imports, self.statement, path, warm_runs)
+
+
+def _ours(statement: str) -> Call:
+    return Call(None, "import bz2; import runtime.decode as decode", statement)
+
+
+def _on_an_open_replay(expression: str) -> Call:
+    return _ours(f"with decode.open(path) as replay: replay.{expression}")
+
+
+DECODE = _on_an_open_replay("error")
+PEERS_DECODE = {
+    "gem": Call("gem", "from gem.parser import ReplayParser", "ReplayParser(path).parse()"),
+    "manta": Call(
+        "manta", "from python_manta import Parser", "Parser(path).parse(parser_info=True)"
+    ),
+}
+UNPACK_THEN_DECODE = _ours("decode.open(bz2.decompress(open(path, 'rb').read())).error")
+
+MATCH = _ours("decode.parse(path)")
+GEM_MATCH = Call("gem", "from gem import parse", "parse(path)")
+
+HEROES = _on_an_open_replay("sample('CDOTA_Unit_Hero_*', ['x', 'y'], every=30)")
+
+# The recording has a packet at every third tick, and boon has rows for those.
+TROOPERS = _on_an_open_replay(
+    "sample(['CNPC_Trooper', 'CNPC_TrooperBoss'], "
+    "['x', 'y', 'z', 'm_iTeamNum', 'm_iLane', 'm_iHealth', 'm_iMaxHealth'], "
+    "ticks=range(7244, 8862, 3))"
+)
+BOON_TROOPERS = Call("boon", "from boon import Demo", "Demo(path, preload=False).troopers")
+
+PLAYERS = _on_an_open_replay("sample('CCSPlayerPawn', ['x', 'y', 'z'], every=1)")
+DEMOPARSER2_PLAYERS = Call(
+    "demoparser2",
+    "from demoparser2 import DemoParser",
+    "DemoParser(path).parse_ticks(['X', 'Y', 'Z'])",
+)
