@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+from contextlib import suppress
 from typing import Any, cast
 
 import numpy as np
@@ -16,13 +17,20 @@ _Fields: Any = np.ctypeslib.as_ctypes_type(cast(Any, MACHINE))
 _FIRST_SIZE = 1024
 _GOING_ON = frozenset((Status.FULL, Status.BUSY))
 _LARGE = 1 << 18
+# These fill up from their start, and most of what that costs is the first touch of each page. So
+# once large, they take room that they will seldom outgrow, in huge pages.
+_FILLING, _AMPLE = ("data", "heap", "events", "writes"), 16 << 20
 
 
-def _zeros(size: int) -> NDArray[np.uint8]:
+def _zeros(size: int, in_huge_pages: bool) -> NDArray[np.uint8]:
     """Much of a large buffer is never touched, and a mapping costs only where it is."""
     if size < _LARGE:
         return np.zeros(size, np.uint8)
-    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), np.uint8)
+    mapping = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    if in_huge_pages and hasattr(mmap, "MADV_HUGEPAGE"):
+        with suppress(OSError):
+            mapping.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(mapping, np.uint8)
 
 
 class Buffer:
@@ -51,9 +59,12 @@ class Buffer:
         most = self._byte_limit // self.array.itemsize
         if size > most:
             raise OverLimit(f"decoding needs more for its {self._name} than limits.buffer_bytes")
-        count, old = min(max(size, 2 * len(self.array)), most), self.array.view(np.uint8)
+        count, old = max(size, 2 * len(self.array)), self.array.view(np.uint8)
+        if (is_filling := self._name in _FILLING) and count * self.array.itemsize >= _LARGE:
+            count = max(count, _AMPLE // self.array.itemsize)
+        count = min(count, most)
         try:
-            grown = _zeros(count * self.array.itemsize)
+            grown = _zeros(count * self.array.itemsize, is_filling)
         except (MemoryError, OSError):
             raise OverLimit(
                 f"there is no memory for the {self._name}, though limits.buffer_bytes allows it"
@@ -67,18 +78,28 @@ class Buffer:
 
     def append(self, items: Any) -> int:
         """Returns the index of the first."""
-        first = self.used
-        self.reserve(first + len(items))
-        self.array[first : first + len(items)] = items
-        self.used += len(items)
+        self.put(first := self.extend(len(items)), items)
         return first
+
+    def extend(self, count: int) -> int:
+        """By so many items, which are still to be put. Returns the index of the first."""
+        first = self._header.used
+        self.reserve(first + count)
+        self._header.used = first + count
+        return first
+
+    def put(self, first: int, items: Any) -> None:
+        target = self.array[first : first + len(items)]
+        if isinstance(items, np.ndarray) and items.dtype == target.dtype:
+            # NumPy would copy a struct member by member.
+            target, items = target.view(np.uint8), np.ascontiguousarray(items).view(np.uint8)
+        target[:] = items
 
     def take(self) -> NDArray[Any]:
         """A copy of the contents, leaving the buffer empty."""
         if not (used := self._header.used):
             return self._nothing
         self._header.used = 0
-        # NumPy would copy a struct member by member.
         return self.array[:used].view(np.uint8).copy().view(self.array.dtype)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import accumulate
+from struct import Struct as Packing
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from runtime._schema.nodes import Leaf, Node, Pointer, Struct, Vector
 
 # A declared size is only a first capacity, and a larger one is not worth believing.
 _LARGEST_EXPECTED_SIZE = 64
+_PACK_NODE = Packing("".join(NODE[name].char for name in NODE.names or ())).pack
+_LEAF_SHAPES = {Kind.STRING: Shape.TEXT, Kind.BYTES: Shape.TEXT, Kind.VECTOR: Shape.NUMBERS}
 
 
 class Shapes:
@@ -31,8 +34,8 @@ class Shapes:
         root = self._place([struct], [0])
         while self._unfilled:
             inner, first = self._unfilled.pop()
-            rows = self._array((field.node for field in inner.fields), self.offsets[inner])
-            self._nodes.array[first : first + len(rows)] = rows
+            rows = self._array([field.node for field in inner.fields], self.offsets[inner])
+            self._nodes.put(first, rows)
         self.structs[root] = struct
         return root
 
@@ -48,7 +51,8 @@ class Shapes:
         return self._words[node]
 
     def _lay_out(self, parent: Struct | Pointer, children: Iterable[Node]) -> int:
-        self.offsets[parent] = [0, *accumulate(map(self.words, children))]
+        known = self._words
+        self.offsets[parent] = [0, *accumulate([known.get(n) or self.words(n) for n in children])]
         return self.offsets[parent][-1]
 
     def _place(self, nodes: Iterable[Node], offsets: list[int]) -> int:
@@ -56,7 +60,7 @@ class Shapes:
 
     def _array(self, nodes: Iterable[Node], offsets: list[int]) -> np.ndarray:
         known = self._rows
-        rows = np.frombuffer(bytearray().join(known.get(n) or self._row(n) for n in nodes), NODE)
+        rows = np.frombuffer(bytearray().join([known.get(n) or self._row(n) for n in nodes]), NODE)
         rows["offset"] = offsets[: len(rows)]
         return rows
 
@@ -66,7 +70,7 @@ class Shapes:
         match node:
             case Struct():
                 # Filled in later, since a serializer may hold itself.
-                first = self._nodes.append(np.zeros(len(node.fields), NODE))
+                first = self._nodes.extend(len(node.fields))
                 self._unfilled.append((node, first))
                 row = Shape.STRUCT, first, len(node.fields), self.words(node)
             case Pointer():
@@ -87,11 +91,6 @@ class Shapes:
                     self.words(node.element),
                 )
             case Leaf():
-                shapes = {
-                    Kind.STRING: Shape.TEXT,
-                    Kind.BYTES: Shape.TEXT,
-                    Kind.VECTOR: Shape.NUMBERS,
-                }
-                row = shapes.get(node.wire.kind, Shape.NUMBER), 0, len(node.wire.parts), 0
-        self._rows[node] = np.array((row[0], 0, step, *row[1:]), NODE).tobytes()
+                row = _LEAF_SHAPES.get(node.wire.kind, Shape.NUMBER), 0, len(node.wire.parts), 0
+        self._rows[node] = _PACK_NODE(row[0], 0, step, *row[1:])
         return self._rows[node]

@@ -43,7 +43,7 @@ class BatchFrames:
 
     def __init__(self, watchlist: Watchlist) -> None:
         self._labels = watchlist.labels
-        self._texts = pl.DataFrame(schema=dict.fromkeys(("class", "name", "path"), pl.String))
+        self._texts = {name: pl.Series(name, [], pl.String) for name in ("class", "name", "path")}
         self._shape_numbers: dict[tuple[Kind, tuple[Kind, ...]], int] = {}
         self._wires: list[Wire] = []
         self._shapes = np.zeros(0, np.int64)
@@ -75,7 +75,8 @@ class BatchFrames:
     def _catch_up(self) -> None:
         if new := self._labels[len(self._shapes) :]:
             texts = [(label.class_name, label.name, _path_text(label.path)) for label in new]
-            self._texts.extend(pl.DataFrame(texts, self._texts.schema, orient="row"))
+            for column, more in zip(self._texts.values(), zip(*texts, strict=True), strict=True):
+                column.extend(pl.Series(more, dtype=pl.String))
             shapes = [self._shape(x.node.wire) if isinstance(x.node, Leaf) else -1 for x in new]
             self._shapes = np.concatenate([self._shapes, shapes])
 
