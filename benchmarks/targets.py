@@ -111,7 +111,7 @@ class Bench:
         memory = ten.mebibytes, "MiB", "once", one.mebibytes
         yield _within("ten times the size: memory", *memory, 1.2)
 
-    def _timed(self, times_as_often: int = 1, **commands: Command) -> list[Timing]:
+    def _timed(self, times_as_often: int = 1, /, **commands: Command) -> list[Timing]:
         timings = medians(commands, self._runs * times_as_often)
         if failed := commands.keys() - timings.keys():
             sys.exit(f"there is no figure for {', '.join(failed)}")

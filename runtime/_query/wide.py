@@ -55,7 +55,8 @@ class Wide:
         row_of_event = np.full(len(batch.events), self.height)  # a spare row, for the unwanted
         row_of_event[events] = np.arange(self.height)
         cells = column_start.take(numbers) + row_of_event.take(writes["event"])
-        references, is_set = (np.zeros((len(shapes), width), t) for t in (np.int64, np.bool_))
+        references = np.zeros((len(shapes), width), np.int64)
+        is_set = np.zeros(references.shape, np.bool_)
         references.ravel()[cells], is_set.ravel()[cells] = writes["value"], True
 
         self.columns: dict[str, list[Column]] = defaultdict(list)
