@@ -88,7 +88,7 @@ def _score_row(player: ParsedPlayer) -> list[Text]:
 def _items(match: MatchData) -> Table:
     table = _table("Hero", "Items")
     for player in match.players:
-        if items := overview.item_titles(player):
+        if items := overview.item_titles(match, player):
             hero = _text(hero_title(player.hero_name), _COLOURS.get(SIDES.get(player.team, ""), ""))
             table.add_row(hero, _text(", ".join(items.values())))
     return table

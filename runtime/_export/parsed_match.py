@@ -41,11 +41,11 @@ class ParsedMatch(MatchData):
 
     def to_parquet(self, folder: _Path, tables: TableNames = None) -> list[Path]:
         """Write `<table>.parquet` for each table, and give the paths."""
-        return _tables.write_parquet(self.to_dataframes(tables), folder)
+        return _tables.write_parquet(self.to_dataframes(_tables.with_mark(self, tables)), folder)
 
     def to_csv(self, folder: _Path, tables: TableNames = None) -> list[Path]:
         """Write `<table>.csv` for each table, and give the paths. A list is written as JSON."""
-        return _tables.write_csv(self.to_dataframes(tables), folder)
+        return _tables.write_csv(self.to_dataframes(_tables.with_mark(self, tables)), folder)
 
     @overload
     def to_json(self, path: None = None) -> str: ...

@@ -46,10 +46,7 @@ def _minute(clock: GameClock, tick: int) -> float:
 
 
 def _gaps(match: MatchData, clock: GameClock) -> list[tuple[float, float]]:
-    return [
-        (_minute(clock, g.last_good_tick), _minute(clock, g.resume_tick))
-        for g in getattr(match, "gaps", [])
-    ]
+    return [(_minute(clock, g.last_good_tick), _minute(clock, g.resume_tick)) for g in match.gaps]
 
 
 def _curve(
@@ -94,7 +91,7 @@ def _figure(match: MatchData, clock: GameClock, height: int) -> go.Figure:
                 "range": [-end / 100, end * 1.01],
                 "gridcolor": colours.GRID,
                 "zeroline": False,
-                "unifiedhovertitle": {"text": "Minute %{x:.3~f}"},
+                "hoverformat": ".3~f",
             },
             "yaxis": {"gridcolor": colours.GRID, "tickformat": "~s", "fixedrange": True},
         }

@@ -87,7 +87,7 @@ def caveats(match: MatchData) -> list[str]:
     found = [
         f"Nothing is known from {time_text(match, gap.last_good_tick)} to "
         f"{time_text(match, gap.resume_tick)}: {gap.cause}"
-        for gap in getattr(match, "gaps", [])
+        for gap in match.gaps
     ]
     if (last := match.truncated_at_tick) is not None:
         found.append(f"Nothing is known after {time_text(match, last)}: {match.parse_error}")
@@ -127,10 +127,10 @@ def lane_title(player: ParsedPlayer) -> str | None:
     return GAME["lane_roles"].get(str(player.lane_role))
 
 
-def item_titles(player: ParsedPlayer) -> dict[int, str]:
-    """The final inventory and neutral item, by slot."""
-    slots, items = (*GAME["inventory_slots"], GAME["neutral_slot"]), player.final_items
-    return {slot: item_title(items[slot]) for slot in slots if slot in items}
+def item_titles(match: MatchData, player: ParsedPlayer) -> dict[str, str]:
+    """The final inventory and neutral item, by the slot's name."""
+    held = {key: player.final_items.get(slot) for key, slot in match.item_slots.items()}
+    return {key: item_title(item) for key in GAME["shown_items"] if (item := held.get(key))}
 
 
 def draft_rows(match: MatchData) -> list[DraftRow]:

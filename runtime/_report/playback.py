@@ -36,10 +36,7 @@ def playback(match: MatchData) -> dict[str, Any] | None:
     if not (ticks := list(clocks.values())):
         return None
     lost = {
-        tick
-        for gap in getattr(match, "gaps", [])
-        for tick in ticks
-        if gap.last_good_tick < tick < gap.resume_tick
+        tick for gap in match.gaps for tick in ticks if gap.last_good_tick < tick < gap.resume_tick
     }
     # The last frame stands for all that follows it, such as the Ancient's fall.
     end = max(ticks[-1], match.post_game_tick or match.game_end_tick or 0)

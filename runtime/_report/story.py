@@ -179,7 +179,7 @@ def _others(match: MatchData) -> Iterator[Moment]:
                 seconds = (pause.end_tick - pause.start_tick) / clock.ticks_per_second
                 length = f"for {clock_text(seconds)}"
             yield Moment(pause.start_tick, None, f"Paused {length}")
-    for gap in getattr(match, "gaps", []):
+    for gap in match.gaps:
         text = f"Damaged: the replay goes on at {time_text(match, gap.resume_tick)}"
         yield Moment(gap.last_good_tick, None, text, is_major=True)
     if match.post_game_tick is not None and (won := winner(match)):

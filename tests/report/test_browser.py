@@ -150,3 +150,17 @@ def test_a_real_recording_from_before_the_horn(opened, name, heroes):
         assert page.locator(".who").count() == 10 and page.locator(".bans li").count() > 10
         assert shown(page, ".token") == heroes
         assert shown(page, ".lane") == (3 if heroes else 0)
+
+
+def test_a_gap_is_told_at_the_top_and_nothing_is_drawn_in_it(opened):
+    gap = decode.Gap(20_000, 24_000, offset=1, resume_offset=2, cause=SCRIPT)
+    match = replace(parsed(), gaps=[gap], parse_error=str(gap))
+    start, end = map(match.game_clock.format_tick, (gap.last_good_tick, gap.resume_tick))
+    with opened(match) as page:
+        assert f"Nothing is known from {start} to {end}: {SCRIPT}" in page.inner_text(".partial")
+        assert "victory" in page.inner_text(".outcome")
+        assert page.locator("#net-worth .scatterlayer .js-line").count() == 2 * len(match.players)
+        page.evaluate("showTick", (gap.last_good_tick + gap.resume_tick) // 2)
+        assert shown(page, "#lost") and not shown(page, ".token")
+        page.evaluate("showTick", gap.resume_tick + 60)
+        assert shown(page, ".token") and not shown(page, "#lost")

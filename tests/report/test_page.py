@@ -99,6 +99,11 @@ def test_a_recording_that_starts_late_says_so():
     assert "The recording starts at 1:40" in decode.ParsedMatch(game_clock=clock)._repr_html_()
 
 
+def test_guessed_types_are_named():
+    shown = decode.ParsedMatch(guesses={"CNew< int >": ["CDOTA_Unit.m_new"]})._repr_html_()
+    assert "No spec knows CNew&lt; int &gt;, so" in shown
+
+
 def test_a_cut_replay_says_so_at_the_top(tmp_path):
     data = scripted().path.read_bytes()
     (cut := tmp_path / "cut.dem").write_bytes(data[: len(data) // 3])
