@@ -1,5 +1,138 @@
 """The commands about specs and schemas."""
 
-from typer import Typer
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, BadParameter, Option, Typer
+
+from runtime._cli import options
+from runtime._cli.opening import layers_of, opened
+from runtime._cli.output import print_lines, say
+from runtime._errors import ReplayError, SpecError
+
+if TYPE_CHECKING:
+    from runtime._doctor.outline import Outline
+    from runtime._messages.dialect import Dialect
+    from runtime._spec.layers import Layers
 
 commands = Typer()
+
+
+@commands.command("specs")
+def show_specs(
+    file: Annotated[
+        str | None, Argument(metavar="[FILE]", help="A replay, to take the game and build from.")
+    ] = None,
+    game: Annotated[str | None, Option(help="dota (the default), csgo or citadel.")] = None,
+    build: Annotated[int | None, Option(min=0, help="The N of the server's dota_vN.")] = None,
+    sections: Annotated[
+        list[str] | None,
+        Option("--section", "-s", metavar="GLOB", help="Only these sections. Repeatable."),
+    ] = None,
+    names: Annotated[
+        list[str] | None,
+        Option("--name", "-n", metavar="GLOB", help="Only rows of these names. Repeatable."),
+    ] = None,
+    changed: Annotated[
+        bool, Option("--changed", help="Only what your own files add, replace or remove.")
+    ] = False,
+    as_json: options.AsJson = False,
+    specs: options.Specs = None,
+) -> None:
+    """Check your spec files, and print the merged specs with where each row came from.
+
+    Example: demogram specs match.dem --section types --name 'Hero*'
+    """
+    from grammar.errors import suggestion
+    from runtime._cli.spec_text import listing_as_json, listing_lines
+    from runtime._doctor.spec_listing import listed, misses
+    from runtime._spec.sections import PROTO_SECTIONS, SECTIONS
+
+    for glob in sections or ():
+        if not any(fnmatchcase(section, glob) for section in SECTIONS):
+            raise BadParameter(f"no section matches {glob!r}.{suggestion(glob, SECTIONS)}")
+    layers = layers_of(specs, None)
+    dialect, outline = _chosen(layers, file, game, build)
+    offered = [
+        one
+        for section in SECTIONS
+        if _matches(section, sections)
+        for one in listed(layers, dialect, section)
+        # protos/ has thousands of rows, so they show only to one who asks.
+        if one.is_own or not (changed or (section in PROTO_SECTIONS and not (sections or names)))
+    ]
+    rows = [one for one in offered if _matches(one.name, names)]
+    if names and not rows:
+        near = suggestion(names[0], {one.name for one in offered})
+        raise BadParameter(f"no row matches {' or '.join(map(repr, names))}.{near}")
+    spec = dialect.spec
+    print_lines([listing_as_json(spec, rows)] if as_json else listing_lines(spec, rows))
+    for miss in misses(rows, outline) if outline else ():
+        say(f"warning: {miss}")
+
+
+def _matches(name: str, globs: list[str] | None) -> bool:
+    return not globs or any(name == glob or fnmatchcase(name, glob) for glob in globs)
+
+
+def _chosen(
+    layers: Layers, file: str | None, game: str | None, build: int | None
+) -> tuple[Dialect, Outline | None]:
+    from runtime._doctor.outline import Outline
+    from runtime._messages.dialect import dialect_for
+    from runtime._query.replay import Replay
+
+    if file is not None:
+        if game is not None or build is not None:
+            raise BadParameter("give a replay, or --game and --build, but not both")
+        with Replay(file, specs=layers) as replay:
+            outline = None
+            with suppress(ReplayError):  # its game and build are known even so
+                outline = Outline(replay._recording) if layers.overlays else None
+            return replay._recording.dialect, outline
+    meant = {one.game for one in layers.overlays if one.game}
+    usual = layers.merged(None, None)["writing"]["game"]["value"]
+    game = game or (meant.pop() if len(meant) == 1 else usual)
+    if complaint := layers.unknown_game(game):
+        raise BadParameter(complaint)
+    return dialect_for(layers, game, build), None
+
+
+@commands.command()
+def diff(
+    first: Annotated[str, Argument(metavar="A", help="The older replay.")],
+    second: Annotated[str, Argument(metavar="B", help="The newer one.")],
+    as_json: options.AsJson = False,
+    specs: options.Specs = None,
+    limits: options.Limits = None,
+) -> None:
+    """List the classes, fields, types and encoders that differ between two replays.
+
+    Only their send tables are read, so neither has to decode.
+
+    Example: demogram diff before.dem after.dem
+    """
+    from runtime._cli.spec_text import diff_lines
+    from runtime._doctor.diff import diff
+
+    if first == second == "-":
+        raise BadParameter("only one of them can be standard input")
+    found = diff(*(_outline(file, specs, limits) for file in (first, second)))
+    print_lines([json.dumps(found)] if as_json else diff_lines(found, first, second))
+
+
+def _outline(file: str, specs: list[Path] | None, limits: list[str] | None) -> Outline:
+    from runtime._doctor.outline import Outline
+
+    try:
+        with opened(file, specs, limits=limits) as replay:
+            return Outline(replay._recording)
+    except ReplayError as error:
+        if isinstance(error, SpecError) or file in str(error):
+            raise
+        raise ReplayError(f"{file}: {error}") from None

@@ -48,6 +48,8 @@ class Dialect:
             check(spec, is_settled)
             self.protos = checked_protos(spec, PAYLOADS, is_settled)
             self.grammar = Grammar(spec)
+            for layout in dir(self.grammar) if is_settled else ():
+                getattr(self.grammar, layout)  # most are made on first use, which may fail
 
     @cached_property
     def grammar(self) -> Grammar:

@@ -5,7 +5,7 @@ from typing import Any
 
 from grammar.errors import BadLayout, suggestion
 from runtime._messages.proto_overlay import ProtoOverlay, declared
-from runtime._messages.protobuf import Protos, built_in_files, built_in_protos
+from runtime._messages.protobuf import Protos, built_in_protos
 from runtime._spec.merging import Merged
 from runtime._spec.sections import ID_SECTIONS, PROTO_SECTIONS
 
@@ -54,7 +54,7 @@ def _message(protos: Protos, name: str) -> Any:
     try:
         return protos.pool.FindMessageTypeByName(name)
     except KeyError:
-        known = [known for file in built_in_files().file for known, _ in declared(file)]
+        known = [known for file in protos.files.file for known, _ in declared(file)]
         raise BadLayout(
             f"there is no protobuf message {name!r}, and [proto_fields] gives it no field."
             + suggestion(name, known)

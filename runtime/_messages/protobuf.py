@@ -13,6 +13,7 @@ from runtime._bundled import COMPILED_PROTOS
 
 class Protos:
     def __init__(self, files: Any) -> None:
+        self.files = files
         self.pool: Any = descriptor_pool.DescriptorPool()
         for file in files.file:
             self.pool.Add(file)

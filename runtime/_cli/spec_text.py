@@ -1,0 +1,92 @@
+"""How `specs` and `diff` word what they found."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from runtime._doctor.spec_listing import Listed, Status
+from runtime._spec.merging import Merged
+from runtime._spec.spec_files import FORMAT
+
+_SIGNS = {"added": "+", "removed": "-", "changed": "~", "renamed": ">"}
+_PARTS = ("classes", "fields", "types", "encoders", "var_serializers", "constants")
+_NAMES_SHOWN = 3
+
+
+def listing_as_json(spec: Merged, rows: Sequence[Listed]) -> str:
+    keys = ("section", "name", "row", "origin", "status", "replaces")
+    listed = [{key: getattr(one, key) for key in keys} for one in rows]
+    document = {"format": FORMAT, "game": spec.game, "build": spec.build, "rows": listed}
+    return json.dumps(document, default=str)
+
+
+def listing_lines(spec: Merged, rows: Sequence[Listed]) -> Iterator[str]:
+    """TOML, so that a row can be copied into a file of one's own."""
+    build = "an unknown build" if spec.build is None else f"build {spec.build}"
+    yield f"# The specs for {spec.game}, in {build}."
+    yield f"format = {FORMAT}"
+    for section, within in groupby(rows, lambda one: one.section):
+        yield ""
+        yield f"[{section}]"
+        for one in within:
+            replaces = f", in place of {one.replaces}" if one.replaces else ""
+            line = f"{_key(one.name)} = {_value(one.row)}  # {one.origin}{replaces}"
+            if one.status in (Status.ACTIVE, Status.REMOVED):
+                yield line
+            else:
+                yield f"# {line}: not for {build if one.status is Status.OTHER_BUILDS else spec.game}"
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json.dumps(name, ensure_ascii=False)
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, Mapping):
+        pairs = ", ".join(f"{_key(key)} = {_value(item)}" for key, item in value.items())
+        return f"{{ {pairs} }}" if pairs else "{}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_value, value))}]"
+    if isinstance(value, str) and "\n" in value and "#" not in value:
+        value = " ".join(value.split())
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str | bool) else str(value)
+
+
+def diff_lines(found: Mapping[str, Any], first: str, second: str) -> Iterator[str]:
+    for label, file in (("a", first), ("b", second)):
+        facts = (f"{name} {value}" for name, value in found[label].items() if value is not None)
+        yield f"{label.upper()}: {file} ({', '.join(facts)})"
+    if not any(found[part] for part in _PARTS):
+        yield "They declare the same classes, fields, types and encoders."
+    for part in (part for part in _PARTS if found[part]):
+        kinds = [change["change"] for change in found[part]]
+        counts = ", ".join(f"{kinds.count(kind)} {kind}" for kind in _SIGNS if kind in kinds)
+        yield ""
+        yield f"{part}: {counts.replace('renamed', 'likely renamed')}"
+        for change in found[part]:
+            yield f"  {_SIGNS[change['change']]} {_change(change)}"
+
+
+def _change(change: Mapping[str, Any]) -> str:
+    text, old, new = change["name"], change.get("a"), change.get("b")
+    if "new_name" in change:
+        text += f" is likely now {change['new_name']}"
+    elif isinstance(old, dict) and isinstance(new, dict):
+        keys = [key for key in {**old, **new} if old.get(key) != new.get(key)]
+        text += ": " + ", ".join(f"{k} {old.get(k, 'none')} -> {new.get(k, 'none')}" for k in keys)
+    elif stated := [side for side in (old, new) if side is not None]:
+        text += ": " + " -> ".join(map(_facts, stated))
+    if change.get("known") is False:
+        text += ", which no spec knows"
+    if users := change.get("serializers") or change.get("fields"):
+        more = f" and {len(users) - _NAMES_SHOWN} more" if len(users) > _NAMES_SHOWN else ""
+        text += f"  (in {', '.join(users[:_NAMES_SHOWN])}{more})"
+    return str(text)
+
+
+def _facts(facts: Any) -> str:
+    if not isinstance(facts, dict):
+        return str(facts)
+    return ", ".join(value if key == "type" else f"{key} {value}" for key, value in facts.items())
