@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from operator import mul
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -17,6 +18,7 @@ from runtime._query.event_answers import (
     MessagesAnswer,
     ModifiersAnswer,
 )
+from runtime._query.frames import require_room
 from runtime._query.names import Names
 from runtime._query.passes import Answer, Pass, look_ahead
 from runtime._query.sample_answer import SampleAnswer
@@ -46,9 +48,23 @@ def _answer(query: queries.Query, replay: Replay) -> Answer:
     raise TypeError(f"{query!r} is not a query such as decode.Changes(...)")
 
 
-def whole(replay: Replay, asked: Sequence[queries.Query]) -> list[pl.DataFrame]:
+def whole(
+    replay: Replay,
+    asked: Sequence[queries.Query],
+    check_heights: Callable[[Sequence[int]], None] = lambda _: None,
+) -> list[pl.DataFrame]:
+    """`check_heights` is told the frames' rows so far, after each batch, and may raise."""
     run = Pass(replay, [_answer(query, replay) for query in asked])
-    frames = [pl.concat(pieces, how="diagonal") for pieces in zip(*run, strict=True)]
+    batches, heights = [], [0] * len(asked)
+    columns: list[set[str]] = [set() for _ in asked]
+    for batch in run:
+        batches.append(batch)
+        for at, frame in enumerate(batch):
+            heights[at] += len(frame)
+            columns[at].update(frame.columns)
+        check_heights(heights)
+        require_room(replay._recording.dialect, sum(map(mul, heights, map(len, columns))))
+    frames = [pl.concat(pieces, how="diagonal") for pieces in zip(*batches, strict=True)]
     clock = run.clock_reader.clock()
     if not run.clock_reader.knows_the_horn:
         clock = replace(clock, start_time=look_ahead(replay).start_time)

@@ -86,12 +86,12 @@ class ChangesAnswer(Answer):
         self, batch: Batch, engine: Engine, frames: BatchFrames
     ) -> Iterator[tuple[NDArray[np.intp], pl.DataFrame]]:
         """For each axis, the events that move along it, and their rows."""
-        trigger, labels, naming = self.first_watch + 1, engine.watchlist.labels, engine.naming
+        trigger = self.first_watch + 1
         events = np.flatnonzero(batch.events["mask"] >> trigger & 1)
-        written, stands = (Wide(batch, labels, at, events, naming) for at in (trigger, trigger + 1))
+        written, stands = (Wide(batch, engine, at, events) for at in (trigger, trigger + 1))
         for axis in self._axes:
             values, is_known = stands.axis(axis)
-            moved = is_known & written.has(*naming.axes[axis])
+            moved = is_known & written.has(*engine.naming.axes[axis])
             owners = batch.events.take(events[moved])
             name = pl.Series("name", [axis]).new_from_index(0, len(owners))
             value = pl.Series(VALUE_COLUMNS[Kind.FLOAT], values[moved])

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from grammar.text import LossyText
 from grammar.wire import Kind, Wire
+from runtime._errors import LimitError
 from runtime._events.string_tables import StringTables
+from runtime._messages.dialect import Dialect
 from runtime._schema.nodes import Leaf
 from runtime._state.batch import Batch, Op, Values
 from runtime._state.entity import Entity
@@ -28,6 +30,7 @@ VALUE_TYPES: Mapping[Kind, Any] = {
 }
 VALUE_COLUMNS = {kind: f"value_{kind}" for kind in VALUE_TYPES}
 PARQUET_METADATA = {"demogram.format": "1"}
+_CELL_BYTES = 8
 OP_NAMES = pl.Series("op", [op.name.lower() for op in Op])
 
 Group = tuple[Kind, NDArray[np.intp], Any]
@@ -85,6 +88,15 @@ class BatchFrames:
         if number == len(self._wires):
             self._wires.append(wire)
         return number
+
+
+def require_room(dialect: Dialect, cells: int) -> None:
+    """A few bytes of a replay can hold many entities for many ticks."""
+    if (size := _CELL_BYTES * cells) > (limit := dialect.limits["result_bytes"]):
+        raise LimitError(
+            f"the result needs {size} bytes or more, over the limit of {limit} in "
+            "limits.result_bytes. Ask for less, or stream it"
+        )
 
 
 def nulls(dtype: Any, height: int, name: str = "") -> pl.Series:

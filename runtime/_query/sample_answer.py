@@ -110,7 +110,7 @@ class SampleAnswer(Answer):
             chosen &= was_triggered | (batch.events["op"] != Op.BASELINE)
         positions = np.flatnonzero(chosen)
         events = batch.events if chosen.all() else batch.events.take(positions)
-        wide = Wide(batch, engine.watchlist.labels, watch, positions, self._naming)
+        wide = Wide(batch, engine, watch, positions)
         columns = frames.entities(events)
         if self.query.on_change is None:
             columns.append(pl.Series("active", events["op"] == Op.SAMPLE))

@@ -12,11 +12,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from grammar.wire import Kind, Wire
-from runtime._query.frames import spread, typed_series
-from runtime._schema.naming import Naming
+from runtime._query.frames import require_room, spread, typed_series
 from runtime._schema.nodes import Leaf
 from runtime._state.batch import Batch
-from runtime._state.watching import Label
+from runtime._state.engine import Engine
 
 Mask = NDArray[np.bool_]
 LARGEST_ID = 2**62
@@ -31,16 +30,9 @@ class Column(NamedTuple):
 class Wide:
     """Of the writes for one watch, in the events at these positions. The last write counts."""
 
-    def __init__(
-        self,
-        batch: Batch,
-        labels: Sequence[Label],
-        watch: int,
-        events: NDArray[Any],
-        naming: Naming,
-    ) -> None:
-        self._values, self._naming, self.height = batch.values, naming, len(events)
-        writes = batch.writes
+    def __init__(self, batch: Batch, engine: Engine, watch: int, events: NDArray[Any]) -> None:
+        self._values, self._naming, self.height = batch.values, engine.naming, len(events)
+        writes, labels = batch.writes, engine.watchlist.labels
         if len(chosen := batch.writes_for(watch)) < len(writes):
             writes = writes.take(chosen)
 
@@ -52,6 +44,7 @@ class Wide:
             if isinstance(leaf := labels[number].node, Leaf):
                 key = labels[number].name, leaf.wire.kind, leaf.wire.parts
                 column_start[number] = width * shapes.setdefault(key, (len(shapes), leaf.wire))[0]
+        require_room(engine.dialect, len(shapes) * self.height)
         row_of_event = np.full(len(batch.events), self.height)  # a spare row, for the unwanted
         row_of_event[events] = np.arange(self.height)
         cells = column_start.take(numbers) + row_of_event.take(writes["event"])

@@ -318,6 +318,17 @@ def test_sampling_by_the_clock_needs_nothing_past_its_last_tick():
     assert frame["tick"].to_list() == [30, 180]
 
 
+def test_a_result_over_the_limit_is_refused_and_can_be_streamed(engine):
+    data = timed_match("new")
+    query, limits = decode.Changes(), {"result_bytes": 100}
+    with pytest.raises(decode.LimitError, match=r"limits\.result_bytes"):
+        decode.open(data, engine=engine, limits=limits).query(query)
+    streamed = decode.open(data, engine=engine, limits=limits).stream(query)
+    assert sum(map(len, streamed)) == len(decode.open(data).changes()) > 0
+    with pytest.raises(decode.LimitError, match=r"limits\.result_bytes"):
+        [*decode.open(data, engine=engine, limits=limits).stream(decode.Sample(HERO, "x", every=1))]
+
+
 def test_the_commands(tmp_path):
     (path := tmp_path / "a.dem").write_bytes(timed_match("new"))
     sampled = demogram(
