@@ -102,14 +102,21 @@ class Dataset:
             print(json.dumps({"format_version": FORMAT_VERSION, **asdict(failure)}), file=file)
 
     def add(self, replay_id: str, draft: Draft) -> None:
-        """In place of its earlier rows. A `Misfit` changes nothing."""
-        unusual = [name for name, text in draft.schemas.items() if self._usual.get(name) != text]
-        own = {name: schemas.read_schema(draft.folder / name) for name in unusual}
+        """In place of its earlier rows. After a `Misfit`, no row has changed."""
         try:
-            wider = {n: schemas.united(n, self._schemas.get(n, s), s) for n, s in own.items()}
+            self._fit(draft)
         except schemas.Misfit:
             shutil.rmtree(draft.folder)
             raise
+        for name in self._schemas.keys() - draft.schemas.keys():
+            shutil.copy(self._publisher.blanks / name, draft.folder / name)
+        self._publisher.replay(replay_id, draft.folder)
+
+    def _fit(self, draft: Draft) -> None:
+        """Give the draft's tables and the dataset's the same schemas."""
+        unusual = [name for name, text in draft.schemas.items() if self._usual.get(name) != text]
+        own = {name: schemas.read_schema(draft.folder / name) for name in unusual}
+        wider = {n: schemas.united(n, self._schemas.get(n, s), s) for n, s in own.items()}
         for name, schema in wider.items():
             if schema != self._schemas.get(name):
                 self._widen(name, schema)
@@ -117,13 +124,11 @@ class Dataset:
                 self._usual[name] = draft.schemas[name]
             else:
                 schemas.conform(draft.folder / name, schema, draft.folder / name)
-        for name in self._schemas.keys() - draft.schemas.keys():
-            shutil.copy(self._publisher.blanks / name, draft.folder / name)
-        self._publisher.replay(replay_id, draft.folder)
 
     def _widen(self, table: str, schema: pl.Schema) -> None:
         if table in self._schemas:
-            (draft := self.run_folder / "wider").mkdir()
+            shutil.rmtree(draft := self.run_folder / "wider", ignore_errors=True)
+            draft.mkdir()
             for path in self._files(table):
                 with _blaming(path):
                     schemas.conform(path, schema, draft / path.name)

@@ -4,12 +4,15 @@ import dis
 import hashlib
 from collections.abc import Mapping
 from dataclasses import is_dataclass
+from datetime import date, timedelta
 from enum import Enum
+from numbers import Number
 from pathlib import PurePath
+from re import Pattern
 from types import CodeType, FunctionType
 from typing import Any
 
-_PLAIN = (type(None), int, float, str, bytes, range, Enum, PurePath)
+_PLAIN = (type(None), Number, str, bytes, range, Enum, PurePath, Pattern, date, timedelta)
 
 
 def fingerprint(value: object) -> str:

@@ -90,7 +90,7 @@ def parse_many(
     packed = job.packed(for_other_machines=scheduler is not None)
     with closing(Inputs(paths)) as inputs:
         if not len(inputs):
-            why = "".join(f": {one.path}: {one.reason}" for one in inputs.unusable[:1])
+            why = "".join(f": {one}" for one in inputs.unusable[:1])
             raise BatchError(f"found no replays{why}")
         result = BatchResult(Path(out).expanduser(), len(inputs) + len(inputs.unusable))
         with (
@@ -187,5 +187,5 @@ class _Driver:
     def _fail(self, failure: Failure) -> None:
         self._dataset.note(failure)
         self._result.failures.append(failure)
-        _log.warning("failed: %s: %s", failure.path, failure.reason)
+        _log.warning("failed: %s", failure)
         self._on_progress(self._result)

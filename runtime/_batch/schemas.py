@@ -34,7 +34,10 @@ def conform(source: Path, schema: pl.Schema, target: Path) -> None:
         pl.col(name).cast(dtype) if name in frame.columns else pl.lit(None, dtype).alias(name)
         for name, dtype in schema.items()
     ]
-    write_table(frame.select(columns), target)
+    try:
+        write_table(frame.select(columns), target)
+    except pl.exceptions.InvalidOperationError as error:
+        raise Misfit(f"no type holds its values and the dataset's: {error}") from None
 
 
 def united(table: str, old: pl.Schema, new: pl.Schema) -> pl.Schema:
@@ -59,10 +62,10 @@ def _wider(one: Any, other: Any) -> Any:
         ours, theirs = one.to_schema(), other.to_schema()
         if list(ours) == list(theirs):
             return pl.Struct({name: _wider(ours[name], theirs[name]) for name in ours})
-    # Ids are UInt64, which no other type holds exactly.
+    # Ids are UInt64. A float would round them, and DuckDB does not read Polars' Int128.
     if all((x.is_integer() or x.is_float()) and x != pl.UInt64 for x in (one, other)):
         frames = [pl.DataFrame(schema={"column": dtype}) for dtype in (one, other)]
         return pl.concat(frames, how="vertical_relaxed").dtypes[0]
-    if one.is_unsigned_integer() and other.is_unsigned_integer():
-        return pl.UInt64()
+    if one.is_integer() and other.is_integer():
+        return pl.Int64() if one.is_signed_integer() or other.is_signed_integer() else pl.UInt64()
     raise Misfit

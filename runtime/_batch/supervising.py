@@ -59,7 +59,9 @@ class _Worker:
         except (EOFError, OSError, pickle.UnpicklingError):
             if time.monotonic() > self.deadline:
                 return Failure(file.path, f"the timeout of {self.run.timeout:g} s has passed")
-            return Death(_ending(self._process.wait()))
+            if (status := self._process.wait()) > 0 and not self._is_ready:
+                raise BatchError(f"a worker cannot start: {_ending(status)}") from None
+            return Death(_ending(status))
 
     def _ask(self, request: object) -> Any:
         pickle.dump(request, self._requests)

@@ -50,6 +50,13 @@ class Failure:
     traceback: str | None = None
     """Of an exception that is not about the file, such as one in your extractor."""
 
+    def __str__(self) -> str:
+        return (
+            self.reason
+            if self.reason.startswith(f"{self.path} ")
+            else f"{self.path}: {self.reason}"
+        )
+
 
 @dataclass(frozen=True)
 class Death:
