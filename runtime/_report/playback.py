@@ -12,6 +12,7 @@ from runtime._report.story import SIDES, death_text, hero_title, teamfights, tim
 
 # Finer than a pixel of the map, and it keeps each coordinate to three digits.
 _UNITS_A_STEP = 20
+_FRAMES_IN_A_GAP = 200
 
 
 class Mark(NamedTuple):
@@ -29,15 +30,18 @@ class Mark(NamedTuple):
 
 def playback(match: MatchData) -> dict[str, Any] | None:
     """For the page's script. None if no hero was seen."""
+    seen = {tick for player in match.players for tick in player.times}
+    if not seen:
+        return None
+    gaps = [range(gap.last_good_tick + 1, gap.resume_tick) for gap in match.gaps]
+    # A gap has no snapshots, but takes its share of the slider.
+    fillers = (tick for gap in gaps for tick in gap[:: len(gap) // _FRAMES_IN_A_GAP + 1])
     clocks: dict[str, int] = {}
     # A pause has many snapshots and one time.
-    for tick in sorted({tick for player in match.players for tick in player.times}):
+    for tick in sorted({*seen, *fillers}):
         clocks.setdefault(time_text(match, tick), tick)
-    if not (ticks := list(clocks.values())):
-        return None
-    lost = {
-        tick for gap in match.gaps for tick in ticks if gap.last_good_tick < tick < gap.resume_tick
-    }
+    ticks = list(clocks.values())
+    lost = {tick for tick in ticks if any(tick in gap for gap in gaps)}
     # The last frame stands for all that follows it, such as the Ancient's fall.
     end = max(ticks[-1], match.post_game_tick or match.game_end_tick or 0)
     return {
@@ -77,7 +81,7 @@ def marks(match: MatchData) -> list[Mark]:
 def _buildings(match: MatchData) -> Iterator[Mark]:
     for one in match.buildings:
         fell = one.destroyed_tick
-        fate = "" if fell is None else f", fell at {time_text(match, fell)}"
+        fate = "" if fell is None else f", fallen by {time_text(match, fell)}"
         text = f"{SIDES.get(one.team, 'Neutral')} {one.kind}{fate}"
         yield Mark(one.kind, one.team, one.x, one.y, 0, fell, text)
 

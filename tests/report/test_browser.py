@@ -4,6 +4,7 @@ import os
 import shutil
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import compress
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -152,9 +153,16 @@ def test_a_real_recording_from_before_the_horn(opened, name, heroes):
         assert shown(page, ".lane") == (3 if heroes else 0)
 
 
+def without_snapshots_in(gap, player):
+    kept = [not gap.last_good_tick < tick < gap.resume_tick for tick in player.times]
+    series = ("times", "position_log", "hp_t", "level_t", "net_worth_t")
+    return replace(player, **{s: list(compress(getattr(player, s), kept)) for s in series})
+
+
 def test_a_gap_is_told_at_the_top_and_nothing_is_drawn_in_it(opened):
     gap = decode.Gap(20_000, 24_000, offset=1, resume_offset=2, cause=SCRIPT)
-    match = replace(parsed(), gaps=[gap], parse_error=str(gap))
+    players = [without_snapshots_in(gap, player) for player in parsed().players]
+    match = replace(parsed(), players=players, gaps=[gap], parse_error=str(gap))
     start, end = map(match.game_clock.format_tick, (gap.last_good_tick, gap.resume_tick))
     with opened(match) as page:
         assert f"Nothing is known from {start} to {end}: {SCRIPT}" in page.inner_text(".partial")
