@@ -27,7 +27,7 @@ def example(
     """
     from runtime._example.match import play
 
-    with whole_file(out) as file, progress("playing the match"):
+    with whole_file(out) as file, progress("playing the match", unit=None):
         data, truth = play(seed, minutes, all_pick=all_pick)
         file.write(data)
     say(f"wrote {out}: a scripted match of {truth.duration // 60}:{truth.duration % 60:02d}")

@@ -21,7 +21,9 @@ _REDRAW_SECONDS = 0.1
 class Bar:
     """The work only sets numbers. A thread of its own draws them, so updating costs nothing."""
 
-    def __init__(self, title: str, total: int | None, unit: str, measure: Measure | None) -> None:
+    def __init__(
+        self, title: str, total: int | None, unit: str | None, measure: Measure | None
+    ) -> None:
         self._title, self._unit = title, unit
         self._done, self._total = 0, total
         self._measure = measure or (lambda: (self._done, self._total))
@@ -60,17 +62,20 @@ _terminal = Lock()
 _bars: list[Bar] = []
 
 
-def _display(unit: str) -> Progress:
+def _display(unit: str | None) -> Progress:
     from rich import progress as rich
     from rich.console import Console
 
-    amounts = [rich.DownloadColumn(), rich.TransferSpeedColumn()]
-    counts = [rich.MofNCompleteColumn(), rich.TextColumn(unit)]
+    if unit is None:
+        figures: list[rich.ProgressColumn] = [rich.TimeElapsedColumn()]
+    elif unit == "bytes":
+        figures = [rich.DownloadColumn(), rich.TransferSpeedColumn(), rich.TimeRemainingColumn()]
+    else:
+        figures = [rich.MofNCompleteColumn(), rich.TextColumn(unit), rich.TimeRemainingColumn()]
     return rich.Progress(
         rich.TextColumn("{task.description}", markup=False),
         rich.BarColumn(),
-        *(amounts if unit == "bytes" else counts),
-        rich.TimeRemainingColumn(),
+        *figures,
         console=(console := Console(stderr=True, force_terminal=True)),
         disable=not console.is_interactive,
         auto_refresh=False,
@@ -82,9 +87,14 @@ def _display(unit: str) -> Progress:
 
 @contextmanager
 def progress(
-    title: str, total: int | None = None, *, unit: str = "bytes", measure: Measure | None = None
+    title: str,
+    total: int | None = None,
+    *,
+    unit: str | None = "bytes",
+    measure: Measure | None = None,
 ) -> Iterator[Bar]:
-    """Call the bar's `advance` or `update`, or give a `measure` for it to ask."""
+    """Call the bar's `advance` or `update`, or give a `measure` for it to ask. With no `unit`,
+    it shows only that time passes."""
     bar = Bar(title, total, unit, measure)
     if _bars or not sys.stderr.isatty():
         yield bar

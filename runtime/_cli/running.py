@@ -36,7 +36,7 @@ def run(arguments: list[str] | None) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
-        say(f"{error.filename}: {error.strerror}" if error.filename else error)
+        say(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
         sys.exit(Exit.UNREADABLE)
     except ReplayError as error:
         say(error)

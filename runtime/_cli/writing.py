@@ -6,9 +6,11 @@ from typing import Annotated
 import typer
 
 from runtime._cli import options
-from runtime._cli.opening import Exit
+from runtime._cli.opening import Exit, layers_of
 from runtime._cli.output import say
+from runtime._cli.progress import progress
 from runtime._query.engines import EngineName
+from runtime._stream.output import write_errors
 
 commands = typer.Typer()
 
@@ -36,29 +38,34 @@ def rewrite(
     ] = False,
     specs: options.Specs = None,
     engine: options.Engine = EngineName.FAST,
+    limits: options.Limits = None,
 ) -> None:
     """Write an edited, anonymised or clipped copy of a replay.
 
     Example: demogram rewrite match.dem fight.dem --anonymize --from-tick 9000 --to-tick 10800
     """
+    from tempfile import gettempdir
+
     from runtime._rewrite import stages
 
     try:
         stages.check_request(source, out, from_tick, to_tick)
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None
-    done = stages.rewrite(
-        source,
-        out,
-        edits=edits or (),
-        anonymize=anonymize,
-        from_tick=from_tick,
-        to_tick=to_tick,
-        reencode=reencode,
-        specs=specs or (),
-        engine=engine,
-        partial=True,
-    )
+    # Each stage writes a temporary file, which may be on another disk than OUT.
+    with progress("rewriting", unit=None), write_errors(gettempdir()):
+        done = stages.rewrite(
+            source,
+            out,
+            edits=edits or (),
+            anonymize=anonymize,
+            from_tick=from_tick,
+            to_tick=to_tick,
+            reencode=reencode,
+            specs=layers_of(specs, limits),
+            engine=engine,
+            partial=True,
+        )
     for what, count in done.dropped.items():
         say(f"dropped {what}: {count}")
     if done.error is not None:

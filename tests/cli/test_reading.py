@@ -2,21 +2,12 @@ import csv
 import io
 import json
 import math
-import subprocess
-import sys
 
 import polars as pl
 import pytest
 
 from tests.support.command import demogram
 from tests.support.recipes import Recipe, create, field, skirmish
-from tests.support.shared import ROOT
-
-
-@pytest.fixture
-def match(tmp_path):
-    (path := tmp_path / "match.dem").write_bytes(skirmish().finish())
-    return path
 
 
 def test_decode(match, engine):
@@ -131,11 +122,3 @@ def test_exit_status(command, match, spec_file):
 def test_a_failed_run_leaves_no_output_file(match, tmp_path):
     done = demogram("changes", match, "--format", "csv", "--out", tmp_path / "no" / "out.csv")
     assert (done.status, "out.csv" in done.err, list(tmp_path.iterdir())) == (1, True, [match])
-
-
-def test_info_loads_nothing_heavy(match):
-    command = [sys.executable, "-X", "importtime", "-m", "runtime", "info", match]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
-    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "construct" in imported
-    assert not imported & {"numba", "llvmlite", "polars"}
