@@ -22,6 +22,8 @@ _COUNTERS = (dict[str, int], dict[str, dict[str, int]])
 # Any other table is named after its field: `wards`, or `player_kills_log` for `players.kills_log`.
 _FIELDS = {
     "match": [name for name in schema_of(MatchData, lists=False) if name in _PROVIDED],
+    "gaps": ["match_id"],  # these two come with any parse
+    "guesses": ["match_id"],
     "radiant_advantage": ["game_times_min", "radiant_gold_adv", "radiant_xp_adv"],
     "objectives": [
         *("towers", "barracks", "roshans", "tormentors", "shrines", "wisdom_captures"),
