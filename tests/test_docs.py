@@ -73,6 +73,8 @@ def test_examples(page, reader, tmp_path):
         ("sh", "demogram info missing.dem | cat"),
         ("sh", "demogram info match.dem  # exit status 3"),
         ("sh", ".venv/bin/pytest tests/no_such_file.py"),
+        ("sh", "pip install '.[test]' && .venv/bin/demogram info missing.dem"),
+        ("sh", "pip install 'demogram[no_such_extra]'"),
         ("python", "import runtime.decode as decode\ndecode.no_such_name"),
         ("toml", "format = 1\n[no_such_section]\n"),
         ("", "demogram info match.dem"),

@@ -11,7 +11,7 @@ _CLOSED_PIPE = 141
 
 
 @contextmanager
-def ending_quietly() -> Iterator[None]:
+def ending_quietly(owns_process: bool) -> Iterator[None]:
     received: list[int] = []
 
     def interrupt(number: int, _: object) -> None:
@@ -22,20 +22,25 @@ def ending_quietly() -> Iterator[None]:
     usual = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
     taken = [number for number, handler in usual.items() if signal.getsignal(number) == handler]
     try:
-        for number in taken:
-            signal.signal(number, interrupt)
+        for one in taken:
+            signal.signal(one, interrupt)
         yield
     except BaseException as error:
         # Native code that is interrupted, in an import above all, can raise anything at all.
         if received or isinstance(error, KeyboardInterrupt):
-            sys.exit(_BY_SIGNAL + (received or [signal.SIGINT])[0])
+            number = (received or [signal.SIGINT])[0]
+            if owns_process and number == signal.SIGINT:
+                # Python then dies of the signal, and only that stops a shell's loop over files.
+                sys.excepthook = lambda *_: None
+                raise KeyboardInterrupt from None
+            sys.exit(_BY_SIGNAL + number)
         # Typer and Rich turn a closed pipe into status 1, which here means unreadable input.
         if isinstance(error.__context__ if type(error) is SystemExit else error, BrokenPipeError):
             sys.exit(_CLOSED_PIPE)
         raise
     finally:
-        for number in taken:
-            signal.signal(number, usual[number])
+        for one in taken:
+            signal.signal(one, usual[one])
         _drop_what_cannot_be_written()
 
 

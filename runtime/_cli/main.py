@@ -9,7 +9,7 @@ from runtime._cli.interruptions import ending_quietly
 
 def main(arguments: list[str] | None = None) -> None:
     """Without `arguments`, the process is ours and they are the process's."""
-    with ending_quietly():
+    with ending_quietly(owns_process=arguments is None):
         if arguments is None:
             _trim_start_and_exit()
         from runtime._cli.running import run

@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 from runtime._example import match as example
+from runtime._stream.source import Source
 from tests.batch.support import without_processes
 from tests.support.command import commands, demogram, finished, started
 from tests.support.recipes import skirmish
@@ -40,8 +41,8 @@ def fed_all_but_the_end(*arguments, **options):
 @pytest.mark.parametrize(
     "arguments, stop, status",
     [
-        (["decode", "-"], signal.SIGINT, 130),
-        (["sample", "-", "--format", "parquet", "--out", "rows"], signal.SIGINT, 130),
+        (["decode", "-"], signal.SIGINT, -signal.SIGINT),
+        (["sample", "-", "--format", "parquet", "--out", "rows"], signal.SIGINT, -signal.SIGINT),
         (["changes", "-", "--format", "csv", "--out", "rows"], signal.SIGTERM, 143),
     ],
 )
@@ -58,8 +59,6 @@ def test_a_signal_ends_a_wait_and_leaves_nothing(tmp_path, arguments, stop, stat
 
 
 def test_ctrl_c_stops_a_decode_between_two_calls_of_the_kernel(monkeypatch, tmp_path):
-    from runtime._stream.source import Source
-
     recipe, read_at, reads = skirmish(), Source.read_at, []
     for tick in range(7, 200):
         recipe.packet(tick, (0, bytes(1 << 17)))

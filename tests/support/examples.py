@@ -2,7 +2,7 @@
 
 python   The blocks of a page share one namespace.
 sh       A line must exit with 0, or say otherwise in a comment: `# exit status 3`. A line that
-         installs or tests the project is not run, but the paths that it names must exist.
+         installs or tests the project is not run, but its paths and extras must exist.
 toml     It must load, as a spec or as an edit file.
 text     Output or a diagram.
 
@@ -27,6 +27,7 @@ from tests.support.shared import ROOT
 
 _FOR_THE_CHECKOUT = re.compile(r"\.venv|\.ci/|benchmarks/|\b(pip|pytest|git) ")
 _NEEDS_A_SHELL = re.compile(r"[|<>&;$*?`]")
+_PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 _EDITS = {"replace", "add", "remove", "set"}
 _SCHEDULER = "tcp://scheduler:8786"
 
@@ -63,7 +64,8 @@ class Reader(ExitStack):
             code = compile(self._with_local_scheduler(text), "<example>", "exec")
             exec(code, {"__name__": Path(named[1]).stem} if named else self._namespace)
         elif language == "sh":
-            for line in text.replace("\\\n", " ").splitlines():
+            typed = text.replace("\\\n", " ").replace(".venv/bin/demogram", "demogram")
+            for line in re.split("\n| && ", typed):
                 if words := shlex.split(line, comments=True):
                     self._type(line, words)
 
@@ -71,6 +73,8 @@ class Reader(ExitStack):
         if _FOR_THE_CHECKOUT.search(line):
             for path in re.findall(r"(?<![\w/])(?:tests|benchmarks|protos|\.ci)/[\w/.]*", line):
                 assert (ROOT / path).exists(), line
+            for extras in re.findall(r"(?:\.|demogram)\[([\w,]+)\]", line):
+                assert set(extras.split(",")) <= _PROJECT["optional-dependencies"].keys(), line
         elif words[0] == "export":
             self._monkeypatch.setenv(*words[1].split("=", 1))
         elif words[0] == "dask":
