@@ -50,10 +50,11 @@ def drafted(job: Job, file: ReplayFile, run_folder: Path) -> Draft | Failure:
     folder = run_folder / secrets.token_hex(8)
     folder.mkdir()
     for name, frame in tables.items():
-        if pl.Object in frame.dtypes:
+        try:
+            write_table(frame, folder / name)
+        except pl.exceptions.PolarsError as error:
             shutil.rmtree(folder)
-            return Failure(file.path, f"{name} has a column of Python objects")
-        write_table(frame, folder / name)
+            return Failure(file.path, f"Parquet cannot hold {name}: {error}")
     schemas = {name: str(frame.schema) for name, frame in tables.items()}
     return Draft(folder, schemas, tables[REPLAYS]["parse_error"].item())
 

@@ -25,8 +25,8 @@ class Inputs:
         self.unusable: list[Failure] = []
         self._list = sqlite3.connect("")
         self._list.execute("create table replays (path blob primary key) without rowid")
-        for given in map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths):
-            found = ((os.fsencode(os.path.realpath(path)),) for path in self._named(given))
+        for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+            found = ((os.fsencode(os.path.realpath(p)),) for p in self._named(os.fspath(given)))
             self._list.executemany("insert or ignore into replays values (?)", found)
 
     def close(self) -> None:

@@ -2,6 +2,7 @@
 
 import pickle
 import re
+import site
 import sys
 import sysconfig
 from collections.abc import Iterable, Mapping
@@ -99,7 +100,12 @@ class Job:
                 ) from error
 
     def _uninstalled_modules(self) -> set[str]:
-        installed = [*map(sysconfig.get_path, ("purelib", "platlib")), Path(__file__).parents[1]]
+        installed = [
+            *site.getsitepackages(),
+            site.getusersitepackages(),
+            sysconfig.get_path("stdlib"),
+        ]
+        installed.append(str(Path(__file__).parents[1]))
         names = {kind.__module__ for extractor in self.extractors for kind in type(extractor).mro()}
         return {
             name

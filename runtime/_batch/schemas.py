@@ -1,21 +1,24 @@
 """One schema for all of a table's files, though queries and extractors vary by replay."""
 
+import io
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from runtime._query.frames import PARQUET_METADATA
+from runtime._stream.output import write_errors
 
 
 class Misfit(Exception):
     """No one type holds both of a column's values."""
 
 
-# Polars gets open files, since it would take brackets in a path for a glob.
+# Polars gets no paths: it would take brackets for a glob, and not say that a disk is full.
 def write_table(frame: pl.DataFrame, path: Path) -> None:
-    with path.open("wb") as file:
-        frame.write_parquet(file, metadata=PARQUET_METADATA)
+    frame.write_parquet(buffer := io.BytesIO(), metadata=PARQUET_METADATA)
+    with write_errors(path):
+        path.write_bytes(buffer.getbuffer())
 
 
 def read_table(path: Path) -> pl.DataFrame:

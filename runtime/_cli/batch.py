@@ -97,7 +97,8 @@ def _own_tables(file: Path) -> dict[str, Any]:
 
     sys.path.append(str(file.resolve().parent))
     defined = runpy.run_path(str(file))
-    if not (own := {name: defined[name] for name in ("extractors", "queries") if name in defined}):
+    own = {name: value for name, value in defined.items() if name in ("extractors", "queries")}
+    if not own:
         raise typer.BadParameter(f"{file} defines neither `extractors` nor `queries`")
     try:
         Job.checked(**own).packed(for_other_machines=False)

@@ -182,14 +182,17 @@ class Results(decode.Extractor):
     def extract(self, context, frames):
         if (number := context.match.match_id) == 3:
             raise KeyError("three")
+        if number == 4:
+            return {"frame": pl.DataFrame([pl.Series("objects", [self], pl.Object)])}
         frame = pl.DataFrame({"tick": [60], "replay_id": ["mine"], "late": [number - 1 or None]})
         plain = {"count": number}
         return {"frame": frame, "../plain": plain, "object": self, "sometimes": number - 1 or None}
 
 
 def test_every_kind_of_result_finds_its_place(tmp_path, out):
-    folder = write_files(tmp_path / "in", {f"{n}.dem": tiny(n) for n in (1, 2, 3)})
-    (failure,) = batch_here(folder, out, extractors=[Results]).failures
+    folder = write_files(tmp_path / "in", {f"{n}.dem": tiny(n) for n in (1, 2, 3, 4)})
+    failure, other = sorted(batch_here(folder, out, extractors=[Results]).failures, key=str)
+    assert other.reason.startswith("Parquet cannot hold extras_frame")
     assert failure.reason == "KeyError: 'three'" and "in extract" in failure.traceback
     tables = {name: frame.sort("match_id") for name, frame in tables_of(out).items()}
     assert tables["extras_frame"].drop("replay_id").rows(named=True) == [
