@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from runtime._events.clock import GameClock
 from runtime._match.match import MatchData
 from runtime._report import colours
+from runtime._report.controls import spelt_out
 from runtime._report.overview import sides, total
 from runtime._report.story import DIRE, RADIANT, SIDES, clock_text, hero_title, moments, time_text
 
@@ -37,7 +38,9 @@ def charts(match: MatchData) -> dict[str, Any]:
 
 def _label(*lines: str) -> str:
     """Plotly reads tags in any text. Never put this in a `hovertemplate`, where `%{x}` is live."""
-    wrapped = (part for line in lines for part in textwrap.wrap(line, _LINE_WIDTH_IN_A_LABEL))
+    wrapped = (
+        part for line in lines for part in textwrap.wrap(spelt_out(line), _LINE_WIDTH_IN_A_LABEL)
+    )
     return "<br>".join(html.escape(part, quote=False) for part in wrapped)
 
 

@@ -13,6 +13,7 @@ from runtime import __version__
 from runtime._match.fights import Fight
 from runtime._match.match import MatchData
 from runtime._report import colours, overview, story
+from runtime._report.controls import spelt_out
 from runtime._report.ground import Point, ground
 from runtime._report.playback import marks, playback
 from runtime._report.settings import GAME
@@ -52,6 +53,7 @@ def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
+        finalize=_without_controls,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -67,6 +69,11 @@ def _environment() -> Environment:
     )
     environment.filters.update(digest=_digest, initials=_initials, points=_points)
     return environment
+
+
+def _without_controls(value: object) -> object:
+    is_text = isinstance(value, str) and not hasattr(value, "__html__")
+    return spelt_out(str(value)) if is_text else value
 
 
 def _digest(script: str) -> str:

@@ -90,6 +90,14 @@ def test_a_notebook_shows_the_scoreboard_alone():
     assert rules and all(rule.startswith(".demogram") for rule in rules)
 
 
+def test_control_characters_are_spelt_out_and_joined_emoji_are_kept():
+    match, spelt = parsed(), r"\x1b\u202e" + "👩\u200d🚀"
+    players = [replace(p, player_name="\x1b\u202e👩\u200d🚀") for p in match.players]
+    page = replace(match, players=players).to_html()
+    assert spelt in text_of(page, "scoreboard") and spelt in text_of(page, "chat")
+    assert f"Axe ({spelt})" in traces(page, "net-worth")
+
+
 def test_an_empty_match_has_a_page():
     assert "No hero appears" in text_of(decode.ParsedMatch().to_html(), "map")
 
