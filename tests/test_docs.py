@@ -13,6 +13,8 @@ import pytest
 
 from runtime import decode
 from runtime._example import match as example
+from runtime._extract import parsing
+from runtime._extract.parsing import parse_replay
 from tests.support.examples import Reader, blocks
 from tests.support.scripted import once, scripted
 from tests.support.server import Reply, as_opendota, offer, serving
@@ -44,10 +46,19 @@ def reader(tmp_path_factory, tmp_path, monkeypatch):
         match = scripted("all_pick" if all_pick else "captains")
         return match.path.read_bytes(), match.truth
 
+    def parsed_once(replay, extractors=(), only=None):
+        """Most pages start with the same plain parse."""
+        recording = replay._recording
+        is_plain = not (extractors or only is not None or recording.layers.overlays)
+        if is_plain and recording.source.name == "match.dem":
+            return once("docs-parsed", lambda: parse_replay(replay))
+        return parse_replay(replay, extractors, only)
+
     (tmp_path / "replays").mkdir()
     for name, data in replays().items():
         (tmp_path / name).write_bytes(data)
     monkeypatch.setattr(example, "play", played_already)
+    monkeypatch.setattr(parsing, "parse_replay", parsed_once)
     monkeypatch.chdir(tmp_path)
     with serving() as server, Reader(monkeypatch, tmp_path_factory.mktemp("bin")) as reader:
         as_opendota(server, monkeypatch)
