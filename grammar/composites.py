@@ -197,7 +197,7 @@ class String(Wire):
     text = "string"
 
     def read(self, stream: BitReader) -> bytes:
-        return bytes(iter(lambda: stream.read(8), 0))
+        return stream.read_to_zero()
 
     def write(self, form: bytes, stream: BitWriter) -> None:
         stream.write_bytes(form, 8 * len(form) + 8)

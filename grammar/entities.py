@@ -3,9 +3,10 @@
 from enum import StrEnum
 from typing import Any, Protocol
 
-from construct import Array, Construct, PrefixedArray, Struct, Switch, len_, this
+from construct import Array, Construct, ExprAdapter, PrefixedArray, Struct, Switch, len_, obj_, this
 
 from grammar.codecs import Codecs
+from grammar.errors import OverLimit
 from grammar.field_paths import FieldPaths, Move, Path
 from grammar.integers import UInt
 from grammar.stream import BitReader, BitWriter
@@ -78,7 +79,13 @@ def field_block(paths: FieldPaths) -> Construct:
 
 def trailing_deletions(codecs: Codecs) -> Construct:
     """Until 2024, a delta ends with the gaps between further indices to delete, from -1."""
+    most = codecs.spec["limits"]["entities"]["value"]
+
+    def checked(count: Any, _: Any) -> Any:
+        OverLimit.check(plain(count), most, "entities", "{} entities are deleted at once")
+        return count
+
     return PrefixedArray(
-        codecs.integer("entity", "deletion_count"),
+        ExprAdapter(codecs.integer("entity", "deletion_count"), checked, obj_),
         codecs.integer("entity", "deletion_gap"),
     )

@@ -15,7 +15,7 @@ from construct import Construct, RepeatUntil, Subconstruct
 
 from grammar.codecs import Codecs
 from grammar.composites import PrefixCode
-from grammar.errors import BadLayout, DoesNotFit, Malformed, suggestion
+from grammar.errors import BadLayout, DoesNotFit, Malformed, OverLimit, suggestion
 from grammar.expressions import as_wire, evaluate, syntax
 from grammar.huffman import huffman_codes
 from grammar.integers import Constant, require_integer
@@ -73,7 +73,7 @@ class Operation:
                 case Verb.PUSH | Verb.PUSH_COUNTED:
                     for _ in range(1 if step.verb is Verb.PUSH else count):
                         path.append(operand(step, path))
-                        _check_depth(len(path), limit)
+                        OverLimit.check(len(path), limit, "path_depth", "a field path is {} deep")
                 case Verb.POP | Verb.KEEP:
                     number = operand(step, path)
                     depth = number if step.verb is Verb.KEEP else len(path) - number
@@ -197,13 +197,19 @@ class FieldPaths(Subconstruct):
         self.operations = operations(codecs)
         self.depth_limit = codecs.spec["limits"]["path_depth"]["value"]
         operation = PathOperation(self.operations, self.depth_limit)
-        super().__init__(RepeatUntil(lambda move, *_: move.operation.ends, operation))
+        super().__init__(RepeatUntil(self._is_last, operation))
+        self._most_paths = codecs.spec["limits"]["block_fields"]["value"]
         self._end = next(operation for operation in self.operations if operation.ends)
         self._preferred = sorted(
             (operation for operation in self.operations if not operation.ends),
             key=lambda operation: operation.row.get("rank", len(self.operations)),
         )
         self.move = lru_cache(maxsize=1 << 16)(self._move)
+
+    def _is_last(self, move: Move, moves: Sequence[Move], _: Any) -> bool:
+        if not (ends := move.operation.ends):
+            OverLimit.check(len(moves), self._most_paths, "block_fields", "a block has {} fields")
+        return ends
 
     def _move(self, start: Path, goal: Path) -> Move:
         """As the game would write it: the first operation by rank that fits and may be used."""

@@ -1,6 +1,6 @@
 """LZSS, in which Dota builds up to 962 compress whole string tables."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from construct import Array, Const, IfThenElse, RepeatUntil, Struct
@@ -8,7 +8,7 @@ from construct import Array, Const, IfThenElse, RepeatUntil, Struct
 from grammar.composites import Blob
 from grammar.errors import Malformed, OverLimit
 from grammar.integers import Constant, UInt
-from grammar.stream import build, parse
+from grammar.stream import BitReader, build
 from grammar.structures import Flag
 
 MAGIC = b"LZSS"
@@ -35,28 +35,42 @@ Group = Struct(
     ),
 )
 
-Lzss = Struct(
+Head = Struct(
     "magic" / Const(MAGIC, Blob(Constant(len(MAGIC)))),
     "size" / UInt(32),
+)
+Lzss = Struct(
+    *Head.subcons,
     "groups" / RepeatUntil(lambda group, *_: _is_end(group["entries"][-1]), Group),
 )
 
 
-def unpack(data: bytes, limit: int) -> bytes:
-    parsed = parse(Lzss, data)
-    OverLimit.check(parsed.size, limit, "record_bytes", "LZSS data would unpack to {} bytes")
+def _items(reader: BitReader, check_time: Callable[[], None]) -> Iterator[Any]:
+    """A group at a time: all of them at once would take a hundred times the data's size."""
+    while True:
+        check_time()
+        yield from Group.parse_stream(reader).entries
+
+
+def unpack(data: bytes, limit: int, check_time: Callable[[], None] = lambda: None) -> bytes:
+    size = Head.parse_stream(reader := BitReader(data)).size
+    OverLimit.check(size, limit, "record_bytes", "LZSS data would unpack to {} bytes")
     output = bytearray()
-    for item in (item for group in parsed.groups for item in group.entries):
+    for item in _items(reader, check_time):
+        if len(output) > size:
+            raise Malformed(f"LZSS data unpacks to more than the {size} bytes that it declares")
         if isinstance(item, int):
             output.append(item)
-        elif not _is_end(item):
+        elif _is_end(item):
+            break
+        else:
             distance = 16 * item.distance_high + item.distance_low + 1
             if distance > len(output):
                 raise Malformed("LZSS data copies from before its start")
             for _ in range(item.length + 1):
                 output.append(output[-distance])
-    if len(output) != parsed.size:
-        raise Malformed(f"LZSS data unpacks to {len(output)} bytes, and declares {parsed.size}")
+    if len(output) != size:
+        raise Malformed(f"LZSS data unpacks to {len(output)} bytes, and declares {size}")
     return bytes(output)
 
 

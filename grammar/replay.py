@@ -1,9 +1,12 @@
 """All the layouts of a replay, made once for a spec."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
+
+from construct import Construct
 
 from grammar import entities, records, string_tables
 from grammar.codecs import Codecs
+from grammar.errors import OverLimit
 from grammar.field_paths import FieldPaths
 from grammar.spec import Spec
 from grammar.structures import UntilPadding
@@ -13,18 +16,25 @@ class Grammar:
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
         self.codecs = codecs = Codecs(spec)
+        self.limits: dict[str, int] = {name: row["value"] for name, row in spec["limits"].items()}
 
         self.record = records.record(codecs)
         self.message = records.message(codecs)
-        self.packet = UntilPadding(self.message)
+        self.packet = UntilPadding(
+            self.message,
+            partial(
+                OverLimit.check,
+                limit=self.limits["packet_messages"],
+                row="packet_messages",
+                claim="a packet has {} messages or more",
+            ),
+        )
         self.table_entry = lru_cache(maxsize=64)(
             lambda table: string_tables.table_entry(codecs, table)
         )
         self.entity_header = lru_cache(maxsize=64)(
             lambda *shape: entities.entity_header(codecs, *shape)
         )
-        self.field_paths = FieldPaths(codecs)
-        self.field_block = entities.field_block(self.field_paths)
         self.trailing_deletions = entities.trailing_deletions(codecs)
         self.block_length = codecs.integer("entity", "block_length")
         self.block_lengths = UntilPadding(self.block_length)
@@ -32,3 +42,12 @@ class Grammar:
         # A last byte's padding must not pass for a list, so only look where one deletion has room.
         count, gap = (codecs.integer("entity", f"deletion_{part}") for part in ("count", "gap"))
         self.least_deletion_bits = count.bit_count(count.fit(1)) + gap.bit_count(gap.fit(1))
+
+    @cached_property
+    def field_paths(self) -> FieldPaths:
+        """Made late: it takes longer than all the rest, and reading a header needs none of it."""
+        return FieldPaths(self.codecs)
+
+    @cached_property
+    def field_block(self) -> Construct:
+        return entities.field_block(self.field_paths)

@@ -45,6 +45,18 @@ class BitReader:
     def read_bytes(self, bit_count: int) -> bytes:
         return self.read(bit_count).to_bytes((bit_count + 7) // 8, "little")
 
+    def read_to_zero(self) -> bytes:
+        """The bytes before the next zero byte, which is read too. Long runs take few reads."""
+        pieces, size = [], _WINDOW_BITS // 16
+        while size := min(size, self.remaining // 8):
+            piece, zero, rest = self.read_bytes(8 * size).partition(b"\0")
+            pieces.append(piece)
+            if zero:
+                self.position -= 8 * len(rest)
+                return b"".join(pieces)
+            size *= 2
+        raise OutOfBits(self.position + 8)
+
 
 class BitWriter:
     def __init__(self) -> None:

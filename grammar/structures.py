@@ -1,5 +1,6 @@
 """The few structural constructs that the layouts need beside construct's own."""
 
+from collections.abc import Callable
 from collections.abc import Mapping as AnyMapping
 from typing import Any
 
@@ -52,10 +53,16 @@ class UntilPadding(Subconstruct):
 
     subcon: Construct
 
+    def __init__(self, subcon: Construct, check_count: Callable[[int], None] | None = None) -> None:
+        super().__init__(subcon)
+        self._check_count = check_count
+
     def _parse(self, stream: BitReader, context: Any, path: str) -> ListContainer:
         items = ListContainer()
         while stream.remaining >= 8:
             items.append(self.subcon._parsereport(stream, context, path))
+            if self._check_count:
+                self._check_count(len(items))
         return items
 
     def _build(self, obj: Any, stream: BitWriter, context: Any, path: str) -> Any:

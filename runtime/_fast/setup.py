@@ -9,10 +9,20 @@ from grammar.spec import Row
 from runtime._fast import flow
 from runtime._fast.machine import Machine
 from runtime._fast.program import Program
-from runtime._kernel.layout import CREDIT_BYTES, MESSAGE_KIND, NO_OFFER, REGISTER, Role
+from runtime._kernel.layout import (
+    DATA_PADDING,
+    LIMITS,
+    MESSAGE_KIND,
+    NESTED,
+    NO_OFFER,
+    PACKED,
+    REGISTER,
+    Role,
+)
 from runtime._messages.dialect import PAYLOADS, Dialect
 from runtime._messages.recording import Recording
 from runtime._spec.sections import MessageRole, RecordRole
+from runtime._state.problems import CREDIT_BYTES
 from runtime._state.watching import Watchlist
 
 _KERNEL_ROLES = {
@@ -54,10 +64,11 @@ def new_machine(recording: Recording, watchlist: Watchlist) -> tuple[Machine, Pr
     m.no_tick = dialect.setting("record", "no_tick")
     m.history_size = dialect.setting("table_entry", "history_size")
     m.least_deletion_bits = grammar.least_deletion_bits
-    for limit in ("record_bytes", "entities", "vector_length", "table_rows", "path_depth"):
+    for limit in LIMITS:
         setattr(m, limit, dialect.limits[limit])
     m.work_per_byte = min(dialect.limits["work_per_byte"], _MOST_WORK_PER_BYTE)
     m.credit = CREDIT_BYTES * m.work_per_byte
+    machine.data.reserve(DATA_PADDING)
     machine.entity_masks.reserve(m.entities)
     machine.records.reserve(_RECORDS_A_CHUNK)
     machine.paths.reserve(m.path_depth + 3)
@@ -104,7 +115,7 @@ def _set_roles(machine: Machine, dialect: Dialect, watchlist: Watchlist) -> None
 
 
 def _set_pick(machine: Machine, name: str, dialect: Dialect, message: str) -> None:
-    """The fields that have a register of their name."""
+    """The fields that have a register of their name, and those that the library would look into."""
     registers, filled = {}, []
     for field in dialect.protos.pool.FindMessageTypeByName(message).fields:
         if field.name in REGISTER:
@@ -112,6 +123,8 @@ def _set_pick(machine: Machine, name: str, dialect: Dialect, message: str) -> No
             tag = field.number << 3 | (_LENGTH_DELIMITED if is_span else _VARINT)
             registers[tag] = REGISTER[field.name]
             filled += [registers[tag], registers[tag] + is_span]
+        elif field.type == field.TYPE_MESSAGE or field.is_packed:
+            registers[field.number << 3 | _LENGTH_DELIMITED] = PACKED if field.is_packed else NESTED
     pick = getattr(machine.m, name)
     pick.count, pick.low, pick.high = max(registers) + 1, min(filled), max(filled) + 1
     pick.first = machine.tags.append([registers.get(tag, 0) for tag in range(pick.count)])

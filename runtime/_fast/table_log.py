@@ -9,11 +9,15 @@ from numpy.typing import NDArray
 
 from grammar.string_tables import Entry, SentKey
 from runtime._fast.machine import Machine
-from runtime._state.tables import Table
+from runtime._state.tables import Table, room_left
+
+_MOST_LOGGED_BYTES = 1 << 26
 
 
 def apply_log(machine: Machine, tables: Sequence[Table], first: int = 0) -> None:
-    """Apply the entries from `first` on, and take them off the log."""
+    """Apply the entries from `first` on, and take them off the log. The kernel knows only by how
+    much the tables may have grown. When that is too much, apply all and measure them."""
+    first = 0 if machine.m.table_credit < 0 else first
     log = machine.table_entries.contents[first:]
     if not len(log):
         return
@@ -26,6 +30,8 @@ def apply_log(machine: Machine, tables: Sequence[Table], first: int = 0) -> None
         tables[table].update(_entry(text, has_keys, *entry[2:]) for entry in entries)
     machine.table_text.used = int(log["key_start"][0]) // 8
     machine.table_entries.used = first
+    if machine.m.table_credit < 0:
+        machine.m.table_credit = min(room_left(tables), _MOST_LOGGED_BYTES)
 
 
 def _without_the_replaced(

@@ -6,9 +6,18 @@ import numpy as np
 
 from runtime._kernel.layout import DONE, LENGTH, START, Action, Mark, Shape, Status
 from runtime._kernel.native import Ref, float_to_word, inlined, likely, native, word_to_float
-from runtime._kernel.regions import enter, reserve, resize
+from runtime._kernel.regions import copy_region, enter, reserve, resize
 from runtime._kernel.reports import child_label, is_watched, log_write
-from runtime._kernel.steps import STOPPED, copy_bits, fail, fits, read_number, read_span, words_for
+from runtime._kernel.steps import (
+    STOPPED,
+    copy_bits,
+    fail,
+    fits,
+    read_number,
+    read_span,
+    spend,
+    words_for,
+)
 from runtime._state.problems import Problem
 
 
@@ -45,7 +54,16 @@ def _rare_step(
         for level in range(1, m.pushes + 1):
             m.paths[last + level] = 0
         return depth + m.pushes, _repeat(m, row.argument, last + 1, last + m.pushes + 1, at, end)
-    return depth, fail(m, Problem.IMPOSSIBLE_DEPTH)
+    is_push = row.action == Action.PUSH or row.action == Action.PUSH_COUNTED
+    return depth, fail(m, Problem.PATH_TOO_DEEP if is_push else Problem.IMPOSSIBLE_DEPTH)
+
+
+@native
+def _stop_paths(m: Ref, found: int) -> int:
+    """Too many paths are refused, and are given no more room."""
+    if found > m.block_fields:
+        m.status, m.problem = Status.FAILED, Problem.TOO_MANY_FIELDS
+    return STOPPED
 
 
 @inlined
@@ -61,6 +79,8 @@ def read_paths(m: Ref, at: int, end: int) -> int:
             paths[here + depth] += number
         elif likely(row.action == Action.END):
             paths.used, m.path_count = here, found
+            if not likely(found <= m.block_fields):
+                at = _stop_paths(m, found)
             break
         elif likely(row.action == Action.PUSH and depth < m.path_depth):
             paths[here + depth] += row.argument
@@ -71,7 +91,7 @@ def read_paths(m: Ref, at: int, end: int) -> int:
         step = row.next
         if likely(step == DONE):
             if not fits(m, paths, here + depth + m.path_depth + 3):
-                return STOPPED
+                return _stop_paths(m, found)
             after = here + depth + 1
             paths[here], paths[after + 1], paths[after + 2] = (
                 depth,
@@ -106,6 +126,33 @@ def _read_numbers(m: Ref, step: int, to: int, at: int, end: int) -> int:
             return at
 
 
+@inlined
+def _follows_its_contents(m: Ref) -> bool:
+    """Whether an earlier path of the block starts with the one in hand."""
+    paths, here, depth = m.paths, 0, m.paths[m.path]
+    while here < m.path:
+        level = 1
+        while level <= min(depth, paths[here]) and paths[here + level] == paths[m.path + level]:
+            level += 1
+        if level > depth:
+            return True
+        here += 1 + paths[here]
+    return False
+
+
+@native
+def _back_up(m: Ref, holder: Ref) -> bool:
+    """Before a container loses contents. If the update has written to those, a repeat of it would
+    meet other variants than it did, and so other codecs. It has to start from a copy."""
+    if m.class_id >= 0 or (m.backup_of == m.index and m.backup_in == m.entity_messages):
+        return True
+    if holder.alternate_in == m.entity_messages or (spend(m, m.path) and _follows_its_contents(m)):
+        if not copy_region(m, m.backup, holder):
+            return False
+        m.backup_of, m.backup_in = m.index, m.entity_messages
+    return bool(m.status == Status.OK)
+
+
 @native
 def _read_container(m: Ref, holder: Ref, node: Ref, cell: int, at: int, end: int) -> int:
     """What the path of a text, a vector or a pointer holds."""
@@ -116,6 +163,8 @@ def _read_container(m: Ref, holder: Ref, node: Ref, cell: int, at: int, end: int
         return at
     if node.shape == Shape.TEXT:
         size, after = read_span(m, row.action, number, at, end)
+        if after <= end and size >> 3 > m.string_bytes:
+            return fail(m, Problem.STRING_TOO_LONG)
         if after > end or not reserve(m, holder, cell, words_for(size)):
             return STOPPED
         text = holder.start + cell
@@ -128,6 +177,10 @@ def _read_container(m: Ref, holder: Ref, node: Ref, cell: int, at: int, end: int
         number = (number >> 1) + 1 if number & 1 else 0
     elif not 0 <= number <= m.vector_length:
         return fail(m, Problem.VECTOR_TOO_LONG)
+    old = m.heap[holder.start + cell + LENGTH]
+    is_loss = number < old or (node.shape == Shape.POINTER and number > old > 0)
+    if is_loss and not _back_up(m, holder):
+        return STOPPED
     return at if resize(m, holder, node, cell, number) else STOPPED
 
 

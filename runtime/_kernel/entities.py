@@ -306,6 +306,7 @@ def _begin(m: Ref, start: int, size: int) -> None:
         m.has_alternates = got.alternate_baselines != 0
         if m.has_alternates:
             _note_alternates(m, start, start + size)
+        got.has_pvs_vis_bits_deprecated &= 0xFFFFFFFF
         m.in_entities, m.entities_tick, m.last_index = 1, m.net_tick, -1
         m.entities_left = int32(got.updated_entries)
         m.entity_at, m.length_at = got.entity_data, got.serialized_entities
@@ -318,6 +319,8 @@ def _finish(m: Ref, at: int, end: int) -> None:
     if m.got.legacy_is_delta and end - at >= unread:
         count, _, at = read_number(m, m.deletion_count_step, at, end)
         index, unread = -1, 8
+        if at <= end and count > m.entities:
+            at = fail(m, Problem.INDEX_TOO_LARGE)
         while count > 0 and at <= end:
             gap, _, at = read_number(m, m.deletion_gap_step, at, end)
             index, count = index + gap, count - 1
@@ -336,6 +339,13 @@ def _finish(m: Ref, at: int, end: int) -> None:
                 and not _delete(m, index)
             ):
                 return
+
+
+@native
+def _restore(m: Ref, index: int) -> None:
+    """Before an entry is repeated. See `blocks._back_up`."""
+    if m.status != Status.FAILED and m.backup_of == index and m.backup_in == m.entity_messages:
+        copy_region(m, m.holders[index], m.backup)
 
 
 @native
@@ -365,6 +375,7 @@ def _read_entries(m: Ref, end: int) -> None:
             m.events.used, m.writes.used, m.extra.used = events, writes, extra
             m.index, m.length_at = next_index if is_update else m.index, length_at
             fail(m, Problem.UNREADABLE)
+            _restore(m, next_index)
             break
         at, index, left = after, next_index, left - 1
     m.entity_at, m.last_index, m.entities_left = at, index, left

@@ -21,7 +21,7 @@ class Status(IntEnum):
     PAUSED = 3  # the next record is past m.until_tick or m.until_offset
     RECORD = 4  # the next record is Python's
     MESSAGE = 5  # the message before m.next_message is Python's
-    TABLE = 6  # an eager table has new entries, from m.subject on
+    TABLE = 6  # an eager table has new entries, or any has too many, from m.subject on
     NEED_HEADER = 7  # the entity header is not lowered yet
     NEED_CLASS = 8  # nor is the class m.subject
     NEED_BASELINE = 9  # for the class m.subject, or for the alternate at position ~m.subject
@@ -172,6 +172,7 @@ REGISTERS = integers(
 REGISTER = {name: number for number, name in enumerate(REGISTERS.names or ())}
 # Which registers a protobuf message fills: `tags[first + tag]`, all within `low` to `high`.
 PICK = integers("first", "count", "low", "high")
+NESTED, PACKED = -1, -2  # in the place of a register: no one wants it, but it must be sound
 
 WORD = np.dtype(np.int64)
 BYTE = np.dtype(np.uint8)
@@ -211,6 +212,10 @@ BUFFERS: dict[str, np.dtype] = {
 BUFFER = integers("address", "size", "used", "wanted")
 DATA_PADDING = 64  # a read may start at the end, and finds out only after it
 
+LIMITS = (
+    *("record_bytes", "packet_messages", "table_rows", "string_bytes", "entities", "entity_bytes"),
+    *("vector_length", "path_depth", "block_fields"),
+)
 _SCALARS = (
     *("task", "status", "problem", "subject", "detail", "start", "end"),
     *("until_tick", "until_offset", "tick", "tick_before", "net_tick", "offset"),
@@ -219,9 +224,12 @@ _SCALARS = (
     *("length_step", "deletion_count_step", "deletion_gap_step"),
     # From the spec.
     *("no_tick", "history_size", "least_deletion_bits"),
-    *("record_bytes", "entities", "vector_length", "table_rows", "path_depth", "work_per_byte"),
+    *LIMITS,
+    "work_per_byte",
     # Words that may still be gone through: before it is too much, and before Python's turn.
     *("credit", "patience"),
+    "table_credit",  # bytes by which the tables may grow before Python has to measure them
+    *("backup_of", "backup_in"),  # the entity that `backup` is a copy of, and in which message
     # From the watchlist.
     *("on_update", "on_every_update", "on_create", "on_lifecycle", "on_trigger", "pausing"),
     *(
@@ -261,10 +269,9 @@ _SCALARS = (
 PICKS = ("packet_fields", "tick_fields", "update_fields", "entities_fields", "alternate_fields")
 MACHINE = np.dtype(
     [(name, np.int64) for name in _SCALARS]
-    + [("got", REGISTERS)]
+    + [("got", REGISTERS), ("backup", HOLDER)]
     + [(name, PICK) for name in PICKS]
     + [(name, BUFFER) for name in BUFFERS]
 )
 NO_OFFER = 1 << 62
 ANY_DEPTH = (1 << 31) - 1
-CREDIT_BYTES = 1 << 20  # the credit starts as that of so many bytes, and saves up no more

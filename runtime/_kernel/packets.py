@@ -1,12 +1,12 @@
 """The kernel's entry point, and all outside of entities: records, messages and table entries."""
 
 from runtime._kernel.entities import read_entities
-from runtime._kernel.layout import CREDIT_BYTES, DONE, Role, Status, Task
+from runtime._kernel.layout import DONE, Role, Status, Task
 from runtime._kernel.native import Ref, inlined, native
 from runtime._kernel.protobuf import int32, pick
 from runtime._kernel.reports import log_samples
 from runtime._kernel.steps import append_bits, ask, fail, fits, may_go_on, read_structure, words_for
-from runtime._state.problems import Problem
+from runtime._state.problems import CREDIT_BYTES, MOST_UNPACKED, ROW_BYTES, Problem
 
 # A packet's messages are gone through three times: a message may use a table entry that its own
 # packet adds later.
@@ -56,8 +56,8 @@ def _frame_messages(m: Ref, record: Ref) -> None:
     m.credit = saved + min(record.size >> 3, CREDIT_BYTES) * m.work_per_byte
     while end - at >= 8 and fits(m, queue, queue.used + 1):
         at = _read(m, m.message_step, at, end)
-        if at > end:
-            fail(m, Problem.UNREADABLE)
+        if at > end or queue.used == m.packet_messages:
+            fail(m, Problem.UNREADABLE if at > end else Problem.TOO_MANY_MESSAGES)
             return
         message, kind = queue[queue.used], m.message_kinds[_entry_for(m.message_kinds, got.id)]
         message.id, message.role, message.wanted = got.id, kind.role, kind.wanted
@@ -91,7 +91,10 @@ def _log_table_writes(m: Ref, table: int, first: int, text_start: int) -> bool:
 def _log_table_entries(m: Ref, table: int, count: int, at: int, end: int) -> None:
     """Python applies them: it has the keys, and most entries are replaced before anyone looks."""
     got, log, text = m.got, m.table_entries, m.table_text
-    first, text_before, index = log.used, text.used, -1
+    first, text_before, index, growth = log.used, text.used, -1, 0
+    if count > m.table_rows:
+        fail(m, Problem.TABLE_TOO_LONG)
+        return
     for number in range(count):
         at = _read(m, m.tables[table].step, at, end)
         key_size = got.suffix_size if got.has_key else 0
@@ -101,6 +104,8 @@ def _log_table_entries(m: Ref, table: int, count: int, at: int, end: int) -> Non
             fail(m, Problem.UNREADABLE)
         elif not 0 <= index < m.table_rows:
             fail(m, Problem.TABLE_TOO_LONG)
+        elif key_size >> 3 > m.string_bytes:
+            fail(m, Problem.STRING_TOO_LONG)
         elif from_history and not 0 <= got.slot < min(number, m.history_size):
             fail(m, Problem.NO_SUCH_KEY)
         elif fits(m, log, log.used + 1):
@@ -116,11 +121,13 @@ def _log_table_entries(m: Ref, table: int, count: int, at: int, end: int) -> Non
         entry.data_start = append_bits(m, got.data, data_size, text)
         entry.data_size, entry.packed = (data_size + 7) >> 3 if got.has_value else -1, got.packed
         log.used += 1
+        growth += ROW_BYTES + (key_size >> 3) + (max(got.shared, 0) if from_history else 0)
+        growth += max(entry.data_size, 0) * (MOST_UNPACKED if got.packed else 1)
     if m.tables[table].logged_as >= 0 and not _log_table_writes(m, table, first, text_before):
         log.used, text.used = first, text_before
         return
-    m.table_messages += 1
-    if m.tables[table].eager:
+    m.table_messages, m.table_credit = m.table_messages + 1, m.table_credit - growth
+    if m.tables[table].eager or m.table_credit < 0:
         ask(m, Status.TABLE, first)
 
 

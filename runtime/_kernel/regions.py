@@ -6,7 +6,8 @@ heap stops growing once every slot has held its largest entity, however long the
 
 from runtime._kernel.layout import CAPACITY, LENGTH, START, Mark, Shape
 from runtime._kernel.native import Ref, inlined, move, native
-from runtime._kernel.steps import fits, spend
+from runtime._kernel.steps import fail, fits, spend
+from runtime._state.problems import Problem
 
 
 @inlined
@@ -26,6 +27,9 @@ def _blank(m: Ref, start: int, count: int) -> None:
 def _make_room(m: Ref, holder: Ref, words: int) -> bool:
     if words > holder.room:
         start, room = m.heap.used, max(words, 2 * holder.room)
+        if start + room > m.entity_bytes >> 3:
+            fail(m, Problem.TOO_MUCH_STATE)
+            return False
         if not (fits(m, m.heap, start + room) and fits(m, m.marks, start + room)):
             return False
         _copy_words(m, start, holder.start, holder.used)

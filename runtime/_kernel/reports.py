@@ -68,12 +68,24 @@ def log_write(m: Ref, holder: Ref, node: Ref, cell: int, label: int, mask: int) 
 
 
 @native
+def _is_blank(m: Ref, start: int, words: int) -> bool:
+    at = start
+    while at < start + words and m.marks[at] == Mark.UNSET:
+        at += 1
+    return at == start + words
+
+
+@native
 def log_values(m: Ref, holder: Ref, node: Ref, cell: int, label: int, mask: int) -> bool:
     """A write for each watched value that is set, from this node down."""
     if node.shape < Shape.STRUCT:
         if m.marks[holder.start + cell] == Mark.SET:
             log_write(m, holder, node, cell, label, mask)
         return m.status == Status.OK
+    # A length alone makes a vector long. Its elements are not worth labels until they hold values.
+    is_new = node.shape == Shape.STRUCT and m.labels[label].count == 0
+    if is_new and _is_blank(m, holder.start + cell, node.stride):
+        return True
     count = node.count if node.shape == Shape.STRUCT else m.heap[holder.start + cell + LENGTH]
     position = max(count - 1, 0) if node.shape == Shape.POINTER else 0
     m.patience -= count

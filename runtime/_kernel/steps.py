@@ -2,6 +2,7 @@
 
 from runtime._kernel.layout import DONE, PEEK_BITS, Action, Operand, Status
 from runtime._kernel.native import Ref, inlined, likely, load_word, native
+from runtime._state.problems import Problem
 
 STOPPED = 1 << 60  # as a position: past any end
 _LOW_HALF = (1 << 32) - 1
@@ -34,7 +35,7 @@ def spend(m: Ref, words: int) -> bool:
     """For all work that can be out of proportion to the bits that ask for it."""
     m.credit, m.patience = m.credit - words, m.patience - words
     if m.credit < 0:
-        m.status = Status.OVERWORKED
+        fail(m, Problem.TOO_MUCH_WORK)
     return bool(m.credit >= 0)
 
 
@@ -63,7 +64,7 @@ def read_varint(m: Ref, at: int, width: int) -> tuple[int, int]:
         number |= (group & 127) << shift
         at += 8
         if not group & 128:
-            return number if width == 64 else number & _LOW_HALF, at
+            return number & _LOW_HALF if width == 32 else number, at
         shift += 7
     return 0, STOPPED
 

@@ -8,7 +8,7 @@ from runtime._schema.nodes import Leaf, Struct, inner_structs
 class Extents:
     def __init__(self, spec: Spec) -> None:
         self._most_depth: int = spec["limits"]["schema_depth"]["value"]
-        self.most_fields: int = spec["limits"]["schema_fields"]["value"]
+        self._most_fields: int = spec["limits"]["schema_fields"]["value"]
         self._known: dict[Struct, tuple[int, int]] = {}
 
     def check(self, root: Struct) -> None:
@@ -18,7 +18,7 @@ class Extents:
             raise OverLimit(f"{root.name} is nested deeper than Python can follow") from None
         if depth > self._most_depth:
             raise OverLimit(f"{root.name} is nested deeper than limits.schema_depth")
-        if size > self.most_fields:
+        if size > self._most_fields:
             raise OverLimit(f"{root.name} expands to more fields than limits.schema_fields")
 
     def _measure(self, struct: Struct, outer: dict[Struct, None]) -> tuple[int, int]:
@@ -30,9 +30,7 @@ class Extents:
             outer, depth, size = {**outer, struct: None}, 0, len(struct.fields)
             for node in [field.node for field in struct.fields if type(field.node) is not Leaf]:
                 for inner in inner_structs(node):
-                    if inner in outer:
-                        struct.leads_back_to.add(inner)
-                    else:
+                    if inner not in outer:
                         inner_depth, inner_size = self._measure(inner, outer)
                         depth, size = max(depth, inner_depth), size + inner_size
             self._known[struct] = depth + 1, size

@@ -46,8 +46,6 @@ class Struct:
     name: str
     version: int
     fields: list[Field] = field(default_factory=list, repr=False)
-    leads_back_to: set["Struct"] = field(default_factory=set, repr=False)
-    """Those of its inner structs that also hold it. Expanding stops at them."""
 
     @cached_property
     def names(self) -> list[str]:

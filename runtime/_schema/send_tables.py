@@ -32,6 +32,10 @@ class Schema:
     """Of a CSVCMsg_FlattenedSerializer. `aliases` are the server's named float encoders."""
 
     def __init__(self, spec: Spec, message: Any, aliases: Iterable[Any] = ()) -> None:
+        self._limits, self._fields_listed = spec["limits"], 0
+        declared = len(message.fields) + len(message.serializers)
+        self._check(declared, "schema_declarations", "the send tables have {} declarations")
+        self._texts: dict[int, str] = {}
         widths = {field.name: value for field, value in message.coord_size_params.ListFields()}
         self._rules = Rules(_shared_codecs(spec, widths))
         self._extents = Extents(spec)
@@ -86,8 +90,8 @@ class Schema:
 
     def _fill(self, struct: Struct) -> None:
         listed = self._serializers[struct.name, struct.version].fields_index
-        if len(listed) > self._extents.most_fields:
-            raise OverLimit(f"{struct.name} has more fields than limits.schema_fields")
+        self._fields_listed += len(listed)
+        self._check(self._fields_listed, "schema_fields", "the serializers in use list {} fields")
         made = {} if struct.name in self._rules.special_serializers else self._shared_fields
         indices = listed[:]
         for index in sorted(set(indices).difference(made)):
@@ -97,9 +101,16 @@ class Schema:
     def _symbol(self, message: Any, key: str) -> str:
         if not (index := getattr(message, key)) and not message.HasField(key):
             return ""
-        if not 0 <= index < len(self._symbols):
-            raise Malformed(f"the send tables refer to symbol {index}, which they lack")
-        return to_text(self._symbols[index])
+        if index not in self._texts:
+            if not 0 <= index < len(self._symbols):
+                raise Malformed(f"the send tables refer to symbol {index}, which they lack")
+            symbol = self._symbols[index]
+            self._check(len(symbol), "name_bytes", "a name in the send tables has {} bytes")
+            self._texts[index] = to_text(symbol)
+        return self._texts[index]
+
+    def _check(self, size: int, row: str, claim: str) -> None:
+        OverLimit.check(size, self._limits[row]["value"], row, claim)
 
     def _field(self, serializer: str, index: int) -> Field:
         """Most fields are declared as some other is but for their names, and share its node."""

@@ -1,8 +1,15 @@
-"""The ways in which entity data can be wrong, worded once for both engines."""
+"""The ways in which entity data can be wrong or too much, stated once for both engines."""
 
 from enum import IntEnum
 
 from grammar.errors import Malformed, OverLimit
+
+CREDIT_BYTES = 1 << 17
+"""Under `limits.work_per_byte`, a pass starts with the credit of so many, and saves up no more."""
+ROW_BYTES = 256
+"""What a row counts as under `limits.table_bytes`, beside its key and value."""
+MOST_UNPACKED = 32
+"""Snappy unpacks to fewer than so many times its size."""
 
 
 class Problem(IntEnum):
@@ -20,6 +27,12 @@ class Problem(IntEnum):
     NO_SUCH_KEY = 12
     BAD_PROTOBUF = 13
     IMPOSSIBLE_DEPTH = 14
+    PATH_TOO_DEEP = 15
+    TOO_MANY_FIELDS = 16
+    STRING_TOO_LONG = 17
+    TOO_MUCH_STATE = 18
+    TOO_MUCH_WORK = 19
+    TOO_MANY_MESSAGES = 20
 
     def error(self) -> Malformed:
         wording = _WORDING[self]
@@ -31,14 +44,20 @@ _WORDING = {
     Problem.NO_SUCH_FIELD: "a field path leads to no value of the class",
     Problem.VECTOR_TOO_LONG: "a vector's length or index is negative, or over limits.vector_length",
     Problem.NO_SUCH_VARIANT: "a pointer picks a serializer that its field does not list",
-    Problem.INDEX_TOO_LARGE: "an entity index is over limits.entities",
+    Problem.INDEX_TOO_LARGE: "an entity index or count is over limits.entities",
     Problem.NO_SUCH_ENTITY: "an update is for an entity that does not exist",
     Problem.NO_SUCH_CLASS: "an entity is of a class that the replay does not list",
     Problem.BITS_LEFT_OVER: "the entity data goes on after its last entity",
     Problem.BASELINE_BITS_LEFT_OVER: "a baseline goes on after its last field",
     Problem.NO_SUCH_TABLE: "an update is for a string table that does not exist",
-    Problem.TABLE_TOO_LONG: "a string-table index is over limits.table_rows",
+    Problem.TABLE_TOO_LONG: "a string table's index or count is over limits.table_rows",
     Problem.NO_SUCH_KEY: "a string-table key refers to a key that was not sent",
     Problem.BAD_PROTOBUF: "a packet or message is not valid protobuf",
     Problem.IMPOSSIBLE_DEPTH: "a field path has an impossible depth",
+    Problem.PATH_TOO_DEEP: "a field path's depth is over limits.path_depth",
+    Problem.TOO_MANY_FIELDS: "the count of fields in one block is over limits.block_fields",
+    Problem.STRING_TOO_LONG: "a string's length is over limits.string_bytes",
+    Problem.TOO_MUCH_STATE: "the size of all entities together is over limits.entity_bytes",
+    Problem.TOO_MUCH_WORK: "the work that the entity data asks for is over limits.work_per_byte",
+    Problem.TOO_MANY_MESSAGES: "the count of messages in a packet is over limits.packet_messages",
 }

@@ -11,14 +11,16 @@ from grammar.errors import GrammarError
 from grammar.field_paths import Path
 from grammar.stream import BitReader, parse
 from runtime._messages.recording import Recording
+from runtime._schema.nodes import Struct
 from runtime._spec.sections import MessageRole, RecordRole
+from runtime._state.allowance import Allowance
 from runtime._state.batch import Batch, Op
 from runtime._state.engine import Counts, Engine, Place
 from runtime._state.entity import Entity, path_name
 from runtime._state.journal import Journal
 from runtime._state.problems import Problem
 from runtime._state.snapshot import Stored
-from runtime._state.tables import read_entries
+from runtime._state.tables import read_entries, room_left
 from runtime._state.tree import Tree
 from runtime._state.watching import Watchlist
 from runtime._stream.records import Record, read_records
@@ -41,6 +43,7 @@ class ReferenceEngine(Engine):
         self._next: Record | None = None
         self._tick_before, self._counts = -1, Counts()
         self._journal = Journal(self.watchlist)
+        self._allowance = Allowance(self.dialect.limits)
         self._slots: dict[int, Slot] = {}
         self._deleted: dict[int, Slot] = {}
         self._due_samples: deque[tuple[int, int]] = deque()
@@ -148,6 +151,7 @@ class ReferenceEngine(Engine):
 
     def _apply_packet(self, payload: bytes) -> None:
         """Tables go first: a message may use an entry that its own packet adds later."""
+        self._allowance.earn(len(payload))
         messages = parse(self.grammar.packet, self.dialect.parse(RecordRole.PACKET, payload).data)
         roles = [(self.dialect.message_roles.get(m.id), m.payload) for m in messages]
         self._journal.now = self.offset, self.tick, self._net_tick
@@ -173,6 +177,7 @@ class ReferenceEngine(Engine):
         table = self._tables[table_id]
         entries = list(read_entries(self.grammar, table.format, data, count))
         table.update(entries)
+        room_left(self._tables)
         self._journal.table_entries(table.name, entries)
 
     def _apply_entities(self, message: Any) -> None:
@@ -195,6 +200,7 @@ class ReferenceEngine(Engine):
         }
         index, listed = -1, set()
         for _ in range(message.updated_entries):
+            self.recording.source.deadline.check()
             header = layout.parse_stream(reader)
             index += header.gap
             if not 0 <= index < self.dialect.limits["entities"]:
@@ -246,13 +252,14 @@ class ReferenceEngine(Engine):
         struct, in_use = self.class_struct(details.class_id), message.baseline & 1
         own = self._entity_baselines[in_use].get(index)
         if alternate is not None:
-            tree = Tree(struct, self.dialect.limits["vector_length"])
+            tree = self._new_tree(struct)
             self._read_baseline(tree, self._alternate_baseline(alternate))
         elif own is not None and own.struct is struct:
-            tree = own.copy()
+            tree = self._allowance.copy(index, own)
         else:
-            tree = self._class_baseline(details.class_id).copy()
+            tree = self._allowance.copy(index, self._class_baseline(details.class_id))
         block = self._read_block(tree, reader)
+        self._allowance.hold(index, tree)
 
         old = self._slots.get(index)
         if old and old.serial == details.serial and old.tree.struct is struct:
@@ -264,9 +271,9 @@ class ReferenceEngine(Engine):
             self._remove(index)
         self._counts.fields_written += len(block.paths)
         slot = self._slots.setdefault(index, Slot(details.serial, tree))
-        slot.tree.root, slot.tree.active = tree.root, True
+        slot.tree.root, slot.tree.words, slot.tree.active = tree.root, tree.words, True
         if message.update_baseline:
-            self._entity_baselines[1 - in_use][index] = tree.copy()
+            self._entity_baselines[1 - in_use][index] = self._allowance.copy((in_use, index), tree)
         self._journal.created(op, index, details.serial, tree)
         return list(block.paths)
 
@@ -278,6 +285,7 @@ class ReferenceEngine(Engine):
             laid = self._read_baseline(slot.tree, self._alternate_baseline(alternate))
             self._journal.wrote(Op.BASELINE, index, slot.serial, slot.tree, laid)
         block = self._read_block(slot.tree, reader)
+        self._allowance.hold(index, slot.tree)
         written = list(zip(block.paths, block.writes, strict=True))
         self._journal.wrote(Op.UPDATE, index, slot.serial, slot.tree, written)
         slot.tree.active = True
@@ -305,10 +313,15 @@ class ReferenceEngine(Engine):
     def _class_baseline(self, class_id: int) -> Tree:
         data = self._required_baseline(class_id)
         if self._class_baselines.get(class_id, (None,))[0] != data:
-            tree = Tree(self.class_struct(class_id), self.dialect.limits["vector_length"])
+            tree = self._new_tree(self.class_struct(class_id))
             self._read_baseline(tree, data)
+            self._allowance.hold(~class_id, tree)
             self._class_baselines[class_id] = data, tree
         return self._class_baselines[class_id][1]
+
+    def _new_tree(self, struct: Struct) -> Tree:
+        limits = self.dialect.limits
+        return Tree(struct, limits["vector_length"], string_limit=limits["string_bytes"])
 
     def _read_baseline(self, tree: Tree, data: bytes) -> list[tuple[Path, Any]]:
         if not data:
@@ -319,8 +332,9 @@ class ReferenceEngine(Engine):
         return list(zip(block.paths, block.writes, strict=True))
 
     def _read_block(self, tree: Tree, reader: BitReader) -> Any:
-        self._tree, tree.latest_path = tree, None
+        self._tree, tree.latest_path, tree.grown = tree, None, 0
         block = self.grammar.field_block.parse_stream(reader, fields=tree)
+        self._allowance.spend(tree.grown)
         self._tree = None
         return block
 

@@ -1,36 +1,60 @@
 """The reference engine's storage: one entity's fields as nested dictionaries."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
 from grammar.field_paths import Path
+from grammar.text import from_text
 from grammar.wire import Wire
 from runtime._schema.nodes import Leaf, Node, Pointer, Struct, Vector, pointer_size
 from runtime._state.problems import Problem
 
+# Roughly what they take in memory.
+_VALUE_WORDS, _BRANCH_WORDS = 5, 40
 
-@dataclass
+
+@dataclass(slots=True)
 class Branch:
     size: int = 0
     children: dict[int, Any] = field(default_factory=dict)
+    room: int = 0
+    """The words that a vector's elements count as, whether they are set or not."""
 
     def copy(self) -> "Branch":
         items = self.children.items()
-        return Branch(self.size, {k: v.copy() if isinstance(v, Branch) else v for k, v in items})
+        copies = {k: v.copy() if type(v) is Branch else v for k, v in items}
+        return Branch(self.size, copies, self.room)
+
+
+def _words(stored: Any) -> int:
+    if isinstance(stored, Branch):
+        return _BRANCH_WORDS + stored.room + sum(map(_words, stored.children.values()))
+    return _VALUE_WORDS + (len(stored) // 8 if isinstance(stored, str | bytes) else 0)
 
 
 class Tree:
     """Both the `Fields` that the grammar writes to, and the `Store` that entities read from."""
 
-    def __init__(self, struct: Struct, length_limit: int, root: Branch | None = None) -> None:
+    def __init__(
+        self,
+        struct: Struct,
+        length_limit: int,
+        root: Branch | None = None,
+        string_limit: float = math.inf,
+    ) -> None:
         self.struct, self.root = struct, root or Branch()
-        self._length_limit = length_limit
+        self._length_limit, self._string_limit = length_limit, string_limit
+        self.words = len(struct.fields)
+        """Its size, for `limits.entity_bytes`."""
+        self.grown = 0
+        """By how many words its vectors have ever grown, for `limits.work_per_byte`."""
         self.latest_path: Path | None = None
         self.active = True
 
     def copy(self) -> "Tree":
-        copy = Tree(self.struct, self._length_limit, self.root.copy())
-        copy.active = self.active
+        copy = Tree(self.struct, self._length_limit, self.root.copy(), self._string_limit)
+        copy.active, copy.words = self.active, self.words
         return copy
 
     def codec_at(self, path: Path) -> Wire:
@@ -43,20 +67,35 @@ class Tree:
     def write(self, path: Path, value: Any) -> None:
         node, parent = self._reach(path)
         if isinstance(node, Leaf):
-            parent.children[path[-1]] = value
+            if isinstance(value, str | bytes) and len(from_text(value)) > self._string_limit:
+                raise Problem.STRING_TOO_LONG.error()
+            old, parent.children[path[-1]] = parent.children.get(path[-1]), value
+            self.words += _words(value) - (0 if old is None else _words(old))
             return
-        branch = parent.children.setdefault(path[-1], Branch())
+        branch = self._branch(parent, path[-1])
         if isinstance(node, Pointer):
             size = pointer_size(value)
             if not 0 <= size <= len(node.variants):
                 raise Problem.NO_SUCH_VARIANT.error()
-            kept = {size - 1}
-        elif 0 <= (size := value) <= self._length_limit:
-            kept = {position for position in branch.children if position < size}
+            branch.size, lost = size, branch.children.keys() - {size - 1}
+        elif isinstance(node, Vector) and 0 <= value <= self._length_limit:
+            lost = {at for at in branch.children if at >= value} if value < branch.size else set()
+            self._resize(node, branch, value)
         else:
             raise Problem.VECTOR_TOO_LONG.error()
-        branch.size = size
-        branch.children = {k: child for k, child in branch.children.items() if k in kept}
+        self.words -= sum(_words(branch.children.pop(position)) for position in lost)
+
+    def _branch(self, parent: Branch, position: int) -> Branch:
+        if position not in parent.children:
+            parent.children[position] = Branch()
+            self.words += _BRANCH_WORDS
+        return parent.children[position]
+
+    def _resize(self, node: Vector, branch: Branch, size: int) -> None:
+        room = size * (len(node.element.fields) if isinstance(node.element, Struct) else 1)
+        self.words += room - branch.room
+        self.grown += max(room - branch.room, 0)
+        branch.size, branch.room = size, room
 
     def _reach(self, path: Path) -> tuple[Node, Branch]:
         """The node at a path and the branch that holds it, making room on the way."""
@@ -66,15 +105,16 @@ class Tree:
             if level:
                 if isinstance(node, Leaf):
                     raise Problem.NO_SUCH_FIELD.error()
-                branch = branch.children.setdefault(path[level - 1], Branch())
+                branch = self._branch(branch, path[level - 1])
             if isinstance(node, Pointer):
                 branch.size = branch.size or 1
                 node = node.variants[branch.size - 1]
-                branch = branch.children.setdefault(branch.size - 1, Branch())
+                branch = self._branch(branch, branch.size - 1)
             if isinstance(node, Vector):
                 if not 0 <= position < self._length_limit:
                     raise Problem.VECTOR_TOO_LONG.error()
-                branch.size = max(branch.size, position + 1)
+                if position >= branch.size:
+                    self._resize(node, branch, position + 1)
                 node = node.element
             elif isinstance(node, Struct) and 0 <= position < len(node.fields):
                 node = node.fields[position].node

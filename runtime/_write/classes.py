@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from grammar.entities import Command
 from grammar.errors import GrammarError, suggestion
 from grammar.stream import parse
+from runtime._schema.naming import naming_for
 from runtime._schema.nodes import Struct
 from runtime._schema.send_tables import Schema
 from runtime._state.entity import Entity
@@ -29,16 +30,21 @@ class Classes:
         self.length_limit = composer.dialect.limits["vector_length"]
         self._schema = schema
         self._ids = {name: class_id for class_id, name in names.items()}
+        self._spellings = naming_for(composer.dialect).class_spellings
         self._parsed: dict[str, tuple[bytes, Tree]] = {}
 
+    def _declared(self, name: str) -> str:
+        """The name itself, or else an alias."""
+        for spelling in self._spellings(name):
+            if spelling in self._ids:
+                return spelling
+        raise EncodeError(f"there is no class {name!r}.{suggestion(name, self._ids)}")
+
     def id_of(self, name: str) -> int:
-        if name not in self._ids:
-            raise EncodeError(f"there is no class {name!r}.{suggestion(name, self._ids)}")
-        return self._ids[name]
+        return self._ids[self._declared(name)]
 
     def struct(self, name: str) -> Struct:
-        self.id_of(name)
-        return self._schema.struct(name)
+        return self._schema.struct(self._declared(name))
 
     def empty(self, name: str) -> Tree:
         return Tree(self.struct(name), self.length_limit)

@@ -1,6 +1,7 @@
 """The entities of a script, and what of them is yet to be sent."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from grammar.entities import Command
@@ -72,7 +73,7 @@ class ScriptedEntity(Entity):
 
     def _assign(self, name: str, value: Any) -> None:
         limit = self._world.classes.length_limit
-        target = self._leaves.get(name) or locate(self._tree, name, limit)
+        target = self._leaves.get(name) or self._located(name, limit)
         if isinstance(target.node, Leaf):
             self._write(target, value)
             if name not in self._leaves:
@@ -91,6 +92,16 @@ class ScriptedEntity(Entity):
                 self._leaves.clear()
         for inner, part in parts(name, target.node, value):
             self[inner] = part
+
+    def _located(self, name: str, limit: int) -> Target:
+        """Under its own name, or else an alias."""
+        try:
+            return locate(self._tree, name, limit)
+        except DoesNotFit:
+            for alias in self._world.naming.field_spellings(name)[1:]:
+                with suppress(DoesNotFit):
+                    return locate(self._tree, alias, limit)
+            raise
 
     def _would_reorder(self, path: Path, keeps_all: bool) -> bool:
         """A block sends a size once, and before what is under it: it cannot undo its own writes."""

@@ -20,6 +20,7 @@ from tests.support.views import ENGINES, exactly
 # Low limits are reached, and compared. They also keep a mutated length from costing seconds.
 _LOW = {"vector_length": 200, "entities": 64, "tick_jump": 500}
 _LOWEST = _LOW | {"vector_length": 6, "path_depth": 4, "table_rows": 5}
+_LOWEST |= {"string_bytes": 16, "block_fields": 6, "packet_messages": 4, "table_bytes": 2200}
 _ALL = ("*",)
 _WATCHES = {
     "state": [],
@@ -30,8 +31,17 @@ _WATCHES = {
     "triggers": [Watch(fields=("f0",), triggers=True), Watch(fields=_ALL, updates=False)],
 }
 _SHARES = {
-    **{"state": 30, "changes": 20, "some changes": 8, "callbacks": 8, "samples": 8, "triggers": 6},
-    **{"skipping": 10, "seeking": 6, "resuming": 3, "queries": 0.5, "rewrite": 0.5},
+    "state": 30,
+    "changes": 20,
+    "some changes": 8,
+    "callbacks": 8,
+    "samples": 8,
+    "triggers": 6,
+    "skipping": 10,
+    "seeking": 6,
+    "resuming": 3,
+    "queries": 0.5,
+    "rewrite": 0.5,
 }
 _DOTA_SHARES = {"events": 3, "parser": 2, "parse": 3, "rewrite": 2}
 
@@ -219,7 +229,11 @@ def _parser(trial, data, specs, dice):
 
 
 def _parse(trial, data, specs, dice):
-    match = decode.parse(data, specs=specs, strict=dice.random() < 0.8)
+    try:
+        match = decode.parse(data, specs=specs, strict=dice.random() < 0.8)
+    except decode.ReplayDataError as error:
+        assert "cannot be made from" not in error.cause, "an extractor tripped"
+        raise
     dice.choice((match.to_json, match.to_opendota))()
 
 
