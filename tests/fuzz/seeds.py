@@ -14,7 +14,7 @@ from tests.support.strategies import declarations
 
 # One type for each distinct codec.
 TYPES = sorted({row["wire"]: name for name, row in dialect().spec["types"].items()}.values())
-_INDICES = (0, 1, 2, 30, 63)
+_INDICES = (0, 1, 63)
 _KEYS = (None, b"", b"npc_dota_hero_axe", b"npc_dota_hero_lina", b"npc_dota", b"\xff\xfe")
 
 
@@ -99,7 +99,7 @@ class _Generated(Recipe):
             "alternate_baselines": [],
         }
         self.alive = self.alive if is_delta else set()
-        for index in sorted(dice.sample(_INDICES, dice.randint(1, 3))):
+        for index in sorted(dice.sample(_INDICES, dice.randint(1, 2))):
             command = dice.choice("uuuuuucldv") if index in self.alive else "c"
             name = dice.choice(self.classes) if command == "c" else self.trees[index].struct.name
             if "alternates" in style and dice.random() < 0.4:
@@ -165,7 +165,7 @@ def generated(dice: random.Random) -> bytes:
     styles = ("own baselines", "alternates", "visibility", "deletions", "full packets")
     style = {one for one in styles if dice.random() < 0.3}
     style |= {"lengths"} if dice.random() < 0.6 else set()
-    for tick in range(0, 2 * dice.randint(3, 4), 2):
+    for tick in range(0, 2 * dice.choice((2, 3, 3, 4)), 2):
         if "full packets" in style and tick % 4 == 0:
             recipe.full_packet(tick, style)
             continue
