@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from grammar.errors import OverLimit
+
 
 class ReplayError(Exception):
     """`offset` is that of the record in the unpacked file. What is not known is None."""
@@ -15,19 +17,28 @@ class ReplayError(Exception):
         entity: int | None = None,
         class_name: str | None = None,
         field: str | None = None,
+        advice: str | None = None,
     ) -> None:
         super().__init__(cause)
         self.cause = cause
         self.offset, self.tick = offset, tick
         self.entity, self.class_name, self.field = entity, class_name, field
+        self.last_good_tick: int | None = None
+        """Of the last packet that was applied whole, or -1 if none was."""
+        self.advice = advice
+        """A sentence on what to do."""
 
     def __str__(self) -> str:
+        return self.without_advice() + (f". {self.advice}" if self.advice else "")
+
+    def without_advice(self) -> str:
         place: dict[str, Any] = {
             "byte": self.offset,
-            "tick": self.tick,
+            "tick": None if self.tick == self.last_good_tick else self.tick,
             "entity": self.entity,
             "class": self.class_name,
             "field": self.field,
+            "last good tick": self.last_good_tick,
         }
         known = ", ".join(f"{name} {value}" for name, value in place.items() if value is not None)
         return f"{self.cause} ({known})" if known else self.cause
@@ -35,6 +46,9 @@ class ReplayError(Exception):
 
 class NotAReplayError(ReplayError):
     """The input cannot be read, or is not a Source 2 replay."""
+
+    def without_advice(self) -> str:
+        return self.cause
 
 
 class TruncatedReplayError(ReplayError):
@@ -67,3 +81,8 @@ class UnknownTableError(ReplayDataError, KeyError):
 
 class ReplayWarning(UserWarning):
     """Decoding went on, but the result may not be all that it seems."""
+
+
+def data_error(cause: Exception, **place: Any) -> ReplayDataError:
+    """A grammar's error, as users meet it."""
+    return (LimitError if isinstance(cause, OverLimit) else ReplayDataError)(str(cause), **place)

@@ -57,6 +57,7 @@ from runtime._query.queries import (
     Sample,
 )
 from runtime._query.replay import Replay
+from runtime._query.replay import refuse_strict_resume as _refuse_strict_resume
 from runtime._query.state import State
 from runtime._spec.layers import SpecPaths as _SpecPaths
 from runtime._state.entity import Entity, FieldValue
@@ -157,13 +158,17 @@ def open(
     limits: Mapping[str, int] | None = None,
     timeout: float | None = None,
 ) -> Replay:
-    """Open a replay: a path, bytes or a binary file (plain, bzip2 or zstd, under any name), a
-    broadcast's folder, or "-" for standard input.
+    """Open a replay: a path, bytes or a binary file (plain, bzip2, zstd, gzip or zip, under any
+    name), a broadcast's folder, or "-" for standard input.
 
     `specs` are TOML files to lay over the built-in specs. `engine` is "fast" or "reference". With
     `partial`, a replay that is cut short or damaged gives all that came before that point and sets
     `replay.error`, where otherwise queries raise. With `follow`, wait for a replay that is still
     being recorded, until it has not grown for a minute or for so many seconds.
+
+    `resume` is `partial`, and also goes on at the next full packet after damage: see `replay.gaps`.
+    `limits` replaces rows of the specs' `[limits]`, such as `{"unpacked_bytes": 2**30}`. `timeout`
+    is in seconds from this call, for all that is asked of the replay.
     """
     return Replay(
         source,
@@ -189,7 +194,7 @@ def parse(
     limits: Mapping[str, int] | None = None,
     timeout: float | None = None,
 ) -> "ParsedMatch":
-    """The whole of a Dota 2 match. `source`, `specs` and `engine` are as for `open`.
+    """The whole of a Dota 2 match. Arguments that `open` has too mean the same.
 
     Your own `extractors` run beside the built-in ones, and their results go in `match.extras`. With
     `only`, such as `["wards", "players.kills"]`, just the extractors for those fields are run.
@@ -198,6 +203,7 @@ def parse(
     """
     from runtime._extract.parsing import parse_replay
 
+    _refuse_strict_resume(strict, resume)
     with open(
         source,
         specs=specs,

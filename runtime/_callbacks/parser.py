@@ -10,11 +10,12 @@ from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError
 from runtime._events.identity import DETAILS, METADATA, Identity, match_identity
 from runtime._events.string_tables import StringTables
 from runtime._query.queries import Globs, as_tick
-from runtime._query.replay import Replay
+from runtime._query.replay import Replay, refuse_strict_resume
 from runtime._query.state import matching, tables_with_warnings
 from runtime._spec.layers import SpecPaths
 from runtime._state.engine import NEVER, Engine
 from runtime._state.entity import Entity, by_handle
+from runtime._state.gaps import Gap
 from runtime._stream.source import Input
 
 
@@ -38,8 +39,9 @@ class ReplayParser(Subscriptions):
         timeout: float | None = None,
     ) -> None:
         """A replay that is cut short or damaged sets `parse_error` and warns. With `strict`, the
-        error is raised."""
+        error is raised. The other arguments are as for `decode.open`."""
         super().__init__()
+        refuse_strict_resume(strict, resume)
         self._replay = Replay(
             source,
             specs=specs,
@@ -55,9 +57,8 @@ class ReplayParser(Subscriptions):
         self._summary: Any = None
         self._last_tick, self._is_stopping = NEVER, False
         self._whole_tick, self._announced = -1, set[str]()
-        self.parse_error: ReplayError | None = None
         self.truncated_at_tick: int | None = None
-        """With a `parse_error`, the last tick that was applied whole."""
+        """If the replay ends early, the last tick that was applied whole."""
 
     def parse(self) -> None:
         """An exception in a callback ends the parse, and is passed on as it is."""
@@ -70,7 +71,7 @@ class ReplayParser(Subscriptions):
                 if self._is_stopping:
                     break
             if self._engine is not None:
-                self._replay._warn(self._engine.warnings)
+                self._replay._warn(self._engine.all_warnings())
 
     def stop(self) -> None:
         """From a callback: make it the last."""
@@ -78,6 +79,21 @@ class ReplayParser(Subscriptions):
 
     def stop_after_tick(self, tick: int) -> None:
         self._last_tick = as_tick(tick)
+
+    @property
+    def parse_error(self) -> ReplayError | None:
+        """Why the calls so far do not cover the replay: a cut, damage or a gap."""
+        return self._engine.shortfall if self._engine else None
+
+    @property
+    def gaps(self) -> list[Gap]:
+        """What `resume` has passed over so far."""
+        return list(self._engine.gaps) if self._engine else []
+
+    @property
+    def guesses(self) -> dict[str, list[str]]:
+        """As `Replay.guesses`, for the classes met so far."""
+        return self._engine.guesses if self._engine else {}
 
     @property
     def tick(self) -> int:
@@ -169,9 +185,8 @@ class ReplayParser(Subscriptions):
             while engine.stop_tick is None and engine.next_tick <= self._last_tick:
                 yield from self._through(self._next_halt(engine), dispatcher, engine)
         except (TruncatedReplayError, ReplayDataError) as error:
-            self.parse_error = error
             is_whole = isinstance(error, TruncatedReplayError)
-            self.truncated_at_tick = engine.tick if is_whole else engine.tick_before
+            self.truncated_at_tick = error.last_good_tick
             replay._note_end(engine)
             replay._warn([f"the result is partial: {error}"])
             yield from self._end_tick(engine) if is_whole else ()

@@ -26,10 +26,14 @@ def parse_replay(
     match = context.match
     for extractor in own:
         match.extras |= returned[extractor]
-    if (error := replay.error) is not None:
-        match.parse_error, match.truncated_at_tick = str(error), match.game_end_tick
-        text = f"{error}. The match holds only what came up to tick {match.game_end_tick}."
+    match.gaps, match.guesses = replay.gaps, replay.guesses
+    causes = [str(gap) for gap in match.gaps]
+    if (error := replay._ending) is not None:
+        causes.append(str(error))
+        match.truncated_at_tick = match.game_end_tick
+        text = f"the match holds only what came up to tick {match.game_end_tick}: {error}"
         warnings.warn(text, ReplayWarning, stacklevel=3)
+    match.parse_error = "; ".join(causes) or None
     return match
 
 

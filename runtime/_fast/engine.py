@@ -1,7 +1,8 @@
 """The fast engine: runs the kernel, and gives it what it asks for."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
+from contextlib import contextmanager
+from dataclasses import asdict, fields
 
 import numpy as np
 
@@ -32,7 +33,6 @@ from runtime._state.problems import Problem
 from runtime._state.snapshot import Stored
 from runtime._state.tables import Table, baseline_key
 from runtime._state.watching import Watchlist
-from runtime._stream.container import Stream
 from runtime._stream.records import Record
 
 _RESTING = (Status.OK, Status.PAUSED, Status.YIELD)
@@ -100,7 +100,7 @@ class FastEngine(Engine):
 
     def full_packets(self) -> Iterator[tuple[int, int | None]]:
         machine, _ = new_machine(self.recording, Watchlist())
-        feed = Feed(machine, Stream(self.recording.source), self.grammar)
+        feed = Feed(machine, self.recording.stream(), self.grammar)
         stops = [
             kind for kind, role in self.dialect.record_roles.items() if role is RecordRole.STOP
         ]
@@ -123,10 +123,31 @@ class FastEngine(Engine):
             yield from map(self._feed.record, range(self._m.next_record, self._m.records.used))
             self._feed.refill(unpack=False)
 
-    def _restart(self) -> None:
+    def _move(self) -> None:
         self._feed = Feed(self._machine, self._stream, self.grammar)
+        m = self._m
+        m.has_entities = m.entities_tick = m.samples.used = m.next_sample = 0
+
+    def _restart(self) -> None:
+        self._move()
         self._machine.holders.array["life"][: self._m.index_bound] = Life.EMPTY
-        self._m.has_entities = self._m.entities_tick = 0
+
+    @contextmanager
+    def _going_back(self, tick: int, net_tick: int) -> Iterator[None]:
+        m, counts, viewed = self._m, self.counts, list(self._views.released)
+        m.in_packet = m.in_entities = m.sample_index = m.pause_due = 0
+        m.table_entries.used = m.table_text.used = 0
+        m.tick, m.net_tick, m.offset = tick, net_tick, 0
+        m.check_lengths = self._wrong_length is None
+        pinned = np.flatnonzero(self._machine.holders.array["pinned"])
+        self._machine.holders.array["pinned"][pinned] = False
+        self._restart()
+        yield
+        self._machine.holders.array["pinned"][pinned] = True
+        for index in viewed:  # the bad record took their places, and their deletion is yet to come
+            self._views.entity(index)
+        for name, count in asdict(counts).items():
+            setattr(m, name, count)
 
     def _advance(self, until_tick: int, until_offset: int) -> bool:
         m = self._m
@@ -155,15 +176,28 @@ class FastEngine(Engine):
         m.offered = NO_OFFER
         self._feed.refill()
         if self.watchlist.on_sample:
-            records = self._machine.records.contents
-            if len(ticks := records["tick"][np.isin(records["role"], _TIMED)]):
-                self._schedule(int(ticks[0]), int(ticks.max()))
+            self._schedule_records()
 
-    def _schedule(self, first_tick: int, last_tick: int) -> None:
+    def _schedule_records(self) -> None:
+        """A tick far ahead waits until its record is the next, since it may be damage."""
+        records = self._machine.records.contents
+        if not len(timed := np.flatnonzero(np.isin(records["role"], _TIMED))):
+            return
+        ticks = records["tick"][timed]
+        after = ticks[0] - 1 if self._sampled_to is None else self._sampled_to
+        far = np.flatnonzero(ticks - after > self.dialect.limits["tick_jump"])
+        if len(far):
+            if timed[far[0]]:
+                self._feed.keep(int(timed[far[0]]))
+            ticks = ticks[: far[0] if timed[far[0]] else 1]
+        if len(ticks):
+            self._schedule(int(ticks[0]), int(ticks.max()), int(records["offset"][0]))
+
+    def _schedule(self, first_tick: int, last_tick: int, offset: int) -> None:
         samples = self._machine.samples
         waiting, self._m.next_sample = samples.take()[self._m.next_sample :], 0
         samples.append(waiting)
-        samples.append(self._samples_through(first_tick, last_tick))
+        samples.append(self._samples_through(first_tick, last_tick, offset))
 
     def _serve(self, status: int) -> None:
         m = self._m
@@ -198,7 +232,7 @@ class FastEngine(Engine):
                 self._note_gap()
 
     def _note_unknown_message(self, message_id: int) -> None:
-        self.unknown_messages.add(message_id)
+        self._note_unknown(self.unknown_messages, message_id)
         if 0 <= message_id < (kinds := self._machine.message_kinds).used - 1:
             kinds.array["role"][message_id] = Role.SKIP
 
@@ -220,12 +254,12 @@ class FastEngine(Engine):
             )
         else:
             if role is None:
-                self.unknown_records.add(record.kind)
+                self._note_unknown(self.unknown_records, record.kind)
             else:
                 self._apply_record(role, record)
             self._m.next_record += 1
         if self.stop_tick is not None and self._sampled_to is not None:
-            self._schedule(self.stop_tick, self.stop_tick)
+            self._schedule(self.stop_tick, self.stop_tick, record.offset)
             self._m.until_tick = min(self.stop_tick, self._m.until_tick)
             self._run(Task.SAMPLE)
 

@@ -6,11 +6,11 @@ import numpy as np
 from grammar.errors import GrammarError
 from grammar.replay import Grammar
 from grammar.stream import BitReader
-from runtime._errors import ReplayDataError
+from runtime._errors import data_error
 from runtime._fast.machine import Machine
 from runtime._kernel.layout import DATA_PADDING, Role, Task
-from runtime._stream.container import CHUNK, Stream
-from runtime._stream.records import Record, cut_short, read_record
+from runtime._stream.pieces import CHUNK, Reader
+from runtime._stream.records import Record, cut_short, final_zeros, read_record
 
 _ROOM_TO_UNPACK = 4 * CHUNK
 _LONGEST_RECORD_HEAD = 64
@@ -19,7 +19,7 @@ _LONGEST_RECORD_HEAD = 64
 class Feed:
     """`data` holds a chunk of the file, then its packets unpacked, then what `append` adds."""
 
-    def __init__(self, machine: Machine, stream: Stream, grammar: Grammar) -> None:
+    def __init__(self, machine: Machine, stream: Reader, grammar: Grammar) -> None:
         self._machine, self._stream, self._grammar = machine, stream, grammar
         self._limit: int = machine.m.record_bytes
         self._chunk_offset, self._chunk_size, self._unframed = stream.offset, 0, 0
@@ -35,7 +35,12 @@ class Feed:
             if unpack:
                 self._unpack_packets()
         except GrammarError as error:
-            raise ReplayDataError(str(error), offset=offset) from None
+            raise data_error(error, offset=offset) from None
+
+    def keep(self, count: int) -> None:
+        """Leave the records after the first `count` for the next refill."""
+        self._unframed = int(self._machine.records.array["offset"][count]) - self._chunk_offset
+        self._machine.records.used = count
 
     def record(self, number: int) -> Record:
         offset, kind, _, compressed, tick, start, size = self._machine.records.array[number].item()
@@ -74,6 +79,8 @@ class Feed:
         more = self._stream.read(found - len(rest), self._read_size)
         self._read_size = min(2 * self._read_size, CHUNK)
         if len(rest) + len(more) < found:
+            more += final_zeros(rest + more, found, self._stream, self._grammar)
+        if len(rest) + len(more) < found:
             raise cut_short(offset)
         self._machine.data.used = 0
         self.append(rest)
@@ -102,5 +109,4 @@ class Feed:
         records["size"][packed[:done]] = 8 * np.diff(ends)
         records["compressed"][packed[:done]] = False
         if done < len(packed) and (after := int(packed[done]) + 1) < len(records):
-            self._unframed = int(records["offset"][after]) - self._chunk_offset
-            self._machine.records.used = after
+            self.keep(after)

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from grammar import broadcast, snappy
-from grammar.errors import GrammarError, OutOfBits
+from grammar.errors import GrammarError, OutOfBits, OverLimit
 from grammar.records import FileHeader
 from grammar.stream import BitReader, build, parse
-from runtime._errors import NotAReplayError, ReplayDataError
+from runtime._errors import NotAReplayError, data_error
 from runtime._messages.dialect import PAYLOADS, Dialect
 from runtime._spec.sections import MessageRole, RecordRole
+from runtime._stream.deadline import Deadline
 from runtime._stream.source import POLL_SECONDS
 
 _PACKETS = (RecordRole.PACKET, RecordRole.SIGNON_PACKET)
@@ -24,16 +25,20 @@ class Broadcast:
     """`sync` says where to begin: `N/start`, then `M/full`, then `M/delta` and each later delta.
     The files may have the endings .json and .bin."""
 
-    def __init__(self, folder: Path, dialect: Dialect, patience: float) -> None:
+    def __init__(self, folder: Path, dialect: Dialect, patience: float, deadline: Deadline) -> None:
+        self._deadline = deadline
         self._folder, self._dialect, self._patience = folder, dialect, patience
         self._frame = broadcast.frame(dialect.grammar.codecs)
         self._kinds = {role: kind for kind, role in dialect.record_roles.items()}
         if (sync := self._read("sync", ".json")) is None:
-            raise NotAReplayError(f"{folder} is a directory, and has no broadcast's sync.json")
+            raise NotAReplayError(
+                f"{folder} is a folder, and has no broadcast's sync.json",
+                advice="Name a replay in it, or give the directory to `demogram batch`.",
+            )
         try:
             told = json.loads(sync)
             self._start, self._first = int(told.get("signup_fragment", 0)), int(told["fragment"])
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
             raise NotAReplayError(f"the sync file in {folder} names no fragment") from None
 
     def as_replay(self) -> Iterator[bytes]:
@@ -58,16 +63,29 @@ class Broadcast:
                         return
                     yield self._converted(frame)
         except GrammarError as error:
-            raise ReplayDataError(f"the fragment {name} is damaged: {error}") from None
+            failure = data_error(error)
+            failure.cause = f"the fragment {name} is damaged: {error}"
+            raise failure from None
 
     def _read(self, name: str, ending: str = ".bin") -> bytes | None:
         paths = (self._folder / f"{name}{ending}", self._folder / name)
-        return next((path.read_bytes() for path in paths if path.is_file()), None)
+        try:
+            if (path := next(filter(Path.is_file, paths), None)) is None:
+                return None
+            limit, size = self._dialect.limits["record_bytes"], path.stat().st_size
+            OverLimit.check(size, limit, "record_bytes", f"{path.name} has {{}} bytes")
+            return path.read_bytes()
+        except OSError as error:
+            cause = f"cannot read {error.filename}: {error.strerror}"
+            raise NotAReplayError(cause, advice="Make it readable, or open a copy.") from None
+        except OverLimit as error:
+            raise data_error(error) from None
 
     def _frames(self, name: str) -> Iterator[Any]:
         """While following, a fragment counts once it is whole and has stopped growing."""
-        deadline, data = time.monotonic() + self._patience, self._read(name)
-        while time.monotonic() < deadline:
+        given_up_at, data = time.monotonic() + self._patience, self._read(name)
+        while time.monotonic() < given_up_at:
+            self._deadline.check()
             time.sleep(POLL_SECONDS)
             data, earlier = self._read(name), data
             if data and data == earlier and self._parsed(data) is not None:
@@ -80,12 +98,16 @@ class Broadcast:
         reader, frames = BitReader(data), []
         try:
             while reader.remaining:
+                self._deadline.check()
                 frames.append(self._frame.parse_stream(reader))
         except OutOfBits:
             return None
+        limit, size = self._dialect.limits["record_bytes"], 0
         for frame in frames:
             if frame.command.flag and frame.payload:
-                frame.payload = snappy.unpack(frame.payload, self._dialect.limits["record_bytes"])
+                frame.payload = snappy.unpack(frame.payload, limit)
+                size += len(frame.payload)
+                OverLimit.check(size, limit, "record_bytes", "it unpacks to {} bytes or more")
         return frames
 
     def _header(self, sign_on: list[Any]) -> bytes:

@@ -4,20 +4,23 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
-from typing import IO, Any, cast
+from typing import Any
 
 from grammar.errors import GrammarError
-from grammar.records import FileHeader
-from grammar.stream import build, parse
-from runtime._errors import ReplayDataError, ReplayError
-from runtime._messages.dialect import Dialect, dialect_for
+from grammar.stream import parse
+from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError, data_error
+from runtime._messages.dialect import Dialect, dialect_for, opening_dialect
 from runtime._messages.protobuf import present
 from runtime._spec.layers import Layers
 from runtime._spec.sections import MessageRole, RecordRole
-from runtime._stream.container import Stream
+from runtime._stream.container import Container
+from runtime._stream.pieces import Reader
 from runtime._stream.records import Record, read_records
-from runtime._stream.source import Pieces, Source
+from runtime._stream.source import Source
+from runtime._stream.wrong_files import AGAIN
+
+FAULTS = (TruncatedReplayError, ReplayDataError, GrammarError)
+"""What a replay's own bytes can cause. A timeout, for one, is not among them."""
 
 
 @dataclass(frozen=True)
@@ -44,35 +47,28 @@ class Header:
 
 class Recording:
     def __init__(self, source: Source, layers: Layers) -> None:
-        self.source, self.layers, self._opened = source, layers, [source]
+        self.source, self.layers = source, layers
         self.dialect: Dialect = dialect_for(layers, None, None)
+        self.container = Container(source, self.dialect.limits)
         self.file_header: Any = None
         self.server_info: Any = None
         self._read_opening()
-        directory = present(self.file_header, "game_directory") or ""
-        last_folder = re.split(r"[/\\]", directory.rstrip("/\\"))[-1]
-        self.game: str = present(self.file_header, "game") or last_folder
         self.build = self._build(layers.merged(self.game, None)["about"]["build_prefix"]["value"])
         self.dialect = dialect_for(layers, self.game, self.build)
+        self.container.limits.update(self.dialect.limits)
+
+    def stream(self, offset: int | None = None) -> Reader:
+        return self.container.stream(offset)
 
     def records(self, offset: int | None = None) -> Iterator[Record]:
-        stream = Stream(self.source)
-        if offset is not None:
-            stream.skip_to(offset)
-        return read_records(stream, self.dialect.grammar)
+        return read_records(self.stream(offset), self.dialect.grammar)
 
     def keep_unpacked(self) -> None:
-        """From now on, unpack an archive only once, into a temporary file."""
-        if (stream := Stream(self.source)).archive:
-            start = build(FileHeader, stream.header)
-            pieces = chain([start], iter(lambda: stream.read(1), b""))
-            self.source = Source(cast(IO[bytes], Pieces(pieces, self.source.name)))
-            self.source.is_live, self.source.is_unpacked = self._opened[0].is_live, True
-            self._opened.append(self.source)
+        self.container.keep_unpacked()
 
     def close(self) -> None:
-        for source in self._opened:
-            source.close()
+        self.container.close()
+        self.source.close()
 
     def header(self, summary: Any) -> Header:
         return Header(
@@ -90,14 +86,20 @@ class Recording:
 
     def summary(self) -> Any:
         """The CDemoFileInfo that the file header points to, or None: unfinished files have none."""
-        stream = Stream(self.source)
-        if stream.header.summary_offset >= stream.offset and not self._opened[0].patience:
-            with suppress(ReplayError, GrammarError):
-                stream.skip_to(stream.header.summary_offset)
-                record = next(read_records(stream, self.dialect.grammar))
+        offset = self.container.header.summary_offset
+        if offset >= self.container.first_record and not self.source.patience:
+            with suppress(*FAULTS):
+                record = next(self.records(offset))
                 if self.dialect.record_roles.get(record.kind) is RecordRole.SUMMARY:
                     return self._parsed(RecordRole.SUMMARY, record)
         return None
+
+    def diagnosed(self, cut: ReplayError, reached: int) -> ReplayError:
+        """A damaged size can run past the end too. But then the summary is still in its place."""
+        if (cut.offset or 0) < self.container.header.summary_offset < reached and self.summary():
+            cause = "the replay is damaged: a record runs past its end"
+            return ReplayDataError(cause, offset=cut.offset)
+        return cut
 
     def _parsed(self, role: RecordRole, record: Record) -> Any:
         return self.dialect.parse(role, record.payload(self.dialect.limits["record_bytes"]))
@@ -105,15 +107,25 @@ class Recording:
     def _read_opening(self) -> None:
         """The header, then sign-on as far as the server info."""
         records, roles = self.records(), self.dialect.record_roles
-        first = next(records)
         try:
+            first = next(records)
             if roles.get(first.kind) is not RecordRole.HEADER:
                 raise GrammarError("the first record is not a file header")
             self.file_header = self._parsed(RecordRole.HEADER, first)
         except GrammarError as error:
-            raise ReplayDataError(str(error), offset=first.offset, tick=-1) from None
+            raise data_error(error, offset=first.offset, tick=-1) from None
+        except TruncatedReplayError as error:
+            error.cause = f"{self.source.name} is cut short: it ends before it names its game"
+            error.advice = AGAIN
+            raise
+        directory = present(self.file_header, "game_directory") or ""
+        last_folder = re.split(r"[/\\]", directory.rstrip("/\\"))[-1]
+        self.game: str = present(self.file_header, "game") or last_folder
+        # A row for this game may be what says where its server info is.
+        self.dialect = opening_dialect(self.layers, self.game)
+        roles = self.dialect.record_roles
         # Any fault from here on is met again, and reported, by the first pass.
-        with suppress(ReplayError, GrammarError):
+        with suppress(*FAULTS):
             for record in records:
                 if (role := roles.get(record.kind)) is RecordRole.SIGNON_PACKET:
                     self._find_server_info(self._parsed(role, record).data)

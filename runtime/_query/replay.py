@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import sys
 import warnings
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from functools import cached_property
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
     from runtime._state.watching import Watchlist
 
 _FOLLOW_SECONDS = 60.0
+_log = logging.getLogger("demogram")
+_log.addHandler(logging.NullHandler())
 
 
 def _source(given: Input, layers: Layers, follow: bool | float, deadline: Deadline) -> Source:
@@ -41,13 +45,18 @@ def _source(given: Input, layers: Layers, follow: bool | float, deadline: Deadli
     if isinstance(given, str) and given == "-":
         return Source(sys.stdin.buffer, deadline=deadline)
     if isinstance(given, str | os.PathLike) and os.path.isdir(given):
-        fragments = Broadcast(Path(given), dialect_for(layers, None, None), patience)
+        fragments = Broadcast(Path(given), dialect_for(layers, None, None), patience, deadline)
         source = Source(
             cast(IO[bytes], Pieces(fragments.as_replay(), os.fspath(given))), deadline=deadline
         )
         source.is_live = bool(follow)
         return source
     return Source(given, patience, deadline)
+
+
+def refuse_strict_resume(strict: bool, resume: bool) -> None:
+    if strict and resume:
+        raise ValueError("strict refuses a damaged replay and resume goes on in it: choose one")
 
 
 def _answering() -> ModuleType:
@@ -80,6 +89,8 @@ class Replay:
         self._gaps: list[Gap] = []
         self._guesses: dict[str, list[str]] = {}
         self._error: ReplayError | None = None
+        self._ending: ReplayError | None = None
+        """The error, unless that is only a gap."""
         self._was_read_through = self._is_closed = False
         self._clock: GameClock | None = None
         self._packet_ticks: Any = None
@@ -90,6 +101,11 @@ class Replay:
             on_failure.callback((opened := _source(source, layers, follow, self._deadline)).close)
             self._recording = Recording(opened, layers)
             on_failure.pop_all()
+        recording = self._recording
+        if resume:
+            recording.keep_unpacked()
+        facts = recording.container.archive or "plain", recording.game, recording.build
+        _log.debug("%s: opened (%s, game %s, build %s)", opened.name, *facts)
 
     def __enter__(self) -> Self:
         return self
@@ -112,7 +128,8 @@ class Replay:
 
     @property
     def error(self) -> ReplayError | None:
-        """Why the replay cannot be read to its end, or None. Reads it through if no query has."""
+        """Why results are partial (a cut, damage or a gap), or None. Reads the replay through if
+        no query has."""
         self._read_through()
         return self._error
 
@@ -143,10 +160,11 @@ class Replay:
             return State(engine)
         engine = self._engine()
         error = self._drain(engine, **({} if tick is None else {"until_tick": as_tick(tick)}))
-        if isinstance(error, ReplayDataError):
+        if isinstance(engine.error, ReplayDataError):
             # The entities may hold half of the bad record, so go again and stop before it.
-            engine = self._engine()
-            self._drain(engine, until_offset=error.offset or 0)
+            offset, engine = engine.error.offset or 0, self._engine()
+            with suppress(TruncatedReplayError, ReplayDataError):
+                deque(engine.run(until_offset=offset), maxlen=0)
         return State(engine, partial=error is not None)
 
     def query(self, *asked: Query) -> list[pl.DataFrame]:
@@ -240,6 +258,8 @@ class Replay:
         self._require_open()
         with self._deadline.paused():  # for the kernel's one compilation
             engine_class = load_engine(self._engine_name)
+        if watchlist is not None and self._resumes:
+            watchlist.may_skip = False  # so that every pass meets the same gaps
         with spec_errors():
             engine = engine_class(self._recording, watchlist)
         engine.resumes = self._resumes
@@ -251,27 +271,31 @@ class Replay:
         self._require_open()
         if self._seeker is None or self._seeker.is_spoiled:
             self._recording.keep_unpacked()
-            self._seeker = Seeker(self._engine)
+            self._seeker = Seeker(self._engine())
         if engine := self._seeker.engine_at(tick):
-            self._warn(engine.warnings)
+            self._warn(engine.all_warnings())
         return engine
 
     def _drain(self, engine: Engine, **bounds: int) -> ReplayError | None:
-        """Run a pass for its state alone. Returns the error that ended it, if that is allowed."""
+        """Run a pass for its state alone. Returns why it is partial, if that is allowed."""
         with suppress(TruncatedReplayError, ReplayDataError):
-            for _ in engine.run(**bounds):
-                pass
+            deque(engine.run(**bounds), maxlen=0)
         self._note_end(engine)
-        return engine.error
+        return engine.shortfall
 
     def _note_end(self, engine: Engine) -> None:
         """Pass on a pass's warnings, and its error unless results may be partial."""
-        self._warn(engine.warnings)
-        self._gaps = max(self._gaps, engine.gaps, key=len)
+        facts = self._engine_name, engine.tick, engine.error or "no error"
+        _log.debug("%s: a %s pass reached tick %d: %s", self._recording.source.name, *facts)
+        self._warn(engine.all_warnings())
+        if len(engine.gaps) > len(self._gaps):
+            self._gaps = list(engine.gaps)
+            self._error = self._ending or engine.shortfall
         for name, guessed in engine.guesses.items():
             self._guesses[name] = sorted({*guessed, *self._guesses.get(name, ())})
         if engine.error is not None:
-            self._error, self._was_read_through = engine.error, True
+            self._error = self._ending = engine.error
+            self._was_read_through = True
             if not self._partial:
                 raise engine.error
         elif engine.stop_tick is not None:

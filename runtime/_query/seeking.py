@@ -1,7 +1,6 @@
 """The state at any tick, from the full packet before it."""
 
 from bisect import bisect_right
-from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -17,8 +16,8 @@ from runtime._state.tables import Table
 class Seeker:
     """Keeps one engine, with its schema lowered, and moves it about."""
 
-    def __init__(self, new_engine: Callable[[], Engine]) -> None:
-        self._engine = new_engine()
+    def __init__(self, engine: Engine) -> None:
+        self._engine, engine.resumes = engine, False
         self._scan = self._engine.full_packets()
         self._scanned_to = -1
         self._ticks: list[int] = []
@@ -34,8 +33,10 @@ class Seeker:
     def engine_at(self, tick: int) -> Engine | None:
         """None where only reading from the start will do: before the second full packet (the first
         is the start), and wherever anything goes wrong, since that way gives the right error."""
+        self.is_spoiled = True  # and so it stays after an error, or Ctrl-C
         number = self._full_packet_before(tick)
         if number < 1:
+            self.is_spoiled = False
             return None
         try:
             if self._position is None or self._position[0] != number or self._position[1] > tick:
@@ -45,8 +46,8 @@ class Seeker:
             for _ in self._engine.run(tick):
                 pass
         except (ReplayError, GrammarError):
-            self.is_spoiled = True
             return None
+        self.is_spoiled = False
         return self._engine
 
     def _full_packet_before(self, tick: int) -> int:

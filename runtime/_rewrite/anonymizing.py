@@ -6,12 +6,12 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
-from grammar.errors import Malformed, suggestion
+from grammar.errors import Malformed
 from grammar.spec import Row
-from runtime._errors import SpecError
 from runtime._messages.dialect import PAYLOADS, Dialect
 from runtime._rewrite.aliases import Aliases
 from runtime._rewrite.changes import Changes
+from runtime._schema.naming import naming_for
 from runtime._spec.sections import Personal
 from runtime._state.engine import Engine
 from runtime._state.watching import Watch
@@ -41,8 +41,11 @@ class Anonymizer(Changes):
             {name: Personal(row["kind"]) for name, row in spec[f"personal_{part}"].items()}
             for part in ("fields", "messages", "events")
         )
-        self._check_names()
-        self._watches = {Watch(fields=(g, f"*.{g}")): kind for g, kind in self._in_fields.items()}
+        widened = naming_for(dialect).field_globs
+        self._watches = {
+            Watch(fields=widened((glob, f"*.{glob}"))): kind
+            for glob, kind in self._in_fields.items()
+        }
         self.watches = [Watch(fields=tuple(g for watch in self._watches for g in watch.fields))]
         self.tables = self._in_tables = spec["personal_tables"]
         self._records = _Kinds(spec["records"], dialect.record_roles, "record")
@@ -56,18 +59,6 @@ class Anonymizer(Changes):
             cache(self._kind_of_field),
             cache(self._holds_personal),
         )
-
-    def _check_names(self) -> None:
-        """A misspelt row would leave in just what it was meant to take out."""
-        spec = self._dialect.spec
-        named = [(row, name) for name, row in spec["personal_messages"].items()]
-        named += [(r, r["message"]) for r in spec["personal_tables"].values() if "message" in r]
-        for row, name in named:
-            parent, _, field = name.rpartition(".")
-            known = getattr(self._descriptor(parent), "fields_by_name", ())
-            if field not in known and self._descriptor(name) is None:
-                cause = f"there is no such message or field.{suggestion(field, known)}"
-                raise SpecError(f"{row.origin}: [{row.label}]: {cause}")
 
     def _descriptor(self, name: str) -> Any:
         try:

@@ -8,6 +8,7 @@ from runtime._rewrite.index import RecordIndex, Visit
 from runtime._rewrite.patching import Patcher
 from runtime._spec.sections import RecordRole
 from runtime._state.engine import NEVER, Engine
+from runtime._stream.pieces import DOUBT
 from runtime._stream.records import Record
 from runtime._write import table_messages
 from runtime._write.composer import composer_for
@@ -41,7 +42,8 @@ class Clip:
             last_tick = int(index.ticks[index.stop])
         self._from_tick = from_tick or 0
         self._to_tick = min(NEVER if to_tick is None else to_tick, last_tick)
-        self.error = index.error if to_tick is None or to_tick >= last_tick else None
+        is_reached = to_tick is None or to_tick >= last_tick or DOUBT in str(index.error)
+        self.error = index.error if is_reached else None
         """A clip that ends before the replay's fault is whole."""
         if not len(ticks) or self._from_tick > last_tick or self._to_tick < ticks[0]:
             span = f"ticks {ticks[0]} to {last_tick}" if len(ticks) else "no packets"

@@ -10,7 +10,9 @@ from grammar.errors import suggestion
 from grammar.text import from_text, to_text
 from runtime._rewrite.changes import Changes
 from runtime._rewrite.edits import Edit, EditError
+from runtime._schema.naming import Naming
 from runtime._state.engine import Engine
+from runtime._state.watching import Watch
 from runtime._write.errors import EncodeError
 from runtime._write.tables import EditableTable, Text, Which
 
@@ -35,9 +37,16 @@ class _NotedTable(EditableTable):
 
 
 class CombinedEdits(Changes):
-    def __init__(self, edits: Sequence[Edit]) -> None:
+    def __init__(self, edits: Sequence[Edit], naming: Naming) -> None:
+        def widened(watch: Watch) -> Watch:
+            return Watch(naming.class_globs(watch.classes), naming.field_globs(watch.fields))
+
         self._edits = edits
-        self._fields = [(edit, setting) for edit in edits for setting in edit._fields]
+        self._fields = [
+            (edit, setting._replace(watch=widened(setting.watch)))
+            for edit in edits
+            for setting in edit._fields
+        ]
         self.watches = [setting.watch for _, setting in self._fields]
         self.tables = {name for edit in edits for name, _ in edit._table_steps}
         self._rows: dict[tuple[str, int, bytes], _Setting] = {}

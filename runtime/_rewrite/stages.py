@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
@@ -25,7 +25,10 @@ from runtime._rewrite.edit_files import load_edit
 from runtime._rewrite.edits import Edit
 from runtime._rewrite.index import RecordIndex
 from runtime._rewrite.patching import Patcher, Reencoding
+from runtime._schema.naming import naming_for
 from runtime._spec.layers import Layers, SpecPaths
+from runtime._stream.deadline import Deadline
+from runtime._stream.pieces import DOUBT
 from runtime._stream.source import Input, Source
 from runtime._write.file import Output, ReplayFile, deliver
 
@@ -52,30 +55,45 @@ def rewrite(
     specs: SpecPaths = (),
     engine: str = "fast",
     partial: bool = False,
+    limits: Mapping[str, int] | None = None,
+    timeout: float | None = None,
 ) -> Rewritten:
     """Write a copy of a replay: clipped, then edited, then anonymised, then encoded anew.
 
     What nothing touches is copied. `edits` are `Edit`s or the paths of edit files. `output` is a
-    path, which appears whole or not at all, or a binary file. A replay that is cut short is an
-    error, unless `partial` asks for a copy that is cut short too.
+    path, which appears whole or not at all, or a binary file. A replay that is cut short or
+    damaged is an error, unless `partial` asks for a copy that is cut short there. `limits` and
+    `timeout` are as for `decode.open`.
     """
     check_request(source, output, from_tick, to_tick)
     listed = [edits] if isinstance(edits, Edit | str | os.PathLike) else edits
     loaded = [edit if isinstance(edit, Edit) else load_edit(edit) for edit in listed]
-    with ExitStack() as files, spec_errors():
-        run = _Run(files, Layers.load(specs), engine_name(engine), partial, source)
+
+    def attempt(run: _Run) -> IO[bytes]:
         is_clipped = from_tick is not None or to_tick is not None
         # A clip or an edit can take away where a name is declared, and leave where it is mentioned.
         aliases = run.learn_names() if anonymize and (is_clipped or loaded) else None
         if is_clipped:
             run.clip(from_tick, to_tick)
         if loaded:
-            run.change(lambda _: CombinedEdits(loaded))
+            run.change(lambda recording: CombinedEdits(loaded, naming_for(recording.dialect)))
         if anonymize:
             run.change(lambda recording: Anonymizer(recording.dialect, run.dropped, aliases))
         if reencode:
             run.change(Reencoding)
-        deliver(run.result or run.change(None), output)
+        return run.result or run.change(None)
+
+    with ExitStack() as files, spec_errors():
+        layers, deadline = Layers.load(specs, limits), Deadline(timeout)
+        opened = files.enter_context(closing(Source(source, deadline=deadline)))
+        run = _Run(files, layers, engine_name(engine), partial, opened)
+        try:
+            result = attempt(run)
+        except ReplayDataError:
+            if not (partial and run.start_again_before_damage()):
+                raise
+            result = attempt(run)
+        deliver(result, output)
     for text in run.warnings:
         warnings.warn(text, ReplayWarning, stacklevel=2)
     return Rewritten(dict(sorted(run.dropped.items())), run.error)
@@ -108,23 +126,38 @@ def _file_status(given: Any) -> os.stat_result | None:
 
 class _Run:
     def __init__(
-        self, files: ExitStack, layers: Layers, engine: EngineName, partial: bool, source: Input
+        self, files: ExitStack, layers: Layers, engine: EngineName, partial: bool, source: Source
     ) -> None:
         self.result: IO[bytes] | None = None
         self.error: ReplayError | None = None
         self.dropped: Counter[str] = Counter()
         self.warnings: dict[str, None] = {}
         self._files, self._layers, self._engine, self._partial = files, layers, engine, partial
-        self._source = files.enter_context(closing(Source(source)))
+        self._original = self._opened(source)
+        with source.deadline.paused():  # for the kernel's one compilation
+            self._engine_class = load_engine(engine)
+
+    def start_again_before_damage(self) -> bool:
+        """Stages count offsets in their own inputs, so find it in the original. False if the error
+        does not come from there."""
+        engine = self._engine_class(self._original)
+        with suppress(ReplayDataError, TruncatedReplayError):
+            deque(engine.run(), maxlen=0)
+        if not isinstance(engine.error, ReplayDataError):
+            return False
+        self.result = self.error = None
+        self.dropped.clear()
+        self.change(None, engine.error)
+        return True
 
     def learn_names(self) -> Aliases:
         """From the original. Damage is for the stage that needs that part to report."""
-        recording = Recording(self._source, self._layers)
+        recording = self._original
         aliases = Aliases(recording.dialect)
         with suppress(ReplayDataError):
             Patcher(
                 recording,
-                load_engine(self._engine),
+                self._engine_class,
                 Anonymizer(recording.dialect, Counter(), aliases),
             )
         return aliases
@@ -133,18 +166,22 @@ class _Run:
         recording, index, file = self._next_stage()
         clip = Clip(recording, index, from_tick, to_tick)
         self._allow(clip.error)
-        clip.write(file, load_engine(self._engine))
+        clip.write(file, self._engine_class)
         self.warnings |= dict.fromkeys(clip.warnings)
         file.finish()
+        if clip.error is None and DOUBT not in str(self.error):
+            self.error = None
 
-    def change(self, make: Callable[[Recording], Changes] | None) -> IO[bytes]:
-        """With no changes, nothing is decoded."""
-        recording, index, file = self._next_stage()
+    def change(
+        self, make: Callable[[Recording], Changes] | None, damage: ReplayError | None = None
+    ) -> IO[bytes]:
+        """With no changes, nothing is decoded. The output ends at `damage`."""
+        recording, index, file = self._next_stage(damage)
         self._allow(index.error)
         if make is None:
             index.copy(file, 0, index.count, np.zeros(len(index.kinds), bool), lambda _: None)
         else:
-            patcher = Patcher(recording, load_engine(self._engine), changes := make(recording))
+            patcher = Patcher(recording, self._engine_class, changes := make(recording))
             index.copy(file, 0, index.count, patcher.wanted(index), patcher.visit)
             changes.finish()
             self.warnings |= dict.fromkeys(patcher.warnings)
@@ -154,12 +191,21 @@ class _Run:
         assert self.result is not None
         return self.result
 
-    def _next_stage(self) -> tuple[Recording, RecordIndex, ReplayFile]:
-        recording = Recording(Source(self.result) if self.result else self._source, self._layers)
+    def _next_stage(
+        self, damage: ReplayError | None = None
+    ) -> tuple[Recording, RecordIndex, ReplayFile]:
+        recording = self._original
+        if self.result:
+            recording = self._opened(Source(self.result, deadline=recording.source.deadline))
         self.result = self._files.enter_context(TemporaryFile())  # noqa: SIM115
-        return recording, RecordIndex(recording, self._engine), ReplayFile(self.result)
+        return recording, RecordIndex(recording, self._engine, damage), ReplayFile(self.result)
+
+    def _opened(self, source: Source) -> Recording:
+        recording = self._files.enter_context(closing(Recording(source, self._layers)))
+        recording.keep_unpacked()
+        return recording
 
     def _allow(self, error: ReplayError | None) -> None:
-        if error is not None and not (self._partial and isinstance(error, TruncatedReplayError)):
+        if error is not None and not self._partial:
             raise error
         self.error = self.error or error

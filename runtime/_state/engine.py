@@ -1,34 +1,53 @@
 """What the two engines share: the rules for all that is rare, and how a pass starts and ends."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from grammar.errors import BadLayout, GrammarError, Malformed, OutOfBits
+import numpy as np
+
+from grammar.errors import BadLayout, GrammarError, Malformed, OutOfBits, OverLimit
 from grammar.records import SendTablesData
 from grammar.stream import parse
 from grammar.string_tables import TableFormat
 from grammar.text import to_text
-from runtime._errors import ReplayDataError, ReplayError, SpecError, TruncatedReplayError
-from runtime._messages.recording import Recording
+from runtime._errors import (
+    LimitError,
+    ReplayDataError,
+    ReplayError,
+    SpecError,
+    TruncatedReplayError,
+    data_error,
+)
+from runtime._messages.recording import FAULTS, Recording
 from runtime._schema.naming import naming_for
 from runtime._schema.nodes import Struct
 from runtime._schema.send_tables import Schema
 from runtime._spec.sections import MessageRole, RecordRole
-from runtime._state.batch import Batch
+from runtime._state.batch import Batch, Op
 from runtime._state.entity import Entity
-from runtime._state.gaps import Gap
+from runtime._state.gaps import Gap, next_full_packet
+from runtime._state.guesses import guess_advice
 from runtime._state.problems import Problem
 from runtime._state.snapshot import Snapshot, Stored
 from runtime._state.tables import Table, baseline_key, created_table, key_in
 from runtime._state.watching import Watchlist
-from runtime._stream.container import Stream
-from runtime._stream.records import Record
+from runtime._stream.pieces import ZERO_TAIL, Damage
+from runtime._stream.records import Record, cut_short, false_stop
 
 NEVER = 2**62
-_FIELDS_SHOWN = 8
+_FIELDS_SHOWN = _UNKNOWN_SHOWN = 8
+_MOST_UNKNOWN = 1024
+_PLACE = ("offset", "tick", "entity", "class_name", "field")
+# What a wrong codec leads to, between two entities.
+_OF_ENTITIES = [
+    str(problem.error())
+    for problem in (Problem.UNREADABLE, Problem.INDEX_TOO_LARGE, Problem.BITS_LEFT_OVER)
+]
+_log = logging.getLogger("demogram")
 
 
 @dataclass
@@ -79,7 +98,13 @@ class Engine(ABC):
             *(self.watchlist.tables if self.watchlist.pausing else ()),
         }
         self._sampled_to: int | None = None
-        self._stream = Stream(recording.source)
+        self._stream = recording.stream()
+        self._untimed_offset = -1
+        """Of the latest record that is no packet."""
+        self._stop_has_data = False
+        self._unknown_met: list[tuple[int, set[int], int]] = []
+        self._checkpoints: list[_Checkpoint] = []
+        self._resumptions = 0
         self._summaries: list[Any] = []
         self._synced = False
         self._wrong_length: ReplayDataError | None = None
@@ -90,26 +115,46 @@ class Engine(ABC):
         """Apply records up to and including a tick, or up to an offset, or to the end.
 
         On an error, all that came before its record is yielded first. The entities may then hold
-        part of that record.
+        part of that record. With `resumes`, only an error that no full packet follows is raised.
         """
-        try:
-            while self.stop_tick is None:
-                self.recording.source.deadline.check()
-                paused = self._advance(until_tick, until_offset)
-                yield self._take_batch()
-                if paused:
-                    break
-            if self.stop_tick is not None and self._stream.has_checksum:
-                self._check_archive()
-        except BadLayout as error:
-            raise SpecError(str(error)) from None
-        except (GrammarError, ReplayError) as error:
-            self.error = self._located(error)
-            if isinstance(self.error, TruncatedReplayError):
-                self._warn_of_lengths()
-            yield self._take_batch().before(self.error.offset or 0)
-            raise self.error from None
+        while True:
+            try:
+                yield from self._batches(until_tick, until_offset)
+                break
+            except BadLayout as error:
+                raise SpecError(str(error)) from None
+            except FAULTS as fault:
+                self.stop_tick, self._summaries = None, []
+                self.error = self._located(fault)
+            yield _before(self._take_batch(), self.error)
+            if not self._resume(self.error):
+                self._blame_archive(self.error)
+                if isinstance(self.error, TruncatedReplayError):
+                    self._warn_of_lengths()
+                raise self.error from None
         self._warn_of_lengths()
+
+    def _batches(self, until_tick: int, until_offset: int) -> Iterator[Batch]:
+        while self.stop_tick is None:
+            self.recording.source.deadline.check()
+            paused = self._advance(until_tick, until_offset)
+            if self.stop_tick is not None:
+                self._check_stop(self.stop_tick)
+            yield self._take_batch()
+            if paused:
+                break
+        if self.stop_tick is not None and self.recording.container.archive:
+            self._check_archive()
+
+    @property
+    def shortfall(self) -> ReplayError | None:
+        """Why what this pass gave is not the whole replay: its error, or else its first gap."""
+        if self.error is not None or not self.gaps:
+            return self.error
+        more = f"; {len(self.gaps)} gaps in all" * (len(self.gaps) > 1)
+        error = ReplayDataError(f"{self.gaps[0]}{more}", offset=self.gaps[0].offset)
+        error.tick = error.last_good_tick = self.gaps[0].last_good_tick
+        return error
 
     @property
     def tables(self) -> list[Table]:
@@ -137,7 +182,7 @@ class Engine(ABC):
         return self._summaries[0]
 
     def _read_summary(self) -> Any:
-        with suppress(ReplayError, GrammarError):
+        with suppress(*FAULTS):
             for record in self._remaining_records():
                 role = self.dialect.record_roles.get(record.kind)
                 if role in (RecordRole.SUMMARY, RecordRole.STOP):  # padding reads as stops
@@ -149,8 +194,7 @@ class Engine(ABC):
         self.tables[:] = tables
         self._tables_changed()
         self.stop_tick = None
-        self._stream = Stream(self.recording.source)
-        self._stream.skip_to(offset)
+        self._stream = self.recording.stream(offset)
         self._restart()
 
     @property
@@ -176,8 +220,9 @@ class Engine(ABC):
     @property
     def class_count(self) -> int:
         count = (self.server_info and self.server_info.max_classes) or len(self.class_names)
-        if not 0 <= count <= self.dialect.limits["classes"]:
-            raise Malformed(f"the replay claims {count} classes, which is over limits.classes")
+        if count < 0:
+            raise Malformed(f"the replay claims {count} classes")
+        OverLimit.check(count, self.dialect.limits["classes"], "classes", "there are {} classes")
         return int(count)
 
     def class_struct(self, class_id: int, *, with_fields: bool = True) -> Struct:
@@ -249,7 +294,16 @@ class Engine(ABC):
     def _remaining_records(self) -> Iterator[Record]: ...
 
     @abstractmethod
-    def _restart(self) -> None: ...
+    def _move(self) -> None:
+        """Go on from the new `_stream`, and apply the next full packet to the entities."""
+
+    @abstractmethod
+    def _restart(self) -> None:
+        """The same, with no entities."""
+
+    @abstractmethod
+    def _going_back(self, tick: int, net_tick: int) -> AbstractContextManager[None]:
+        """Drop what is half done, and restart. Views and counts come through unchanged."""
 
     @abstractmethod
     def _advance(self, until_tick: int, until_offset: int) -> bool:
@@ -272,13 +326,14 @@ class Engine(ABC):
 
     def _apply_record(self, role: RecordRole, record: Record) -> None:
         """Any record but a packet."""
+        self._untimed_offset = record.offset
         match role:
             case RecordRole.SYNC:
                 self._synced = True
+                if self.resumes and not (self._checkpoints or self.indices()):
+                    self._checkpoints.append(self._checkpoint(record.offset))
             case RecordRole.STOP:
-                # Zeros read as a stop at tick 0, and an unfinished download can end in zeros.
-                if record.tick < self.tick or not (self._synced or self.tick >= 0):
-                    raise TruncatedReplayError("the replay is cut short", offset=record.offset)
+                self._stop_has_data = bool(record.payload(self.dialect.limits["record_bytes"]))
                 self.stop_tick = record.tick
             case RecordRole.SEND_TABLES:
                 data = parse(SendTablesData, self._parsed(role, record).data)
@@ -290,11 +345,12 @@ class Engine(ABC):
             case RecordRole.STRING_TABLES:
                 self._apply_snapshot(self._parsed(role, record))
 
-    def _samples_through(self, first_tick: int, last_tick: int) -> list[tuple[int, int]]:
-        """(tick, mask) of those not yet asked for. They start at the first packet's tick."""
+    def _samples_through(self, first_tick: int, last_tick: int, at: int) -> list[tuple[int, int]]:
+        """(tick, mask) of those not yet asked for. They start at the first packet's tick. `at` is
+        the offset of the record to blame if they are too many."""
         after = first_tick - 1 if self._sampled_to is None else self._sampled_to
         if last_tick - after > self.dialect.limits["tick_jump"] and self.watchlist.on_sample:
-            raise Malformed("the ticks jump by more than limits.tick_jump")
+            raise LimitError("the ticks jump by more than limits.tick_jump", offset=at)
         self._sampled_to = max(after, last_tick)
         return self.watchlist.samples(after, last_tick)
 
@@ -372,31 +428,173 @@ class Engine(ABC):
         if self._wrong_length is not None:
             self.warn(f"going on without the entity lengths: {self._wrong_length}")
 
+    def _note_unknown(self, known: set[int], number: int) -> None:
+        if number not in known and len(known) < _MOST_UNKNOWN:
+            known.add(number)
+            self._unknown_met.append((self.offset, known, number))
+
+    def all_warnings(self) -> list[str]:
+        """With those of gaps and of unknown ids.
+
+        Not of messages that were asked for, nor where only the engine's spec lists messages:
+        all of the game's own would be named.
+        """
+        lists_messages = len({row.origin for row in self.dialect.spec["messages"].values()}) > 1
+        named = [
+            f"{'record kind' if known is self.unknown_records else 'message id'} {number}"
+            for _, known, number in self._unknown_met
+            if known is self.unknown_records
+            or (lists_messages and number not in self.watchlist.message_ids)
+        ]
+        named[_UNKNOWN_SHOWN:] = ["further ids"] * (len(named) > _UNKNOWN_SHOWN)
+        unknown = [f"passing over {name}, which no spec knows" for name in named]
+        return [*self.warnings, *unknown, *map(str, self.gaps)]
+
+    def _check_stop(self, tick: int) -> None:
+        """Zeros read as a stop at tick 0, and one wrong byte makes a stop of a packet."""
+        offset, recording = self.offset, self.recording
+        is_early = tick < self.tick or not (self._synced or self.tick >= 0)
+        if not (is_early or self._stop_has_data) and recording.source.is_live:
+            return
+        if self.summary() is not None:
+            is_false = False
+        elif is_early or self._stop_has_data:
+            self._stream.read(ZERO_TAIL)
+            is_false = self._stream.offset - offset > 2 * ZERO_TAIL
+        else:
+            is_ahead = recording.container.header.summary_offset > offset
+            summary = recording.summary() if is_ahead else None
+            is_false = summary is not None and summary.playback_ticks > tick
+        if is_false:
+            raise false_stop(offset)
+        if is_early:
+            raise cut_short(offset)
+
     def _check_archive(self) -> None:
         """Its checksum is at its very end, and damage can unpack to bits that still decode."""
         self.summary()
-        try:
-            self._stream.read_to_the_end()
-        except Malformed as error:
-            self.stop_tick = None
-            raise Malformed(f"{error}. Any part of the replay may be wrong") from None
+        self._stream.read_to_the_end()
+        if self._stream.is_cut:
+            self.warn("the archive is cut short after the match's end, and lacks its last checksum")
+
+    def _blame_archive(self, error: ReplayError) -> None:
+        """What does not decode may have been unpacked wrongly. bzip2 would have said so by now."""
+        is_unchecked = self.recording.container.archive not in (None, "bzip2")
+        if is_unchecked and isinstance(error, ReplayDataError):
+            try:
+                self._stream.read_to_the_end()
+            except Malformed as fault:
+                if isinstance(fault, Damage) and str(fault) not in error.cause:
+                    error.cause, error.advice = f"{error.cause}; {fault}", None
 
     def _note_gap(self) -> None:
         self.warn(f"packets are missing before tick {self.tick}: entities may be wrong from there")
 
-    def _located(self, error: GrammarError | ReplayError) -> ReplayError:
-        if isinstance(error, GrammarError):
-            cause = Problem.UNREADABLE.error() if isinstance(error, OutOfBits) else error
-            error = ReplayDataError(str(cause))
+    def _located(self, fault: GrammarError | ReplayError) -> ReplayError:
+        if isinstance(fault, GrammarError):
+            error: ReplayError = data_error(
+                Problem.UNREADABLE.error() if isinstance(fault, OutOfBits) else fault
+            )
+        elif isinstance(fault, TruncatedReplayError) and fault.offset != self._untimed_offset:
+            error = self.recording.diagnosed(fault, self._stream.offset)
+        else:
+            error = fault
         error.tick = self.tick if error.tick is None else error.tick
         if error.offset is None:
             error.offset = self.offset
             error.entity, error.class_name, field = self._place()
             error.field = error.field or field
-        if (first := self._wrong_length) is None or isinstance(error, TruncatedReplayError):
-            return error
-        if first.offset == error.offset:
-            first.cause = f"{first.cause}; after that, {error.cause}"
-            return first
-        error.cause = f"{error.cause}; before that, {first}"
+        in_packet = error.offset == self.offset != self._untimed_offset
+        while self._unknown_met and self._unknown_met[-1][0] >= error.offset:
+            _, known, number = self._unknown_met.pop()
+            known.remove(number)
+        in_entities = in_packet and (error.entity is not None or error.cause in _OF_ENTITIES)
+        if (first := self._wrong_length) and not isinstance(error, TruncatedReplayError):
+            if first.offset == error.offset:
+                place = {name: getattr(first, name) for name in _PLACE}
+                error = type(error)(f"{first.cause}; after that, {error.cause}", **place)
+            else:
+                error.cause = f"{error.cause}; before that, {first}"
+        error.last_good_tick = self.tick_before if in_packet else self.tick
+        if in_entities and (guesses := self.guesses):
+            error.advice = guess_advice(guesses, error)
         return error
+
+    def _resume(self, error: ReplayError) -> bool:
+        """Go on to the next full packet, with the entities as they stood before the damage. That
+        packet then deletes, recreates and creates them like any other, so reports stay in step."""
+        if not self._checkpoints:
+            return False
+        start, has_failed = error.offset or 0, False
+        if (latest := self._checkpoints[-1]).after is not None and latest.offset == start:
+            # The full packet is damaged itself, so its gap goes on.
+            self.error, has_failed = (error := latest.after), True
+            del self._checkpoints[-1], self.gaps[-1]
+        last_good, found = error.last_good_tick, None
+        assert last_good is not None
+        if self._resumptions < self.dialect.limits["gaps"]:
+            found = next_full_packet(self.recording, start + 1, last_good)
+        else:
+            error.cause += "; there are more gaps than limits.gaps allows"
+        if found or has_failed:
+            self._redo(self._checkpoints[-1], error.offset or 0)
+        if found is None:
+            return False
+        self._resumptions += 1
+        cause = error.cause + (f". {error.advice}" if error.advice else "")
+        self.gaps.append(Gap(last_good, found.tick, error.offset or 0, found.offset, cause))
+        _log.debug("%s: %s", self.recording.source.name, self.gaps[-1])
+        self.error, self._sampled_to = None, max(found.tick - 1, last_good)
+        self._stream = self.recording.stream(found.offset)
+        self._move()
+        self._checkpoints.append(self._checkpoint(found.offset, error))
+        return True
+
+    def _checkpoint(self, offset: int, after: ReplayError | None = None) -> "_Checkpoint":
+        sign_on = self.server_info, self._serializers, self.class_names
+        tables, ticks = [table.copy() for table in self.tables], (self.tick, self.net_tick)
+        return _Checkpoint(offset, tables, sign_on, ticks, self._sampled_to, after)
+
+    def _redo(self, checkpoint: "_Checkpoint", until_offset: int) -> None:
+        """Nothing undoes half a record, so decode again what led up to it, and report nothing."""
+        if self._wrong_length and (self._wrong_length.offset or 0) >= until_offset:
+            self._wrong_length = None
+        self._stream, self._sampled_to = (
+            self.recording.stream(checkpoint.offset),
+            checkpoint.sampled,
+        )
+        with self._going_back(*checkpoint.ticks):
+            if checkpoint.sign_on != (self.server_info, self._serializers, self.class_names):
+                self.server_info, self._serializers, self.class_names = checkpoint.sign_on
+                self._schema = None
+                self._schema_changed()
+            self._tables.clear()
+            self._tables_changed()
+            for table in checkpoint.tables:
+                self._tables.append(table.copy())
+                self._fill_table(len(self._tables) - 1, b"", 0)
+            with suppress(*FAULTS):  # the damaged record may not even be read as far as its offset
+                while self.stop_tick is None and not self._advance(NEVER, until_offset):
+                    self.recording.source.deadline.check()
+                    self._take_batch()
+            self._take_batch()
+
+
+class _Checkpoint(NamedTuple):
+    """A place from which decoding needs no entities: the end of sign-on, or of a gap."""
+
+    offset: int
+    tables: list[Table]
+    sign_on: tuple[Any, Any, dict[int, str]]
+    ticks: tuple[int, int]
+    sampled: int | None
+    after: ReplayError | None
+
+
+def _before(batch: Batch, error: ReplayError) -> Batch:
+    """Samples that came due by the bad record's own tick go too: that tick may be the damage."""
+    batch = batch.before(error.offset or 0)
+    is_late = (batch.events["op"] >= Op.SAMPLE) & (batch.events["tick"] > error.last_good_tick)
+    count = len(is_late) - int(np.logical_and.accumulate(is_late[::-1]).sum())
+    writes = batch.writes[batch.writes["event"] < count]
+    return replace(batch, events=batch.events[:count], writes=writes)

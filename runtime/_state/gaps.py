@@ -1,6 +1,17 @@
 """Getting past damage."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+
+from grammar.errors import GrammarError
+from grammar.stream import parse
+from runtime._messages.dialect import PAYLOADS
+from runtime._messages.recording import Recording
+from runtime._spec.sections import MessageRole, RecordRole
+from runtime._stream.records import Record
+from runtime._stream.resync import candidates
+
+_LENGTH_DELIMITED = 2
 
 
 @dataclass(frozen=True)
@@ -20,3 +31,19 @@ class Gap:
             f"there is a gap between ticks {self.last_good_tick} and {self.resume_tick} "
             f"(bytes {self.offset} to {self.resume_offset}): {self.cause}"
         )
+
+
+def next_full_packet(recording: Recording, offset: int, tick: int) -> Record | None:
+    """The first from `offset` that is sound as far as its messages, and not before `tick`."""
+    dialect, role = recording.dialect, RecordRole.FULL_PACKET
+    fields = dialect.protos.message_class(PAYLOADS[role]).DESCRIPTOR.fields
+    tags = bytes(field.number << 3 & 0xFF | _LENGTH_DELIMITED for field in fields)
+    ticks = range(max(tick, 0), dialect.setting("record", "no_tick"))
+    for kind in (kind for kind, known in dialect.record_roles.items() if known is role):
+        for record in candidates(recording.container, dialect.grammar, offset, kind, tags, ticks):
+            with suppress(GrammarError):
+                data = dialect.parse(role, record.stored).packet.data
+                ids = (message.id for message in parse(dialect.grammar.packet, data))
+                if MessageRole.ENTITIES in map(dialect.message_roles.get, ids):
+                    return record
+    return None

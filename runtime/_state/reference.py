@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any
 
@@ -41,6 +42,10 @@ class ReferenceEngine(Engine):
         self._tick, self._offset, self._net_tick = -1, 0, 0
         self._records = read_records(self._stream, self.grammar)
         self._next: Record | None = None
+        self._known_records, self._known_messages = (
+            {row["id"] for row in self.dialect.spec[section].values()}
+            for section in ("records", "messages")
+        )
         self._tick_before, self._counts = -1, Counts()
         self._journal = Journal(self.watchlist)
         self._allowance = Allowance(self.dialect.limits)
@@ -107,12 +112,32 @@ class ReferenceEngine(Engine):
     def _remaining_records(self) -> Iterator[Record]:
         return self._records
 
-    def _restart(self) -> None:
+    def _move(self) -> None:
         self._records, self._next = read_records(self._stream, self.grammar), None
-        self._slots, self._entity_baselines, self._entities_tick = {}, [{}, {}], None
+        self._entities_tick = None
+        self._due_samples.clear()
+
+    def _restart(self) -> None:
+        self._move()
+        self._slots, self._entity_baselines = {}, [{}, {}]
+
+    @contextmanager
+    def _going_back(self, tick: int, net_tick: int) -> Iterator[None]:
+        counts, viewed = replace(self._counts), self._slots
+        self._tick, self._net_tick = tick, net_tick
+        self._index = self._class_name = self._tree = None
+        self._restart()
+        yield
+        self._counts = counts
+        for index, slot in self._slots.items():
+            old = viewed.get(index)
+            if old and (old.serial, old.tree.struct) == (slot.serial, slot.tree.struct):
+                old.tree.root, old.tree.active = slot.tree.root, slot.tree.active
+                self._slots[index] = old
 
     def _advance(self, until_tick: int, until_offset: int) -> bool:
         for _ in range(_RECORDS_A_BATCH):
+            self.recording.source.deadline.check()
             if self._next is None:
                 self._next = next(self._records)
             record, role = self._next, self.dialect.record_roles.get(self._next.kind)
@@ -131,6 +156,8 @@ class ReferenceEngine(Engine):
                     self._apply_packet(self._open_full_packet(record))
             elif role is not None:
                 self._apply_record(role, record)
+            elif record.kind not in self._known_records:
+                self._note_unknown(self.unknown_records, record.kind)
             if self.stop_tick is not None and self._sampled_to is not None:
                 self._sample(self.stop_tick, min(self.stop_tick, until_tick))
             if (
@@ -142,7 +169,8 @@ class ReferenceEngine(Engine):
         return False
 
     def _sample(self, next_tick: int, last_due: int) -> None:
-        self._due_samples += self._samples_through(next_tick, next_tick)
+        offset = self._next.offset if self._next else self.offset
+        self._due_samples += self._samples_through(next_tick, next_tick, offset)
         while self._due_samples and self._due_samples[0][0] <= last_due:
             tick, mask = self._due_samples.popleft()
             self._journal.now = self.offset, tick, self._net_tick
@@ -155,6 +183,9 @@ class ReferenceEngine(Engine):
         messages = parse(self.grammar.packet, self.dialect.parse(RecordRole.PACKET, payload).data)
         roles = [(self.dialect.message_roles.get(m.id), m.payload) for m in messages]
         self._journal.now = self.offset, self.tick, self._net_tick
+        for message in messages:
+            if message.id not in self._known_messages:
+                self._note_unknown(self.unknown_messages, message.id)
         for role, data in roles:
             if role is MessageRole.TICK:
                 self._net_tick = self.dialect.parse(role, data).tick

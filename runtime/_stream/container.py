@@ -1,102 +1,147 @@
-"""Archives around a replay, told apart by content: Valve serves zstd under the name .dem.bz2."""
+"""The replay in a source, unpacked if need be, and readable from any offset."""
 
-import bz2
-from collections.abc import Callable
-from typing import Any
-
-import zstandard
+import io
+import logging
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import suppress
+from threading import RLock
+from typing import IO, Any
+from weakref import WeakSet
 
 from grammar.errors import Malformed, OutOfBits
 from grammar.records import MAGIC, FileHeader
 from grammar.stream import BitReader
-from runtime._errors import NotAReplayError, ReplayDataError, TruncatedReplayError
-from runtime._stream.source import Cursor, Source
+from runtime._errors import TruncatedReplayError, data_error
+from runtime._stream.archives import MAGIC_BYTES, archive_kind, unpacked
+from runtime._stream.pieces import CHUNK, Cut, Piece, Reader, peeked, size_of, skipped
+from runtime._stream.source import Source
+from runtime._stream.wrong_files import AGAIN, ENOUGH_TO_TELL, wrong_file
 
-Read = Callable[[int], bytes]
-CHUNK = 1 << 20
-
-
-def _bzip2(cursor: Any) -> Read:
-    return bz2.BZ2File(cursor).read1
-
-
-def _zstd(cursor: Any) -> Read:
-    return zstandard.ZstdDecompressor().stream_reader(cursor, read_across_frames=True).read1
+_ALWAYS_KEPT = 4 * CHUNK
+_log = logging.getLogger("demogram")
 
 
-_ARCHIVES = {b"BZh": ("bzip2", _bzip2), b"\x28\xb5\x2f\xfd": ("zstd", _zstd)}
-_SOURCE_1 = (b"PBUFDEM\0", b"HL2DEMO\0")
+class Container:
+    """An archive's start is kept, and the first pass to go beyond that takes over the unpacking
+    that is under way. So opening a replay and decoding it unpack it once."""
 
+    def __init__(self, source: Source, limits: Mapping[str, int]) -> None:
+        self._source, self.limits = source, dict(limits)
+        self.check_deadline = source.deadline.check
+        self.archive = archive_kind(peeked(source.pieces(0), MAGIC_BYTES)[0])
+        self._lock = RLock()
+        self._kept: IO[bytes] = io.BytesIO()
+        self._kept_size, self._keeps_all = 0, False
+        self._faults: dict[int, Malformed] = {}
+        self._onward: Iterator[Piece] | None = None
+        """From the end of what is kept."""
+        self._unpackers: WeakSet[Generator[Piece]] = WeakSet()
+        try:
+            self.header, self.first_record = self._file_header()
+        except BaseException:
+            self.close()
+            raise
 
-class Stream:
-    """One pass over the unpacked replay. It starts behind the file header."""
+    def stream(self, offset: int | None = None) -> Reader:
+        """By default, from the first record."""
+        offset = self.first_record if offset is None else offset
+        return Reader(self._pieces(offset), offset, is_live=self._source.is_live)
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._read: Read = Cursor(source).read
-        self.archive: str | None = None
-        self._damage: Malformed | None = None
-        self.offset = 0
-        start = self.read(len(MAGIC), len(MAGIC))
-        self._read, self.offset = Cursor(source).read, 0
-        for magic, (name, unpacker) in _ARCHIVES.items():
-            if start.startswith(magic):
-                self.archive, self._read = name, unpacker(Cursor(source))
-        self.has_checksum = self.archive is not None or source.is_unpacked
-        self.header = self._file_header()
+    def keep_unpacked(self) -> None:
+        """From now on, unpack an archive only once, into a temporary file."""
+        self._keeps_all = True
 
-    def read(self, at_least: int, at_most: int = CHUNK) -> bytes:
-        """Fewer than `at_least` bytes only at the end. A damaged archive is `Malformed`."""
-        pieces, size = [], 0
-        while size < at_least:
-            if self._damage:
-                raise self._damage
-            try:
-                piece = self._read(max(at_least, at_most) - size)
-            except EOFError:
-                break
-            except (OSError, zstandard.ZstdError) as error:
-                self._damage = Malformed(f"the {self.archive} archive is damaged: {error}")
-                continue
-            if not piece:
-                break
-            pieces.append(piece)
-            size += len(piece)
-        self.offset += size
-        return b"".join(pieces)
+    def close(self) -> None:
+        self._kept.close()
+        for unpacker in list(self._unpackers):
+            with suppress(ValueError):  # it is running, in another thread
+                unpacker.close()
 
-    def read_to_the_end(self) -> None:
-        while self.read(1):
-            pass
-
-    def skip_to(self, offset: int) -> None:
+    def _pieces(self, offset: int) -> Iterator[Piece]:
         if self.archive is None:
-            self._read, self.offset = Cursor(self._source, offset).read, offset
-        while self.offset < offset and self.read(1, min(CHUNK, offset - self.offset)):
-            pass
+            yield from self._source.pieces(offset)
+            return
+        while True:
+            with self._lock:
+                self.check_deadline()
+                if offset < self._kept_size:
+                    piece = self._read_kept(offset)
+                else:
+                    onward, self._onward = self._onward or self._unpack_from(self._kept_size), None
+                    if not self._keeps_all and self._kept_size >= _ALWAYS_KEPT:
+                        onward = skipped(onward, offset - self._kept_size)
+                        break
+                    # An interruption here ends the generator, which is why it is not put back yet.
+                    new = next(onward, None)
+                    self._onward = onward if new is None or self._keep(new) else None
+                    if new is None:
+                        return
+                    continue
+            offset += size_of(piece)
+            yield piece
+        yield from onward
 
-    def _file_header(self) -> Any:
-        name, data, needed = self._source.name, b"", len(MAGIC)
+    def _unpack_from(self, offset: int) -> Iterator[Piece]:
+        _log.debug("%s: unpacking its %s archive", self._source.name, self.archive)
+        self._unpackers.add(unpacker := unpacked(self._source, self.limits))
+        return skipped(unpacker, offset)
+
+    def _read_kept(self, offset: int) -> Piece:
+        if offset in self._faults:
+            return self._faults[offset]
+        end = min((at for at in self._faults if at > offset), default=self._kept_size)
+        self._kept.seek(offset)
+        return self._kept.read(min(end - offset, CHUNK))
+
+    def _keep(self, piece: Piece) -> bool:
+        """False if the disk has no room: later passes then unpack for themselves."""
+        if not isinstance(piece, bytes):
+            self._faults[self._kept_size], piece = piece, b"\0"
+        try:
+            if self._kept_size >= _ALWAYS_KEPT and isinstance(self._kept, io.BytesIO):
+                from tempfile import TemporaryFile
+
+                start, file = self._kept.getvalue(), TemporaryFile(buffering=0)  # noqa: SIM115
+                _write_all(file, start)
+                self._kept = file
+            self._kept.seek(self._kept_size)
+            _write_all(self._kept, piece)
+        except OSError as error:
+            _log.debug("%s: cannot keep it unpacked: %s", self._source.name, error)
+            self._faults.pop(self._kept_size, None)
+            self._keeps_all = False
+            return False
+        self._kept_size += len(piece)
+        return True
+
+    def _file_header(self) -> tuple[Any, int]:
+        name = self._source.name
+        start, pieces = peeked(self._pieces(0), len(MAGIC))
+        if not MAGIC.startswith(start[: len(MAGIC)]):
+            start, pieces = peeked(pieces, ENOUGH_TO_TELL)
+            if not MAGIC.startswith(start.rstrip(b"\0") or b"?"):
+                raise wrong_file(name, start, self.archive)
+            start = start.rstrip(b"\0")
+            pieces = iter([start])
         while True:
             try:
-                data += self.read(needed - len(data), 0)
-                if self.archive and not MAGIC.startswith(data[: len(MAGIC)]):
-                    self.read(CHUNK)  # as far as the first block's checksum
-            except Malformed as error:
-                raise ReplayDataError(str(error), offset=0) from None
-            if not MAGIC.startswith(data[: len(MAGIC)]) or not (data or self.archive):
-                raise NotAReplayError(f"{name} is not a Source 2 replay: {_looks(data)}", offset=0)
-            if len(data) < needed:
-                raise TruncatedReplayError(f"{name} is cut short in its header", offset=len(data))
-            try:
-                return FileHeader.parse_stream(BitReader(data))
+                header = FileHeader.parse_stream(reader := BitReader(start[:ENOUGH_TO_TELL]))
+                return header, reader.position // 8
             except OutOfBits as error:
                 needed = -(-error.needed // 8)
+            start, pieces = peeked(pieces, needed)
+            if len(start) < needed:
+                break
+        fault = next((piece for piece in pieces if isinstance(piece, Malformed)), None)
+        if fault is not None and not isinstance(fault, Cut):
+            raise data_error(fault, offset=len(start))
+        if not (start or fault):
+            raise wrong_file(name, start, self.archive)
+        held = f"it holds only the first {len(start)} bytes of a replay"
+        cause = held if start else f"its {self.archive} archive ends before anything unpacks"
+        raise TruncatedReplayError(f"{name} is cut short: {cause}", offset=len(start), advice=AGAIN)
 
 
-def _looks(start: bytes) -> str:
-    if not start:
-        return "it is empty"
-    if start in _SOURCE_1:
-        return "it is a Source 1 replay"
-    return f"it starts with {start!r}, and not with {MAGIC!r}"
+def _write_all(file: IO[bytes], data: bytes) -> None:
+    while data:
+        data = data[file.write(data) :]

@@ -1,14 +1,16 @@
 """Outer records, read by the grammar."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from grammar import snappy
-from grammar.errors import GrammarError, Malformed, OutOfBits
+from grammar.errors import GrammarError, Malformed, OutOfBits, OverLimit
 from grammar.replay import Grammar
 from grammar.stream import BitReader
-from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError
-from runtime._stream.container import Stream
+from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError, data_error
+from runtime._spec.sections import RecordRole
+from runtime._stream.pieces import Reader
 
 _READ_AHEAD = 1 << 16
 
@@ -29,6 +31,11 @@ def cut_short(offset: int) -> ReplayError:
     return TruncatedReplayError("the replay is cut short", offset=offset)
 
 
+def false_stop(offset: int) -> ReplayError:
+    cause = "the replay is damaged: zeros or stray bytes stand where a record should be"
+    return ReplayDataError(cause, offset=offset)
+
+
 def read_record(reader: BitReader, grammar: Grammar, offset: int) -> Record | int:
     """The record at the reader's position, or how many bytes it needs at least to be whole."""
     start, limit = reader.position, grammar.spec["limits"]["record_bytes"]["value"]
@@ -37,8 +44,9 @@ def read_record(reader: BitReader, grammar: Grammar, offset: int) -> Record | in
         end = reader.position
     except OutOfBits as error:
         parsed, end = None, error.needed
-    if (size := -((start - end) // 8)) > limit:
-        raise Malformed(f"a record claims {size} bytes, over the limit of {limit}")
+    OverLimit.check(
+        size := -((start - end) // 8), limit, "record_bytes", "a record claims {} bytes"
+    )
     if parsed is None:
         return size
     if end % 8:
@@ -47,7 +55,18 @@ def read_record(reader: BitReader, grammar: Grammar, offset: int) -> Record | in
     return Record(offset, parsed.command.number, parsed.command.flag, tick, parsed.payload)
 
 
-def read_records(stream: Stream, grammar: Grammar) -> Iterator[Record]:
+def final_zeros(start: bytes, needed: int, stream: Reader, grammar: Grammar) -> bytes:
+    """`start` is all that the data has of a record. Only the two that can end a replay are taken
+    to end in zeros of their own, where a tail of zeros follows."""
+    ends = (RecordRole.STOP, RecordRole.SUMMARY)
+    kinds = [row["id"] for row in grammar.spec["records"].values() if row.get("role") in ends]
+    with suppress(GrammarError):
+        if grammar.record.command.parse_stream(BitReader(start)).number in kinds:
+            return stream.zeros(needed - len(start))
+    return b""
+
+
+def read_records(stream: Reader, grammar: Grammar) -> Iterator[Record]:
     """Every record from the stream's position. Only the caller knows which is the last, so
     reading past the end of the data is an error."""
     offset, data = stream.offset, b""
@@ -58,8 +77,9 @@ def read_records(stream: Stream, grammar: Grammar) -> Iterator[Record]:
             found = read_record(reader, grammar, offset)
             if isinstance(found, int):
                 data = data[start:] + stream.read(found - (len(data) - start), _READ_AHEAD)
+                data += final_zeros(data, found, stream, grammar) if len(data) < found else b""
         except GrammarError as error:
-            raise ReplayDataError(str(error), offset=offset) from None
+            raise data_error(error, offset=offset) from None
         if isinstance(found, Record):
             offset += reader.position // 8 - start
             yield found

@@ -4,18 +4,25 @@ import io
 import os
 import time
 from collections.abc import Callable, Iterator
-from tempfile import SpooledTemporaryFile
 from threading import Lock
-from typing import IO, Any
+from typing import IO
 
+from grammar.errors import OverLimit
 from runtime._errors import NotAReplayError
 from runtime._stream.deadline import Deadline
+from runtime._stream.pieces import CHUNK
 
 Input = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 
 POLL_SECONDS = 0.05
 _SPOOL_IN_MEMORY = 8 << 20
-_PIPE_CHUNK = 1 << 20
+_FIRST_READ = CHUNK // 16
+_ADVICE = {
+    FileNotFoundError: "Check the path.",
+    NotADirectoryError: "Check the path.",
+    PermissionError: "Make it readable, or open a copy.",
+    IsADirectoryError: "Name a replay in it.",
+}
 
 
 class Source:
@@ -24,13 +31,12 @@ class Source:
     def __init__(self, given: Input, patience: float = 0, deadline: Deadline | None = None) -> None:
         """With `patience`, a file only ends once it has not grown for so many seconds."""
         self.patience, self.deadline = patience, deadline or Deadline()
-        self.position = 0
-        """Where the latest read ended."""
+        self.position = self.farthest = 0
+        """Where the latest read ended, and the farthest. Any thread may look, to show progress."""
         self.size: int | None = None
         """None for a pipe, and for a file that is still growing."""
-        self.is_unpacked = False
-        """Whether it is an archive's contents, so that reading it can find the archive damaged."""
-        self._lock = Lock()
+        self._lock, self._is_closed = Lock(), False
+        self._pipe: io.FileIO | None = None
         self._owned: list[IO[bytes]] = []
         self._pull: Callable[[int], bytes] | None = None
         self._origin = 0
@@ -48,7 +54,11 @@ class Source:
             if not patience and isinstance(getattr(file, "raw", file), io.FileIO | io.BytesIO):
                 self.size = file.seek(0, os.SEEK_END) - self._origin
         else:
+            from tempfile import SpooledTemporaryFile
+
             self._pull = getattr(file, "read1", file.read)
+            if isinstance(raw := getattr(file, "raw", file), io.FileIO) and os.name == "posix":
+                self._pipe = raw
             self._file = SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
             self._owned.append(self._file)
         self.is_live = bool(patience or self._pull)
@@ -57,9 +67,26 @@ class Source:
     def _opened(self, path: str) -> IO[bytes]:
         try:
             self._owned.append(open(path, "rb", buffering=0))  # noqa: SIM115
-        except OSError as error:
-            raise NotAReplayError(f"cannot read {path}: {error.strerror}") from None
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", error)
+            advice = _ADVICE.get(type(error), "Check the path, and the disk that it is on.")
+            raise NotAReplayError(f"cannot read {path}: {cause}", advice=advice) from None
         return self._owned[-1]
+
+    def pieces(self, position: int, end: int | None = None) -> Iterator[bytes]:
+        """Small ones first, since a header or a seek needs little."""
+        size = _FIRST_READ
+        while end is None or position < end:
+            if not (data := self.read_at(position, min(size, end - position if end else size))):
+                return
+            position, size = position + len(data), min(2 * size, CHUNK)
+            yield data
+
+    def whole_size(self, limit: int) -> int:
+        """For a pipe, that means waiting for its end."""
+        for _ in self.pieces(self.farthest) if self.size is None else ():
+            OverLimit.check(self.farthest, limit, "unpacked_bytes", "the input has {} bytes")
+        return self.farthest if self.size is None else self.size
 
     def read_at(self, position: int, count: int) -> bytes:
         """Up to `count` bytes, and none only at the end."""
@@ -69,15 +96,20 @@ class Source:
             time.sleep(POLL_SECONDS)
             self.deadline.check()
         self.position = position + len(data)
-        if not data:
+        if data:
+            self.farthest = max(self.farthest, position + len(data))
+        else:
             self.patience = 0  # so that a later pass does not wait all over again
         return data
 
     def _read_now(self, position: int, count: int) -> bytes:
         with self._lock:
+            if self._is_closed:
+                raise ValueError("the replay is closed")
             try:
                 while self._pull and self._file.seek(0, os.SEEK_END) <= position:
-                    if not self._file.write(self._pull(_PIPE_CHUNK)):
+                    self._wait_for_pipe()
+                    if not self._file.write(self._pull(CHUNK)):
                         self._pull = None
                 self._file.seek(self._origin + position)
                 return self._file.read(count)
@@ -86,29 +118,19 @@ class Source:
                     f"cannot read {self.name}: {error}", offset=position
                 ) from None
 
+    def _wait_for_pipe(self) -> None:
+        """A writer that has stalled must not outlast the timeout."""
+        if self._pipe is not None and self.deadline.is_set:
+            import select
+
+            (waiting := select.poll()).register(self._pipe, select.POLLIN)
+            while not waiting.poll(1000 * POLL_SECONDS):
+                self.deadline.check()
+
     def close(self) -> None:
+        self._is_closed = True
         for file in self._owned:
             file.close()
-
-
-class Cursor(io.RawIOBase):
-    """A position of its own in a source, so that several passes do not disturb each other."""
-
-    def __init__(self, source: Source, position: int = 0) -> None:
-        self._source, self._position = source, position
-
-    def readable(self) -> bool:
-        return True
-
-    def read(self, size: int = -1, /) -> bytes:
-        data = self._source.read_at(self._position, size)
-        self._position += len(data)
-        return data
-
-    def readinto(self, buffer: Any, /) -> int:
-        data = self.read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
 
 
 class Pieces(io.RawIOBase):

@@ -1,6 +1,12 @@
-"""How many threads one replay may use to unpack."""
+"""Unpacking in other threads, a little ahead of the decoder. The libraries release the GIL."""
 
 import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item, Result = TypeVar("Item"), TypeVar("Result")
 
 _MOST = 8  # more would unpack faster than one thread decodes
 _cap = _MOST
@@ -15,3 +21,20 @@ def keep_to_one_thread() -> None:
 def thread_count() -> int:
     affinity = getattr(os, "sched_getaffinity", None)
     return min(len(affinity(0)) if affinity else os.cpu_count() or 1, _cap)
+
+
+def mapped_ahead(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    """`map`, in order. No work waits on input, so an abandoned pool is soon gone."""
+    pool = ThreadPoolExecutor(threads, "demogram-unpack")
+    waiting: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > 2 * threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -208,9 +208,17 @@ def test_a_cut_replay_stays_marked(source, options, ending):
     assert decode.open(rewritten(source, to_tick=40)).error is None
 
 
-def test_a_damaged_replay_is_refused(source):
+def test_a_damaged_replay_is_refused_or_copied_up_to_the_damage(source):
     at = next(offset for _, tick, _, offset in records(source) if tick == 60) + 5
     source.write_bytes(script()[:at] + b"\xff" * 8 + script()[at + 8 :])
-    done = demogram("rewrite", source, source.with_name("out.dem"), "--anonymize")
-    assert (done.status, "tick 60" in done.err) == (1, True)
+    output = source.with_name("out.dem")
+    with pytest.raises(decode.ReplayDataError, match="tick 60"):
+        encode.rewrite(source, output, anonymize=True)
     assert list(source.parent.iterdir()) == [source]
+
+    done = demogram("rewrite", source, output, "--anonymize")
+    assert (done.status, "tick 60" in done.err) == (3, True)
+    copy, original = (decode.open(path.read_bytes(), partial=True) for path in (output, source))
+    assert isinstance(copy.error, decode.TruncatedReplayError)
+    assert copy.error.last_good_tick == original.error.last_good_tick < 60
+    assert decode.open(rewritten(source, to_tick=40, anonymize=True, partial=True)).error is None

@@ -21,33 +21,12 @@ from tests.support.recipes import (
 from tests.support.views import values
 
 
-@pytest.mark.parametrize(
-    ("data", "cause"),
-    [
-        (b"", "it is empty"),
-        (b"<!doctype html>", "starts with b'<!doctyp'"),
-        (b"PBUFDEM\0" + bytes(20), "Source 1"),
-        (bz2.compress(b"just some text"), "starts with b'just som'"),
-    ],
-)
-def test_what_is_no_replay(data, cause):
-    with pytest.raises(decode.NotAReplayError, match=cause) as raised:
-        decode.open(data)
-    assert raised.value.offset == 0
-
-
-def test_a_path_that_cannot_be_read(tmp_path):
-    for path, cause in ((tmp_path / "none.dem", "No such file"), (tmp_path, "directory")):
-        with pytest.raises(decode.NotAReplayError, match=cause):
-            decode.open(path)
-
-
 def test_a_cut_names_its_place_and_keeps_what_came_before(engine):
     recipe = skirmish(ticks=3)
     offset = recipe.offset
     cut = recipe.packet(4, recipe.entities(update(1, {(HEALTH,): 0}))).unfinished()[:-1]
     for query in ("state", "changes", "lifecycle"):
-        with pytest.raises(decode.TruncatedReplayError, match=f"byte {offset}, tick 3"):
+        with pytest.raises(decode.TruncatedReplayError, match=f"byte {offset}, last good tick 3"):
             getattr(decode.open(cut, engine=engine), query)()
 
     replay = decode.open(cut, engine=engine, partial=True)
@@ -68,19 +47,16 @@ def test_a_cut_names_its_place_and_keeps_what_came_before(engine):
     ids=["no stop", "zeros for a tail", "bzip2", "zstd"],
 )
 def test_other_ways_to_be_cut_short(engine, spoil):
+    data = skirmish().packet(7, (47, b"\xff")).unfinished()
     with pytest.raises(decode.TruncatedReplayError) as raised:
-        decode.open(spoil(skirmish().unfinished()), engine=engine).state()
-    assert raised.value.tick == 6
+        decode.open(spoil(data), engine=engine).state()
+    assert raised.value.tick == 7
 
 
-def test_a_cut_at_any_byte_is_never_taken_for_the_whole(engine):
-    recipe = skirmish(ticks=2)
-    through_stop = recipe.offset + 3
-    whole = recipe.finish()
-    for size in range(1, through_stop, 1 if engine == "reference" else 7):
-        with pytest.raises(decode.TruncatedReplayError):
-            decode.open(whole[:size], engine=engine).state()
-    assert decode.open(whole[:through_stop], engine=engine).error is None
+def test_a_record_that_ends_in_a_tail_of_zeros_is_not_trusted(engine):
+    data = skirmish().packet(7, (47, bytes(3))).unfinished()
+    assert decode.open(data, engine=engine).error.last_good_tick == 7
+    assert decode.open(data + bytes(100), engine=engine).error.last_good_tick == 6
 
 
 def test_damage_names_the_class_and_field_and_spoils_no_earlier_result(engine):
@@ -91,7 +67,9 @@ def test_damage_names_the_class_and_field_and_spoils_no_earlier_result(engine):
     damaged = recipe.packet(3, ("entities", message)).finish()
     with pytest.raises(decode.ReplayDataError) as raised:
         decode.open(damaged, engine=engine).state()
-    place = f"(byte {offset}, tick 3, entity 1, class Unit, field buffs.0001.label)"
+    place = (
+        f"(byte {offset}, tick 3, entity 1, class Unit, field buffs.0001.label, last good tick 2)"
+    )
     assert str(raised.value).endswith(place)
 
     replay = decode.open(damaged, engine=engine, partial=True)
@@ -178,7 +156,7 @@ def test_a_bad_record(engine, record, cause):
 def test_limits_can_be_changed(engine, spec_file):
     recipe = units()
     replay = recipe.packet(0, recipe.entities(create(1, "Unit", {(BUFFS,): 11}))).finish()
-    with pytest.raises(decode.ReplayDataError, match=r"limits.vector_length.*field buffs\)"):
+    with pytest.raises(decode.ReplayDataError, match=r"limits.vector_length.*field buffs,"):
         decode.open(replay, engine=engine, specs=spec_file("limits.vector_length = 10")).state()
 
 

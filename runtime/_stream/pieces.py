@@ -1,0 +1,118 @@
+"""Bytes that come in pieces, some of which are faults, and reading them by count."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from grammar.errors import Malformed
+
+CHUNK = 1 << 20
+ZERO_TAIL = 8
+"""So many zeros at the very end are no data: padding, or what a download has yet to fill."""
+DOUBT = ". Any part of the replay may be wrong"
+
+Piece = bytes | Malformed
+"""A fault counts as one byte, so that what follows it has an offset of its own."""
+
+
+class Cut(Malformed):
+    """The archive ends early."""
+
+
+class Damage(Malformed):
+    def __init__(self, archive: str, cause: object, *, spoils_all: bool = True) -> None:
+        """`spoils_all` unless all that came before has passed a checksum."""
+        super().__init__(f"the {archive} archive is damaged: {cause}{DOUBT * spoils_all}")
+
+
+def size_of(piece: Piece) -> int:
+    return len(piece) if isinstance(piece, bytes) else 1
+
+
+def peeked(pieces: Iterator[Piece], count: int) -> tuple[bytes, Iterator[Piece]]:
+    """At least `count` bytes if there are so many before a fault, and all the pieces again."""
+    seen, start = [], b""
+    while len(start) < count and (piece := next(pieces, None)) is not None:
+        seen.append(piece)
+        if not isinstance(piece, bytes):
+            break
+        start += piece
+    return start, chain(seen, pieces)
+
+
+def skipped(pieces: Iterator[Piece], count: int) -> Iterator[Piece]:
+    for piece in pieces:
+        if count < size_of(piece):
+            yield piece[count:] if isinstance(piece, bytes) else piece
+        count = max(count - size_of(piece), 0)
+
+
+class Reader:
+    """Its data ends where a tail of zeros begins. A half-zeroed record might still decode."""
+
+    def __init__(self, pieces: Iterator[Piece], offset: int = 0, *, is_live: bool = False) -> None:
+        self.offset = offset
+        self.zero_tail = 0
+        """Once the end is reached: how many zeros follow it."""
+        self.is_cut = False
+        """Once the end is reached: whether that is because an archive ends early."""
+        self._pieces = self._without_zero_tail(pieces, is_live)
+        self._piece: Piece = b""
+        self._at = 0
+
+    def read(self, at_least: int, at_most: int = CHUNK) -> bytes:
+        """Fewer than `at_least` bytes only at the end. A fault is raised, now and ever after."""
+        parts, size = [], 0
+        while size < at_least:
+            if isinstance(self._piece, Malformed):
+                raise self._piece
+            if part := self._piece[self._at : self._at + max(at_least, at_most) - size]:
+                parts.append(part)
+                self._at, size = self._at + len(part), size + len(part)
+            elif (piece := next(self._pieces, None)) is None:
+                break
+            else:
+                self._piece, self._at = piece, 0
+        self.offset += size
+        return b"".join(parts)
+
+    def unread(self, data: bytes) -> None:
+        assert isinstance(self._piece, bytes)
+        self._piece, self._at = data + self._piece[self._at :], 0
+        self.offset -= len(data)
+
+    def zeros(self, count: int) -> bytes:
+        """At the end: some of the tail after all, for what is known to end in zeros."""
+        count = min(count, self.zero_tail)
+        self.zero_tail, self.offset = self.zero_tail - count, self.offset + count
+        return bytes(count)
+
+    def skip_to(self, offset: int) -> None:
+        while self.offset < offset and self.read(1, min(CHUNK, offset - self.offset)):
+            pass
+
+    def read_to_the_end(self) -> None:
+        while self.read(1):
+            pass
+
+    def _without_zero_tail(self, pieces: Iterator[Piece], is_live: bool) -> Iterator[Piece]:
+        """Zeros are counted, until something follows them. Live input cannot wait for that."""
+        held = 0
+        for piece in pieces:
+            if isinstance(piece, Cut):
+                self.is_cut = True
+                break
+            data = piece
+            if isinstance(piece, bytes) and piece[-1:] in b"\0":
+                data = b"" if piece == bytes(len(piece)) else piece.rstrip(b"\0")
+            if data:
+                yield from (bytes(min(left, CHUNK)) for left in range(held, 0, -CHUNK))
+                yield data
+                held = 0
+            held += size_of(piece) - size_of(data)
+            if is_live and 0 < held < ZERO_TAIL:
+                yield bytes(held)
+                held = 0
+        if held < ZERO_TAIL:
+            yield bytes(held)
+        else:
+            self.zero_tail = held
