@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 # The horn's time is a 32-bit float, so it can miss the tick that it stands for by this much.
 _SLACK_TICKS = 0.02
+LARGEST_NUMBER = 2**32
+"""The game's times and counts have 32 bits. A larger one is nonsense, and would overflow sums."""
 
 
 def round_half_up(seconds: float) -> int:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from runtime._events.clock import GameClock, Pause
+from runtime._events.clock import LARGEST_NUMBER, GameClock, Pause
 from runtime._messages.recording import Recording
 from runtime._schema.nodes import Leaf
 from runtime._state.batch import Batch
@@ -16,8 +16,6 @@ PARTS = (
     *("time", "paused", "pause_start_tick", "total_paused_ticks"),
     *("start_time", "transition_time", "state"),
 )
-_LARGEST_READING = 2**32
-"""Ticks have 32 bits. A time or a count beyond this is none, and would overflow what it touched."""
 
 
 def ticks_per_second(recording: Recording) -> float:
@@ -100,7 +98,7 @@ class ClockReader:
                     [self._latest[part], *batch.values.take(own["value"], label.node.wire)],
                     np.float64,
                 )
-                values[~(np.abs(values) <= _LARGEST_READING)] = np.nan
+                values[~(np.abs(values) <= LARGEST_NUMBER)] = np.nan
                 written_at = batch.events["offset"][own["event"]]
                 columns[part] = values[np.searchsorted(written_at, offsets, side="right")]
                 self._latest[part] = values[-1]

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from runtime._errors import ReplayWarning
+from runtime._events.clock import LARGEST_NUMBER
 from runtime._extract.interface import Context
 from runtime._query.frames import nulls
 from runtime._state.watching import any_of
@@ -19,14 +20,16 @@ Names = str | list[str]
 
 _ELEMENT = re.compile(r"\.(\d{4})(?:\.|$)")
 _ENTITY_COLUMNS = ("tick", "index", "serial", "class", "entity_name", "player_id", "op")
+_FLOATS = """x y z mana max_mana stuns teamfight_participation extra_time pre_game_start_time
+    end_time"""
+_FLAGS = "is_bot randomed repicked pred_vict flying waiting is_item is_enhancement"
 _KINDS: Mapping[str, Any] = {
-    **dict.fromkeys(("x", "y", "z", "mana", "max_mana"), pl.Float64),
-    **dict.fromkeys(("stuns", "teamfight_participation"), pl.Float64),
+    **dict.fromkeys(_FLOATS.split(), pl.Float64),
+    **dict.fromkeys(_FLAGS.split(), pl.Boolean),
     **dict.fromkeys(("player_name", "name", "tag"), pl.String),
-    **dict.fromkeys(("is_bot", "randomed", "repicked", "pred_vict"), pl.Boolean),
-    **dict.fromkeys(("flying", "waiting", "is_item", "is_enhancement"), pl.Boolean),
+    **dict.fromkeys(("steam_id", "match_id", "in_control"), pl.UInt64),
 }
-"""The type of each short name that is not an integer, whatever type a replay gives its field."""
+"""The type of each short name, whatever type a replay gives its field. The rest are `Int64`."""
 
 
 def globs(*names: Names) -> list[str]:
@@ -54,9 +57,9 @@ def plain(frame: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame([*map(cast, frame)])
 
 
-def _field(frame: pl.DataFrame, names: Iterable[str], alias: str) -> pl.Series:
+def field_of(frame: pl.DataFrame, names: Iterable[str], alias: str) -> pl.Series:
     """The first of these columns that has a value in each row, in the type that the alias stands
-    for. What cannot be had in that type is null, and so is a float that is not finite."""
+    for. What cannot be had in that type is null, and so is a number too large to mean anything."""
     kind, columns = _KINDS.get(alias, pl.Int64), []
     for column in map(frame.get_column, names):
         is_number = column.dtype.is_numeric() or column.dtype == pl.Boolean
@@ -65,15 +68,14 @@ def _field(frame: pl.DataFrame, names: Iterable[str], alias: str) -> pl.Series:
         elif column.count():
             text = f"{column.name} holds values of the wrong type, so it counts as absent"
             warnings.warn(text, ReplayWarning, stacklevel=2)
-    if len(columns) > 1:
-        columns = pl.select(pl.coalesce(columns)).get_columns()
-    column = columns[0].alias(alias) if columns else nulls(kind, frame.height, alias)
-    if (
-        kind == pl.Float64
-        and (is_odd := ~np.isfinite(column.to_numpy())).sum() > column.null_count()
-    ):
-        return column.clone().scatter(np.flatnonzero(is_odd), None)
-    return column
+    if not columns:
+        return nulls(kind, frame.height, alias)
+    column = columns[0] if len(columns) == 1 else pl.select(pl.coalesce(columns)).to_series()
+    if kind in (pl.Int64, pl.Float64):
+        is_sound = np.abs(column.to_numpy().astype(np.float64)) <= LARGEST_NUMBER
+        if is_sound.sum() < column.count():
+            column = column.clone().scatter(np.flatnonzero(~is_sound), None)
+    return column.alias(alias)
 
 
 def renamed(frame: pl.DataFrame, **fields: Names) -> pl.DataFrame:
@@ -81,7 +83,7 @@ def renamed(frame: pl.DataFrame, **fields: Names) -> pl.DataFrame:
     there = set(frame.columns)
     kept = plain(frame[[name for name in _ENTITY_COLUMNS if name in there]])
     return kept.hstack(
-        [_field(frame, filter(there.__contains__, globs(v)), k) for k, v in fields.items()]
+        [field_of(frame, filter(there.__contains__, globs(v)), k) for k, v in fields.items()]
     )
 
 
@@ -109,7 +111,7 @@ def by_element(frame: pl.DataFrame, fields: Mapping[str, Names]) -> pl.DataFrame
     result = [pl.Series("row", rows), *plain(frame["tick", "class"])[rows]]
     result.append(pl.Series("element", indices[places]))
     for alias, found in columns.items():
-        pieces = [_field(frame, found.get(index, ()), alias) for index in indices.tolist() or [0]]
+        pieces = [field_of(frame, found.get(index, ()), alias) for index in indices.tolist() or [0]]
         result.append(pl.concat(pieces, rechunk=True).gather(places * frame.height + rows))
     return pl.DataFrame(result)
 
@@ -121,7 +123,8 @@ def element_of_name(changes: pl.DataFrame) -> pl.Expr:
 
 def written_integer() -> pl.Expr:
     """For changes to fields that are signed in some builds and unsigned in others."""
-    return pl.coalesce(pl.col("value_int", "value_uint").cast(pl.Int64, strict=False))
+    value = pl.coalesce(pl.col("value_int", "value_uint").cast(pl.Int64, strict=False))
+    return pl.when(value.is_between(-LARGEST_NUMBER, LARGEST_NUMBER)).then(value)
 
 
 def own_handle(context: Context) -> pl.Expr:

@@ -24,13 +24,13 @@ class Derived(Extractor):
     )
 
     def extract(self, context: Context, frames: Frames) -> None:
-        match, ids, fields = context.match, context.spec.match_ids, context.spec.match_fields
+        match, ids = context.match, context.spec.match_ids
         timeline = context["timeline"]
         result = match.derived = MatchResult(radiant_win=_radiant_win(context))
         result.duration = timeline.duration
         if result.duration is None:
-            result.duration = _since_horn(context, fields.end_time)
-        if (pre_game := _since_horn(context, fields.pre_game_start_time)) is not None:
+            result.duration = _since_horn(context, "end_time")
+        if (pre_game := _since_horn(context, "pre_game_start_time")) is not None:
             result.pre_game_duration = -pre_game
         result.players = [_player(context, player, result.duration) for player in match.players]
         for side in ("radiant", "dire"):
@@ -54,14 +54,14 @@ def _sum(values: Iterable[int | None]) -> int | None:
 
 
 def _since_horn(context: Context, field: str) -> int | None:
-    clock, time = context.clock, context["final_rules"].get(field)
+    clock, time = context.clock, context["final_rules"][field]
     if not time or clock.start_time is None or clock.is_scheduled:
         return None
     return round_half_up(time) - round_half_up(clock.start_time)
 
 
 def _radiant_win(context: Context) -> bool | None:
-    ids, winner = context.spec.match_ids, context["final_rules"].get(context.spec.identity.winner)
+    ids, winner = context.spec.match_ids, context["final_rules"]["winner"]
     if winner in (ids.radiant, ids.dire):
         return winner == ids.radiant
     for death in deaths_of(context, context.spec.match_names.ancient):

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from runtime._events.clock import round_half_up
-from runtime._extract.columns import elements
+from runtime._extract.columns import elements, field_of, is_any
 from runtime._extract.interface import Context, Extractor, Frames, Queries
 from runtime._match import catalog
 from runtime._match.draft import DraftEvent, DraftTiming
@@ -26,6 +26,14 @@ class Draft(Extractor):
     def extract(self, context: Context, frames: Frames) -> None:
         match, rules = context.match, frames["rules"]
         rules = rules.filter(~pl.col("op").cast(pl.String).is_in(["leave", "delete"]))
+        rules = rules[["tick"]].hstack(
+            [
+                field_of(rules, [name], alias).alias(name)
+                for alias, pattern in vars(context.spec.draft_fields).items()
+                for name in rules.columns
+                if is_any(name, pattern)
+            ]
+        )
         steps, timings = _captains(context, rules)
         is_captains = match.game_mode in context.spec.match_ids.captains_modes
         if is_captains := is_captains or any(step.is_pick for step in steps):

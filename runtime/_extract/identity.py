@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from runtime._events.identity import match_identity
-from runtime._extract.columns import globs, renamed
+from runtime._extract.columns import Names, globs, renamed
 from runtime._extract.interface import Context, Extractor, Frames, Queries, Results
 from runtime._query.queries import Messages, Sample
 
@@ -37,9 +37,7 @@ class Identity(Extractor):
 
     def listens(self, context: Context) -> Queries:
         spec, fields = context.spec, context.spec.match_fields
-        identity = spec.identity
-        rules = globs(identity.match_id, identity.game_mode, identity.leagueid, identity.winner)
-        rules += [fields.lobby_type, fields.pre_game_start_time, fields.end_time]
+        rules = globs(*_rule_fields(context).values())
         teams = [fields.team, fields.team_id, fields.team_name, fields.team_tag]
         return {
             "rules": Sample(spec.clock.rules, rules, on_change=rules, missing_ok=True),
@@ -53,13 +51,11 @@ class Identity(Extractor):
         dialect, summary = replay._recording.dialect, replay._summary()
         details, metadata = (_last(context, frames, name) for name in ("details", "metadata"))
         game_info = sent(sent(summary, "game_info"), "dota")
-        rules = {
-            name: value
-            for row in frames["rules"].iter_rows(named=True)
-            for name, value in row.items()
-            if value is not None
-        }
-        known = match_identity(dialect, summary, details, metadata, rules)
+        fields = _rule_fields(context)
+        history = renamed(frames["rules"], **fields)
+        rules = {name: history[name].drop_nulls().last() for name in fields}
+        by_field = {globs(fields[name])[0]: value for name, value in rules.items()}
+        known = match_identity(dialect, summary, details, metadata, by_field)
         match.match_id, match.game_mode, match.leagueid = (
             known.match_id,
             known.game_mode,
@@ -69,7 +65,7 @@ class Identity(Extractor):
         for name in _FROM_DETAILS:
             setattr(match, name, sent(details, name))
         if match.lobby_type is None:
-            match.lobby_type = rules.get(context.spec.match_fields.lobby_type)
+            match.lobby_type = rules["lobby_type"]
         ids = context.spec.match_ids
         match.item_slots = dict(zip(ids.reported_slot_names, ids.reported_slots, strict=False))
         _name_teams(context, frames, details, game_info)
@@ -78,6 +74,13 @@ class Identity(Extractor):
             "final_rules": rules,
             "reported_win": match_identity(dialect, summary, details, None, {}).radiant_win,
         }
+
+
+def _rule_fields(context: Context) -> dict[str, Names]:
+    identity, fields = vars(context.spec.identity), vars(context.spec.match_fields)
+    return {name: identity[name] for name in ("match_id", "game_mode", "leagueid", "winner")} | {
+        name: fields[name] for name in ("lobby_type", "pre_game_start_time", "end_time")
+    }
 
 
 def _last(context: Context, frames: Frames, name: str) -> Any:

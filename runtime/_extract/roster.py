@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from runtime._events.clock import LARGEST_NUMBER
 from runtime._extract.columns import (
     Names,
     by_element,
@@ -83,13 +84,14 @@ def _latest(rows: pl.DataFrame) -> dict[int, dict[str, Any]]:
 def _player(context: Context, seat: dict[str, Any], latest: dict[str, Any]) -> ParsedPlayer:
     ids, before = context.spec.match_ids, context.match.players
     team, team_slot, steam_id = seat["team"], seat["team_slot"], latest["steam_id"]
+    account_id = (steam_id or 0) - ids.first_steam_id
     if team_slot is None or team_slot < 0:
         team_slot = sum(player.team == team for player in before)
     return ParsedPlayer(
         player_id=len(before),
         player_name=latest["player_name"],
         steam_id=steam_id,
-        account_id=steam_id - ids.first_steam_id if (steam_id or 0) > ids.first_steam_id else None,
+        account_id=account_id if 0 < account_id < LARGEST_NUMBER else None,
         hero_name=catalog.hero_name(latest["hero_id"]),
         hero_id=latest["hero_id"],
         hero_variant=latest["hero_variant"],

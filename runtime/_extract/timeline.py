@@ -8,7 +8,7 @@ import polars as pl
 from runtime._events.clock import round_half_up
 from runtime._events.combat_log import CombatLogEntry
 from runtime._extract.bounds import require_within
-from runtime._extract.columns import plain
+from runtime._extract.columns import plain, renamed
 from runtime._extract.interface import Context, Extractor, Frames, Queries, Results
 from runtime._query.queries import CombatLog, Sample
 
@@ -83,9 +83,8 @@ def _end_of_play(
     logged = log.filter(log_type="GAME_STATE", value=spec.post_game_state)
     if logged.height:
         return logged["tick"][0], logged["game_time_s"][0]
-    if spec.state in states.columns:
-        for tick in states.filter(pl.col(spec.state) == spec.post_game_state)["tick"]:
-            return tick, context.clock.game_seconds_at(tick)
+    for tick in renamed(states, state=spec.state).filter(state=spec.post_game_state)["tick"]:
+        return tick, context.clock.game_seconds_at(tick)
     return None, None
 
 

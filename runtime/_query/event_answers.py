@@ -11,7 +11,7 @@ from grammar.errors import Malformed
 from grammar.text import to_text
 from runtime._errors import UnknownNameError
 from runtime._events import combat_log
-from runtime._events.clock import GameClock, round_half_up
+from runtime._events.clock import LARGEST_NUMBER, GameClock, round_half_up
 from runtime._events.game_events import GameEvents
 from runtime._events.messages import MessageReader, message_ids
 from runtime._messages.dialect import Dialect
@@ -94,7 +94,8 @@ class CombatLogAnswer(Answer):
     def finish(self, frame: pl.DataFrame, clock: GameClock) -> pl.DataFrame:
         if clock.start_time is None:
             return frame
-        seconds = (pl.col("timestamp_s") + 0.5).floor().cast(pl.Int64, strict=False)
+        stamp = pl.when(pl.col("timestamp_s").abs() <= LARGEST_NUMBER).then("timestamp_s")
+        seconds = (stamp + 0.5).floor().cast(pl.Int64, strict=False)
         return frame.with_columns(game_time_s=seconds - round_half_up(clock.start_time))
 
 
