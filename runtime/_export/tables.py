@@ -1,10 +1,11 @@
 """A match as flat tables. This finishes them; `match_tables` and `player_tables` fill them."""
 
+import io
 import os
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from urllib.parse import quote
 
 import polars as pl
@@ -79,7 +80,7 @@ def as_pandas(frames: dict[str, pl.DataFrame]) -> dict[str, Any]:
 
 def _write_all(
     suffix: str,
-    write: Callable[[pl.DataFrame, IO[bytes]], object],
+    encode: Callable[[pl.DataFrame], bytes | memoryview],
     frames: dict[str, pl.DataFrame],
     folder: str | os.PathLike[str],
 ) -> list[Path]:
@@ -89,13 +90,15 @@ def _write_all(
     with whole_files(folder) as whole_file:
         for path, frame in zip(paths, frames.values(), strict=True):
             with whole_file(path) as file:
-                write(frame, file)
+                file.write(encode(frame))
     return paths
 
 
-write_parquet = partial(
-    _write_all, ".parquet", lambda frame, file: frame.write_parquet(file, metadata=PARQUET_METADATA)
-)
-write_csv = partial(
-    _write_all, ".csv", lambda frame, file: file.write(csv_lines(frame, header=True))
-)
+def _parquet(frame: pl.DataFrame) -> memoryview:
+    """In memory first: writing to a file itself, Polars can lose the news that the disk is full."""
+    frame.write_parquet(packed := io.BytesIO(), metadata=PARQUET_METADATA)
+    return packed.getbuffer()
+
+
+write_parquet = partial(_write_all, ".parquet", _parquet)
+write_csv = partial(_write_all, ".csv", partial(csv_lines, header=True))

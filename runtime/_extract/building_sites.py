@@ -25,13 +25,15 @@ class BuildingSites(Extractor):
     def extract(self, context: Context, frames: Frames) -> None:
         fields, classes = context.spec.match_fields, _classes(context)
         rows = renamed(frames["all"], x="x", y="y", team=fields.team, life=fields.life_state)
+        went_in_a_gap = (pl.col("op") == "delete") & pl.col("tick").is_in(context._resume_ticks)
         sites = (
-            rows.drop_nulls(["x", "y"])
+            rows.filter(went_in_a_gap | pl.all_horizontal(pl.col("x", "y").is_not_null()))
             .group_by("index", "serial", maintain_order=True)
             .agg(
                 pl.col("class", "entity_name", "team", "x", "y").first(),
-                fell=pl.col("tick").filter(pl.col("life") != 0).first(),
+                fell=pl.col("tick").filter(went_in_a_gap | (pl.col("life") != 0)).first(),
             )
+            .drop_nulls(["x", "y"])
         )
         context.match.buildings = [
             Building(name, kind, team, x, y, fell)

@@ -1,6 +1,6 @@
 """What an extractor is, and what it is given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -10,6 +10,7 @@ from grammar.errors import suggestion
 from runtime._events.clock import GameClock
 from runtime._export.parsed_match import ParsedMatch
 from runtime._match.player import ParsedPlayer
+from runtime._query.answering import whole
 from runtime._query.queries import Query
 from runtime._query.replay import Replay
 from runtime._schema.naming import naming_for
@@ -70,11 +71,13 @@ class Context:
         self.match = ParsedMatch()
         self._results: dict[str, Any] = {}
 
-    def _ask(self, queries: Sequence[Query]) -> list[pl.DataFrame]:
+    def _ask(
+        self, queries: Sequence[Query], check_heights: Callable[[Sequence[int]], None]
+    ) -> list[pl.DataFrame]:
         """A pass skips the classes that no query names, and any damage in them. So one may get
         further than another, and only what all of them reached is kept."""
         replay = self._replay
-        frames = [self._with_usual_classes(frame) for frame in replay.query(*queries)]
+        frames = [*map(self._with_usual_classes, whole(replay, queries, check_heights))]
         if self._extent is None or replay.clock.last_tick < self.clock.last_tick:
             self._extent = replay.clock, replay._packet_ticks
         if replay.clock.last_tick > self.clock.last_tick:
@@ -83,11 +86,11 @@ class Context:
 
     def _with_usual_classes(self, frame: pl.DataFrame) -> pl.DataFrame:
         """So that a class alias is all that a renamed class needs."""
-        usual = naming_for(self._replay._recording.dialect).usual_classes
-        renames = {name: other for name, other in usual.items() if name != other}
-        if not renames or frame.schema.get("class") != pl.String:
+        if frame.schema.get("class") != pl.String:
             return frame
-        return frame.with_columns(pl.col("class").replace(renames))
+        usual = naming_for(self._replay._recording.dialect).usual_classes
+        renames = {a: b for a, b in usual.items() if a != b and (frame["class"] == a).any()}
+        return frame.with_columns(pl.col("class").replace(renames)) if renames else frame
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._results:
@@ -102,6 +105,11 @@ class Context:
     @property
     def _packet_ticks(self) -> Any:
         return self._replay._packet_ticks if self._extent is None else self._extent[1]
+
+    @property
+    def _resume_ticks(self) -> list[int]:
+        """What goes at one of these went at some time in the gap before it."""
+        return [gap.resume_tick for gap in self._replay.gaps]
 
     def player(self, replay_player_id: int | None) -> ParsedPlayer | None:
         """The player whom an entity or a message means by this id. None for a spectator."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -16,6 +17,7 @@ from runtime._query.queries import Changes, Lifecycle, Query, Sample
 
 # The kernel tells a pass's watches apart by the bits of one word, and a query may take two.
 _ENTITY_QUERIES_A_PASS = 30
+_Question = tuple[Extractor, str, Query]
 _OF_ODD_VALUES = (
     *(ArithmeticError, LookupError, TypeError, ValueError),
     *(pl.exceptions.PolarsError, pl.exceptions.PanicException),
@@ -92,16 +94,23 @@ def _answer(
 ) -> dict[Extractor, dict[str, pl.DataFrame]]:
     asked = [(x, name, query) for x in extractors for name, query in x.listens(context).items()]
     answers: dict[Extractor, dict[str, pl.DataFrame]] = {x: {} for x in extractors}
-    passes: dict[int, list[tuple[Extractor, str, Query]]] = defaultdict(list)
+    passes: dict[int, list[_Question]] = defaultdict(list)
     on_entities = 0
     for question in asked:
         passes[on_entities // _ENTITY_QUERIES_A_PASS].append(question)
         on_entities += isinstance(question[2], Changes | Lifecycle | Sample)
     for batch in passes.values():
-        frames = context._ask([query for _, _, query in batch])
+        frames = context._ask([query for _, _, query in batch], partial(_limit, context, batch))
         for (extractor, name, _), frame in zip(batch, frames, strict=True):
             answers[extractor][name] = frame
     return answers
+
+
+def _limit(context: Context, asked: list[_Question], heights: Sequence[int]) -> None:
+    for (extractor, name, _), height in zip(asked, heights, strict=True):
+        if extractor in BUILT_IN:
+            row = "match_rows" if name in extractor._long_answers else "match_records"
+            require_within(context, row, height, f"rows to read for {extractor.provides[0]}")
 
 
 def _extract(
@@ -110,9 +119,6 @@ def _extract(
     """What fails in a user's extractor is theirs to see. In ours, the replay's values caused it."""
     if extractor not in BUILT_IN:
         return _checked(extractor, extractor.extract(context, frames))
-    for name, frame in frames.items():
-        row = "match_rows" if name in extractor._long_answers else "match_records"
-        require_within(context, row, frame.height, f"rows to read for {extractor.provides[0]}")
     try:
         return _checked(extractor, extractor.extract(context, frames))
     except ReplayError:

@@ -67,7 +67,7 @@ def _follow(
             continue
         if owner and ward.player_id is None:
             ward.player_id, ward.placer = owner.player_id, owner.hero_name
-        if row["life"]:
+        if row["life"] or (row["op"] == "delete" and row["tick"] in context._resume_ticks):
             ward.left_player_id = ward.player_id if owner is None else owner.player_id
             departures.append((row["tick"], ward))
         if row["life"] or row["op"] == "delete":

@@ -187,6 +187,24 @@ def test_csv_keeps_text_lists_and_large_numbers(tmp_path):
     assert rows["match"][0]["format_version"] == "1"
 
 
+def test_a_name_is_no_formula_in_csv_and_no_path(tmp_path):
+    player = ParsedPlayer(0, player_name="=1+1", hero_name="../../hero", damage={"@x": -1})
+    match = ParsedMatch(radiant_team_name="../team", players=[player])
+    paths = match.to_csv(tmp_path / "out")
+    assert sorted(paths) == sorted(path for path in tmp_path.rglob("*") if path.is_file())
+    assert [path.stem for path in paths] == list(ParsedMatch().to_dataframes())
+    summary, counts = (
+        pl.read_csv(tmp_path / "out" / f"player_{name}.csv") for name in ("summary", "breakdowns")
+    )
+    assert (summary["player_name"][0], *counts["key", "value"].row(0)) == ("'=1+1", "'@x", -1)
+
+
+def test_files_of_a_partial_match_include_the_table_that_says_so(tmp_path):
+    paths = ParsedMatch(parse_error="cut short").to_parquet(tmp_path, "wards")
+    assert [path.stem for path in paths] == ["wards", "match"]
+    assert pl.read_parquet(paths[1])["parse_error"].to_list() == ["cut short"]
+
+
 def test_an_extractors_frame_is_a_table_and_stays_in_the_folder(tmp_path):
     frame = pl.DataFrame({"tick": [9000]})
     match = replace(parsed("all_pick"), extras={"../casts": frame, "count": 3})

@@ -32,17 +32,16 @@ def test_every_field_has_an_extractor():
     assert FIELDS - provided == {"extras", "parse_error", "truncated_at_tick", "gaps", "guesses"}
 
 
-def test_each_extractor_says_all_that_it_needs():
+def test_each_extractor_says_all_that_it_needs(monkeypatch):
     whole, answers = parsed(), {}
     with decode.open(scripted().path) as replay:
-        ask = replay.query
 
-        def remembered(*queries):
+        def remembered(_, queries, __):
             if new := [query for query in queries if repr(query) not in answers]:
-                answers.update(zip(map(repr, new), ask(*new), strict=True))
+                answers.update(zip(map(repr, new), replay.query(*new), strict=True))
             return [answers[repr(query)] for query in queries]
 
-        replay.query = remembered
+        monkeypatch.setattr("runtime._extract.interface.whole", remembered)
         parse_replay(replay)
         for extractor in BUILT_IN:
             if names := sorted(FIELDS.intersection(extractor.provides) - {"players"}):

@@ -124,8 +124,8 @@ class OddReplay:
         choices = {
             **dict.fromkeys(("attacker_name", "target_name"), NAMES + HEROES * 2),
             **dict.fromkeys(("damage_source_name", "inflictor_name"), NAMES),
-            **dict.fromkeys(("is_attacker_hero", "is_target_hero"), [True, True, False]),
-            **dict.fromkeys(("value", "target_team", "gold_reason"), [*SMALL, 2**31, 2**32 - 1]),
+            **dict.fromkeys(("is_attacker_hero", "is_target_hero"), (True, True, False)),
+            **dict.fromkeys(("value", "target_team", "gold_reason"), (*SMALL, 2**31, 2**32 - 1)),
             **dict.fromkeys(("timestamp", "stun_duration", "modifier_duration"), VALUES["float32"]),
             "assist_players": [[], [0, 1], [99, -1]],
         }
