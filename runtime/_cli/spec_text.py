@@ -36,7 +36,8 @@ def listing_lines(spec: Merged, rows: Sequence[Listed]) -> Iterator[str]:
             if one.status in (Status.ACTIVE, Status.REMOVED):
                 yield line
             else:
-                yield f"# {line}: not for {build if one.status is Status.OTHER_BUILDS else spec.game}"
+                where = build if one.status is Status.OTHER_BUILDS else spec.game
+                yield f"# {line}: not for {where}"
 
 
 def _key(name: str) -> str:

@@ -100,7 +100,7 @@ def _field_changes(old: Outline, new: Outline, classes: Mapping[str, str]) -> li
 
 
 def _renamed_fields(old: Mapping[str, Declared], new: Mapping[str, Declared]) -> dict[str, str]:
-    """One went and one came, declared and named alike, with no other change between their neighbours."""
+    """One went and one came, declared and named alike, between the same two neighbours."""
 
     def lone_changes(own: Mapping[str, Declared], other: Mapping[str, Declared]) -> dict[str, str]:
         runs: dict[str, list[str]] = defaultdict(list)

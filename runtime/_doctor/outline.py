@@ -1,4 +1,4 @@
-"""What a replay's send tables declare, as they spell it. It needs no codec, and so no mended spec."""
+"""What a replay's send tables declare, as they spell it. No codec is needed for that."""
 
 import json
 import math
@@ -43,11 +43,9 @@ class Declared(NamedTuple):
 class Outline:
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
-        self.classes: list[str] = []
-        self._tables: Any = None
         self.fields = cache(self._fields)
         try:
-            self._read_sign_on()
+            self._tables, self.classes = self._read_sign_on()
             self._symbols = [*map(to_text, self._tables.symbols)]
             self._serializers = {
                 (self._symbol(one, "serializer_name_sym"), one.serializer_version): one
@@ -79,8 +77,8 @@ class Outline:
         counts = Counter(field.name for field in fields)
         return {f"{f.send_node}.{f.name}" if counts[f.name] > 1 else f.name: f for f in fields}
 
-    def _read_sign_on(self) -> None:
-        dialect = self.recording.dialect
+    def _read_sign_on(self) -> tuple[Any, list[str]]:
+        dialect, tables, classes = self.recording.dialect, None, []
         for record in self.recording.records():
             role = dialect.record_roles.get(record.kind)
             if role in _AFTER_SIGN_ON:
@@ -93,16 +91,16 @@ class Outline:
                 continue
             message = dialect.parse(role, record.payload(dialect.limits["record_bytes"]))
             if role is RecordRole.CLASS_INFO:
-                self.classes = [to_text(one.network_name) for one in message.classes]
+                classes = [to_text(one.network_name) for one in message.classes]
             elif role is RecordRole.SEND_TABLES:
                 data = parse(SendTablesData, message.data)
-                self._tables = dialect.parse(MessageRole.SERIALIZERS, data)
-            elif self._tables is None:
+                tables = dialect.parse(MessageRole.SERIALIZERS, data)
+            elif tables is None:
                 for inner in parse(dialect.grammar.packet, message.data):
                     if dialect.message_roles.get(inner.id) is MessageRole.SERIALIZERS:
-                        self._tables = dialect.parse(MessageRole.SERIALIZERS, inner.payload)
-            if self._tables is not None and self.classes:
-                return
+                        tables = dialect.parse(MessageRole.SERIALIZERS, inner.payload)
+            if tables is not None and classes:
+                return tables, classes
         raise Malformed("the replay has no send tables, or no list of classes")
 
     def _symbol(self, message: Any, key: str) -> str:

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from typing import Any
 
-from grammar.errors import BadLayout
+from grammar.errors import BadLayout, DoesNotFit
 from grammar.replay import Grammar
-from grammar.spec import Row
+from grammar.spec import BadRow, Row
 from runtime._errors import SpecError
 from runtime._messages.protobuf import Protos, built_in_protos
 from runtime._spec.layers import Layers
@@ -47,9 +47,18 @@ class Dialect:
 
             check(spec, is_settled)
             self.protos = checked_protos(spec, PAYLOADS, is_settled)
-            self.grammar = Grammar(spec)
-            for layout in dir(self.grammar) if is_settled else ():
-                getattr(self.grammar, layout)  # most are made on first use, which may fail
+            self._make_layouts(is_settled)
+
+    def _make_layouts(self, all_of_them: bool) -> None:
+        """Most are made on first use, and by then a fault would pass for the replay's."""
+        try:
+            for layout in dir(self.grammar) if all_of_them else ("record",):
+                getattr(self.grammar, layout)
+        except BadRow:
+            raise
+        except (BadLayout, DoesNotFit) as error:
+            origins = " with ".join(file.origin for file in self.spec.own_files)
+            raise SpecError(f"{origins}: {error}") from None
 
     @cached_property
     def grammar(self) -> Grammar:

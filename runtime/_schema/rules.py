@@ -13,7 +13,7 @@ from grammar.spec import Row
 from runtime._schema.nodes import Leaf, Pointer, Struct, Vector
 from runtime._spec.sections import Container
 
-_TYPE = re.compile(r"([^<\[*]*)(?:<(.*)>)?\s*(\*)?\s*(?:\[([^\]]*)\])?", re.DOTALL)
+_TYPE = re.compile(r"([^<\[*]*+)(?:<(.*)>)?\s*+(\*)?\s*+(?:\[([^\]]*+)\])?", re.DOTALL)
 
 
 class DeclaredType(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 
 from grammar.codecs import Codecs, Parameters
 from grammar.cost import fewest_bits
-from grammar.errors import BadLayout, suggestion
+from grammar.errors import BadLayout, DoesNotFit, suggestion
 from grammar.expressions import FUNCTIONS, PRIMITIVES, evaluate, names_in, syntax
 from grammar.integers import require_integer
 from grammar.spec import BadRow, Row
@@ -33,7 +33,7 @@ _NEVER_EMPTY = (
     *("record.size", "message.size", "broadcast.command"),
     *("entity.command", "entity.deletion_gap", "entity.block_length"),
 )
-_MOST_SPELLED_OUT = 2_000_000
+_MOST_SPELLED_OUT = 500_000
 
 
 def check(spec: Merged, is_settled: bool) -> None:
@@ -52,8 +52,10 @@ def check(spec: Merged, is_settled: bool) -> None:
         by_number(spec["field_path"], "number")
     if is_settled:
         _check_vocabulary(spec)
+        if {*spec.touched} & {"entity", "entity_commands", "table_entry"}:
+            _check_capacities(spec)
     elif {*spec.touched} & {*FRAMING, *_VOCABULARY}:
-        check_expressions(spec, [row for section in FRAMING for row in spec[section].values()])
+        _check_expressions(spec, [row for section in FRAMING for row in spec[section].values()])
 
 
 def _given(spec: Merged, section: str) -> Iterator[tuple[str, Row]]:
@@ -94,7 +96,7 @@ def _is_like(new: Any, old: Any) -> bool:
     if type(new) is list and type(old) is list:
         return not old or all(_is_like(item, old[0]) for item in new)
     if type(new) is dict and type(old) is dict:
-        return all(_is_like(value, old[key]) for key, value in new.items() if key in old)
+        return not new or all(_is_like(new.get(key), value) for key, value in old.items())
     return type(new) is type(old) or (type(old), type(new)) == (float, int)
 
 
@@ -122,6 +124,24 @@ def _check_records(spec: Merged) -> None:
                 raise BadLayout(f"{flag} in an id marks compression: it is {row['id'] & ~flag}")
 
 
+def _check_capacities(spec: Merged) -> None:
+    codecs = Codecs(spec)
+    commands = by_number(spec["entity_commands"], "value")
+    needs = [(name, 1, spec["entity"][name]) for name in ("gap", "deletion_count", "deletion_gap")]
+    for number, row in commands.items():
+        needs.append(("command", number, spec.own("entity").get("command", row)))
+    for name, number, row in needs:
+        with row.blamed():
+            try:
+                codecs.integer("entity", name).fit(number)
+            except DoesNotFit:
+                raise BadLayout(f"entity.{name} must be able to hold {number}") from None
+    low, high = codecs.integer("table_entry", "history_slot").bounds
+    with spec["table_entry"]["history_slot"].blamed():
+        if low < 0 or high >= 2**32:
+            raise BadLayout("it must be unsigned, and of at most 32 bits")
+
+
 def _check_vocabulary(spec: Merged) -> None:
     """A change to a codec or a constant can break any row that uses it."""
     own = {row.label: row for section in spec.touched for row in spec.own(section).values()}
@@ -141,7 +161,7 @@ def _check_vocabulary(spec: Merged) -> None:
     _check_other_builds(spec)
     users = [row for s in _WITH_EXPRESSIONS for row in spec[s].values()] if changed else []
     try:
-        check_expressions(spec, [*own.values(), *(row for row in users if row.label not in own)])
+        _check_expressions(spec, [*own.values(), *(row for row in users if row.label not in own)])
     except BadRow as error:
         if not changed or str(error).startswith(tuple(row.origin for row in own.values())):
             raise
@@ -158,7 +178,7 @@ def _check_other_builds(spec: Merged) -> None:
         _names_used(row, names)
 
 
-def check_expressions(spec: Merged, rows: Collection[Row]) -> None:
+def _check_expressions(spec: Merged, rows: Collection[Row]) -> None:
     rows = [row for row in rows if row.keys() & {"wire", "when", "steps"}]
     if not rows:
         return

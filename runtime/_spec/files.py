@@ -25,8 +25,9 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-# What web pages and word processors put in place of plain characters.
+# What text picks up on its way through web pages and word processors.
 _LOOK_ALIKES = {
+    "^ *```": "a Markdown fence: leave that line out",
     "[\u201c\u201d\u201e\u2018\u2019]": "curly quotes: type straight ones",
     "[\u00a0\u2009\u202f\u3000]": "a no-break or wide space: type a plain one",
     "[\u200b-\u200d\u2060\ufeff]": "an invisible character: type the line again",

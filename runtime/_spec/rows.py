@@ -37,6 +37,8 @@ _SETTING_RANGES: Mapping[str, range] = {
     "handles.serial_bits": range(33),
     "handles.event_serial_shift": range(1, 33),
     "table_entry.history_size": range(1, 2**16),
+    "table_entry.packed_flag": range(2**31),
+    "limits.entities": range(2**31),
     "world.cell_width": range(1, 2**31),
     "world.half_size": range(2**31),
     "writing.ticks_a_second": range(1, 2**16),
@@ -73,7 +75,7 @@ def meaning(row: Row) -> dict[str, Any]:
 
 
 def _builds(row: Row) -> tuple[float, float]:
-    first, last, *_ = *row.get("builds", [0]), math.inf
+    first, last = [*row.get("builds", [0]), math.inf][:2]
     return first, last
 
 

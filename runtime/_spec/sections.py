@@ -73,7 +73,6 @@ class Section:
 _PARTS = Section({"wire": Expression, "value": object}, fixed=True)
 _SETTINGS = Section({"value": object}, required=("value",), closed=True)
 _ALIASES = Section({"same_as": str}, required=("same_as",))
-_CODECS = Section({"wire": Expression}, required=("wire",))
 _PERSONAL = Section({"kind": Personal}, required=("kind",))
 _MATCH_SECTIONS = (
     *("match_classes", "match_messages", "match_fields", "match_names", "match_ids", "match_rules"),
@@ -116,9 +115,9 @@ SECTIONS: Mapping[str, Section] = {
         sample={"step": 1, "pushed": 0},
     ),
     "constants": Section({"value": int}, required=("value",)),
-    "codecs": _CODECS,
+    "codecs": Section({"wire": Expression}, required=("wire",)),
     "types": Section({"wire": Expression, "guess": bool}, required=("wire",)),
-    "var_serializers": _CODECS,
+    "var_serializers": Section({"wire": Expression}),
     "encoders": Section({"wire": Expression}),
     "fields": Section({"wire": Expression, "kind": Container, "type": str, "encoder": str}),
     "containers": Section({"kind": Container}, required=("kind",)),

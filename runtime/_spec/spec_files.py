@@ -37,6 +37,8 @@ def read_spec(path: str | PathLike[str]) -> SpecFile:
             data = file.read(_MOST_BYTES + 1)
     except OSError as error:
         raise SpecError(f"cannot read the spec {path}: {error.strerror}") from None
+    if not data.strip():
+        raise SpecError(f"{path}: it is empty. A spec with no rows still says: format = {FORMAT}")
     return parse_spec(data, str(path))
 
 
