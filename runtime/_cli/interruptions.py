@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 _BY_SIGNAL = 128
 _CLOSED_PIPE = 141
@@ -19,7 +20,10 @@ def ending_quietly(owns_process: bool) -> Iterator[None]:
         received.append(number)
         raise KeyboardInterrupt
 
-    usual = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
+    usual: dict[int, Any] = {
+        signal.SIGINT: signal.default_int_handler,
+        signal.SIGTERM: signal.SIG_DFL,
+    }
     taken = [number for number, handler in usual.items() if signal.getsignal(number) == handler]
     try:
         for one in taken:

@@ -11,9 +11,9 @@ import typer
 
 from runtime._cli import options
 from runtime._cli.opening import Exit, opened
+from runtime._cli.option_groups import Decoding, with_groups
 from runtime._cli.output import destination, say, write_frames
 from runtime._errors import ReplayError
-from runtime._query.engines import EngineName
 
 if TYPE_CHECKING:
     from runtime._export.parsed_match import ParsedMatch
@@ -31,8 +31,10 @@ class MatchFormat(StrEnum):
 
 
 @commands.command()
+@with_groups
 def parse(
     file: options.File,
+    *,
     form: Annotated[
         MatchFormat, typer.Option("--format", help="`summary` is a scoreboard and a timeline.")
     ] = MatchFormat.SUMMARY,
@@ -50,11 +52,7 @@ def parse(
             "--check", help="Compare with Valve's own results. Exit status 4 if they differ."
         ),
     ] = False,
-    specs: options.Specs = None,
-    engine: options.Engine = EngineName.FAST,
-    limits: options.Limits = None,
-    timeout: options.Timeout = None,
-    resume: options.Resume = False,
+    decoding: Decoding,
 ) -> None:
     """Parse a whole Dota 2 match.
 
@@ -63,9 +61,7 @@ def parse(
     from runtime._extract.parsing import parse_replay
 
     _require_fitting(form, out, tables)
-    with opened(
-        file, specs, engine, out=out, limits=limits, timeout=timeout, resume=resume
-    ) as replay:
+    with opened(file, out=out, **vars(decoding)) as replay:
         match = parse_replay(replay)
         _write(match, form, out, tables or None)
         status = _check(match) if check else None

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from runtime._cli.interruptions import let_ctrl_c_end_waits
 from runtime._cli.options import as_limits
 from runtime._cli.output import say
 from runtime._cli.progress import progress
@@ -46,7 +45,6 @@ def opened(
 
     if out is not None and out.exists() and Path(file).exists() and out.samefile(file):
         raise typer.BadParameter("--out is the replay itself, which would be lost")
-    let_ctrl_c_end_waits()
     with Replay(
         file,
         specs=layers_of(specs, limits),

@@ -8,10 +8,10 @@ import typer
 
 from runtime._cli import options
 from runtime._cli.opening import opened
+from runtime._cli.option_groups import Decoding, Following, Rows, Span, with_groups
 from runtime._cli.options import Format
 from runtime._cli.output import write_frames
 from runtime._query import queries
-from runtime._query.engines import EngineName
 
 commands = typer.Typer()
 
@@ -20,140 +20,85 @@ Names = Annotated[
 ]
 
 
-def _print(
-    make: Callable[[], queries.Query],
-    file: str,
-    form: Format,
-    out: options.Out,
-    specs: options.Specs,
-    engine: EngineName,
-    follow: bool,
-    limits: options.Limits,
-    timeout: options.Timeout,
-    resume: bool,
-) -> None:
+def _print(make: Callable[[], queries.Query], file: str, rows: Rows, decoding: Decoding) -> None:
     try:
         query = make()
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None
-    with opened(
-        file, specs, engine, follow=follow, out=out, limits=limits, timeout=timeout, resume=resume
-    ) as replay:
+    with opened(file, out=rows.out, **vars(decoding)) as replay:
         # Later batches of these can have columns that the first lacks, which only JSON lines allow.
         columns_can_grow = isinstance(query, queries.Sample | queries.Events)
-        is_streamed = form is Format.JSONL or not columns_can_grow
-        write_frames(
-            replay.stream(query) if is_streamed else replay.query(query), form, out, replay
-        )
+        is_streamed = rows.form is Format.JSONL or not columns_can_grow
+        frames = replay.stream(query) if is_streamed else replay.query(query)
+        write_frames(frames, rows.form, rows.out, replay)
 
 
 @commands.command()
+@with_groups
 def fields(
-    file: options.File,
-    classes: options.Classes = None,
-    form: options.OutputFormat = Format.TABLE,
-    out: options.Out = None,
-    specs: options.Specs = None,
-    engine: options.Engine = EngineName.FAST,
-    limits: options.Limits = None,
-    timeout: options.Timeout = None,
-    resume: options.Resume = False,
+    file: options.File, *, classes: options.Classes = None, rows: Rows, decoding: Decoding
 ) -> None:
     """List the fields that can be asked for, with their types.
 
     Example: demogram fields match.dem --class CDOTA_PlayerResource
     """
-    with opened(
-        file, specs, engine, out=out, limits=limits, timeout=timeout, resume=resume
-    ) as replay:
+    with opened(file, out=rows.out, **vars(decoding)) as replay:
         frame = replay.fields(classes)
-        write_frames([frame.drop("wire") if form is Format.TABLE else frame], form, out)
+        shown = frame.drop("wire") if rows.form is Format.TABLE else frame
+        write_frames([shown], rows.form, rows.out)
 
 
 @commands.command()
+@with_groups
 def changes(
     file: options.File,
+    *,
     classes: options.Classes = None,
     fields: options.Fields = None,
     initial: Annotated[bool, typer.Option(help="Include the values that a create sets.")] = True,
-    from_tick: options.FromTick = None,
-    to_tick: options.ToTick = None,
-    form: options.OutputFormat = Format.TABLE,
-    out: options.Out = None,
-    specs: options.Specs = None,
-    engine: options.Engine = EngineName.FAST,
-    follow: options.Follow = False,
-    limits: options.Limits = None,
-    timeout: options.Timeout = None,
-    resume: options.Resume = False,
+    span: Span,
+    rows: Rows,
+    decoding: Following,
 ) -> None:
     """Print a row for each write to a field.
 
     Example: demogram changes match.dem --class 'CDOTA_Unit_Hero_*' --field m_flMana --format csv
     """
-    make = partial(
-        queries.Changes, classes, fields, initial=initial, from_tick=from_tick, to_tick=to_tick
-    )
-    _print(make, file, form, out, specs, engine, follow, limits, timeout, resume)
+    make = partial(queries.Changes, classes, fields, initial=initial, **vars(span))
+    _print(make, file, rows, decoding)
 
 
 @commands.command()
+@with_groups
 def sample(
     file: options.File,
+    *,
     classes: options.Classes = None,
     fields: options.Fields = None,
     every: Annotated[int | None, typer.Option(help="Ticks between samples. 30 by default.")] = None,
     every_seconds: Annotated[float | None, typer.Option(help="Go by the game clock.")] = None,
-    from_tick: options.FromTick = None,
-    to_tick: options.ToTick = None,
-    form: options.OutputFormat = Format.TABLE,
-    out: options.Out = None,
-    specs: options.Specs = None,
-    engine: options.Engine = EngineName.FAST,
-    follow: options.Follow = False,
-    limits: options.Limits = None,
-    timeout: options.Timeout = None,
-    resume: options.Resume = False,
+    span: Span,
+    rows: Rows,
+    decoding: Following,
 ) -> None:
     """Print a row for each entity at each sampled tick.
 
     Example: demogram sample match.dem --class 'CDOTA_Unit_Hero_*' -f x -f y --every-seconds 10
     """
-    when = partial(
-        queries.Sample, every_seconds=every_seconds, from_tick=from_tick, to_tick=to_tick
+    make = partial(
+        queries.Sample, classes, fields, every, every_seconds=every_seconds, **vars(span)
     )
-    _print(
-        partial(when, classes, fields, every),
-        file,
-        form,
-        out,
-        specs,
-        engine,
-        follow,
-        limits,
-        timeout,
-        resume,
-    )
+    _print(make, file, rows, decoding)
 
 
 def _by_name(kind: Callable[..., queries.Query], name: str, summary: str) -> None:
     @commands.command(name, help=summary)
+    @with_groups
     def command(
-        file: options.File,
-        names: Names = None,
-        from_tick: options.FromTick = None,
-        to_tick: options.ToTick = None,
-        form: options.OutputFormat = Format.TABLE,
-        out: options.Out = None,
-        specs: options.Specs = None,
-        engine: options.Engine = EngineName.FAST,
-        follow: options.Follow = False,
-        limits: options.Limits = None,
-        timeout: options.Timeout = None,
-        resume: options.Resume = False,
+        file: options.File, *, names: Names = None, span: Span, rows: Rows, decoding: Following
     ) -> None:
-        make = partial(kind, names or None, from_tick=from_tick, to_tick=to_tick)
-        _print(make, file, form, out, specs, engine, follow, limits, timeout, resume)
+        make = partial(kind, names or None, **vars(span))
+        _print(make, file, rows, decoding)
 
 
 _by_name(

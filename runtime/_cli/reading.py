@@ -8,23 +8,21 @@ import typer
 
 from runtime._cli import options
 from runtime._cli.opening import opened
+from runtime._cli.option_groups import Decoding, Following, Rows, with_groups
 from runtime._cli.options import Format
 from runtime._cli.output import print_facts, write_frames
-from runtime._query.engines import EngineName, load_engine
+from runtime._query.engines import load_engine
 
 commands = typer.Typer()
 
 
 @commands.command()
+@with_groups
 def decode(
     file: options.File,
+    *,
     as_json: options.AsJson = False,
-    specs: options.Specs = None,
-    engine: options.Engine = EngineName.FAST,
-    follow: options.Follow = False,
-    limits: options.Limits = None,
-    timeout: options.Timeout = None,
-    resume: options.Resume = False,
+    decoding: Following,
 ) -> None:
     """Decode every field of every entity, and print the counts.
 
@@ -33,12 +31,10 @@ def decode(
     import runtime._query.replay  # noqa: F401  (`seconds` leaves out imports)
 
     start = time.perf_counter()
-    with opened(
-        file, specs, engine, follow=follow, limits=limits, timeout=timeout, resume=resume
-    ) as replay:
+    with opened(file, **vars(decoding)) as replay:
         # Only once the file has proved to be a replay is the kernel worth loading, off the clock.
         paused = time.perf_counter()
-        load_engine(engine)
+        load_engine(decoding.engine)
         start += time.perf_counter() - paused
         run = replay._engine()
         error = replay._drain(run)
@@ -51,6 +47,7 @@ def decode(
             "alive": run.counts.created - run.counts.deleted,
             "complete": error is None,
             "error": error and str(error),
+            "last_good_tick": error and error.last_good_tick,
             "gaps": [asdict(gap) for gap in run.gaps],
             "guesses": run.guesses,
             "unknown_records": sorted(run.unknown_records),
@@ -62,11 +59,12 @@ def decode(
 
 
 @commands.command()
+@with_groups
 def info(
     file: options.File,
+    *,
     as_json: options.AsJson = False,
-    form: options.OutputFormat = Format.TABLE,
-    out: options.Out = None,
+    rows: Rows,
     specs: options.Specs = None,
     limits: options.Limits = None,
     timeout: options.Timeout = None,
@@ -75,30 +73,28 @@ def info(
 
     Example: demogram info match.dem
     """
-    with opened(file, specs, out=out, limits=limits, timeout=timeout) as replay:
+    with opened(file, specs, out=rows.out, limits=limits, timeout=timeout) as replay:
         facts = asdict(replay.header)
         if replay.header.ticks is None:
             _ = replay.error  # a file without its summary may be cut short: find out
-        if out is None and form in (Format.TABLE, Format.JSONL):
-            print_facts(facts, as_json or form is Format.JSONL)
+        if rows.out is None and rows.form in (Format.TABLE, Format.JSONL):
+            print_facts(facts, as_json or rows.form is Format.JSONL)
         else:
             import polars as pl
 
-            write_frames([pl.DataFrame([facts])], Format.JSONL if as_json else form, out, replay)
+            form = Format.JSONL if as_json else rows.form
+            write_frames([pl.DataFrame([facts])], form, rows.out, replay)
 
 
 @commands.command()
+@with_groups
 def state(
     file: options.File,
+    *,
     tick: options.Tick = None,
     classes: options.Classes = None,
-    form: options.OutputFormat = Format.TABLE,
-    out: options.Out = None,
-    specs: options.Specs = None,
-    engine: options.Engine = EngineName.FAST,
-    limits: options.Limits = None,
-    timeout: options.Timeout = None,
-    resume: options.Resume = False,
+    rows: Rows,
+    decoding: Decoding,
 ) -> None:
     """Print every field of every entity at one tick.
 
@@ -106,29 +102,24 @@ def state(
     """
     from runtime._query.frames import state_frame
 
-    with opened(
-        file, specs, engine, out=out, limits=limits, timeout=timeout, resume=resume
-    ) as replay:
+    with opened(file, out=rows.out, **vars(decoding)) as replay:
         entities = replay.state(tick).find(classes or None)
         if classes and not entities:
             replay.fields(classes)  # which refuses a class that the replay does not have
-        write_frames([state_frame(entities)], form, out, replay, one_value=True)
+        write_frames([state_frame(entities)], rows.form, rows.out, replay, one_value=True)
 
 
 @commands.command()
+@with_groups
 def tables(
     file: options.File,
+    *,
     names: Annotated[
         list[str] | None, typer.Argument(metavar="[NAME]...", help="Only these.")
     ] = None,
     tick: options.Tick = None,
-    form: options.OutputFormat = Format.TABLE,
-    out: options.Out = None,
-    specs: options.Specs = None,
-    engine: options.Engine = EngineName.FAST,
-    limits: options.Limits = None,
-    timeout: options.Timeout = None,
-    resume: options.Resume = False,
+    rows: Rows,
+    decoding: Decoding,
 ) -> None:
     """Print the rows of string tables. With no name and no format, list the tables.
 
@@ -139,17 +130,15 @@ def tables(
     from grammar.errors import suggestion
     from runtime._query.frames import tables_frame
 
-    with opened(
-        file, specs, engine, out=out, limits=limits, timeout=timeout, resume=resume
-    ) as replay:
+    with opened(file, out=rows.out, **vars(decoding)) as replay:
         found = (at_tick := replay.state(tick)).string_tables
         for name in () if at_tick.partial else set(names or ()) - found.name_index.keys():
             raise typer.BadParameter(
                 f"there is no table {name!r}.{suggestion(name, found.name_index)}"
             )
-        if names or form is not Format.TABLE:
+        if names or rows.form is not Format.TABLE:
             frame = tables_frame(found).filter(pl.col("table").is_in(names or [*found.name_index]))
         else:
             sizes = [(table.index, table.name, len(table.items)) for table in found.tables.values()]
             frame = pl.DataFrame(sizes, ["id", "table", "rows"], orient="row")
-        write_frames([frame], form, out, replay)
+        write_frames([frame], rows.form, rows.out, replay)

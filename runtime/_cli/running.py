@@ -53,7 +53,7 @@ def _dispatch(arguments: list[str] | None) -> None:
             os.path.isfile(file) and not file.startswith("-")
         ):
             try:
-                getattr(reading, name)(file, as_json=bool(rest))
+                getattr(reading, name)(file=file, as_json=bool(rest))
             except typer.Exit as stop:
                 sys.exit(stop.exit_code)
             sys.exit(0)

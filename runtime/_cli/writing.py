@@ -39,6 +39,7 @@ def rewrite(
     specs: options.Specs = None,
     engine: options.Engine = EngineName.FAST,
     limits: options.Limits = None,
+    timeout: options.Timeout = None,
 ) -> None:
     """Write an edited, anonymised or clipped copy of a replay.
 
@@ -65,6 +66,7 @@ def rewrite(
             specs=layers_of(specs, limits),
             engine=engine,
             partial=True,
+            timeout=timeout,
         )
     for what, count in done.dropped.items():
         say(f"dropped {what}: {count}")

@@ -28,6 +28,7 @@ def test_decode(match, engine):
         "deleted": 0,
         "alive": 2,
         "fields_written": 11,
+        "last_good_tick": None,
         "gaps": [],
         "guesses": {},
         "unknown_records": [],
