@@ -79,7 +79,7 @@ log.error("even this")
 def test_what_is_imported(match, arguments, needed, unwanted):
     python = ["-X", "importtime", "-m", "runtime"]
     done = finished(started(*arguments, python=python, cwd=match.parent))
-    imported = set(re.findall(r"\| +(\w+)", done.err))
+    imported = set(re.findall(r"\| +([a-z]\w*)", done.err))
     assert (done.status, needed in imported) == (0, True)
     assert not imported & {"numba", "polars", *unwanted.split()}
 

@@ -116,7 +116,7 @@ def test_errors(tmp_path, evil, line):
 
 def test_exported_tables_and_their_paths(evil, tmp_path):
     assert demogram("parse", evil, "--format", "csv", "--out", "out").status == 0
-    paths = {path for path in tmp_path.rglob("*") if path.is_file() and path.name != evil}
+    paths = {path for path in tmp_path.rglob("*") if path.is_file() and path.suffix != ".dem"}
     assert {path.parent for path in paths} == {Path("out").resolve()}
     assert all(re.fullmatch(r"[a-z_]+\.csv", path.name) for path in paths)
     for path in paths:
