@@ -9,7 +9,7 @@ may have several spellings, and `fit` picks the shortest.
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from construct import Construct
 
@@ -35,6 +35,23 @@ class Raw:
 def plain(parsed: Any) -> Any:
     """The value of something parsed in either mode."""
     return parsed.value if isinstance(parsed, Raw) else parsed
+
+
+class Span(NamedTuple):
+    name: str
+    """Of the member, with those of the structs around it: `details.class_id`."""
+    wire: "Wire"
+    start: int
+    end: int
+    value: Any
+
+
+class Tracer(BitReader):
+    """Notes each value that a structure parses, even if a later one fails."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self.spans: list[Span] = []
 
 
 class Wire(Construct):
@@ -73,7 +90,10 @@ class Wire(Construct):
         return stream.position
 
     def _parse(self, stream: BitReader, context: Any, path: str) -> Any:
-        form = self.read(stream)
+        start, form = stream.position, self.read(stream)
+        if type(stream) is Tracer:
+            name = ".".join(path.split(" -> ")[1:])
+            stream.spans.append(Span(name, self, start, stream.position, self.view(form)))
         return Raw(self.view(form), form) if stream.raw else self.view(form)
 
     def _build(self, obj: Any, stream: BitWriter, context: Any, path: str) -> Any:

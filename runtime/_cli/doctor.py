@@ -1,5 +1,128 @@
 """The commands that look into a replay which does not decode."""
 
-from typer import Typer
+import json
+import math
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import BadParameter, Option, Typer
+from typer import Exit as Leave
+
+from runtime._cli import options
+from runtime._cli.opening import Exit, opened
+from runtime._cli.output import _exact_in_json, destination, print_lines, printable, say
+
+if TYPE_CHECKING:
+    from runtime._messages.recording import Recording
 
 commands = Typer()
+
+
+@commands.command()
+def doctor(
+    file: options.File,
+    write_spec: Annotated[
+        Path | None, Option(metavar="OUT", help="Save the rows as an overlay, for --spec.")
+    ] = None,
+    as_json: options.AsJson = False,
+    specs: options.Specs = None,
+    limits: options.Limits = None,
+    timeout: options.Timeout = None,
+) -> None:
+    """Find where a replay stops decoding, and the spec rows that mend it.
+
+    Exit status: 0 sound or mended, 1 damaged or not mended, 3 cut short.
+
+    Example: demogram doctor match.dem --write-spec fix.toml
+    """
+    from runtime._doctor.examination import examine
+    from runtime._doctor.findings import FORMAT, Verdict
+    from runtime._doctor.overlay import overlay
+    from runtime._doctor.wording import report
+
+    if write_spec and write_spec.exists():
+        for given in (Path(file), *(specs or ())):
+            if given.exists() and write_spec.samefile(given):
+                raise BadParameter(f"--write-spec is {given} itself, which would be lost")
+    with opened(file, specs, limits=limits, timeout=timeout) as replay:
+        diagnosis = examine(replay._recording)
+    if as_json:
+        print_lines([json.dumps(_for_json({"format": FORMAT, **asdict(diagnosis)}))])
+    else:
+        print_lines(map(printable, report(diagnosis, shlex.quote(file))))
+    if write_spec and diagnosis.has_spec:
+        with destination(write_spec) as out:
+            out.write(overlay(diagnosis, Path(file).name).encode())
+        say(f"wrote {write_spec}: give it to any command as --spec {shlex.quote(str(write_spec))}")
+    elif write_spec:
+        say(f"{write_spec} was not written")
+    elif diagnosis.rows and diagnosis.has_spec:
+        say("--write-spec OUT saves these rows")
+    if diagnosis.verdict not in (Verdict.SOUND, Verdict.MENDED):
+        raise Leave(Exit.PARTIAL if diagnosis.has_spec else Exit.UNREADABLE)
+
+
+@commands.command()
+def explain(
+    file: options.File,
+    tick: Annotated[int | None, Option(help="The records of this tick. Sign-on is -1.")] = None,
+    offset: Annotated[
+        int | None, Option(metavar="BYTE", min=0, help="Or the one record that starts here.")
+    ] = None,
+    entities: Annotated[
+        list[int] | None,
+        Option("--entity", "-e", metavar="INDEX", help="Only this entity. Repeatable."),
+    ] = None,
+    classes: options.Classes = None,
+    fields: options.Fields = None,
+    messages: Annotated[
+        list[str] | None,
+        Option("--message", "-m", metavar="GLOB", help="Only these messages. Repeatable."),
+    ] = None,
+    baselines: Annotated[
+        bool, Option("--baselines", help="With each create, its baseline, even if that decodes.")
+    ] = False,
+    as_json: Annotated[bool, Option("--json", help="Print a JSON object for each line.")] = False,
+    specs: options.Specs = None,
+    limits: options.Limits = None,
+    timeout: options.Timeout = None,
+) -> None:
+    """Print the bits of a record, with each span's grammar rule and value.
+
+    Exit status: 3 if the record fails, after showing how far it gets.
+
+    Example: demogram explain match.dem --tick 9000 --class 'CDOTA_Unit_Hero_*'
+    """
+    from runtime._doctor.entity_lines import Narrowing
+    from runtime._doctor.explanation import Explanation
+    from runtime._doctor.lines import COLUMNS
+
+    if (tick is None) == (offset is None):
+        raise BadParameter("give either --tick or --offset")
+    picked = (tuple(given or ()) for given in (entities, classes, fields, messages))
+    narrowing = Narrowing(*picked, with_baselines=baselines)  # type: ignore[misc, arg-type]
+    with opened(file, specs, limits=limits, timeout=timeout) as replay:
+        explanation = Explanation(replay._recording, narrowing)
+        lines = explanation.at_offset(offset or 0) if tick is None else explanation.at_tick(tick)
+        if (first := next(lines, None)) is None:
+            say("nothing there matches")
+        elif as_json:
+            print_lines(json.dumps(_for_json(line._asdict())) for line in chain([first], lines))
+        else:
+            print_lines(printable(str(line)) for line in chain([COLUMNS, first], lines))
+    if explanation.error is not None:
+        say(f"the record fails: {explanation.error}")
+        raise Leave(Exit.PARTIAL)
+
+
+def _for_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _for_json(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_for_json(inner) for inner in value]
+    return value.hex() if isinstance(value, bytes) else _exact_in_json(value)

@@ -1,0 +1,241 @@
+"""Rename types in real recordings, and count how many `demogram doctor` mends.
+
+    python -m benchmarks.renames FOLDER_OR_REPLAY... [--at-once 3 --draws 20] [--without-lengths]
+
+A type's new name is a hash, so it tells the doctor nothing. Fields keep their names, as they do
+in a real patch.
+"""
+
+import argparse
+import hashlib
+import random
+import re
+import statistics
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from functools import cached_property
+from io import BytesIO
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from grammar.records import SendTablesData
+from grammar.stream import build, parse
+from runtime._doctor.examination import examine
+from runtime._doctor.findings import Diagnosis, Verdict
+from runtime._doctor.overlay import overlay
+from runtime._doctor.questions import fields_in
+from runtime._doctor.trials import Trial
+from runtime._errors import TruncatedReplayError
+from runtime._messages.recording import Recording
+from runtime._spec.layers import Layers
+from runtime._spec.sections import MessageRole, RecordRole
+from runtime._stream.records import Record
+from runtime._stream.source import Source
+from runtime._write.file import ReplayFile
+
+_NAME = re.compile(r"(?<![\[\w:])[A-Za-z_][\w:]*")  # not an array's size
+
+
+class Outcome(StrEnum):
+    MENDED = "breaks, mended"
+    WRONG = "breaks, decodes to another state"
+    MISSED = "breaks, not mended"
+    GUESSED = "readable, a guess, same state"
+    GUESSED_WRONG = "readable, a guess, other state"
+    HARMLESS = "readable, same state, not reported"
+    SILENT = "readable, other state, not reported"
+
+
+class Result(NamedTuple):
+    outcome: Outcome
+    seconds: float
+    """Of CPU time, for the doctor alone."""
+    diagnosis: Diagnosis
+
+
+def new_name(old: str) -> str:
+    return "T" + hashlib.sha256(old.encode()).hexdigest()[:8]
+
+
+def opened(data: bytes, spec: str = "") -> Recording:
+    layers = Layers().with_text("the overlay", spec) if spec else Layers()
+    return Recording(Source(data), layers)
+
+
+class Patient:
+    """A recording, of which copies are made with other type names."""
+
+    def __init__(self, data: bytes, *, with_lengths: bool = True) -> None:
+        recording = opened(data)
+        self._dialect, self._with_lengths = recording.dialect, with_lengths
+        self._records: list[Record] = []
+        try:
+            self._records.extend(recording.records())
+        except TruncatedReplayError:  # which is how the records end
+            pass
+        self._stored = [self._rewritten(record, ()) for record in self._records]
+        self._original = Trial(recording, {})
+
+    @cached_property
+    def types(self) -> list[str]:
+        """Those of the classes that it has entities of: bases, elements and containers. What a
+        handle points to is no type on the wire."""
+        schema, found = self._original.engine.schema, set()
+        for _, field in fields_in(map(schema.struct, self._original.classes)):
+            names = _NAME.findall(field.declared_type)
+            found.update(names[: 2 if names and names[0] in self._vectors else 1])
+        return sorted(found)
+
+    @cached_property
+    def _vectors(self) -> set[str]:
+        return {n for n, row in self._dialect.spec["containers"].items() if row["kind"] == "vector"}
+
+    def renamed(self, types: Sequence[str]) -> bytes:
+        file = ReplayFile(out := BytesIO())
+        for record, stored in zip(self._records, self._stored, strict=True):
+            role = self._dialect.record_roles.get(record.kind)
+            if role is RecordRole.SUMMARY:
+                file.summary_is_next()
+            file.write(self._rewritten(record, types) if role is RecordRole.SEND_TABLES else stored)
+        file.finish()
+        return out.getvalue()
+
+    def _rewritten(self, record: Record, types: Sequence[str]) -> bytes:
+        dialect, data, is_packed = self._dialect, record.stored, record.compressed
+        role = dialect.record_roles.get(record.kind)
+        is_packet = role in (RecordRole.PACKET, RecordRole.FULL_PACKET)
+        if role is not None and (types or (is_packet and not self._with_lengths)):
+            outer = dialect.parse(role, record.payload(dialect.limits["record_bytes"]))
+            if types:
+                outer.data = self._with_new_names(outer.data, types)
+            else:
+                packet = outer.packet if role is RecordRole.FULL_PACKET else outer
+                packet.data = self._without_lengths(packet.data)
+            data, is_packed = outer.SerializeToString(), False
+        tick = dialect.setting("record", "no_tick") if record.tick < 0 else record.tick
+        command = {"number": record.kind, "flag": is_packed}
+        return build(dialect.grammar.record, {"command": command, "tick": tick, "payload": data})
+
+    def _with_new_names(self, data: bytes, types: Sequence[str]) -> bytes:
+        """The new text gets a symbol of its own, since a serializer may share the old one."""
+        tables = self._dialect.parse(MessageRole.SERIALIZERS, parse(SendTablesData, data))
+        moved = {}
+        for symbol in sorted({field.var_type_sym for field in tables.fields}):
+            old = tables.symbols[symbol].decode()
+            new = _NAME.sub(lambda name: new_name(name[0]) if name[0] in types else name[0], old)
+            if new != old:
+                moved[symbol] = len(tables.symbols)
+                tables.symbols.append(new.encode())
+        for field in tables.fields:
+            field.var_type_sym = moved.get(field.var_type_sym, field.var_type_sym)
+        return build(SendTablesData, tables.SerializeToString())
+
+    def _without_lengths(self, data: bytes) -> bytes:
+        layout, role = self._dialect.grammar.packet, MessageRole.ENTITIES
+        messages = parse(layout, data)
+        for message in messages:
+            if self._dialect.message_roles.get(message.id) is role:
+                entities = self._dialect.parse(role, message.payload)
+                entities.ClearField("serialized_entities")
+                message.payload = entities.SerializeToString()
+        return build(layout, messages)
+
+    @cached_property
+    def _truth(self) -> bytes:
+        return history(self._original.engine.recording)
+
+    def breaks(self, types: Sequence[str]) -> bool:
+        return Trial(opened(self.renamed(types)), {}).fault is not None
+
+    def treat(self, types: Sequence[str]) -> Result:
+        data, start = self.renamed(types), time.process_time()
+        diagnosis = examine(opened(data))
+        spec, seconds = overlay(diagnosis, "a replay"), time.process_time() - start
+        is_same = diagnosis.has_spec and history(opened(data, spec)) == self._truth
+        if diagnosis.failure is not None:
+            outcome = Outcome.MENDED if is_same else Outcome.WRONG
+            outcome = outcome if diagnosis.verdict is Verdict.MENDED else Outcome.MISSED
+        elif {finding.name for finding in diagnosis.guesses} >= set(map(new_name, types)):
+            outcome = Outcome.GUESSED if is_same else Outcome.GUESSED_WRONG
+        else:
+            outcome = Outcome.HARMLESS if is_same else Outcome.SILENT
+        return Result(outcome, seconds, diagnosis)
+
+
+def history(recording: Recording) -> bytes:
+    """A digest of every value that any create or update writes, and so of the state at each tick."""
+    import numpy as np
+
+    from runtime._doctor.trials import engine_for
+    from runtime._state.watching import Watch, Watchlist
+
+    watchlist = Watchlist([Watch(fields=("*",), initial=True, lifecycle=True)])
+    digest = hashlib.sha256()
+    for batch in engine_for(recording, {}, watchlist).run():
+        labels, values = batch.writes["label"], batch.writes["value"].copy()
+        wires = {n: watchlist.labels[n].node.wire for n in np.unique(labels).tolist()}
+        for wire in dict.fromkeys(wires.values()):
+            if not wire.is_number:
+                rows = np.flatnonzero(np.isin(labels, [n for n in wires if wires[n] is wire]))
+                taken = batch.values.take(values[rows], wire)
+                values[rows] = [hash(v if isinstance(v, str | bytes) else v.tobytes()) for v in taken]
+        names = np.zeros(len(watchlist.labels), np.int64)
+        for number, wire in wires.items():
+            kind = "whole" if wire.is_integer or wire.kind == "bool" else wire.kind
+            names[number] = hash((watchlist.labels[number].name, str(kind)))
+        for column in (batch.writes["event"], names[labels], values, batch.events["index"]):
+            digest.update(np.ascontiguousarray(column).tobytes())
+    return digest.digest()
+
+
+def _cases(patient: Patient, at_once: int, draws: int, seed: int) -> Iterator[Sequence[str]]:
+    """Each type alone, or draws from those that break decoding."""
+    if at_once == 1:
+        yield from ([name] for name in patient.types)
+        return
+    breaking = [name for name in patient.types if patient.breaks([name])]
+    chance = random.Random(seed)
+    yield from (chance.sample(breaking, at_once) for _ in range(draws))
+
+
+def _summary(title: str, results: Iterable[Result]) -> str:
+    results = list(results)
+    counts = Counter(result.outcome for result in results)
+    times = [result.seconds for result in results if result.diagnosis.failure] or [0.0]
+    broken = sum(counts[one] for one in (Outcome.MENDED, Outcome.WRONG, Outcome.MISSED))
+    lines = [
+        f"{title}: {len(results)} renames, {broken} break decoding, {counts[Outcome.MENDED]} mended"
+        f" ({counts[Outcome.MENDED] / max(broken, 1):.1%}), in a median of"
+        f" {statistics.median(times):.1f} and at most {max(times):.1f} CPU-seconds",
+        *(f"  {counts[outcome]:5} {outcome}" for outcome in Outcome if counts[outcome]),
+    ]
+    return "\n".join(lines)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=(__doc__ or "").partition("\n")[0])
+    parser.add_argument("replays", nargs="+", type=Path, help="replays, or folders of them")
+    parser.add_argument("--at-once", type=int, default=1, help="types to rename together")
+    parser.add_argument("--draws", type=int, default=10, help="cases a replay, for several at once")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--without-lengths", action="store_true", help="strip the entity lengths")
+    parser.add_argument("--only-breaking", action="store_true", help="skip what stays readable")
+    given, everything = parser.parse_args(), []
+    for path in (file for one in given.replays for file in sorted(one.glob("*.dem")) or [one]):
+        patient, results = Patient(path.read_bytes(), with_lengths=not given.without_lengths), []
+        for types in _cases(patient, given.at_once, given.draws, given.seed):
+            if given.only_breaking and not patient.breaks(types):
+                continue
+            results.append(result := patient.treat(types))
+            if result.outcome not in (Outcome.MENDED, Outcome.GUESSED, Outcome.HARMLESS):
+                found = [f.answer for f in (*result.diagnosis.rows, *result.diagnosis.guesses)]
+                print(f"{path.stem} {'+'.join(types)}: {result.outcome} {found}", flush=True)
+        print(_summary(path.stem, results), flush=True)
+        everything += results
+    print(_summary("all", everything))
+
+
+if __name__ == "__main__":
+    main()

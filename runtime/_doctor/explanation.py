@@ -1,0 +1,209 @@
+"""The bits of a record, each span with the rule that reads it and its value."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from construct import Construct
+from google.protobuf.message import Message
+
+from grammar.errors import GrammarError
+from grammar.text import to_text
+from grammar.wire import Tracer
+from runtime._doctor.blocks import BlockReader, wording
+from runtime._doctor.entity_lines import EntityLines, Narrowing
+from runtime._doctor.layouts import Layouts
+from runtime._doctor.lines import Line, heading, traced, trouble
+from runtime._doctor.packets import Baselines, Cast, EntityData, living, packet_data
+from runtime._doctor.trials import engine_for, run
+from runtime._errors import ReplayError, TruncatedReplayError, UnknownNameError
+from runtime._messages.dialect import PAYLOADS
+from runtime._messages.recording import Recording
+from runtime._spec.sections import MessageRole, RecordRole
+from runtime._state.tables import created_table
+from runtime._stream.records import Record
+
+_TIMED = (RecordRole.PACKET, RecordRole.FULL_PACKET)
+_LONGEST_FRAME = 32  # bytes before a record's payload
+
+
+@dataclass
+class Explanation:
+    """After its lines, `error` is what the engine met in those records, if anything."""
+
+    recording: Recording
+    narrowing: Narrowing
+    error: ReplayError | None = None
+
+    def __post_init__(self) -> None:
+        self.recording.keep_unpacked()
+        self._dialect, self._engine = self.recording.dialect, engine_for(self.recording, {})
+        self._grammar = self._dialect.grammar
+
+    def at_tick(self, tick: int) -> Iterator[Line]:
+        """Sign-on is tick -1, whatever its records say."""
+        if tick >= 0:
+            self._reach(until_tick=tick - 1)
+        start, found, later = self._engine.offset or None, False, None
+        try:
+            for record in self.recording.records(start):
+                is_timed = self._dialect.record_roles.get(record.kind) in _TIMED
+                if is_timed and record.tick > tick:
+                    later = record.tick
+                    break
+                if tick in (record.tick, -1) and (record.offset != start or not is_timed):
+                    found = True
+                    yield from self._record(record)
+                    if self.error is not None:
+                        return
+        except TruncatedReplayError:
+            pass
+        except ReplayError as error:
+            yield from self.at_offset(error.offset or 0)
+            return
+        if not found:
+            near = f"the next is at {later}" if later else f"the last is at {self._engine.tick}"
+            raise UnknownNameError(f"no record has tick {tick}: {near}")
+
+    def at_offset(self, offset: int) -> Iterator[Line]:
+        try:
+            self._reach(until_offset=offset)
+        except ReplayError as error:
+            if error.offset != offset:
+                raise
+        try:
+            records = self.recording.records(self._engine.offset or None)
+            record = next(record for record in records if record.offset >= offset)
+        except ReplayError as error:
+            if error.offset != offset:
+                raise UnknownNameError(f"no record starts at byte {offset}") from None
+            self.error = error
+            yield heading(0, f"record at byte {offset}")
+            yield from self._frame(offset, 0)
+            return
+        if record.offset != offset:
+            raise UnknownNameError(f"no record starts at byte {offset}: one does at {record.offset}")
+        yield from self._record(record)
+
+    def _reach(self, **bounds: int) -> None:
+        """An update can only be read knowing its entity, so all before it must decode."""
+        error = run(self._engine, **bounds)
+        if error is not None and not isinstance(error, TruncatedReplayError):
+            error.cause = f"decoding fails before it gets there: {error.cause}"
+            raise error
+
+    def _frame(self, offset: int, size: int) -> Iterator[Line]:
+        data = self.recording.stream(offset).read(size + _LONGEST_FRAME, 0)
+        yield from _parsed(1, self._grammar.record, Tracer(data), "record")
+
+    def _record(self, record: Record) -> Iterator[Line]:
+        engine = self._engine
+        self._reach(until_offset=record.offset)
+        layouts = Layouts(engine) if engine.has_schema else None
+        entities = living(engine, layouts) if layouts else {}
+        # A packet's own table updates come before its entities.
+        self.error = run(engine, until_offset=record.offset + 1)
+        if isinstance(self.error, TruncatedReplayError) or (
+            self.error and self.error.offset != record.offset
+        ):
+            self.error = None
+        (baselines := Baselines()).take(engine)
+        self._cast, self._layouts = Cast(engine, entities, baselines), layouts
+
+        name, payload = self._named("records", record.kind)
+        lines = self._contents(record, payload)
+        if self.narrowing.is_set and (first := next(lines, None)) is None:
+            return
+        yield heading(0, f"record at byte {record.offset}: {name}, tick {record.tick}")
+        yield from [first] if self.narrowing.is_set else self._frame(record.offset, len(record.stored))
+        yield from lines
+
+    def _named(self, section: str, number: int) -> tuple[str, str | None]:
+        """Its name in the specs, and that of its protobuf message."""
+        for name, row in reversed(list(self._dialect.spec[section].items())):
+            if row["id"] == number:
+                return name, PAYLOADS.get(row.get("role", "")) or row.get("message")
+        return f"{number}, which no spec knows", None
+
+    def _contents(self, record: Record, payload: str | None) -> Iterator[Line]:
+        try:
+            if (data := packet_data(self._dialect, record)) is not None:
+                yield from self._messages(data, record.offset)
+            elif payload and not self.narrowing.is_set:
+                unpacked = record.payload(self._dialect.limits["record_bytes"])
+                yield from _protobuf(1, self._dialect.protos.parse(payload, unpacked))
+        except GrammarError as error:
+            yield trouble(1, wording(error))
+
+    def _messages(self, data: bytes, offset: int) -> Iterator[Line]:
+        tracer = Tracer(data)
+        while tracer.remaining >= 8:
+            tracer.spans.clear()
+            try:
+                framed = self._grammar.message.parse_stream(tracer)
+            except GrammarError:
+                yield heading(1, "message")
+                yield from traced(2, tracer, "message")
+                raise
+            name, payload = self._named("messages", framed.id)
+            role = self._dialect.message_roles.get(framed.id)
+            if not self.narrowing.shows_message(name, role is MessageRole.ENTITIES):
+                continue
+            yield heading(1, f"message {name}")
+            is_whole = not self.narrowing.picks_entities
+            yield from traced(2, tracer, "message") if is_whole else ()
+            try:
+                if payload:
+                    message = self._dialect.protos.parse(payload, framed.payload)
+                    yield from _protobuf(2, message) if is_whole else ()
+                    yield from self._inside(role, message, offset)
+            except GrammarError as error:
+                yield trouble(2, wording(error))
+
+    def _inside(self, role: MessageRole | None, message: Any, offset: int) -> Iterator[Line]:
+        if role is MessageRole.ENTITIES:
+            if self._layouts is None:
+                raise GrammarError("there are entities, and no send tables before them")
+            data = EntityData(message, self._cast, offset)
+            yield from EntityLines(data, BlockReader(self._layouts), self.narrowing).lines()
+        elif role is MessageRole.CREATE_TABLE:
+            table, entries = created_table(self._grammar, message)
+            yield from self._entries(table, entries, message.num_entries)
+        elif role is MessageRole.UPDATE_TABLE and 0 <= message.table_id < len(self._engine.tables):
+            table = self._engine.tables[message.table_id]
+            yield from self._entries(table, message.string_data, message.num_changed_entries)
+
+    def _entries(self, table: Any, data: bytes, count: int) -> Iterator[Line]:
+        layout, tracer = self._grammar.table_entry(table.format), Tracer(data)
+        for number in range(count):
+            yield heading(2, f"entry {number} for {table.name} (bits of string_data, unpacked)")
+            lines = list(_parsed(3, layout, tracer, "table_entry"))
+            yield from lines
+            if lines and lines[-1].is_trouble:
+                return
+
+
+def _parsed(depth: int, layout: Construct, tracer: Tracer, rule: str) -> Iterator[Line]:
+    tracer.spans.clear()
+    try:
+        layout.parse_stream(tracer)
+        yield from traced(depth, tracer, rule)
+    except GrammarError as error:
+        yield from traced(depth, tracer, rule)
+        yield trouble(depth, wording(error))
+
+
+def _protobuf(depth: int, message: Any) -> Iterator[Line]:
+    """Its fields have no spans: the protobuf library reads them, and not a grammar."""
+    for field, value in message.ListFields():
+        rule = f"{message.DESCRIPTOR.name} field {field.number}"
+        if isinstance(value, Message):
+            yield heading(depth, field.name)
+            yield from _protobuf(depth + 1, value)
+        elif isinstance(value, bytes):
+            is_text = type(text := to_text(value)) is str and text.isprintable()
+            yield Line(depth, field.name, rule=rule, value=text if is_text else value)
+        elif isinstance(value, int | float | str):
+            yield Line(depth, field.name, rule=rule, value=value)
+        else:
+            yield Line(depth, f"{field.name} (count)", rule=rule, value=len(value))

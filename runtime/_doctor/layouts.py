@@ -1,0 +1,213 @@
+"""Which codec each path of a class has, under any answers."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cache
+
+from grammar.codecs import Codecs, Parameters
+from grammar.errors import BadLayout, GrammarError
+from grammar.field_paths import Path
+from grammar.spec import Row
+from grammar.text import to_text
+from grammar.wire import Wire
+from runtime._doctor.overlay import rows_as_toml
+from runtime._doctor.questions import (
+    KEEP,
+    KINDS,
+    Answers,
+    Question,
+    fields_in,
+    leaf_of,
+    rows_over,
+    value_type,
+)
+from runtime._errors import ReplayError
+from runtime._schema.nodes import Field, Leaf, Node, Pointer, Struct, Vector, child_name
+from runtime._schema.rules import split_type
+from runtime._schema.send_tables import Schema
+from runtime._spec.sections import Container
+from runtime._state.engine import Engine
+
+Variants = frozenset[tuple[Path, int]]
+"""Which serializer each polymorphic pointer of an entity has chosen."""
+Kinds = frozenset[tuple[Question, str]]
+
+
+@dataclass(slots=True, eq=False)
+class Slot:
+    """Where a path leads."""
+
+    path: Path
+    name: str
+    field: Field | None
+    node: Node | None
+    wire: Wire | None
+    """None if the path leads to no value."""
+    kinds: tuple[Question, ...] = ()
+    """The unknown containers on the way."""
+    rows: tuple[Question, ...] = ()
+    """The rows that could set its codec, by rank."""
+    new: tuple[Question, ...] = ()
+    """Those of them whose name no spec knows."""
+
+
+class Layouts:
+    """Of an engine that has been through sign-on."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.recording, self.spec = engine.recording, engine.dialect.spec
+        self.length_limit = engine.dialect.limits["vector_length"]
+        self._schema, self._tables = engine.schema, engine._serializers
+        config = engine.server_info and engine.server_info.game_session_config
+        self._aliases = config.quantized_float_encoder_aliases if config else ()
+        self._alias_names = {to_text(alias.name) for alias in self._aliases}
+        widths = self._tables.coord_size_params.ListFields()
+        self._codecs = Codecs(self.spec, {field.name: value for field, value in widths})
+        self.asked_for: dict[str, Struct] = {}
+        self.slot = cache(self._slot)
+        self.wire = cache(self._wire)
+        self.new_names = cache(self._new_names)
+        self.choosing_paths = cache(self._choosing_paths)
+        self._schema_with = cache(self._schema_with_kind)
+        self._is_container = cache(self._is_listed_container)
+        self._new: dict[Node, tuple[Question, ...]] = {}
+
+    def struct(self, class_name: str) -> Struct:
+        if class_name not in self.asked_for:
+            self.asked_for[class_name] = self._schema.struct(class_name)
+        return self.asked_for[class_name]
+
+    def slot_wire(self, slot: Slot, answers: Answers) -> Wire | None:
+        """None if its answer makes no codec for this field."""
+        for question in slot.rows:
+            if (question in answers or question in slot.new) and answers[question] != KEEP:
+                assert slot.field is not None
+                return self.field_wire(slot.field, answers[question])
+        return slot.wire
+
+    def field_wire(self, field: Field, expression: str) -> Wire | None:
+        return self.wire(expression, field.parameters._replace(type=value_type(field)))
+
+    def _wire(self, expression: str, parameters: Parameters) -> Wire | None:
+        try:
+            return self._codecs.of(Row({"wire": expression}, "the search", expression), parameters)
+        except BadLayout:
+            return None
+
+    def users(self, classes: Iterable[str], answers: Answers) -> dict[Question, dict[str, Field]]:
+        """The fields, as `Serializer.field`, of each new name and of each answered row."""
+        found: dict[Question, dict[str, Field]] = {}
+        revised = {question for question in answers if not self.is_new(question)}
+        for owner, declared in fields_in(self.structs(classes)):
+            if revised or self._questions(owner, declared):
+                kind = self._kind_question(declared)
+                position = owner.fields.index(declared) if kind and answers.get(kind) else None
+                field = declared if position is None else self._field(owner, position, answers)
+                rows = revised.intersection(rows_over(self.spec, owner, field) if revised else ())
+                for question in (*filter(None, [kind]), *self._new_rows(owner, field), *rows):
+                    found.setdefault(question, {})[f"{owner.name}.{field.name}"] = field
+        return found
+
+    def structs(self, classes: Iterable[str]) -> list[Struct]:
+        """Without those whose send tables are broken: decoding says so if it ever matters."""
+        structs = []
+        for name in classes:
+            with suppress(GrammarError, ReplayError):
+                structs.append(self.struct(name))
+        return structs
+
+    def is_new(self, question: Question) -> bool:
+        section, name = question
+        row = self.spec[section].get(name)
+        if section == KINDS:
+            return not self._is_container(name)
+        if section == "encoders":
+            return row is None and name not in self._alias_names
+        return section == "types" and (row is None or bool(row.get("guess")))
+
+    def _new_names(self, class_name: str) -> frozenset[Question]:
+        pairs = fields_in(self.structs([class_name]))
+        return frozenset(question for pair in pairs for question in self._questions(*pair))
+
+    def _questions(self, owner: Struct, field: Field) -> tuple[Question, ...]:
+        if (known := self._new.get(field.node)) is None:
+            kind = filter(None, [self._kind_question(field)])
+            known = self._new[field.node] = (*kind, *self._new_rows(owner, field))
+        return known
+
+    def _new_rows(self, owner: Struct, field: Field) -> tuple[Question, ...]:
+        if (leaf := leaf_of(field)) is None or not (leaf.guessed or field.parameters.encoder):
+            return ()
+        rows = filter(self.is_new, rows_over(self.spec, owner, field))
+        return tuple(row for row in rows if leaf.guessed or row.section != "types")
+
+    def _kind_question(self, field: Field) -> Question | None:
+        declared = split_type(field.declared_type)
+        is_known = declared.is_pointer if leaf_of(field) is None else self._is_value(declared.base)
+        is_known |= self._is_container(declared.base)
+        return None if is_known or not declared.base else Question(KINDS, declared.base)
+
+    def _is_value(self, base: str) -> bool:
+        return not self.is_new(Question("types", base))
+
+    def _is_listed_container(self, base: str) -> bool:
+        rows = self.spec[KINDS]
+        return base in rows or any(fnmatchcase(base, key) for key in rows if "*" in key)
+
+    def other_kind(self, field: Field) -> Container:
+        """What a field of an unknown container is, if not what it is taken for."""
+        if leaf_of(field) is None:
+            return Container.POINTER
+        return Container.VECTOR if split_type(field.declared_type).size is None else Container.VALUE
+
+    def _field(self, owner: Struct, position: int, kinds: Mapping[Question, str]) -> Field:
+        field = owner.fields[position]
+        if kinds and (question := self._kind_question(field)) and (kind := kinds.get(question)):
+            schema = self._schema_with(question, kind)
+            return schema.struct(owner.name, owner.version).fields[position]
+        return field
+
+    def _schema_with_kind(self, question: Question, kind: str) -> Schema:
+        recording = self.recording
+        layers = recording.layers.with_text("the search", rows_as_toml({question: kind}))
+        return Schema(layers.merged(recording.game, recording.build), self._tables, self._aliases)
+
+    def _slot(self, struct: Struct, path: Path, kinds: Kinds, variants: Variants) -> Slot:
+        """The slots of a path's beginnings are cached too, so this takes one step."""
+        node: Node | None = struct
+        name, field, on_the_way = "", None, ()
+        if len(path) > 1:
+            above = self.slot(struct, path[:-1], kinds, variants)
+            node, name, field, on_the_way = above.node, above.name, above.field, above.kinds
+        if isinstance(node, Pointer):
+            chosen = dict(variants).get(path[:-1], 0)
+            node = node.variants[chosen] if chosen < len(node.variants) else None
+        position = path[-1]
+        if isinstance(node, Struct) and 0 <= position < len(node.fields):
+            owner, name = node, child_name(name, node, position)
+            kind = self._kind_question(owner.fields[position])
+            field = self._field(owner, position, dict(kinds))
+            slot = Slot(path, name, field, field.node, field.node.wire)
+            slot.kinds = (*on_the_way, kind) if kind else on_the_way
+            if leaf_of(field) is not None:
+                slot.rows = tuple(rows_over(self.spec, owner, field))
+                slot.new = self._new_rows(owner, field)
+            return slot
+        if isinstance(node, Vector) and 0 <= position < self.length_limit:
+            wire = node.element.wire if isinstance(node.element, Leaf) else None
+            name = child_name(name, node, position)
+            return Slot(path, name, field, node.element, wire, on_the_way, above.rows, above.new)
+        return Slot(path, f"{name}/{position}".lstrip("/"), field, None, None, on_the_way)
+
+    def _choosing_paths(self, struct: Struct, depth: int = 4) -> list[Path]:
+        """Of its polymorphic pointers, as far as plain pointers lead to them."""
+        paths: list[Path] = []
+        for position, field in enumerate(struct.fields if depth else ()):
+            if isinstance(field.node, Pointer) and len(field.node.variants) > 1:
+                paths.append((position,))
+            elif isinstance(field.node, Pointer):
+                inner = self.choosing_paths(field.node.variants[0], depth - 1)
+                paths += [(position, *path) for path in inner]
+        return paths

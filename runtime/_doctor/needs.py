@@ -1,0 +1,115 @@
+"""The classes and fields that the extractors read, and that a replay's schema lacks."""
+
+import tomllib
+from collections.abc import Collection, Iterable, Iterator
+from difflib import SequenceMatcher
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import Any
+
+from grammar.errors import GrammarError
+from grammar.text import to_text
+from runtime._bundled import SPECS
+from runtime._doctor.findings import Lack
+from runtime._errors import ReplayError
+from runtime._schema.nodes import Struct, inner_structs
+from runtime._state.engine import Engine
+
+_NEEDS = tomllib.loads((SPECS / "doctor" / "needs.toml").read_text("utf-8"))
+_ANY_CLASS = "*"
+_RENAMES_SHOWN = 2
+
+
+def lacks(engine: Engine) -> list[Lack]:
+    needs = _NEEDS["games"].get(engine.recording.game)
+    return [] if needs is None else list(_Survey(engine, needs).lacks())
+
+
+class _Survey:
+    def __init__(self, engine: Engine, needs: dict[str, Any]) -> None:
+        self._engine, self._needs, self._naming = engine, needs, engine.naming
+        self._classes = list(engine.class_names.values())
+        self._matching = cache(self._classes_matching)
+        tables = engine._serializers
+        symbols = {field.var_name_sym for field in tables.fields} & set(range(len(tables.symbols)))
+        self._field_names = {to_text(tables.symbols[symbol]) for symbol in symbols}
+        # What a row reads already is not another row's field, renamed.
+        names = (name for _, names, _ in self._field_rows() for name in names)
+        self._taken = {part for name in names for part in name.split(".")}
+        self._taken |= {name for _, names in self._rows(needs["classes"]) for name in names}
+
+    def lacks(self) -> Iterator[Lack]:
+        for row, globs in self._rows(self._needs["classes"]):
+            if not any(map(self._matching, globs)):
+                yield from self._lack(row, globs[0], self._near(globs[0], self._classes), True)
+        for row, names, owner in self._field_rows():
+            if (roots := self._roots(owner)) != []:
+                breaks = [self._first_break(name, roots) for name in names]
+                if all(found is not None for found in breaks):
+                    yield from self._lack(row, names[0], breaks[0] or [], False)
+
+    def _lack(self, row: str, name: str, renames: list[str], is_class: bool) -> Iterator[Lack]:
+        if not any(fnmatchcase(row, glob) for glob in self._needs["optional"]):
+            yield Lack(row, name, is_class, renames)
+
+    def _rows(self, globs: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
+        """As `section.row`, with the names that it holds."""
+        for section, _, glob in (one.partition(".") for one in globs):
+            for name, value in self._engine.dialect.settings(section).items():
+                if fnmatchcase(name, glob) and isinstance(value, str | list) and value:
+                    yield f"{section}.{name}", [value] if isinstance(value, str) else value
+
+    def _field_rows(self) -> Iterator[tuple[str, list[str], str]]:
+        for owner, globs in self._needs["fields"].items():
+            yield from ((row, names, owner) for row, names in self._rows(globs))
+
+    def _classes_matching(self, glob: str) -> list[str]:
+        spellings = self._naming.class_spellings
+        return [c for c in self._classes if any(fnmatchcase(name, glob) for name in spellings(c))]
+
+    def _roots(self, owner: str) -> list[Struct] | None:
+        """None for any class, and nothing if the class is missing, which is reported itself."""
+        if owner == _ANY_CLASS:
+            return None
+        globs = (glob for _, globs in self._rows([owner]) for glob in globs)
+        names = [name for glob in globs for name in self._matching(glob)]
+        try:
+            return [self._engine.schema.struct(name) for name in names[:1]]
+        except (GrammarError, ReplayError):
+            return []
+
+    def _first_break(self, name: str, structs: list[Struct] | None) -> list[str] | None:
+        """None if the field exists. Otherwise its likely names, with one part changed."""
+        parts = name.split(".")
+        for at, part in enumerate(parts):
+            if not part.strip("?*0123456789"):
+                continue
+            fields = [field for struct in structs or () for field in struct.fields]
+            offered = self._field_names if structs is None else {field.name for field in fields}
+            if offered.isdisjoint(spellings := self._naming.field_spellings(part)):
+                near = self._near(part, offered)
+                return [".".join([*parts[:at], new, *parts[at + 1 :]]) for new in near]
+            if structs is not None:
+                nodes = (field.node for field in fields if field.name in spellings)
+                structs = [inner for node in nodes for inner in inner_structs(node)]
+        return None
+
+    def _near(self, name: str, offered: Collection[str]) -> list[str]:
+        """By spelling. A name that has gained a word or changed its prefix still holds its stem."""
+        matcher, stem, scores = SequenceMatcher(b=_stem(name)), _stem(name), {}
+        least = _NEEDS["least_likeness"]
+        for other in sorted(set(offered) - self._taken):
+            matcher.set_seq1(other_stem := _stem(other))
+            bonus = _NEEDS["holding_bonus"] * (len(stem) > 3 and stem in other_stem)
+            if matcher.quick_ratio() + bonus >= least <= (score := matcher.ratio() + bonus):
+                scores[other] = score
+        return sorted(scores, key=lambda other: -scores[other])[:_RENAMES_SHOWN]
+
+
+def _stem(name: str) -> str:
+    """Without the prefix that says what kind of thing it names."""
+    for prefix in _NEEDS["prefixes"]:
+        if name.startswith(prefix):
+            name = name.removeprefix(prefix).lstrip("abcdefghijklmnopqrstuvwxyz") or name
+            break
+    return name.replace("_", "").strip("*").lower()

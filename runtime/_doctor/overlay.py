@@ -1,0 +1,73 @@
+"""A diagnosis as a spec file."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import tomli_w
+
+from runtime._doctor.findings import Diagnosis, Finding
+from runtime._doctor.questions import Question
+from runtime._doctor.wording import evidence, place, rename_rows
+
+_SPEC_FORMAT = 1
+_WIDTH = 100
+
+
+def rows_as_toml(rows: Mapping[Question, Any]) -> str:
+    sections: dict[str, dict[str, Any]] = defaultdict(dict)
+    for (section, name), answer in rows.items():
+        sections[section][name] = answer
+    return tomli_w.dumps(sections)
+
+
+def overlay(diagnosis: Diagnosis, file_name: str) -> str:
+    """Rows that the doctor does not stand by are in it as comments."""
+    build = "" if diagnosis.build is None else f", build {diagnosis.build}"
+    lines = [*_comment(f"Written by `demogram doctor` for {file_name}{build}.")]
+    if diagnosis.rows and diagnosis.failure:
+        lines += _comment(f"Without it, decoding goes wrong at {place(diagnosis.failure)}.")
+    lines.append(_pair("format", _SPEC_FORMAT))
+    if diagnosis.is_known_game:
+        lines.append(_pair("game", diagnosis.game))
+    sections: dict[str, list[str]] = defaultdict(list)
+    for finding in (*diagnosis.rows, *diagnosis.guesses):
+        sections[finding.section] += _row(finding)
+    for section, ids in (
+        ("records", diagnosis.unknown_records),
+        ("messages", diagnosis.unknown_messages),
+    ):
+        if ids:
+            sections[section] += _comment("Passed over. Name each once you know what it is.")
+            sections[section] += [f"# Unknown_{number} = {number}" for number in ids]
+    for section, row, old, new in rename_rows(diagnosis):
+        sections[section] += _comment(f"Perhaps a rename: {row} needs {old}.")
+        sections[section] += _comment(_pair(new, old))
+    for section, rows in sections.items():
+        lines += ["", f"[{section}]", *rows]
+    return "\n".join(lines) + "\n"
+
+
+def _row(finding: Finding) -> Iterator[str]:
+    for line in evidence(finding):
+        yield from _comment(line)
+    if finding.answer is None:
+        return
+    row = _pair(finding.name, int(finding.answer) if finding.section == "limits" else finding.answer)
+    if finding.section == "types" and not finding.is_needed:
+        key = _pair(finding.name, 0).removesuffix("0")
+        row = f"{key}{{ {_pair('wire', finding.answer)}, guess = true }}"
+    yield row
+
+
+def _pair(key: str, value: Any) -> str:
+    return tomli_w.dumps({key: value}).rstrip("\n")
+
+
+def _comment(text: str) -> Iterator[str]:
+    """Names come from the replay, and none may end the comment and start a row."""
+    shown = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    is_aligned = text.startswith(" ")
+    lines = [shown] if is_aligned else textwrap.wrap(shown, _WIDTH - 2, break_long_words=False)
+    return (f"# {line}" for line in lines)
