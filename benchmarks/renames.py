@@ -123,11 +123,11 @@ class Patient:
         tables = self._dialect.parse(MessageRole.SERIALIZERS, parse(SendTablesData, data))
         moved = {}
         for symbol in sorted({field.var_type_sym for field in tables.fields}):
-            old = tables.symbols[symbol].decode()
+            old = tables.symbols[symbol]
             new = _NAME.sub(lambda name: new_name(name[0]) if name[0] in types else name[0], old)
             if new != old:
                 moved[symbol] = len(tables.symbols)
-                tables.symbols.append(new.encode())
+                tables.symbols.append(new)
         for field in tables.fields:
             field.var_type_sym = moved.get(field.var_type_sym, field.var_type_sym)
         return build(SendTablesData, tables.SerializeToString())

@@ -15,7 +15,7 @@ from typer import Exit as Leave
 
 from runtime._cli import options
 from runtime._cli.opening import Exit, opened
-from runtime._cli.output import _exact_in_json, destination, print_lines, printable, say
+from runtime._cli.output import _exact_in_json, destination, print_lines, say
 
 if TYPE_CHECKING:
     from runtime._messages.recording import Recording
@@ -54,7 +54,7 @@ def doctor(
     if as_json:
         print_lines([json.dumps(_for_json({"format": FORMAT, **asdict(diagnosis)}))])
     else:
-        print_lines(map(printable, report(diagnosis, shlex.quote(file))))
+        print_lines(report(diagnosis, shlex.quote(file)))
     if write_spec and diagnosis.has_spec:
         with destination(write_spec) as out:
             out.write(overlay(diagnosis, Path(file).name).encode())
@@ -114,7 +114,7 @@ def explain(
         elif as_json:
             print_lines(json.dumps(_for_json(line._asdict())) for line in chain([first], lines))
         else:
-            print_lines(printable(str(line)) for line in chain([COLUMNS, first], lines))
+            print_lines(map(str, chain([COLUMNS, first], lines)))
     if explanation.error is not None:
         say(f"the record fails: {explanation.error}")
         raise Leave(Exit.PARTIAL)

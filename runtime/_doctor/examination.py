@@ -25,6 +25,7 @@ from runtime._doctor.trials import Sampler, Trial
 from runtime._errors import ReplayError
 from runtime._messages.recording import Recording
 from runtime._schema.nodes import Field
+from runtime._schema.rules import split_type
 
 _log = logging.getLogger("demogram")
 _MOST_ROUNDS = 24
@@ -131,8 +132,10 @@ class _Examination:
 
     def _users(self) -> dict[Question, dict[str, Field]]:
         """Kinds come first, since they decide which type a field's values have."""
-        users = self._reader.layouts.users(self._classes, Answers(self._answers.changes))
-        return dict(sorted(users.items(), key=lambda item: item[0].section != KINDS))
+        changes = Answers(self._answers.changes)
+        users = self._reader.layouts.users(self._classes, changes)
+        doubtful = [item for item in users.items() if item[0] in changes or _is_guess(item[1])]
+        return dict(sorted(doubtful, key=lambda item: item[0].section != KINDS))
 
     def _candidates_of(self, question: Question, answers: Answers) -> Candidates:
         if question not in self._candidates:
@@ -293,6 +296,11 @@ class _Examination:
             result.failure = scenes[0].failure() if scenes else None
         for name, fields in self._trial.engine.guesses.items():
             result.guesses.append(Finding("types", name, None, False, fields))
+
+
+def _is_guess(fields: Mapping[str, Field]) -> bool:
+    """A table goes by any name, such as its element's, so only an unknown template is news."""
+    return any(leaf_of(f) or split_type(f.declared_type).inner for f in fields.values())
 
 
 def _telling(options: list[Option]) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from runtime._doctor.overlay import rows_as_toml
 from runtime._doctor.questions import Question, fields_in, leaf_of
 from runtime._errors import ReplayError, ReplayTimeoutError, SpecError, TruncatedReplayError
+from runtime._messages.dialect import dialect_for
 from runtime._messages.recording import Recording
 from runtime._query.engines import EngineName, load_engine
 from runtime._schema.nodes import Leaf, Node, Struct
@@ -25,8 +27,9 @@ def engine_for(
     recording: Recording, rows: Mapping[Question, Any], watchlist: Watchlist | None = None
 ) -> Engine:
     if rows:
-        layers = recording.layers.with_text("the doctor's rows", rows_as_toml(rows))
-        recording = Recording(recording.source, layers)
+        recording = copy(recording)  # which shares an archive's unpacked bytes
+        recording.layers = recording.layers.with_text("the doctor's rows", rows_as_toml(rows))
+        recording.dialect = dialect_for(recording.layers, recording.game, recording.build)
     return load_engine(EngineName.FAST)(recording, watchlist)
 
 
