@@ -20,17 +20,21 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from grammar.records import SendTablesData
 from grammar.stream import build, parse
 from runtime._doctor.examination import examine
 from runtime._doctor.findings import Diagnosis, Verdict
 from runtime._doctor.overlay import overlay
-from runtime._doctor.questions import fields_in
-from runtime._doctor.trials import Trial
+from runtime._doctor.questions import fields_in, leaf_of
+from runtime._doctor.trials import Trial, engine_for, run
 from runtime._errors import TruncatedReplayError
 from runtime._messages.recording import Recording
 from runtime._spec.layers import Layers
 from runtime._spec.sections import MessageRole, RecordRole
+from runtime._state.engine import Engine
+from runtime._state.watching import Watch, Watchlist
 from runtime._stream.records import Record
 from runtime._stream.source import Source
 from runtime._write.file import ReplayFile
@@ -77,6 +81,8 @@ class Patient:
             pass
         self._stored = [self._rewritten(record, ()) for record in self._records]
         self._original = Trial(recording, {})
+        self._classes = self._original.classes
+        self._old_layouts = self._layouts(self._original.engine)
 
     @cached_property
     def types(self) -> list[str]:
@@ -146,6 +152,15 @@ class Patient:
     def _truth(self) -> bytes:
         return history(self._original.engine.recording)
 
+    def _has_the_same_state(self, mended: Recording) -> bool:
+        """Where every field has its old shape and codec, there is no need to compare values."""
+        run(engine := engine_for(mended, {}), until_tick=-1)
+        return self._layouts(engine) == self._old_layouts or history(mended) == self._truth
+
+    def _layouts(self, engine: Engine) -> list[Any]:
+        fields = fields_in(map(engine.schema.struct, self._classes))
+        return [(type(f.node), repr(f.node.wire), repr(leaf_of(f) and leaf_of(f).wire)) for _, f in fields]
+
     def breaks(self, types: Sequence[str]) -> bool:
         return Trial(opened(self.renamed(types)), {}).fault is not None
 
@@ -153,7 +168,7 @@ class Patient:
         data, start = self.renamed(types), time.process_time()
         diagnosis = examine(opened(data))
         spec, seconds = overlay(diagnosis, "a replay"), time.process_time() - start
-        is_same = diagnosis.has_spec and history(opened(data, spec)) == self._truth
+        is_same = diagnosis.has_spec and self._has_the_same_state(opened(data, spec))
         if diagnosis.failure is not None:
             outcome = Outcome.MENDED if is_same else Outcome.WRONG
             outcome = outcome if diagnosis.verdict is Verdict.MENDED else Outcome.MISSED
@@ -166,11 +181,6 @@ class Patient:
 
 def history(recording: Recording) -> bytes:
     """A digest of every value that any create or update writes, and so of the state at each tick."""
-    import numpy as np
-
-    from runtime._doctor.trials import engine_for
-    from runtime._state.watching import Watch, Watchlist
-
     watchlist = Watchlist([Watch(fields=("*",), initial=True, lifecycle=True)])
     digest = hashlib.sha256()
     for batch in engine_for(recording, {}, watchlist).run():

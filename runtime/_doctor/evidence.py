@@ -1,6 +1,6 @@
 """The records that have failed so far, and the baselines, as exhibits for the search."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -14,6 +14,7 @@ from runtime._doctor.trials import Trial, engine_for, run
 from runtime._errors import ReplayError
 from runtime._state.problems import Problem
 
+_BASELINES_A_QUESTION = 8
 _RECORDS_AHEAD = 40
 _PLACES_OF_A_CHANGE = 3
 _DAMAGE_DOES_THIS_LATER = str(Problem.NO_SUCH_ENTITY.error())
@@ -34,6 +35,7 @@ class Scene:
         self._baselines = list(evidence.baselines.by_row.values())
         self.data = {trusts: list(self._entity_data(1, trusts)) for trusts in (True, False)}
         """By whether it trusts the stated lengths."""
+        self._failed: list[Exhibit] | None = None
 
     def _entity_data(self, records: int, trusts_lengths: bool) -> Iterator[EntityData]:
         with suppress(GrammarError, ReplayError):
@@ -49,6 +51,15 @@ class Scene:
             else:
                 found.append(plain)
         return found
+
+    def failed_exhibits(self) -> list[Exhibit]:
+        if self._failed is None:
+            self._failed = []
+            if (failing := self.failing()) and failing[0].latest:
+                last = failing[0].latest[-1]
+                stands_alone = last.entity is None or last.length is not None
+                self._failed = [last if stands_alone else failing[0]]
+        return self._failed
 
     def failing(self) -> tuple[EntityData, str] | None:
         """None if the fault does not lie in entity data."""
@@ -121,7 +132,13 @@ class Evidence:
             found += self.baselines.by_row.values()
         return list(dict.fromkeys(found))
 
-    def baselines_of(self, questions: Mapping[Question, Any]) -> list[Exhibit]:
+    def few(self, questions: Iterable[Question]) -> list[Exhibit]:
+        """Enough for most cases: each block that has failed, and each question's shortest
+        baselines."""
+        found = [one for scene in self.scenes for one in scene.failed_exhibits()]
+        blocks = sorted(dict.fromkeys(self.baselines.by_row.values()), key=lambda one: one.size)
         new_names = self.reader.layouts.new_names
-        blocks = dict.fromkeys(self.baselines.by_row.values())
-        return [b for b in blocks if not new_names(b.class_name).isdisjoint(questions)]
+        for question in questions:
+            own = (block for block in blocks if question in new_names(block.class_name))
+            found += islice(own, _BASELINES_A_QUESTION)
+        return list(dict.fromkeys(found))

@@ -5,8 +5,9 @@ that failed before and the baselines decode. Then the engine tries the whole fil
 """
 
 import logging
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -49,6 +50,7 @@ class _Examination:
         self._exhibits: list[Exhibit] = []
         self._candidates: dict[Question, Candidates] = {}
         self._classes: dict[str, None] = {}
+        self._is_thorough = False
 
     def diagnosis(self) -> Diagnosis:
         result, first = self._result, self._first
@@ -103,12 +105,14 @@ class _Examination:
         unaided, scenes = self._trial, self._evidence.scenes
         self._meet(unaided)
         if unaided.fault is None:
-            self._exhibits = self._evidence.baselines_of(self._users())
+            self._exhibits = self._evidence.few(self._users())
             self._exhibits = [one for one in self._exhibits if not self._fails(one, Answers())]
         for _ in range(_MOST_ROUNDS):
             if self._trial.fault is not None:
                 if any(scene.fault.offset == self._trial.fault.offset for scene in scenes):
-                    break
+                    if self._is_thorough:
+                        break
+                    self._is_thorough = True
                 _log.debug("searching from: %s", self._trial.fault)
                 scenes.append(Scene(self._evidence, self._trial, self._answers))
                 if scenes[-1].failing() is None or not self._search():
@@ -151,26 +155,36 @@ class _Examination:
         return read(self._reader, exhibit, answers).problem is not None
 
     def _search(self) -> bool:
-        """With all the evidence, and failing that without what an engine can do without."""
         self._meet(self._trial)
-        searches: list[tuple[Search, list[Exhibit]]] = []
+        for step, exhibits in self._attempts():
+            self._reader.effort_left = _EFFORT
+            try:
+                answers = step()
+            except OutOfEffort:
+                answers = None
+            self._reader.effort_left = math.inf
+            if answers is not None and answers.changes:
+                self._answers, self._exhibits = answers, exhibits
+                return True
+        return False
+
+    def _attempts(self) -> Iterator[tuple[Callable[[], Answers | None], list[Exhibit]]]:
+        """With a little evidence, then with all, then without what an engine can do without."""
+        if not self._is_thorough:
+            exhibits = self._evidence.few(self._users())
+            yield Search(self._reader, self._candidates_of, exhibits).among_new_names, exhibits
+            self._is_thorough = True
+        tried: list[set[Exhibit]] = []
         for all_baselines, trusts_lengths in ((True, True), (False, True), (False, False)):
             exhibits = self._evidence.exhibits(
                 all_baselines=all_baselines, trusts_lengths=trusts_lengths
             )
-            if all(set(exhibits) != set(earlier) for _, earlier in searches):
-                searches.append((Search(self._reader, self._candidates_of, exhibits), exhibits))
-        steps = [(search.among_new_names, exhibits) for search, exhibits in searches]
-        steps.insert(1, (searches[0][0].among_known_names, searches[0][1]))
-        for step, exhibits in steps:
-            self._reader.effort_left = _EFFORT
-            with suppress(OutOfEffort):
-                if (answers := step()) is not None and answers.changes:
-                    self._reader.effort_left = float("inf")
-                    self._answers, self._exhibits = answers, exhibits
-                    return True
-        self._reader.effort_left = float("inf")
-        return False
+            if set(exhibits) not in tried:
+                tried.append(set(exhibits))
+                search = Search(self._reader, self._candidates_of, exhibits)
+                yield search.among_new_names, exhibits
+                if len(tried) == 1:
+                    yield search.among_known_names, exhibits
 
     def _judge(self, question: Question, fields: Mapping[str, Field]) -> tuple[Judge, list[Option]]:
         judge = Judge(self._reader, question, fields, self._answers, self._exhibits)

@@ -72,6 +72,7 @@ class Layouts:
         self.choosing_paths = cache(self._choosing_paths)
         self._schema_with = cache(self._schema_with_kind)
         self._is_container = cache(self._is_listed_container)
+        self._with_new_names = cache(self._fields_with_new_names)
         self._new: dict[Node, tuple[Question, ...]] = {}
 
     def struct(self, class_name: str) -> Struct:
@@ -100,15 +101,18 @@ class Layouts:
         """The fields, as `Serializer.field`, of each new name and of each answered row."""
         found: dict[Question, dict[str, Field]] = {}
         revised = {question for question in answers if not self.is_new(question)}
-        for owner, declared in fields_in(self.structs(classes)):
-            if revised or self._questions(owner, declared):
-                kind = self._kind_question(declared)
-                position = owner.fields.index(declared) if kind and answers.get(kind) else None
-                field = declared if position is None else self._field(owner, position, answers)
-                rows = revised.intersection(rows_over(self.spec, owner, field) if revised else ())
-                for question in (*filter(None, [kind]), *self._new_rows(owner, field), *rows):
-                    found.setdefault(question, {})[f"{owner.name}.{field.name}"] = field
+        structs = tuple(self.structs(classes))
+        for owner, declared in fields_in(structs) if revised else self._with_new_names(structs):
+            kind = self._kind_question(declared)
+            position = owner.fields.index(declared) if kind and answers.get(kind) else None
+            field = declared if position is None else self._field(owner, position, answers)
+            rows = revised.intersection(rows_over(self.spec, owner, field) if revised else ())
+            for question in (*filter(None, [kind]), *self._new_rows(owner, field), *rows):
+                found.setdefault(question, {})[f"{owner.name}.{field.name}"] = field
         return found
+
+    def _fields_with_new_names(self, structs: tuple[Struct, ...]) -> list[tuple[Struct, Field]]:
+        return [pair for pair in fields_in(structs) if self._questions(*pair)]
 
     def structs(self, classes: Iterable[str]) -> list[Struct]:
         """Without those whose send tables are broken: decoding says so if it ever matters."""
@@ -128,7 +132,7 @@ class Layouts:
         return section == "types" and (row is None or bool(row.get("guess")))
 
     def _new_names(self, class_name: str) -> frozenset[Question]:
-        pairs = fields_in(self.structs([class_name]))
+        pairs = self._with_new_names(tuple(self.structs([class_name])))
         return frozenset(question for pair in pairs for question in self._questions(*pair))
 
     def _questions(self, owner: Struct, field: Field) -> tuple[Question, ...]:
@@ -186,15 +190,13 @@ class Layouts:
             node = node.variants[chosen] if chosen < len(node.variants) else None
         position = path[-1]
         if isinstance(node, Struct) and 0 <= position < len(node.fields):
-            owner, name = node, child_name(name, node, position)
-            kind = self._kind_question(owner.fields[position])
-            field = self._field(owner, position, dict(kinds))
-            slot = Slot(path, name, field, field.node, field.node.wire)
-            slot.kinds = (*on_the_way, kind) if kind else on_the_way
-            if leaf_of(field) is not None:
-                slot.rows = tuple(rows_over(self.spec, owner, field))
-                slot.new = self._new_rows(owner, field)
-            return slot
+            name, field = child_name(name, node, position), node.fields[position]
+            if (asked := self._questions(node, field)) and asked[0].section == KINDS:
+                on_the_way = (*on_the_way, asked[0])
+                field = self._field(node, position, dict(kinds))
+            new = asked and self._new_rows(node, field)
+            rows = rows_over(self.spec, node, field) if leaf_of(field) else ()
+            return Slot(path, name, field, field.node, field.node.wire, on_the_way, rows, new)
         if isinstance(node, Vector) and 0 <= position < self.length_limit:
             wire = node.element.wire if isinstance(node.element, Leaf) else None
             name = child_name(name, node, position)

@@ -14,6 +14,7 @@ from runtime._doctor.findings import Lack
 from runtime._errors import ReplayError
 from runtime._schema.nodes import Struct, inner_structs
 from runtime._state.engine import Engine
+from runtime._state.watching import any_of
 
 _NEEDS = tomllib.loads((SPECS / "doctor" / "needs.toml").read_text("utf-8"))
 _ANY_CLASS = "*"
@@ -29,7 +30,8 @@ class _Survey:
     def __init__(self, engine: Engine, needs: dict[str, Any]) -> None:
         self._engine, self._needs, self._naming = engine, needs, engine.naming
         self._classes = list(engine.class_names.values())
-        self._matching = cache(self._classes_matching)
+        self._spellings = {s: c for c in self._classes for s in self._naming.class_spellings(c)}
+        self._matching, self._roots = cache(self._classes_matching), cache(self._roots_of)
         tables = engine._serializers
         symbols = {field.var_name_sym for field in tables.fields} & set(range(len(tables.symbols)))
         self._field_names = {to_text(tables.symbols[symbol]) for symbol in symbols}
@@ -40,17 +42,18 @@ class _Survey:
 
     def lacks(self) -> Iterator[Lack]:
         for row, globs in self._rows(self._needs["classes"]):
-            if not any(map(self._matching, globs)):
-                yield from self._lack(row, globs[0], self._near(globs[0], self._classes), True)
+            if self._is_needed(row) and not any(map(self._matching, globs)):
+                yield Lack(row, globs[0], True, self._near(globs[0], self._classes))
         for row, names, owner in self._field_rows():
-            if (roots := self._roots(owner)) != []:
+            if self._is_needed(row) and (roots := self._roots(owner)) != []:
                 breaks = [self._first_break(name, roots) for name in names]
-                if all(found is not None for found in breaks):
-                    yield from self._lack(row, names[0], breaks[0] or [], False)
+                if all(breaks) and breaks[0]:
+                    parts, (at, offered) = names[0].split("."), breaks[0]
+                    near = ([*parts[:at], n, *parts[at + 1 :]] for n in self._near(parts[at], offered))
+                    yield Lack(row, names[0], False, list(map(".".join, near)))
 
-    def _lack(self, row: str, name: str, renames: list[str], is_class: bool) -> Iterator[Lack]:
-        if not any(fnmatchcase(row, glob) for glob in self._needs["optional"]):
-            yield Lack(row, name, is_class, renames)
+    def _is_needed(self, row: str) -> bool:
+        return not any(fnmatchcase(row, glob) for glob in self._needs["optional"])
 
     def _rows(self, globs: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
         """As `section.row`, with the names that it holds."""
@@ -64,10 +67,9 @@ class _Survey:
             yield from ((row, names, owner) for row, names in self._rows(globs))
 
     def _classes_matching(self, glob: str) -> list[str]:
-        spellings = self._naming.class_spellings
-        return [c for c in self._classes if any(fnmatchcase(name, glob) for name in spellings(c))]
+        return [self._spellings[name] for name in filter(any_of([glob]).match, self._spellings)]
 
-    def _roots(self, owner: str) -> list[Struct] | None:
+    def _roots_of(self, owner: str) -> list[Struct] | None:
         """None for any class, and nothing if the class is missing, which is reported itself."""
         if owner == _ANY_CLASS:
             return None
@@ -78,17 +80,15 @@ class _Survey:
         except (GrammarError, ReplayError):
             return []
 
-    def _first_break(self, name: str, structs: list[Struct] | None) -> list[str] | None:
-        """None if the field exists. Otherwise its likely names, with one part changed."""
-        parts = name.split(".")
-        for at, part in enumerate(parts):
+    def _first_break(self, name: str, structs: list[Struct] | None) -> tuple[int, set[str]] | None:
+        """Which part of a dotted name is missing, and what there is in its place."""
+        for at, part in enumerate(name.split(".")):
             if not part.strip("?*0123456789"):
                 continue
             fields = [field for struct in structs or () for field in struct.fields]
             offered = self._field_names if structs is None else {field.name for field in fields}
             if offered.isdisjoint(spellings := self._naming.field_spellings(part)):
-                near = self._near(part, offered)
-                return [".".join([*parts[:at], new, *parts[at + 1 :]]) for new in near]
+                return at, offered
             if structs is not None:
                 nodes = (field.node for field in fields if field.name in spellings)
                 structs = [inner for node in nodes for inner in inner_structs(node)]

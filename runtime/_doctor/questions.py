@@ -69,7 +69,7 @@ def fields_in(roots: Iterable[Struct]) -> Iterator[tuple[Struct, Field]]:
                 seen.update(new)
 
 
-def rows_over(spec: Spec, owner: Struct, field: Field) -> list[Question]:
+def rows_over(spec: Spec, owner: Struct, field: Field) -> tuple[Question, ...]:
     """The rows that could give a field's values their codec, the one that outranks all first. It
     stops at the first that does."""
     chain = []
@@ -83,4 +83,4 @@ def rows_over(spec: Spec, owner: Struct, field: Field) -> list[Question]:
             chain.append(Question(section, name))
             if "wire" in spec[section].get(name, ()):
                 break
-    return chain
+    return tuple(chain)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from runtime._errors import ReplayError, ReplayTimeoutError, SpecError, Truncate
 from runtime._messages.dialect import dialect_for
 from runtime._messages.recording import Recording
 from runtime._query.engines import EngineName, load_engine
-from runtime._schema.nodes import Leaf, Node, Struct
+from runtime._schema.nodes import Leaf, Node, Struct, inner_structs
 from runtime._state.batch import Batch, Op
 from runtime._state.engine import Engine
 from runtime._state.watching import Watch, Watchlist
@@ -81,11 +81,16 @@ class _ByOwnName(Watch):
     """A glob for each of a common type's fields would take longer than the pass."""
 
     names: frozenset[str] = frozenset()
+    holders: dict[Node, bool] = field(default_factory=dict, compare=False)
 
     def wants(self, name: str, node: Node) -> bool:
-        if type(node) is not Leaf:
-            return True
-        return name.rstrip("0123456789.").rpartition(".")[2] in self.names
+        structs = [node] if isinstance(node, Struct) else inner_structs(node)
+        if not structs:
+            return name.rstrip("0123456789.").rpartition(".")[2] in self.names
+        if node not in self.holders:
+            names = (one.name.rstrip("0123456789") for _, one in fields_in(structs))
+            self.holders[node] = not self.names.isdisjoint(names)
+        return self.holders[node]
 
 
 class Sampler:
@@ -93,8 +98,8 @@ class Sampler:
 
     def __init__(self, users: Mapping[Question, Collection[str]]) -> None:
         self._users = users
-        names = (name.rpartition(".")[2] for fields in users.values() for name in fields)
-        own_names = frozenset(name.rstrip("0123456789") for name in names)
+        self._names = {name.rpartition(".")[2] for fields in users.values() for name in fields}
+        own_names = frozenset(name.rstrip("0123456789") for name in self._names)
         self.watchlist = Watchlist([_ByOwnName(fields=("*",), initial=True, names=own_names)])
         self._found: dict[Question, dict[Any, Sample]] = {question: {} for question in users}
         self._fields: dict[tuple[Node, str], str] = {}
@@ -128,9 +133,9 @@ class Sampler:
         if len(labels) == self._labelled:
             return
         roots = _roots(self.watchlist)
-        for owner, field in fields_in(roots[self._walked :]):
-            if (leaf := leaf_of(field)) is not None:
-                self._fields[leaf, field.name] = f"{owner.name}.{field.name}"
+        for owner, member in fields_in(roots[self._walked :]):
+            if member.name in self._names and (leaf := leaf_of(member)) is not None:
+                self._fields[leaf, member.name] = f"{owner.name}.{member.name}"
         for number in range(self._labelled, len(labels)):
             parts = [part for part in labels[number].name.split(".") if not part.isdecimal()]
             with suppress(KeyError, IndexError):
