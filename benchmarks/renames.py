@@ -31,7 +31,7 @@ from runtime._doctor.questions import fields_in, leaf_of
 from runtime._doctor.trials import Trial, engine_for, run
 from runtime._errors import TruncatedReplayError
 from runtime._messages.recording import Recording
-from runtime._spec.layers import Layers
+from runtime._spec.layers import Layers, SpecPaths
 from runtime._spec.sections import MessageRole, RecordRole
 from runtime._state.engine import Engine
 from runtime._state.watching import Watch, Watchlist
@@ -71,8 +71,8 @@ def opened(data: bytes, spec: str = "") -> Recording:
 class Patient:
     """A recording, of which copies are made with other type names."""
 
-    def __init__(self, data: bytes, *, with_lengths: bool = True) -> None:
-        recording = opened(data)
+    def __init__(self, data: bytes, *, with_lengths: bool = True, specs: SpecPaths = ()) -> None:
+        recording = Recording(Source(data), Layers.load(specs))
         self._dialect, self._with_lengths = recording.dialect, with_lengths
         self._records: list[Record] = []
         try:

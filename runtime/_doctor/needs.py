@@ -22,8 +22,10 @@ _RENAMES_SHOWN = 2
 
 
 def lacks(engine: Engine) -> list[Lack]:
-    needs = _NEEDS["games"].get(engine.recording.game)
-    return [] if needs is None else list(_Survey(engine, needs).lacks())
+    if (needs := _NEEDS["games"].get(engine.recording.game)) is None:
+        return []
+    survey = _Survey(engine, needs)
+    return [lack for lack in survey.lacks() if lack.likely_renames or survey.is_needed(lack.row)]
 
 
 class _Survey:
@@ -42,17 +44,17 @@ class _Survey:
 
     def lacks(self) -> Iterator[Lack]:
         for row, globs in self._rows(self._needs["classes"]):
-            if self._is_needed(row) and not any(map(self._matching, globs)):
-                yield Lack(row, globs[0], True, self._near(globs[0], self._classes))
+            if not any(map(self._matching, globs)):
+                yield Lack(row, globs[0], True, self._near(row, globs[0], self._classes))
         for row, names, owner in self._field_rows():
-            if self._is_needed(row) and (roots := self._roots(owner)) != []:
+            if (roots := self._roots(owner)) != []:
                 breaks = [self._first_break(name, roots) for name in names]
                 if all(breaks) and breaks[0]:
                     parts, (at, offered) = names[0].split("."), breaks[0]
-                    near = ([*parts[:at], n, *parts[at + 1 :]] for n in self._near(parts[at], offered))
+                    near = ([*parts[:at], n, *parts[at + 1 :]] for n in self._near(row, parts[at], offered))
                     yield Lack(row, names[0], False, list(map(".".join, near)))
 
-    def _is_needed(self, row: str) -> bool:
+    def is_needed(self, row: str) -> bool:
         return not any(fnmatchcase(row, glob) for glob in self._needs["optional"])
 
     def _rows(self, globs: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
@@ -94,10 +96,10 @@ class _Survey:
                 structs = [inner for node in nodes for inner in inner_structs(node)]
         return None
 
-    def _near(self, name: str, offered: Collection[str]) -> list[str]:
+    def _near(self, row: str, name: str, offered: Collection[str]) -> list[str]:
         """By spelling. A name that has gained a word or changed its prefix still holds its stem."""
         matcher, stem, scores = SequenceMatcher(b=_stem(name)), _stem(name), {}
-        least = _NEEDS["least_likeness"]
+        least = _NEEDS["least_likeness" if self.is_needed(row) else "least_likeness_if_optional"]
         for other in sorted(set(offered) - self._taken):
             matcher.set_seq1(other_stem := _stem(other))
             bonus = _NEEDS["holding_bonus"] * (len(stem) > 3 and stem in other_stem)
