@@ -14,6 +14,7 @@ import statistics
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from enum import StrEnum
 from functools import cached_property
 from io import BytesIO
@@ -75,10 +76,8 @@ class Patient:
         recording = Recording(Source(data), Layers.load(specs))
         self._dialect, self._with_lengths = recording.dialect, with_lengths
         self._records: list[Record] = []
-        try:
+        with suppress(TruncatedReplayError):  # which is how the records end
             self._records.extend(recording.records())
-        except TruncatedReplayError:  # which is how the records end
-            pass
         self._stored = [self._rewritten(record, ()) for record in self._records]
         self._original = Trial(recording, {})
         self._classes = self._original.classes
@@ -159,7 +158,10 @@ class Patient:
 
     def _layouts(self, engine: Engine) -> list[Any]:
         fields = fields_in(map(engine.schema.struct, self._classes))
-        return [(type(f.node), repr(f.node.wire), repr(leaf_of(f) and leaf_of(f).wire)) for _, f in fields]
+        return [
+            (type(f.node), repr(f.node.wire), repr(leaf_of(f) and leaf_of(f).wire))
+            for _, f in fields
+        ]
 
     def breaks(self, types: Sequence[str]) -> bool:
         return Trial(opened(self.renamed(types)), {}).fault is not None
@@ -180,7 +182,7 @@ class Patient:
 
 
 def history(recording: Recording) -> bytes:
-    """A digest of every value that any create or update writes, and so of the state at each tick."""
+    """A digest of every value that a create or update writes, and so of the state at each tick."""
     watchlist = Watchlist([Watch(fields=("*",), initial=True, lifecycle=True)])
     digest = hashlib.sha256()
     for batch in engine_for(recording, {}, watchlist).run():
@@ -190,7 +192,9 @@ def history(recording: Recording) -> bytes:
             if not wire.is_number:
                 rows = np.flatnonzero(np.isin(labels, [n for n in wires if wires[n] is wire]))
                 taken = batch.values.take(values[rows], wire)
-                values[rows] = [hash(v if isinstance(v, str | bytes) else v.tobytes()) for v in taken]
+                values[rows] = [
+                    hash(v if isinstance(v, str | bytes) else v.tobytes()) for v in taken
+                ]
         names = np.zeros(len(watchlist.labels), np.int64)
         for number, wire in wires.items():
             kind = "whole" if wire.is_integer or wire.kind == "bool" else wire.kind

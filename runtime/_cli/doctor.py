@@ -1,10 +1,7 @@
 """The commands that look into a replay which does not decode."""
 
 import json
-import math
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
@@ -18,7 +15,7 @@ from runtime._cli.opening import Exit, opened
 from runtime._cli.output import _exact_in_json, destination, print_lines, say
 
 if TYPE_CHECKING:
-    from runtime._messages.recording import Recording
+    pass
 
 commands = Typer()
 
@@ -100,7 +97,7 @@ def explain(
     """
     from runtime._doctor.entity_lines import Narrowing
     from runtime._doctor.explanation import Explanation
-    from runtime._doctor.lines import COLUMNS
+    from runtime._doctor.lines import TITLES
 
     if (tick is None) == (offset is None):
         raise BadParameter("give either --tick or --offset")
@@ -114,7 +111,7 @@ def explain(
         elif as_json:
             print_lines(json.dumps(_for_json(line._asdict())) for line in chain([first], lines))
         else:
-            print_lines(map(str, chain([COLUMNS, first], lines)))
+            print_lines(map(str, chain([TITLES, first], lines)))
     if explanation.error is not None:
         say(f"the record fails: {explanation.error}")
         raise Leave(Exit.PARTIAL)

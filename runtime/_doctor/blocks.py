@@ -72,7 +72,7 @@ class _Plan:
         self.slots = slots
         self.kinds = tuple(dict.fromkeys(kind for slot in slots for kind in slot.kinds))
         self.rows = frozenset(row for slot in slots for row in slot.rows)
-        self.readings: dict[frozenset[tuple[Question, str]], Reading] = {}
+        self.readings: dict[object, Reading] = {}
         # A plain number and an empty vector are the same bits, so that kind cannot be to blame.
         self.deciding_kinds = frozenset(
             kind for slot in slots if _may_hold(slot) for kind in slot.kinds
@@ -129,8 +129,10 @@ class BlockReader:
         for question in plan.kinds:
             answers[question]
         if plan.stuck and marks is None:
-            return Reading(paths[1], str(Problem.NO_SUCH_FIELD.error()), frozenset(plan.stuck.kinds))
-        key = frozenset(item for item in answers.items() if item[0] in plan.rows)
+            return Reading(
+                paths[1], str(Problem.NO_SUCH_FIELD.error()), frozenset(plan.stuck.kinds)
+            )
+        key = type(answers), frozenset(item for item in answers.items() if item[0] in plan.rows)
         if marks is not None or (reading := plan.readings.get(key)) is None:
             reading = self._values(block, *paths, answers, variants, marks)
             if marks is None and not self.layouts.choosing_paths(self._struct(block)):

@@ -56,10 +56,13 @@ class Candidates:
             kind = str(layouts.other_kind(field))
             self.surprise[kind] = min(weight, self.surprise.get(kind, weight))
 
-    def _weigh_codecs(self, layouts: Layouts, question: Question, fields: Collection[Field]) -> None:
+    def _weigh_codecs(
+        self, layouts: Layouts, question: Question, fields: Collection[Field]
+    ) -> None:
         examples = list({field.parameters: field for field in fields}.values())
         rows = (*layouts.spec["types"].values(), *layouts.spec["encoders"].values())
-        listed = {row["wire"]: WEIGHTS["listed"] for row in rows if "wire" in row}
+        used = (row["wire"] for row in rows if "wire" in row)
+        listed = {wire: WEIGHTS["conditional" if " if " in wire else "listed"] for wire in used}
         kept = [leaf.wire for field in examples if (leaf := leaf_of(field))]
         self._extents[KEEP] = tuple(map(_extents, kept))
         seen = {tuple(wire.text for wire in kept)}
@@ -83,7 +86,9 @@ def _hinted_share(expression: str, question: Question, fields: Collection[Field]
 
     named = {(field.name, field.parameters.encoder) for field in fields}
     hits = sum(matches("fields", name) + matches("encoders", encoder) for name, encoder in named)
-    return hits / max(len(named), 1) + (question.section == "types" and matches("types", question.name))
+    return hits / max(len(named), 1) + (
+        question.section == "types" and matches("types", question.name)
+    )
 
 
 @lru_cache(maxsize=1024)

@@ -8,7 +8,15 @@ from typing import Any
 from grammar.errors import GrammarError
 from runtime._doctor.blocks import Block, BlockReader, Mark
 from runtime._doctor.findings import Failure
-from runtime._doctor.packets import Baselines, Cast, EntityData, Exhibit, entity_messages, living, read
+from runtime._doctor.packets import (
+    Baselines,
+    Cast,
+    EntityData,
+    Exhibit,
+    entity_messages,
+    living,
+    read,
+)
 from runtime._doctor.questions import Answers, Question
 from runtime._doctor.trials import Trial, engine_for, run
 from runtime._errors import ReplayError
@@ -106,7 +114,9 @@ class Scene:
         places, passed, blamed = set[int | None](), set[Question](), set[Question]()
         for exhibit in (*self._baselines, *self._entity_data(_RECORDS_AHEAD, True)):
             reading = read(self._reader, exhibit, self.answers)
-            new_names = {question for question in reading.blamed if question.section != "containers"}
+            new_names = {
+                question for question in reading.blamed if question.section != "containers"
+            }
             if reading.problem not in (None, _DAMAGE_DOES_THIS_LATER):
                 places.add(exhibit.offset)
                 blamed |= new_names

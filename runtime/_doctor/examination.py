@@ -23,7 +23,7 @@ from runtime._doctor.packets import Exhibit, read
 from runtime._doctor.questions import KEEP, KINDS, Answers, Question, leaf_of
 from runtime._doctor.search import Search
 from runtime._doctor.trials import Sampler, Trial
-from runtime._errors import ReplayError
+from runtime._errors import ReplayError, SpecError
 from runtime._messages.recording import Recording
 from runtime._schema.nodes import Field
 from runtime._schema.rules import split_type
@@ -51,6 +51,7 @@ class _Examination:
         self._candidates: dict[Question, Candidates] = {}
         self._classes: dict[str, None] = {}
         self._is_thorough = False
+        self._sampler = Sampler({})
 
     def diagnosis(self) -> Diagnosis:
         result, first = self._result, self._first
@@ -107,18 +108,8 @@ class _Examination:
         if unaided.fault is None:
             self._exhibits = self._evidence.few(self._users())
             self._exhibits = [one for one in self._exhibits if not self._fails(one, Answers())]
-        for _ in range(_MOST_ROUNDS):
-            if self._trial.fault is not None:
-                if any(scene.fault.offset == self._trial.fault.offset for scene in scenes):
-                    if self._is_thorough:
-                        break
-                    self._is_thorough = True
-                _log.debug("searching from: %s", self._trial.fault)
-                scenes.append(Scene(self._evidence, self._trial, self._answers))
-                if scenes[-1].failing() is None or not self._search():
-                    break
-            if self._try_likeliest():
-                break
+        with suppress(SpecError):  # a name from the replay that no row may have
+            self._search_until_it_decodes()
         if self._trial.fault is not None and unaided.decodes:
             # Lengths alone refuse no file, and neither do the doctor's preferences.
             self._trial, self._answers = unaided, Answers()
@@ -129,6 +120,21 @@ class _Examination:
             self._conclude()
         else:
             self._give_up(unaided)
+
+    def _search_until_it_decodes(self) -> None:
+        scenes = self._evidence.scenes
+        for _ in range(_MOST_ROUNDS):
+            if (fault := self._trial.fault) is not None:
+                if any(scene.fault.offset == fault.offset for scene in scenes):
+                    if self._is_thorough:
+                        return
+                    self._is_thorough = True
+                _log.debug("searching from: %s", fault.cause)
+                scenes.append(Scene(self._evidence, self._trial, self._answers))
+                if scenes[-1].failing() is None or not self._search():
+                    return
+            if self._try_likeliest():
+                return
 
     def _meet(self, trial: Trial) -> None:
         self._evidence.baselines.take(trial.engine)

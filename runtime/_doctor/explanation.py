@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from construct import Construct
@@ -82,7 +83,9 @@ class Explanation:
             yield from self._frame(offset, 0)
             return
         if record.offset != offset:
-            raise UnknownNameError(f"no record starts at byte {offset}: one does at {record.offset}")
+            raise UnknownNameError(
+                f"no record starts at byte {offset}: one does at {record.offset}"
+            )
         yield from self._record(record)
 
     def _reach(self, **bounds: int) -> None:
@@ -111,12 +114,9 @@ class Explanation:
         self._cast, self._layouts = Cast(engine, entities, baselines), layouts
 
         name, payload = self._named("records", record.kind)
-        lines = self._contents(record, payload)
-        if self.narrowing.is_set and (first := next(lines, None)) is None:
-            return
-        yield heading(0, f"record at byte {record.offset}: {name}, tick {record.tick}")
-        yield from [first] if self.narrowing.is_set else self._frame(record.offset, len(record.stored))
-        yield from lines
+        frame = () if self.narrowing.is_set else self._frame(record.offset, len(record.stored))
+        title = heading(0, f"record at byte {record.offset}: {name}, tick {record.tick}")
+        yield from _under(title, chain(frame, self._contents(record, payload)))
 
     def _named(self, section: str, number: int) -> tuple[str, str | None]:
         """Its name in the specs, and that of its protobuf message."""
@@ -149,16 +149,21 @@ class Explanation:
             role = self._dialect.message_roles.get(framed.id)
             if not self.narrowing.shows_message(name, role is MessageRole.ENTITIES):
                 continue
-            yield heading(1, f"message {name}")
-            is_whole = not self.narrowing.picks_entities
-            yield from traced(2, tracer, "message") if is_whole else ()
-            try:
-                if payload:
-                    message = self._dialect.protos.parse(payload, framed.payload)
-                    yield from _protobuf(2, message) if is_whole else ()
-                    yield from self._inside(role, message, offset)
-            except GrammarError as error:
-                yield trouble(2, wording(error))
+            lines = self._message(tracer, role, payload, framed.payload, offset)
+            yield from _under(heading(1, f"message {name}"), lines)
+
+    def _message(
+        self, frame: Tracer, role: MessageRole | None, name: str | None, data: bytes, offset: int
+    ) -> Iterator[Line]:
+        is_whole = not (self.narrowing.picks_entities and role is MessageRole.ENTITIES)
+        yield from traced(2, frame, "message") if is_whole else ()
+        try:
+            if name:
+                message = self._dialect.protos.parse(name, data)
+                yield from _protobuf(2, message) if is_whole else ()
+                yield from self._inside(role, message, offset)
+        except GrammarError as error:
+            yield trouble(2, wording(error))
 
     def _inside(self, role: MessageRole | None, message: Any, offset: int) -> Iterator[Line]:
         if role is MessageRole.ENTITIES:
@@ -181,6 +186,12 @@ class Explanation:
             yield from lines
             if lines and lines[-1].is_trouble:
                 return
+
+
+def _under(title: Line, lines: Iterator[Line]) -> Iterator[Line]:
+    """Nothing, if there is nothing under it."""
+    if (first := next(lines, None)) is not None:
+        yield from chain([title, first], lines)
 
 
 def _parsed(depth: int, layout: Construct, tracer: Tracer, rule: str) -> Iterator[Line]:

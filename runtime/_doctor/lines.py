@@ -9,7 +9,8 @@ from runtime._doctor.wording import as_text
 
 _BITS_SHOWN = 24
 _RULE_WIDTH = 64
-COLUMNS = f"{'bit':>8} {'length':>6}  {'bits, first on the left':<{_BITS_SHOWN + 3}}  name = value  [rule]"
+_COLUMNS = "{:>8} {:>6}  {:<27}  {}"
+TITLES = _COLUMNS.format("bit", "length", "bits, first on the left", "name = value  [rule]")
 
 
 class Line(NamedTuple):
@@ -34,7 +35,7 @@ class Line(NamedTuple):
             text += f"  [{rule}]"
         bit, length = ("" if number is None else number for number in (self.bit, self.length))
         more = "..." * ((self.length or 0) > _BITS_SHOWN)
-        return f"{bit:>8} {length:>6}  {(self.bits or '') + more:<{_BITS_SHOWN + 3}}  {text}"
+        return _COLUMNS.format(bit, length, (self.bits or "") + more, text)
 
 
 def heading(depth: int, text: str) -> Line:

@@ -51,7 +51,10 @@ class _Survey:
                 breaks = [self._first_break(name, roots) for name in names]
                 if all(breaks) and breaks[0]:
                     parts, (at, offered) = names[0].split("."), breaks[0]
-                    near = ([*parts[:at], n, *parts[at + 1 :]] for n in self._near(row, parts[at], offered))
+                    near = (
+                        [*parts[:at], n, *parts[at + 1 :]]
+                        for n in self._near(row, parts[at], offered)
+                    )
                     yield Lack(row, names[0], False, list(map(".".join, near)))
 
     def is_needed(self, row: str) -> bool:

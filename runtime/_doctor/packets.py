@@ -73,7 +73,9 @@ def living(engine: Engine, layouts: Layouts) -> dict[int, Living]:
         if (entity := engine.entity(index)) is not None:
             paths = layouts.choosing_paths(layouts.struct(entity.class_name))
             fields = entity._typed_fields(shape=True) if paths else ()
-            chosen = {(f.path, max(pointer_size(f.value) - 1, 0)) for f in fields if f.path in paths}
+            chosen = {
+                (f.path, max(pointer_size(f.value) - 1, 0)) for f in fields if f.path in paths
+            }
             found[index] = Living(entity.class_name, frozenset(chosen))
     return found
 
@@ -170,7 +172,9 @@ class EntityData:
             return None
         return blocks
 
-    def read(self, reader: BlockReader, answers: Answers, marks: list[Mark] | None = None) -> Reading:
+    def read(
+        self, reader: BlockReader, answers: Answers, marks: list[Mark] | None = None
+    ) -> Reading:
         """All of it in order, as an engine would, with each baseline before its first use."""
         self.latest, seen, problem = [], set(), None
         doubts: deque[frozenset[Question]] = deque(maxlen=BLOCKS_IN_DOUBT)

@@ -22,7 +22,9 @@ def surprise(value: Any) -> float:
     if isinstance(value, float):
         return _of_float(abs(value))
     if isinstance(value, str):
-        return sum(_LETTER if c.isprintable() and c != "\ufffd" else _OTHER_CHARACTER for c in value)
+        return sum(
+            _LETTER if c.isprintable() and c != "\ufffd" else _OTHER_CHARACTER for c in value
+        )
     return _BYTE * (1 + len(value))
 
 

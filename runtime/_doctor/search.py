@@ -65,7 +65,8 @@ class Search:
         self, question: Question, first: int, answers: OpenAnswers
     ) -> set[Question] | None:
         blamed: set[Question] = set()
-        for answers[question] in self._candidates(question, answers).distinct:
+        for answer in self._candidates(question, answers).distinct:
+            answers[question] = answer
             if (cause := self._from(first, answers)) is None:
                 return None
             if question not in cause:

@@ -6,7 +6,7 @@ from runtime._spec.layers import Layers
 
 
 def patched(secret, fields, values, *, with_lengths=True):
-    """One hero, with `fields` between its health and its level. `values(n)` are theirs at tick 30n."""
+    """A hero with `fields` between its health and level. `values(n)` are theirs at tick 30n."""
     specs = Layers().with_text("the patch", secret)
     builder = encode.ReplayBuilder("dota", build=7000, specs=specs)
     builder.declare_struct("Aura", {"m_nRadius": "uint32", "m_bActive": "bool"})
