@@ -13,9 +13,7 @@ from typer import Exit as Leave
 from runtime._cli import options
 from runtime._cli.opening import Exit, opened
 from runtime._cli.output import _exact_in_json, destination, print_lines, say
-
-if TYPE_CHECKING:
-    pass
+from runtime._errors import ReplayDataError
 
 commands = Typer()
 
@@ -37,7 +35,7 @@ def doctor(
 
     Example: demogram doctor match.dem --write-spec fix.toml
     """
-    from runtime._doctor.examination import examine
+    from runtime._doctor.examination import examine, unopened
     from runtime._doctor.findings import FORMAT, Verdict
     from runtime._doctor.overlay import overlay
     from runtime._doctor.wording import report
@@ -46,8 +44,11 @@ def doctor(
         for given in (Path(file), *(specs or ())):
             if given.exists() and write_spec.samefile(given):
                 raise BadParameter(f"--write-spec is {given} itself, which would be lost")
-    with opened(file, specs, limits=limits, timeout=timeout) as replay:
-        diagnosis = examine(replay._recording)
+    try:
+        with opened(file, specs, limits=limits, timeout=timeout) as replay:
+            diagnosis = examine(replay._recording)
+    except ReplayDataError as error:
+        diagnosis = unopened(error)
     if as_json:
         print_lines([json.dumps(_for_json({"format": FORMAT, **asdict(diagnosis)}))])
     else:

@@ -64,6 +64,7 @@ class Candidates:
         used = (row["wire"] for row in rows if "wire" in row)
         listed = {wire: WEIGHTS["conditional" if " if " in wire else "listed"] for wire in used}
         kept = [leaf.wire for field in examples if (leaf := leaf_of(field))]
+        self.surprise[KEEP] = WEIGHTS["hinted"] * _hinted_share("default", question, fields)
         self._extents[KEEP] = tuple(map(_extents, kept))
         seen = {tuple(wire.text for wire in kept)}
         for expression, rarity in sorted((listed | HINTS["rarity"]).items(), key=lambda x: x[1]):

@@ -23,7 +23,7 @@ from runtime._doctor.packets import Exhibit, read
 from runtime._doctor.questions import KEEP, KINDS, Answers, Question, leaf_of
 from runtime._doctor.search import Search
 from runtime._doctor.trials import Sampler, Trial
-from runtime._errors import ReplayError, SpecError
+from runtime._errors import ReplayDataError, ReplayError, SpecError
 from runtime._messages.recording import Recording
 from runtime._schema.nodes import Field
 from runtime._schema.rules import split_type
@@ -38,6 +38,11 @@ _SAMPLES_SHOWN = 5
 def examine(recording: Recording) -> Diagnosis:
     recording.keep_unpacked()
     return _Examination(recording).diagnosis()
+
+
+def unopened(error: ReplayDataError) -> Diagnosis:
+    """Of a replay that fails before it has said which game it is of."""
+    return Diagnosis("", None, False, Verdict.DAMAGED, plain_failure(error))
 
 
 class _Examination:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from grammar.errors import GrammarError
@@ -22,6 +22,8 @@ _BITS_WEIGHED = 30_000
 @dataclass
 class Option:
     answer: str
+    rarity: float
+    """The surprise before any value is read."""
     surprise: float
     values: list[tuple[str, Any]]
     """With their fields. Where two options take the same bits, these are of the same places."""
@@ -72,11 +74,10 @@ class Judge:
         for option in options:
             values = [(name, self.reread(name, bits, option.answer)) for name, bits in spelled]
             if all(value is not None for _, value in values):
-                added = sum(surprise(value) for _, value in values)
+                total = option.rarity + sum(surprise(value) for _, value in values)
                 shown = [(name.rpartition(".")[2], value) for name, value in values]
-                total = option.surprise + added
-                kept.append(Option(option.answer, total, shown or option.values, option.bits))
-        return ranked(kept)
+                kept.append(replace(option, surprise=total, values=shown))
+        return ranked(kept) if spelled else options
 
     def spelled(self, sample: Sample) -> BitReader | None:
         wire = self._wire(sample.field, self._answers[self._question])
@@ -106,6 +107,7 @@ class Judge:
         own = [mark for mark in marks if self._is_own(mark)]
         return Option(
             answer,
+            before,
             before + sum(surprise(value) for _, value in distinct),
             [(mark.slot.name, mark.value) for mark in own],
             sum((mark.end or 0) - mark.start for mark in own),

@@ -8,7 +8,8 @@ from grammar.floats import bits_as_float, float_bits
 _LARGEST_FLOAT = bits_as_float(0x7F7FFFFF)
 _MANTISSA_BITS = 23
 _ABSURD = 60.0
-_NEGATIVE = 4.0
+_INTEGER_BIT = 1.15  # over 1, since small numbers are the commoner
+_NEGATIVE = 3.0
 _LETTER, _OTHER_CHARACTER, _BYTE = 5.0, 20.0, 9.0
 
 
@@ -18,7 +19,8 @@ def surprise(value: Any) -> float:
     if not value or value is True:
         return 0.0
     if isinstance(value, int):
-        return 1.3 * math.log2(1 + abs(value)) + _NEGATIVE * (value < -1)
+        size = math.log2(1 + abs(value))
+        return _INTEGER_BIT * size + (value < -1) * (_NEGATIVE + size / 4)
     if isinstance(value, float):
         return _of_float(abs(value))
     if isinstance(value, str):

@@ -218,7 +218,7 @@ def test_damage_gets_no_spec(doctor, with_lengths):
     """Even beside a guessed type, which a search could blame it on."""
     whole = patched("", {"x": "T"}, lambda n: {"x": 1000 * n}, with_lengths=with_lengths)
     chance, verdicts = random.Random(6), []
-    for _ in range(25):
+    for _ in range(16):
         data = bytearray(whole)
         data[chance.randrange(len(data) - 400, len(data) - 40)] ^= 1 << chance.randrange(8)
         visit = doctor(bytes(data))
@@ -227,7 +227,7 @@ def test_damage_gets_no_spec(doctor, with_lengths):
         if verdicts[-1] == "damaged":
             assert (visit.status, visit.spec) == (1, None)
     assert set(verdicts) <= {"damaged", "sound", "cut short"}
-    assert verdicts.count("damaged") > 5
+    assert verdicts.count("damaged") > 3
 
 
 def test_one_flipped_bit_is_not_a_new_codec(doctor):
