@@ -2,10 +2,11 @@
 
 import json
 import shlex
+from contextlib import ExitStack
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import BadParameter, Option, Typer
 from typer import Exit as Leave
@@ -13,7 +14,7 @@ from typer import Exit as Leave
 from runtime._cli import options
 from runtime._cli.opening import Exit, opened
 from runtime._cli.output import _exact_in_json, destination, print_lines, say
-from runtime._errors import ReplayDataError
+from runtime._errors import LimitError, ReplayDataError
 
 commands = Typer()
 
@@ -44,11 +45,15 @@ def doctor(
         for given in (Path(file), *(specs or ())):
             if given.exists() and write_spec.samefile(given):
                 raise BadParameter(f"--write-spec is {given} itself, which would be lost")
-    try:
-        with opened(file, specs, limits=limits, timeout=timeout) as replay:
+    with ExitStack() as stack:
+        try:
+            replay = stack.enter_context(opened(file, specs, limits=limits, timeout=timeout))
+        except LimitError:
+            raise
+        except ReplayDataError as error:
+            diagnosis = unopened(error)
+        else:
             diagnosis = examine(replay._recording)
-    except ReplayDataError as error:
-        diagnosis = unopened(error)
     if as_json:
         print_lines([json.dumps(_for_json({"format": FORMAT, **asdict(diagnosis)}))])
     else:

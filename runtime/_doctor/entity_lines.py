@@ -103,7 +103,7 @@ class EntityLines:
         self._tracer.position = min(start, self._tracer.length)
         with suppress(GrammarError):
             self._data.header.parse_stream(self._tracer)
-        return traced(3, self._tracer, "entity_header")
+        return traced(3, self._tracer, self._reader.grammar.spec, "entity")
 
     def _block(self, block: Block, depth: int) -> tuple[list[Line], int, str | None]:
         marks: list[Mark] = []

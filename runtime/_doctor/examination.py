@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from grammar.errors import GrammarError
+from grammar.errors import GrammarError, OverLimit
 from runtime._doctor.blocks import BlockReader, OutOfEffort
 from runtime._doctor.candidates import Candidates
 from runtime._doctor.evidence import Evidence, Scene, plain_failure
@@ -86,10 +86,11 @@ class _Examination:
 
     def _archive_damage(self) -> str | None:
         """A damaged archive can unpack to anything, long before its checksum says so."""
-        stream = self._recording.stream()
         try:
-            if stream.has_checksum:
-                stream.read_to_the_end()
+            if self._recording.container.archive:
+                self._recording.stream().read_to_the_end()
+        except OverLimit:
+            pass
         except GrammarError as error:
             return str(error)
         return None

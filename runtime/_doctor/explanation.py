@@ -97,7 +97,7 @@ class Explanation:
 
     def _frame(self, offset: int, size: int) -> Iterator[Line]:
         data = self.recording.stream(offset).read(size + _LONGEST_FRAME, 0)
-        yield from _parsed(1, self._grammar.record, Tracer(data), "record")
+        yield from self._parsed(1, self._grammar.record, Tracer(data), "record")
 
     def _record(self, record: Record) -> Iterator[Line]:
         engine = self._engine
@@ -143,7 +143,7 @@ class Explanation:
                 framed = self._grammar.message.parse_stream(tracer)
             except GrammarError:
                 yield heading(1, "message")
-                yield from traced(2, tracer, "message")
+                yield from traced(2, tracer, self._dialect.spec, "message")
                 raise
             name, payload = self._named("messages", framed.id)
             role = self._dialect.message_roles.get(framed.id)
@@ -156,7 +156,7 @@ class Explanation:
         self, frame: Tracer, role: MessageRole | None, name: str | None, data: bytes, offset: int
     ) -> Iterator[Line]:
         is_whole = not (self.narrowing.picks_entities and role is MessageRole.ENTITIES)
-        yield from traced(2, frame, "message") if is_whole else ()
+        yield from traced(2, frame, self._dialect.spec, "message") if is_whole else ()
         try:
             if name:
                 message = self._dialect.protos.parse(name, data)
@@ -182,26 +182,25 @@ class Explanation:
         layout, tracer = self._grammar.table_entry(table.format), Tracer(data)
         for number in range(count):
             yield heading(2, f"entry {number} for {table.name} (bits of string_data, unpacked)")
-            lines = list(_parsed(3, layout, tracer, "table_entry"))
+            lines = self._parsed(3, layout, tracer, "table_entry")
             yield from lines
             if lines and lines[-1].is_trouble:
                 return
+
+    def _parsed(self, depth: int, layout: Construct, tracer: Tracer, section: str) -> list[Line]:
+        tracer.spans.clear()
+        try:
+            layout.parse_stream(tracer)
+            failure = []
+        except GrammarError as error:
+            failure = [trouble(depth, wording(error))]
+        return [*traced(depth, tracer, self._dialect.spec, section), *failure]
 
 
 def _under(title: Line, lines: Iterator[Line]) -> Iterator[Line]:
     """Nothing, if there is nothing under it."""
     if (first := next(lines, None)) is not None:
         yield from chain([title, first], lines)
-
-
-def _parsed(depth: int, layout: Construct, tracer: Tracer, rule: str) -> Iterator[Line]:
-    tracer.spans.clear()
-    try:
-        layout.parse_stream(tracer)
-        yield from traced(depth, tracer, rule)
-    except GrammarError as error:
-        yield from traced(depth, tracer, rule)
-        yield trouble(depth, wording(error))
 
 
 def _protobuf(depth: int, message: Any) -> Iterator[Line]:

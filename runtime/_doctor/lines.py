@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from grammar.spec import Spec
 from grammar.stream import BitReader
 from grammar.wire import Tracer
 from runtime._doctor.wording import as_text
@@ -57,8 +58,10 @@ def span(
     return Line(depth, name, start, None if end is None else end - start, bits, rule, value)
 
 
-def traced(depth: int, tracer: Tracer, layout: str) -> Iterator[Line]:
+def traced(depth: int, tracer: Tracer, spec: Spec, section: str) -> Iterator[Line]:
+    """`section` has the rows that the structure is made of."""
     for one in tracer.spans:
         if one.end > one.start:
-            rule = f"{layout}: {one.wire.text}"
-            yield span(depth, one.name or layout, tracer, one.start, one.end, rule, one.value)
+            row = spec[section].get(name := one.name.rpartition(".")[2])
+            rule = f"{section}.{name}: {row['wire']}" if row else f"{section}: {one.wire.text}"
+            yield span(depth, one.name, tracer, one.start, one.end, rule, one.value)

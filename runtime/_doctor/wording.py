@@ -6,6 +6,7 @@ from typing import Any
 from runtime._doctor.findings import Diagnosis, Failure, Finding, Verdict
 
 _FIELDS_SHOWN = 3
+_LACKS_SHOWN = 8
 _VALUE_WIDTH = 40
 _VERDICTS = {
     Verdict.SOUND: "Sound: the whole file decodes.",
@@ -39,9 +40,13 @@ def report(diagnosis: Diagnosis, file_name: str) -> Iterator[str]:
             yield from ("", f"Unknown {what}, which are passed over: {', '.join(map(str, ids))}")
     if diagnosis.missing:
         yield from ("", "Needed by the extractors, and not in this replay:")
-    for lack in diagnosis.missing:
+    renamed = [lack for lack in diagnosis.missing if lack.likely_renames]
+    gone = [lack for lack in diagnosis.missing if not lack.likely_renames]
+    for lack in (*renamed, *gone[:_LACKS_SHOWN]):
         renames = " or ".join(lack.likely_renames)
         yield f"  {lack.name} ({lack.row})" + f": perhaps now {renames}" * bool(renames)
+    if len(gone) > _LACKS_SHOWN:
+        yield f"  and {len(gone) - _LACKS_SHOWN} more, which --json lists"
     if diagnosis.warnings:
         yield from ("", "Warnings:", *(f"  {warning}" for warning in diagnosis.warnings))
 

@@ -11,8 +11,10 @@ from runtime import decode, encode
 from runtime._spec.layers import Layers
 from tests.support import recipes
 from tests.support.command import demogram
+from tests.support.examples import blocks
 from tests.support.patches import new_timer, patched
 from tests.support.scripted import scripted
+from tests.support.shared import ROOT
 
 with_and_without_lengths = pytest.mark.parametrize("with_lengths", [True, False])
 
@@ -298,3 +300,11 @@ def test_it_overwrites_none_of_its_inputs(tmp_path):
     assert demogram("doctor", file, "--write-spec", file).status == 2
     assert demogram("doctor", file, "--spec", spec, "--write-spec", spec).status == 2
     assert (file.read_bytes(), spec.read_text()) == (new_timer(), "format = 1\n")
+
+
+def test_the_docs_show_what_it_prints(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "new.dem").write_bytes(new_timer())
+    shown = [text for kind, text in blocks(ROOT / "docs/patch-day.md") if kind == "text"]
+    assert demogram("doctor", "new.dem").out.startswith(shown[0])
+    assert demogram("explain", "new.dem", "--tick", 30, "--entity", 0).out == shown[1]
