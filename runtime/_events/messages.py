@@ -48,6 +48,11 @@ class Spans(NamedTuple):
         return Sent(offset, tick, message_id, self.payloads[start : start + size])
 
 
+def _among(ids: NDArray[Any], wanted: Collection[int]) -> NDArray[np.intp]:
+    """Their positions. For the usual one or two, comparing is far quicker than a look-up table."""
+    return np.flatnonzero(np.isin(ids, list(wanted), kind="sort" if len(wanted) < 8 else None))
+
+
 class MessageReader:
     """For some ids, or with None for all. It also finds those that come wrapped in another."""
 
@@ -88,14 +93,13 @@ class MessageReader:
                     yield inner
 
     def spans(self, batch: Batch, engine: Engine) -> Spans:
-        rows, payloads, ids = batch.messages, [batch.payloads], batch.messages["id"]
+        rows, payloads = batch.messages, [batch.payloads]
         if not self.watched:
             return Spans(rows[:0], b"")
-        chosen = np.arange(len(rows))
-        if isinstance(self.ids, frozenset):
-            chosen = np.flatnonzero(np.isin(ids, list(self.ids)))
+        ids = np.ascontiguousarray(rows["id"])
+        chosen = _among(ids, self.ids) if isinstance(self.ids, frozenset) else np.arange(len(rows))
         places, unwrapped, end = [], [], len(batch.payloads)
-        for at in np.flatnonzero(np.isin(ids, list(self._wrappers))).tolist():
+        for at in _among(ids, self._wrappers).tolist():
             if inner := self._unwrapped(Spans(rows, batch.payloads).sent(at), engine):
                 places.append(at)
                 unwrapped.append((*rows[at].item()[:3], inner.id, end, len(inner.payload)))

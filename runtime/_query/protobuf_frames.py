@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
 import polars as pl
 from google.protobuf.descriptor import FieldDescriptor
+from numpy.typing import NDArray
 
 from grammar.text import to_text
-from runtime._query.frames import nulls
+from runtime._query.frames import nulls, spread
 
 _TYPES: Mapping[int, Any] = {
     FieldDescriptor.CPPTYPE_BOOL: pl.Boolean,
@@ -97,7 +99,17 @@ def message_columns(descriptor: Any, frame: pl.DataFrame, taken: Sequence[str]) 
 
 def named(numbers: pl.Series, name_of: Callable[[int], str | None]) -> pl.Series:
     """Each distinct number is looked up once. Null stays null."""
-    if not (distinct := numbers.drop_nulls().unique().to_list()):
-        return nulls(pl.String, len(numbers), numbers.name)
-    names = pl.Series([*map(name_of, distinct)], dtype=pl.String)
-    return numbers.replace_strict(distinct, names, default=None, return_dtype=pl.String)
+    if numbers.has_nulls():
+        there = numbers.is_not_null()
+        known = named(numbers.filter(there), name_of)
+        return spread([(there.to_numpy(), known)], pl.String, len(numbers)).alias(numbers.name)
+    distinct, places = _distinct(numbers.to_numpy())
+    return pl.Series(numbers.name, [*map(name_of, distinct.tolist())], pl.String).gather(places)
+
+
+def _distinct(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """And each number's place among them. Small numbers are counted, which spares a sort."""
+    if not len(numbers) or numbers.min() < 0 or numbers.max() > max(len(numbers), 2**12):
+        return np.unique(numbers, return_inverse=True)
+    occurs = np.bincount(numbers) > 0
+    return np.flatnonzero(occurs), (np.cumsum(occurs, dtype=np.uint32) - 1)[numbers]

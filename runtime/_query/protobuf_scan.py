@@ -12,7 +12,7 @@ import polars as pl
 from google.protobuf.descriptor import FieldDescriptor
 from numpy.typing import NDArray
 
-from runtime._query.frames import nulls
+from runtime._query.frames import nulls, spread
 from runtime._query.protobuf_frames import completed, schema_of, sparse_columns
 
 Integers = NDArray[np.int64]
@@ -57,6 +57,8 @@ class Scanned(NamedTuple):
     ) -> tuple[pl.DataFrame, Integers]:
         """With any number of rows from `rows_of` in place of each message that was left. Also gives
         the message that each row is from."""
+        if len(self.is_left) and not self.is_left.any():
+            return completed(self.columns, schema, len(self.is_left)), np.arange(len(self.is_left))
         left = [(at, row) for at in np.flatnonzero(self.is_left).tolist() for row in rows_of(at)]
         read = np.flatnonzero(~self.is_left)
         messages = np.concatenate([read, np.array([at for at, _ in left], np.int64)])
@@ -80,6 +82,8 @@ class _Fields(NamedTuple):
 
 
 def scan(descriptor: Any, payloads: bytes, starts: Integers, sizes: Integers) -> Scanned:
+    if len(starts) < _FEW:
+        return Scanned([], np.ones(len(starts), bool))
     # A tag and a value may both run over the end before that is noticed.
     data = np.frombuffer(payloads + bytes(2 * _LONGEST_VARINT), np.uint8)
     return _scan(descriptor, data, starts, starts + sizes)
@@ -99,22 +103,17 @@ def _scan(descriptor: Any, data: NDArray[np.uint8], starts: Integers, ends: Inte
             inner = _scan(field.message_type, data, at, at + sizes)
             is_left[there] |= inner.is_left
             structs = completed(inner.columns, schema_of(field.message_type), len(at))
-            column = _spread(structs.to_struct(), there)
+            column = spread([(there, structs.to_struct())], pl.Struct(structs.schema), height)
         elif field.has_presence:
             column = pl.Series(_TYPES[field.type][1](values[row]))
             column = column.zip_with(pl.Series(there), nulls(column.dtype, 1))
         else:
             _, owners, raw = elements[:, elements[0] == row]
             listed = pl.DataFrame({"owner": owners, "value": _TYPES[field.type][1](raw)})
-            column = _spread(listed.group_by("owner").all().sort("owner")["value"], there)
+            lists = listed.group_by("owner").all().sort("owner")["value"]
+            column = spread([(there, lists)], lists.dtype, height)
         columns.append(column.alias(field.name))
     return Scanned(columns, is_left)
-
-
-def _spread(values: pl.Series, there: Flags) -> pl.Series:
-    """With nulls between them."""
-    positions = np.where(there, np.cumsum(there) - 1, len(values))
-    return values.append(nulls(values.dtype, 1))[positions]
 
 
 def _wire_type(field: Any) -> int | None:
