@@ -3,6 +3,7 @@
 import bz2
 import random
 import tomllib
+from textwrap import dedent
 from typing import NamedTuple
 
 import pytest
@@ -307,4 +308,4 @@ def test_the_docs_show_what_it_prints(tmp_path, monkeypatch):
     (tmp_path / "new.dem").write_bytes(new_timer())
     shown = [text for kind, text in blocks(ROOT / "docs/patch-day.md") if kind == "text"]
     assert demogram("doctor", "new.dem").out.startswith(shown[0])
-    assert demogram("explain", "new.dem", "--tick", 30, "--entity", 0).out == shown[1]
+    assert dedent(demogram("explain", "new.dem", "--tick", 30, "--entity", 0).out) == shown[1]
