@@ -30,6 +30,8 @@ _COLUMNS_SHOWN_EMPTY = 12
 
 def printable(text: str) -> str:
     """Text from a replay must not steer the terminal."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
@@ -40,7 +42,7 @@ def say(message: object) -> None:
 
 def print_facts(facts: Mapping[str, Any], as_json: bool) -> None:
     if as_json:
-        lines = [json.dumps({name: _exact_in_json(value) for name, value in facts.items()})]
+        lines = [json_line(facts)]
     else:
         width = max(map(len, facts))
         lines = [
@@ -52,10 +54,21 @@ def print_facts(facts: Mapping[str, Any], as_json: bool) -> None:
 
 def print_lines(lines: Iterable[str]) -> None:
     with destination(None) as file:
-        file.write("".join(printable(line) + "\n" for line in lines).encode())
+        file.writelines(f"{printable(line)}\n".encode() for line in lines)
+
+
+def json_line(value: Any) -> str:
+    """By the rules that `text_formats` has for frames."""
+    return json.dumps(_exact_in_json(value))
 
 
 def _exact_in_json(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _exact_in_json(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_exact_in_json(inner) for inner in value]
+    if isinstance(value, bytes):
+        return value.hex()
     if isinstance(value, float) and (text := json.dumps(value)) in ("Infinity", "-Infinity", "NaN"):
         return text
     return str(value) if isinstance(value, int) and abs(value) > 2**53 else value
