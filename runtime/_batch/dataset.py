@@ -26,6 +26,7 @@ from runtime._stream.output import whole_file
 FAILURES = "failures.jsonl"
 _MANIFEST = "dataset.json"
 _OWN_FILES = "[0-9a-f]" * REPLAY_ID_LENGTH + SUFFIX
+_DOOMED = "being deleted"
 _NAMES_SHOWN = 4
 
 
@@ -72,11 +73,10 @@ class Dataset:
                 taken.is_file() or any(taken.iterdir())
             ):
                 raise BatchError(f"{taken} is in the way: it is no table of a dataset")
-        if overwrite or not any(self._files(REPLAYS)):
+        is_empty = not any(any(self._files(table)) for table in known)
+        if overwrite or is_empty or _DOOMED in known.values():
             self._clear(known)
-            manifest = {"format_version": FORMAT_VERSION, "tables": contents}
-            with whole_file(self._folder / _MANIFEST) as file:
-                file.write(json.dumps(manifest, indent=2).encode() + b"\n")
+            self._write_manifest(contents)
         elif known != contents:
             raise BatchError(
                 f"{self._folder} was made with other tables: this run "
@@ -141,14 +141,18 @@ class Dataset:
         schemas.write_table(pl.DataFrame(schema=schema), self._publisher.blanks / table)
 
     def _clear(self, tables: dict[str, str]) -> None:
-        """`replays` goes first and at once: without it, the next run clears what is left."""
-        if REPLAYS in tables and (self._folder / REPLAYS).exists():
-            (self._folder / REPLAYS).rename(self.run_folder / REPLAYS)
+        """If this is cut short, the next run goes on with it."""
+        self._write_manifest(dict.fromkeys(tables, _DOOMED))
         for table in tables:
             for path in self._files(table):
                 path.unlink()
             with suppress(OSError):
                 (self._folder / table).rmdir()
+
+    def _write_manifest(self, tables: dict[str, str]) -> None:
+        manifest = {"format_version": FORMAT_VERSION, "tables": tables}
+        with whole_file(self._folder / _MANIFEST) as file:
+            file.write(json.dumps(manifest, indent=2).encode() + b"\n")
 
     def _path(self, table: str, replay_id: str) -> Path:
         return self._folder / table / (replay_id + SUFFIX)

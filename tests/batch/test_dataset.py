@@ -1,7 +1,10 @@
 """What a batch takes, what it writes, and what a second run does."""
 
+import gc
 import json
 import os
+import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -10,7 +13,7 @@ from polars.testing import assert_frame_equal
 import runtime.decode as decode
 from runtime._batch.fingerprint import code_fingerprint
 from runtime._batch.inputs import Inputs
-from runtime._batch.tasks import Failure
+from runtime._batch.tasks import Draft, Failure, ReplayFile
 from runtime.encode import ReplayBuilder
 from tests.batch.support import (
     batch_here,
@@ -138,6 +141,18 @@ def test_other_tables_are_refused_unless_the_dataset_starts_anew(folder, out):
     assert left == ["lives", "replays", "units"] and (out / "notes.txt").exists()
 
 
+def test_only_overwrite_deletes_rows_and_it_is_seen_through(folder, out, monkeypatch):
+    batch_here(folder, out, queries=UNITS)
+    shutil.rmtree(out / "replays")
+    batch_here(folder / "a.dem", out, queries=UNITS)
+    assert healths(out) == [1, 2]
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Path, "rmdir", lambda _: 1 / 0)  # after the first table
+        batch_here(folder, out, queries=UNITS, overwrite=True)
+    batch_here(folder / "b.dem", out, queries=UNITS)
+    assert healths(out) == [2]
+
+
 @pytest.mark.parametrize(
     "files, complaint",
     [
@@ -263,3 +278,14 @@ def test_the_exit_status_says_how_much_was_read(folder, out, tmp_path):
     for text in ("", "extractors = [1]"):
         (wrong := tmp_path / "wrong.py").write_text(text)
         assert run(folder, custom=wrong).status == 2
+
+
+def test_the_driver_keeps_nothing_of_a_finished_replay(tmp_path, out):
+    def count_at_the_end(so_far):
+        if so_far.finished == so_far.total:
+            kept.extend(one for one in gc.get_objects() if type(one) in (ReplayFile, Draft))
+
+    kept, files = [], dict.fromkeys((f"{number}.dem" for number in range(12)), health(1))
+    gc.collect()
+    batch_here(write_files(tmp_path / "in", files), out, on_progress=count_at_the_end)
+    assert 0 < len(kept) <= 6
