@@ -16,13 +16,14 @@ from runtime._fetch import asking
 from runtime._fetch.asking import TryAgain, status_of
 from runtime._fetch.errors import FetchError
 from runtime._fetch.opendota import OpenDota
+from runtime._messages.dialect import dialect_for
 from runtime._query.replay import Replay
+from runtime._spec.layers import Layers
 from runtime._stream.output import whole_files
 
 _log = logging.getLogger("demogram")
 _OnProgress = Callable[[int, int | None], object]
 
-_LARGEST_DOWNLOAD = 4 << 30
 _EXPIRY = "Valve keeps most replays for about two weeks"
 
 
@@ -70,12 +71,13 @@ def _receive(
 ) -> None:
     _require_success(match_id, reply)
     host, length = reply.url.host, reply.headers.get("Content-Length", "")
+    largest = dialect_for(Layers.load(), None, None).limits["unpacked_bytes"]
     file.seek(0)
     file.truncate()
     for piece in reply.iter_bytes():
         file.write(piece)
-        if file.tell() > _LARGEST_DOWNLOAD:
-            raise FetchError(f"{host} sends far more than any replay holds")
+        if file.tell() > largest:
+            raise FetchError(f"{host} sends more than the limit unpacked_bytes, {largest:,}")
         if on_progress is not None:
             on_progress(reply.num_bytes_downloaded, int(length) if length.isdecimal() else None)
     file.flush()

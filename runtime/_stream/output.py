@@ -2,7 +2,6 @@
 
 import errno
 import os
-import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -38,16 +37,13 @@ def whole_files(folder: _Path) -> Iterator[Callable[[_Path], AbstractContextMana
 
 @contextmanager
 def write_errors(name: _Path) -> Iterator[None]:
-    """A full disk is an `OSError` that names the file, whoever met it."""
+    """The system does not say which file filled the disk, so this adds the name."""
     try:
         yield
-    except Exception as error:
-        # Polars writes to the descriptor itself, and keeps only the text of the system's error.
-        quoted = re.search(r"\(os error (\d+)\)$", str(error))
-        number = int(quoted[1]) if quoted else getattr(error, "errno", None)
-        if number not in _OF_WRITING or getattr(error, "filename", None):
+    except OSError as error:
+        if error.errno not in _OF_WRITING or error.filename:
             raise
-        raise OSError(number, os.strerror(number), os.fspath(name)) from None
+        raise OSError(error.errno, error.strerror, os.fspath(name)) from None
 
 
 @contextmanager

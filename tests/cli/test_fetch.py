@@ -14,7 +14,7 @@ import pytest
 import zstandard
 
 from runtime import decode
-from runtime._fetch import asking, download
+from runtime._fetch import asking
 from tests.support.command import demogram
 from tests.support.recipes import skirmish
 from tests.support.server import Reply, as_opendota, offer, serving
@@ -191,10 +191,12 @@ def test_what_the_replay_host_can_answer(api, waits, reply, reason, words, waite
     assert ".part" not in str(error)
 
 
-def test_a_download_without_end(api, monkeypatch):
-    monkeypatch.setattr(download, "_LARGEST_DOWNLOAD", len(PLAIN) - 1)
+def test_a_download_without_end(api, monkeypatch, tmp_path_factory):
+    spec = tmp_path_factory.mktemp("specs") / "small.toml"
+    spec.write_text(f"format = 1\n[limits]\nunpacked_bytes = {len(PLAIN) - 1}")
+    monkeypatch.setenv("DEMOGRAM_SPECS", str(spec))
     offer(api, ID, Reply(body=PLAIN))
-    assert "far more than any replay" in str(refusal())
+    assert "sends more than the limit" in str(refusal())
 
 
 def test_it_backs_off_and_then_succeeds(api, waits):
