@@ -16,6 +16,7 @@ from runtime._example import match as example
 from runtime._stream.source import Source
 from tests.batch.support import without_processes
 from tests.support.command import commands, demogram, finished, started
+from tests.support.patches import new_timer
 from tests.support.recipes import skirmish
 from tests.support.scene import Scene
 from tests.support.server import Reply, as_opendota, offer, serving
@@ -122,6 +123,7 @@ WRITERS = [
     "rewrite in.dem out",
     "example out",
     "fetch 1 --out out",
+    "doctor new.dem --write-spec out",
 ]
 
 
@@ -137,11 +139,12 @@ def test_a_full_disk_leaves_the_old_output_as_it_was(line, tmp_path, monkeypatch
         example, "play", lambda *_, **__: (short_match(), SimpleNamespace(duration=2))
     )
     Path("in.dem").write_bytes(short_match())
+    Path("new.dem").write_bytes(new_timer() if "new.dem" in line else b"")
     with serving() as server:
         as_opendota(server, monkeypatch)
         offer(server, 1, Reply(body=short_match()))
         assert demogram(*line.split()).status == 0
-        written = [path for path in tmp_path.rglob("*") if path.is_file() and path.name != "in.dem"]
+        written = [path for path in tmp_path.rglob("*") if path.is_file() and path.suffix != ".dem"]
         largest = max(path.stat().st_size for path in written)
         for path in written:
             path.write_text("old")
@@ -169,7 +172,6 @@ def test_a_full_disk_stops_a_batch(tmp_path):
 
 
 def test_every_command_that_writes_meets_a_full_disk():
-    writing = {
-        name for name, command in commands().items() if "out" in [p.name for p in command.params]
-    }
+    taken = {name: {one.name for one in command.params} for name, command in commands().items()}
+    writing = {name for name in taken if taken[name] & {"out", "write_spec"}}
     assert writing - {line.split()[0] for line in WRITERS} == {"batch"}

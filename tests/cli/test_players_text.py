@@ -14,6 +14,7 @@ import pytest
 from runtime._query.text_formats import csv_lines, json_lines
 from runtime.encode import ReplayBuilder
 from tests.support.command import demogram
+from tests.support.patches import patched
 from tests.support.recipes import Recipe, create, field, skirmish, update
 from tests.support.scene import Scene
 
@@ -63,6 +64,8 @@ LINES = [
     *(f"messages DOTA_UM_ChatMessage --format {form}" for form in ("table", "jsonl", "csv")),
     *(f"parse --format {form}" for form in ("summary", "json", "opendota", "csv")),
     "report",
+    "explain --tick 30",
+    "explain --tick 30 --json",
     "diff plain.dem",
     "diff plain.dem --json",
 ]
@@ -112,6 +115,17 @@ def test_errors(tmp_path, evil, line):
     assert done.status in (2, 3)
     assert_harmless(done.err)
     assert r"\x1b[2J" in done.err
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_the_doctor_and_its_overlay(tmp_path, options):
+    name = EVIL.replace(".", "")
+    data = patched('[types]\nNew_t = "float"', {name: "New_t"}, lambda step: {name: 61.5 + step})
+    (path := tmp_path / "new.dem").write_bytes(data)
+    done = demogram("doctor", path, *options, "--write-spec", overlay := tmp_path / "fix.toml")
+    assert done.status == 0, done
+    assert_harmless(done.out + done.err)
+    assert_harmless(overlay.read_bytes().decode())
 
 
 def test_exported_tables_and_their_paths(evil, tmp_path):
