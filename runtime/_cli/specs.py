@@ -96,6 +96,8 @@ def _chosen(
                 outline = Outline(replay._recording) if layers.overlays else None
             return replay._recording.dialect, outline
     meant = {one.game for one in layers.overlays if one.game}
+    for other in sorted(meant):  # so that every given file is checked
+        dialect_for(layers, other, build)
     usual = layers.merged(None, None)["writing"]["game"]["value"]
     game = game or (meant.pop() if len(meant) == 1 else usual)
     if complaint := layers.unknown_game(game):

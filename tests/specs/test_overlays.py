@@ -7,11 +7,15 @@ import pytest
 
 import runtime.decode as decode
 import runtime.encode as encode
+from grammar.records import SendTablesData
+from grammar.stream import parse
+from grammar.text import to_text
 from runtime._doctor.outline import Outline
+from runtime._schema.send_tables import Schema
 from tests.support.command import demogram
-from tests.support.recipes import Recipe, create, field, skirmish
+from tests.support.recipes import Recipe, create, dialect, field, skirmish
 from tests.support.renaming import renamed
-from tests.support.shared import RECORDINGS, recording
+from tests.support.shared import RECORDINGS, recording, shared
 
 CHAT, ENTRY = "CDOTAUserMsg_ChatMessage", "CMsgDOTACombatLogEntry"
 
@@ -231,3 +235,14 @@ def test_the_built_in_specs_know_every_type_and_encoder_of_a_real_recording(name
         for fact in ("encoder", "var_serializer"):
             used = {field.facts[fact] for field in outline.declared if fact in field.facts}
             assert used - {*spec[f"{fact}s"], *outline.constants} == set()
+
+
+@pytest.mark.parametrize(("match", "build"), [(1560315800, 954), (1731962898, None)])
+def test_the_built_in_specs_know_every_type_of_2015(match, build):
+    then = dialect(build=build)
+    data = shared(f"replays/dota_2015_parts/send_tables/{match}.pbmsg").read_bytes()
+    tables = then.parse("serializers", parse(SendTablesData, then.parse("send_tables", data).data))
+    schema = Schema(then.spec, tables)
+    for one in tables.serializers:
+        schema.struct(to_text(tables.symbols[one.serializer_name_sym]), one.serializer_version)
+    assert len(tables.serializers) > 100 and schema.guesses == {}
