@@ -21,7 +21,7 @@ commands = typer.Typer()
 @commands.command()
 def batch(
     paths: Annotated[
-        list[str], typer.Argument(metavar="PATHS...", help="Replays, folders of them, and globs.")
+        list[str], typer.Argument(metavar="PATHS", help="Replays, folders of them, and globs.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The dataset's folder.")],
     tables: Annotated[
