@@ -57,6 +57,7 @@ def from_example_to_report(*demogram, **where):
 
 def test_the_wheel_works_beside_a_users_own_specs_protos_and_messages(site, tmp_path):
     assert {path.name for path in site.glob("[!d]*")} == {"grammar", "runtime"}
+    assert (site / "runtime/py.typed").exists()
     for package in ("specs", "protos"):
         (tmp_path / package).mkdir()
         (tmp_path / package / "__init__.py").write_text("owner = 'user'")

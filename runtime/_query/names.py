@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from grammar.errors import GrammarError, suggestion
 from grammar.wire import Kind
-from runtime._errors import ReplayError, UnknownNameError
+from runtime._errors import LimitError, ReplayError, UnknownNameError
 from runtime._schema.nodes import Field, Leaf, Struct, Vector, inner_structs
 from runtime._state.engine import Engine
 from runtime._state.watching import Watch, any_of, is_plain
@@ -30,6 +32,7 @@ class Names:
     def __init__(self, engine: Engine) -> None:
         self._engine, self._naming = engine, engine.naming
         self._offered: dict[Struct, list[Offered]] = {}
+        self._room: int = engine.dialect.limits["query_fields"]
 
     @cached_property
     def _class_ids(self) -> dict[str, int]:
@@ -71,8 +74,7 @@ class Names:
                 continue
             found = self._first(names, self._naming.axes.get(glob, (glob,))[0])
             if found is None and not missing_ok:
-                known = {one.name for name in names for one in self.fields(name)}
-                near = _near(glob, {*known, *self._naming.axes} - {glob})
+                near = _near(glob, {*self._known(names), *self._naming.axes} - {glob})
                 raise UnknownNameError(
                     f"no field of {' or '.join(classes)} matches {glob!r}.{near}"
                 )
@@ -81,6 +83,11 @@ class Names:
             elif found and is_literal and found.name.count(".") == glob.count("."):
                 kinds[glob] = found.leaf.wire.kind
         return kinds
+
+    def _known(self, classes: Iterable[str]) -> Iterator[str]:
+        """For a suggestion, so as many as there is room for will do."""
+        with suppress(LimitError):
+            yield from (one.name for name in classes for one in self.fields(name))
 
     def _first(self, classes: Iterable[str], glob: str) -> Offered | None:
         watch = Watch(fields=(_INDEX_PATTERN.sub(_ONE_INDEX, glob),))
@@ -98,7 +105,10 @@ class Names:
     def _fields(self, struct: Struct, outer: tuple[Struct, ...]) -> list[Offered]:
         """A serializer that holds itself is listed once."""
         if struct not in self._offered and struct not in outer:
-            self._offered[struct] = list(self._listed(struct, (*outer, struct)))
+            listed = [*islice(self._listed(struct, (*outer, struct)), self._room + 1)]
+            self._offered[struct], self._room = listed, self._room - len(listed)
+            if self._room < 0:
+                raise LimitError("these classes have more fields than limits.query_fields")
         return self._offered.get(struct, [])
 
     def _listed(

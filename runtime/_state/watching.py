@@ -8,10 +8,12 @@ from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
+from grammar.errors import OverLimit
 from grammar.field_paths import Path
 from runtime._schema.naming import Naming
 from runtime._schema.nodes import Leaf, Node, Pointer, Struct, child_name
 
+_MOST_AHEAD = 256  # elements of a vector that get labels before they are asked for
 _WILDCARD = re.compile(r"[*?\[]")
 
 
@@ -107,7 +109,8 @@ class Watchlist:
     MOST_WATCHES = 63  # masks are signed 64-bit words in the kernel
 
     naming: Naming
-    """Set by the engine."""
+    most_labels = 2**62
+    """Both are set by the engine."""
 
     def __init__(
         self,
@@ -178,7 +181,11 @@ class Watchlist:
                 children.append(self._add(inner))
             return children
         wanted, candidates = label.mask & self.with_fields, self._candidates
-        count = len(node.fields) if isinstance(node, Struct) else max(2 * position, 8)
+        count = (
+            len(node.fields)
+            if isinstance(node, Struct)
+            else position + 1 + min(position + 7, _MOST_AHEAD)
+        )
         for at in range(len(children), count):
             name = child_name(label.name, node, at)
             if name not in candidates:
@@ -207,6 +214,9 @@ class Watchlist:
         return mask
 
     def _add(self, label: Label) -> int:
+        OverLimit.check(
+            len(self.labels), self.most_labels, "query_fields", "a pass meets {} fields"
+        )
         self.labels.append(label)
         return len(self.labels) - 1
 

@@ -329,6 +329,12 @@ def test_a_result_over_the_limit_is_refused_and_can_be_streamed(engine):
         [*decode.open(data, engine=engine, limits=limits).stream(decode.Sample(HERO, "x", every=1))]
 
 
+def test_a_listing_of_too_many_fields_is_refused():
+    replay = decode.open(timed_match("new"), limits={"query_fields": 12})
+    with pytest.raises(decode.LimitError, match=r"limits\.query_fields"):
+        replay.fields()
+
+
 def test_the_commands(tmp_path):
     (path := tmp_path / "a.dem").write_bytes(timed_match("new"))
     sampled = demogram(
