@@ -104,7 +104,7 @@ def test_ctrl_c_ends_the_compiler_too_and_spoils_nothing(compilations, tmp_path)
         time.sleep(0.1)
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=60)[1]
-    assert process.returncode == 130
+    assert process.returncode == -signal.SIGINT
     with pytest.raises(ProcessLookupError):
         os.kill(compiler, 0)
     assert not list((tmp_path / "cache").glob("*.bin"))

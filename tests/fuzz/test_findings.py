@@ -1,0 +1,85 @@
+"""One test for each kind of fault that fuzzing, or reading the kernel with its eyes, has found."""
+
+import pytest
+
+import runtime.decode as decode
+from runtime._fast import machine
+from tests.fuzz.seeds import Block
+from tests.support.recipes import Recipe, create, field, units, update
+from tests.support.views import assert_same, everything, values
+
+SHAPES = {
+    "Holder": [
+        field("shape", "Shape*", serializer="Number", variants=["Text"]),
+        field("holders", "CUtlVector< Holder >", serializer="Holder"),
+        field("note", "CUtlString"),
+    ],
+    "Number": [field("value", "float32")],
+    "Text": [field("value", "CUtlString")],
+}
+AS_TEXT = 3
+LONG = "x" * 20_000  # more than the heap has room for
+
+
+def updated(first, then, baselines=None, **more):
+    recipe = Recipe(SHAPES, ["Holder"], baselines)
+    recipe.packet(0, recipe.entities(create(1, "Holder", first)))
+    recipe.packet(1, recipe.entities((*update(1)[:3], Block(then)), **more))
+    return recipe.finish()
+
+
+@pytest.mark.parametrize(
+    "replay",
+    [
+        lambda: updated({}, [((0, 0), 1.5), ((0,), AS_TEXT), ((2,), LONG)]),
+        lambda: updated({(1, 0, 0): AS_TEXT}, [((1, 0, 0, 0), "a"), ((1,), 0), ((2,), LONG)]),
+        lambda: updated(
+            {},
+            [((0,), AS_TEXT), ((2,), LONG)],
+            {"Holder": {(0, 0): 1.5}},
+            alternate_baselines=[{"entity_index": 1, "baseline_index": 0}],
+        ),
+    ],
+    ids=["a pointer changes", "a vector shrinks", "after an alternate baseline"],
+)
+def test_an_update_that_is_repeated_for_room_reads_the_same_codecs(replay, monkeypatch):
+    monkeypatch.setattr(machine, "_FIRST_SIZE", 64)
+    assert decode.open(replay()).state().entities[1]["note"] == LONG
+    assert_same(everything(replay(), "fast"), everything(replay(), "reference"))
+
+
+PROTOBUF = {
+    "a group": ("f301 0801 f401", True),
+    "groups as deep as allowed": ("f301" * 100 + "f401" * 100, True),
+    "groups too deep": ("f301" * 101 + "f401" * 101, False),
+    "a group that ends as another": ("f301 fc01", False),
+    "a group that never ends": ("f301 0801", False),
+    "a group that never began": ("f401", False),
+    "a tag of five bytes": ("8880808000 01", True),
+    "a tag over 32 bits": ("8880808010 01", False),
+    "a length of five bytes": ("3a 8080808000", True),
+    "a length of six bytes": ("3a 808080808000", False),
+    "a sound inner message": ("9a01 02 0801", True),
+    "an unsound inner message": ("9a01 01 08", False),
+    "sound packed numbers": ("b201 03 01 8001", True),
+    "unsound packed numbers": ("b201 01 80", False),
+    "a uint32 whose low half is 0": ("8001 8080808010", True),
+}
+
+
+@pytest.mark.parametrize("name", PROTOBUF)
+def test_the_kernel_takes_the_protobuf_that_the_library_takes(engine, name):
+    more, is_sound = PROTOBUF[name]
+    recipe = units()
+    recipe.packet(0, recipe.entities(create(1, "Item")))
+    message = recipe.entities(update(1, {(0,): 7}))[1].SerializeToString()
+    recipe.packet(1, ("entities", bytes.fromhex(more) + message))
+    replay = decode.open(recipe.finish(), engine=engine, partial=True)
+    assert values(replay.changes()) == [7] * is_sound
+    assert replay.error is None if is_sound else "not valid protobuf" in replay.error.cause
+
+
+def test_empty_elements_cost_a_query_nothing():
+    recipe = Recipe(SHAPES, ["Holder"])
+    recipe.packet(0, recipe.entities(create(1, "Holder", {(1,): 5000, (1, 4999, 2): "last"})))
+    assert decode.open(recipe.finish()).changes()["name"].to_list() == ["holders.4999.note"]
