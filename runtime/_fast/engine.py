@@ -6,7 +6,7 @@ from dataclasses import asdict, fields
 
 import numpy as np
 
-from grammar.errors import BadLayout, Malformed, OverLimit
+from grammar.errors import BadLayout, Malformed
 from grammar.field_paths import Path
 from runtime._fast.feed import Feed
 from runtime._fast.setup import new_machine
@@ -204,8 +204,6 @@ class FastEngine(Engine):
         match status:
             case Status.FAILED:
                 raise Problem(m.problem).error()
-            case Status.OVERWORKED:
-                raise OverLimit("the entity data asks for more work than limits.work_per_byte")
             case Status.RECORD:
                 self._serve_record()
             case Status.MESSAGE:
@@ -333,7 +331,7 @@ class FastEngine(Engine):
         self._serve(self._machine.call(Task.TABLE))
 
     def _tables_changed(self) -> None:
-        self._machine.tables.used = len(self._tables)
+        self._machine.tables.used, self._m.table_credit = len(self._tables), 0
         self._forget_baselines(self._decoded_baselines)
 
     def _forget_baselines(self, keys: Iterable[bytes]) -> None:

@@ -33,7 +33,7 @@ from runtime._state.gaps import Gap, next_full_packet
 from runtime._state.guesses import guess_advice
 from runtime._state.problems import Problem
 from runtime._state.snapshot import Snapshot, Stored
-from runtime._state.tables import Table, baseline_key, created_table, key_in
+from runtime._state.tables import Table, baseline_key, created_table, key_in, room_left
 from runtime._state.watching import Watchlist
 from runtime._stream.pieces import ZERO_TAIL, Damage
 from runtime._stream.records import Record, cut_short, false_stop
@@ -339,7 +339,12 @@ class Engine(ABC):
                 data = parse(SendTablesData, self._parsed(role, record).data)
                 self._apply_message(MessageRole.SERIALIZERS, data)
             case RecordRole.CLASS_INFO:
-                classes = self._parsed(role, record).classes
+                self._check_schema_size(data := record.payload(self.dialect.limits["record_bytes"]))
+                classes, most = (
+                    self.dialect.parse(role, data).classes,
+                    self.dialect.limits["classes"],
+                )
+                OverLimit.check(len(classes), most, "classes", "the replay lists {} classes")
                 self.class_names = {item.class_id: to_text(item.network_name) for item in classes}
                 self._schema_changed()
             case RecordRole.STRING_TABLES:
@@ -363,6 +368,8 @@ class Engine(ABC):
 
     def _apply_message(self, role: MessageRole, payload: bytes) -> None:
         """The messages of sign-on."""
+        if role is MessageRole.SERIALIZERS:
+            self._check_schema_size(payload)
         message = self.dialect.parse(role, payload)
         match role:
             case MessageRole.SERVER_INFO | MessageRole.SERIALIZERS:
@@ -376,15 +383,24 @@ class Engine(ABC):
                 self.tables.clear()
                 self._tables_changed()
             case MessageRole.CREATE_TABLE:
-                table, data = created_table(self.grammar, message)
+                table, data = created_table(
+                    self.grammar, message, self.recording.source.deadline.check
+                )
                 self._tables.append(table)
+                room_left(self._tables)
                 self._fill_table(len(self._tables) - 1, data, message.num_entries)
+
+    def _check_schema_size(self, payload: bytes) -> None:
+        """Parsed, it can take fifty times as much."""
+        most = self.dialect.limits["schema_bytes"]
+        OverLimit.check(len(payload), most, "schema_bytes", "the schema takes {} bytes")
 
     def _apply_snapshot(self, snapshot: Any) -> None:
         for sent in snapshot.tables:
             name = to_text(sent.table_name)
             if not self._ignores(name) and (table := self.table(name)) is not None:
                 table.replace_all(sent.items)
+                room_left(self.tables)
         self._tables_changed()
 
     def _ignores(self, table: str) -> bool:

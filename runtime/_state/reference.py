@@ -132,7 +132,7 @@ class ReferenceEngine(Engine):
         for index, slot in self._slots.items():
             old = viewed.get(index)
             if old and (old.serial, old.tree.struct) == (slot.serial, slot.tree.struct):
-                old.tree.root, old.tree.active = slot.tree.root, slot.tree.active
+                old.tree.take_over(slot.tree)
                 self._slots[index] = old
 
     def _advance(self, until_tick: int, until_offset: int) -> bool:
@@ -302,7 +302,7 @@ class ReferenceEngine(Engine):
             self._remove(index)
         self._counts.fields_written += len(block.paths)
         slot = self._slots.setdefault(index, Slot(details.serial, tree))
-        slot.tree.root, slot.tree.words, slot.tree.active = tree.root, tree.words, True
+        slot.tree.take_over(tree)
         if message.update_baseline:
             self._entity_baselines[1 - in_use][index] = self._allowance.copy((in_use, index), tree)
         self._journal.created(op, index, details.serial, tree)

@@ -57,6 +57,10 @@ class Tree:
         copy.active, copy.words = self.active, self.words
         return copy
 
+    def take_over(self, other: "Tree") -> None:
+        """In place, so that views of this one show the other's state."""
+        self.root, self.words, self.active = other.root, other.words, other.active
+
     def codec_at(self, path: Path) -> Wire:
         self.latest_path = path
         node, _ = self._reach(path)

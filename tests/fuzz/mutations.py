@@ -58,10 +58,10 @@ def _float(dice, old):
 
 
 def _text(dice, old):
-    return dice.choice(_WORDS) if dice.random() < 0.7 else _bytes(dice, old)
+    return dice.choice(_WORDS) if dice.random() < 0.7 else other_bytes(dice, old)
 
 
-def _bytes(dice, old):
+def other_bytes(dice, old):
     at, cut = dice.randint(0, len(old)), dice.choice((0, 1, 1, 1, 4, len(old)))
     new = dice.choice((b"", b"\0", b"\x80", b"\xff" * 5, dice.randbytes(1), dice.randbytes(cut)))
     return old[:at] + new + old[at + cut :]
@@ -142,5 +142,5 @@ _MUTATIONS = {
     "fields": _fields,
     "messages": _list,
     "records": _list,
-    "framing": _bytes,
+    "framing": other_bytes,
 }
