@@ -4,6 +4,7 @@ This runs as a process of its own: Numba takes most of a second to import and ke
 only the first run after an install needs it.
 """
 
+import gc
 import sys
 
 from llvmlite import binding
@@ -42,4 +43,5 @@ def object_code(build: Build) -> bytes:
 
 
 if __name__ == "__main__":
+    gc.disable()  # Numba makes millions of objects, and this process is soon over
     sys.stdout.buffer.write(object_code(Build(sys.argv[1])))

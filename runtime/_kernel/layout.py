@@ -31,7 +31,6 @@ class Status(IntEnum):
     YIELD = 13  # between two records: the batch is full, or has something that pauses
     RELEASE = 14  # the pinned region of the entity m.subject is about to be reused
     BUSY = 15  # call again: this is Python's turn to see a signal or a deadline
-    OVERWORKED = 16  # few bytes have asked for too much copying and clearing
 
 
 class Role(IntEnum):

@@ -24,7 +24,6 @@ _LONGEST_WAIT_SECONDS = 300
 _HERE = Path(__file__).resolve().parent
 _OTHER_SOURCES = ("_state/batch.py", "_state/problems.py")
 _log = logging.getLogger("demogram")
-_log.addHandler(logging.NullHandler())
 _lock = Lock()
 
 
@@ -130,7 +129,10 @@ def _compile_once(build: Build) -> bytes:
         if (code := _cached(build)) is None:
             code = _compile(build)
             if not any(_write(path, code) for path in paths):
-                _log.warning("cannot cache the decoder: set DEMOGRAM_CACHE to a writable folder")
+                _tell(
+                    logging.WARNING,
+                    "cannot cache the decoder: set DEMOGRAM_CACHE to a writable folder",
+                )
         return code
 
 
@@ -176,8 +178,16 @@ def _write(path: Path, code: bytes) -> bool:
     return False
 
 
+def _tell(level: int, text: str) -> None:
+    """In a program that has not set up logging, a silent pause would look like a hang."""
+    if all(isinstance(one, logging.NullHandler) for one in _log.handlers + logging.root.handlers):
+        print(f"demogram: {text}", file=sys.stderr, flush=True)
+    else:
+        _log.log(level, text)
+
+
 def _compile(build: Build) -> bytes:
-    _log.info("compiling the decoder for this machine; later runs reuse it")
+    _tell(logging.INFO, "compiling the decoder for this machine; later runs reuse it")
     environment = {name: value for name, value in os.environ.items() if "NUMBA_" not in name}
     # Numba would optimize each function again inside every caller. `compiler` does it once.
     environment["NUMBA_OPT"] = "0"

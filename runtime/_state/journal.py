@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from grammar.field_paths import Path
 from grammar.string_tables import Entry
 from grammar.wire import Wire
-from runtime._schema.nodes import Leaf, Pointer
+from runtime._schema.nodes import Leaf
 from runtime._state.batch import EVENT, MESSAGE, PACKET, TABLE_WRITE, WRITE, Batch, Op
 from runtime._state.entity import walk
 from runtime._state.tree import Tree
@@ -83,6 +83,7 @@ class Journal:
     def wrote(
         self, op: Op, index: int, serial: int, tree: Tree, fields: Iterable[tuple[Path, Any]]
     ) -> None:
+        """`fields` are by route."""
         watchlist, is_update = self._watchlist, op is Op.UPDATE
         written = self._write(
             tree, fields, watchlist.on_update if is_update else watchlist.on_create
@@ -103,14 +104,14 @@ class Journal:
             self.pause_due |= bool(mask & self._watchlist.pausing)
 
     def _write_all(self, tree: Tree, mask: int) -> int:
-        fields = ((field.path, field.value) for field in walk(tree, tree.struct, tree.root))
+        fields = ((tree.route(one.path), one.value) for one in walk(tree, tree.struct, tree.root))
         return self._write(tree, fields, mask)
 
     def _write(self, tree: Tree, fields: Iterable[tuple[Path, Any]], mask: int) -> int:
         """The writes of the event that is about to be added. Returns the watches they were for."""
         written = 0
-        for path, value in fields if self._class_mask(tree) & mask else ():
-            number = self._label(tree, path)
+        for route, value in fields if self._class_mask(tree) & mask else ():
+            number = self._label(tree, route)
             label = self._watchlist.labels[number]
             if label.mask & mask and isinstance(label.node, Leaf):
                 self._writes.append(
@@ -120,19 +121,10 @@ class Journal:
                 written |= label.mask & mask
         return written
 
-    def _label(self, tree: Tree, path: Path) -> int:
-        watchlist = self._watchlist
-        number, place = watchlist.root(tree.struct), tree.root
-        for position in path:
-            node = watchlist.labels[number].node
-            if isinstance(node, Pointer):
-                variant = max(tree.size(place) - 1, 0)
-                number, place = (
-                    watchlist.children(number, variant)[variant],
-                    tree.child(node, place, variant),
-                )
-            children = watchlist.children(number, position)
-            if not (number := children[position] if position < len(children) else 0):
+    def _label(self, tree: Tree, route: Path) -> int:
+        number = self._watchlist.root(tree.struct)
+        for step in route:
+            children = self._watchlist.children(number, step)
+            if not (number := children[step] if step < len(children) else 0):
                 break
-            place = tree.child(node, place, position)
         return number

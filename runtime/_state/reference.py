@@ -289,7 +289,7 @@ class ReferenceEngine(Engine):
             tree = self._allowance.copy(index, own)
         else:
             tree = self._allowance.copy(index, self._class_baseline(details.class_id))
-        block = self._read_block(tree, reader)
+        paths, _ = self._read_block(tree, reader)
         self._allowance.hold(index, tree)
 
         old = self._slots.get(index)
@@ -300,13 +300,13 @@ class ReferenceEngine(Engine):
             op = Op.CREATE
             self._counts.created += 1
             self._remove(index)
-        self._counts.fields_written += len(block.paths)
+        self._counts.fields_written += len(paths)
         slot = self._slots.setdefault(index, Slot(details.serial, tree))
         slot.tree.take_over(tree)
         if message.update_baseline:
             self._entity_baselines[1 - in_use][index] = self._allowance.copy((in_use, index), tree)
         self._journal.created(op, index, details.serial, tree)
-        return list(block.paths)
+        return paths
 
     def _update(
         self, index: int, slot: Slot, reader: BitReader, alternate: int | None
@@ -315,14 +315,13 @@ class ReferenceEngine(Engine):
         if alternate is not None:
             laid = self._read_baseline(slot.tree, self._alternate_baseline(alternate))
             self._journal.wrote(Op.BASELINE, index, slot.serial, slot.tree, laid)
-        block = self._read_block(slot.tree, reader)
+        paths, written = self._read_block(slot.tree, reader)
         self._allowance.hold(index, slot.tree)
-        written = list(zip(block.paths, block.writes, strict=True))
         self._journal.wrote(Op.UPDATE, index, slot.serial, slot.tree, written)
         slot.tree.active = True
         self._counts.updated += 1
-        self._counts.fields_written += len(written)
-        return list(block.paths)
+        self._counts.fields_written += len(paths)
+        return paths
 
     def _leave(self, index: int) -> None:
         if (slot := self._slots.get(index)) and slot.tree.active:
@@ -357,17 +356,21 @@ class ReferenceEngine(Engine):
     def _read_baseline(self, tree: Tree, data: bytes) -> list[tuple[Path, Any]]:
         if not data:
             return []
-        block = self._read_block(tree, reader := BitReader(data))
+        _, written = self._read_block(tree, reader := BitReader(data))
         if reader.remaining >= 8:
             raise Problem.BASELINE_BITS_LEFT_OVER.error()
-        return list(zip(block.paths, block.writes, strict=True))
+        return written
 
-    def _read_block(self, tree: Tree, reader: BitReader) -> Any:
+    def _read_block(
+        self, tree: Tree, reader: BitReader
+    ) -> tuple[list[Path], list[tuple[Path, Any]]]:
+        """Its paths, and if anything is watched, its values by route."""
+        tree.routes = [] if self.watchlist.with_fields else None
         self._tree, tree.latest_path, tree.grown = tree, None, 0
         block = self.grammar.field_block.parse_stream(reader, fields=tree)
         self._allowance.spend(tree.grown)
         self._tree = None
-        return block
+        return list(block.paths), list(zip(tree.routes or (), block.writes, strict=False))
 
     def _stated_lengths(self, message: Any) -> Iterator[int]:
         """Nothing if the message has no lengths, and -1 for ever once they run out."""

@@ -50,6 +50,8 @@ class Tree:
         self.grown = 0
         """By how many words its vectors have ever grown, for `limits.work_per_byte`."""
         self.latest_path: Path | None = None
+        self.routes: list[Path] | None = None
+        """If it is a list, each write's route joins it: a later write may change the variants."""
         self.active = True
 
     def copy(self) -> "Tree":
@@ -66,6 +68,8 @@ class Tree:
         node, _ = self._reach(path)
         if isinstance(node, Struct) or node.wire is None:
             raise Problem.NO_SUCH_FIELD.error()
+        if self.routes is not None:
+            self.routes.append(self.route(path))
         return node.wire
 
     def write(self, path: Path, value: Any) -> None:
@@ -101,7 +105,13 @@ class Tree:
         self.grown += max(room - branch.room, 0)
         branch.size, branch.room = size, room
 
-    def _reach(self, path: Path) -> tuple[Node, Branch]:
+    def route(self, path: Path) -> Path:
+        """The path with the variant of each pointer that it goes through."""
+        steps: list[int] = []
+        self._reach(path, steps)
+        return tuple(steps)
+
+    def _reach(self, path: Path, steps: list[int] | None = None) -> tuple[Node, Branch]:
         """The node at a path and the branch that holds it, making room on the way."""
         node: Node = self.struct
         branch = self.root
@@ -110,6 +120,8 @@ class Tree:
                 if isinstance(node, Leaf):
                     raise Problem.NO_SUCH_FIELD.error()
                 branch = self._branch(branch, path[level - 1])
+            if steps is not None:
+                steps += [max(branch.size - 1, 0)] * isinstance(node, Pointer) + [position]
             if isinstance(node, Pointer):
                 branch.size = branch.size or 1
                 node = node.variants[branch.size - 1]

@@ -11,7 +11,7 @@ import zstandard
 from tests.fuzz import seeds
 from tests.fuzz.mutations import Mutator, other_bytes
 
-FAMILY = 50
+FAMILY = 20
 """So many inputs in a row come from one replay, which takes a while to make."""
 _DOTA_EVERY = 50  # families: their trials take twenty times as long
 _ARCHIVES = (bz2.compress, zstandard.compress, partial(gzip.compress, mtime=0))

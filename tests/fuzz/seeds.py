@@ -69,14 +69,17 @@ class _Generated(Recipe):
             block.append((path, value))
             tree.write(path, getattr(value, "value", value))
 
-        def visit(node, path):
-            if isinstance(node, Leaf):
-                write(path, _any_value(node.wire, dice))
-                return
+        def resize(node, path):
             if not isinstance(node, Struct) and node.wire and dice.random() < 0.5:
                 is_pointer = isinstance(node, Pointer)
                 size = dice.randint(0, len(node.variants) if is_pointer else 6)
                 write(path, pointer_value(size) if is_pointer else size)
+
+        def visit(node, path):
+            if isinstance(node, Leaf):
+                write(path, _any_value(node.wire, dice))
+                return
+            resize(holder := node, path)
             if isinstance(node, Pointer):
                 branch = tree._reach(path)[1].children.get(path[-1])
                 node = node.variants[max(tree.size(branch) - 1, 0)]
@@ -86,6 +89,9 @@ class _Generated(Recipe):
                 if len(block) < 5 and len(path) < 6:
                     child = node.element if isinstance(node, Vector) else node.fields[at].node
                     visit(child, (*path, at))
+                    if not self.is_ordered and dice.random() < 0.3:
+                        resize(holder, path)
+                        return
 
         visit(tree.struct, ())
         return block

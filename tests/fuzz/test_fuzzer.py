@@ -54,7 +54,7 @@ def test_an_input_follows_from_its_name():
 
 
 def test_mutations_reach_below_the_framing():
-    outcomes = Counter(try_number(0, number)[1] for number in range(2 * FAMILY, 4 * FAMILY))
+    outcomes = Counter(try_number(0, number)[1] for number in range(2 * FAMILY, 7 * FAMILY))
     assert outcomes["accepted"] > 20
     assert outcomes["a field path leads to no value of the class"] > 0
     assert len(outcomes) > 8

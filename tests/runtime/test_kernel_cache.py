@@ -1,3 +1,4 @@
+import logging
 import os
 import shutil
 import signal
@@ -39,6 +40,14 @@ def test_it_works_with_nowhere_to_cache(compilations, tmp_path, caplog):
     (tmp_path / "cache").write_text("a file in the folder's place")
     assert callable(load_afresh(Build.NATIVE))
     assert "DEMOGRAM_CACHE" in caplog.text
+
+
+def test_a_program_without_logging_is_told_too(compilations, tmp_path, monkeypatch, capsys):
+    (tmp_path / "cache").write_text("a file in the folder's place")
+    for logger in (logging.root, loader._log):
+        monkeypatch.setattr(logger, "handlers", [logging.NullHandler()])
+    load_afresh(Build.NATIVE)
+    assert capsys.readouterr().err.startswith("demogram: cannot cache")
 
 
 def test_a_warmed_image_compiles_nothing_when_read_only_on_another_processor(
