@@ -158,10 +158,8 @@ class Patient:
 
     def _layouts(self, engine: Engine) -> list[Any]:
         fields = fields_in(map(engine.schema.struct, self._classes))
-        return [
-            (type(f.node), repr(f.node.wire), repr(leaf_of(f) and leaf_of(f).wire))
-            for _, f in fields
-        ]
+        nodes = (node for _, field in fields for node in (field.node, leaf_of(field)) if node)
+        return [(type(node), repr(node.wire)) for node in nodes]
 
     def breaks(self, types: Sequence[str]) -> bool:
         return Trial(opened(self.renamed(types)), {}).fault is not None

@@ -139,7 +139,8 @@ class EntityLines:
             return f"{'pointer' if isinstance(slot.node, Pointer) else 'length'}: {mark.wire.text}"
         if slot.node.guessed:
             return f"a guess for {value_type(slot.field)}: {mark.wire.text}"
-        section, name = row = slot.rows[-1]
-        wire = layouts.field_wire(slot.field, layouts.spec[section].get(name, {}).get("wire", ""))
+        row = slot.rows[-1]
+        written = layouts.spec[row.section].get(row.name)
+        wire = layouts.field_wire(slot.field, written["wire"]) if written else None
         is_its_own = wire is not None and wire.text == mark.wire.text
         return f"{row if is_its_own else value_type(slot.field)}: {mark.wire.text}"

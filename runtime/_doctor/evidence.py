@@ -112,7 +112,8 @@ class Scene:
         if self.failing() is None:
             return False
         places, passed, blamed = set[int | None](), set[Question](), set[Question]()
-        for exhibit in (*self._baselines, *self._entity_data(_RECORDS_AHEAD, True)):
+        exhibits: list[Exhibit] = [*self._baselines, *self._entity_data(_RECORDS_AHEAD, True)]
+        for exhibit in exhibits:
             reading = read(self._reader, exhibit, self.answers)
             new_names = {
                 question for question in reading.blamed if question.section != "containers"

@@ -181,7 +181,8 @@ class Layouts:
     def _slot(self, struct: Struct, path: Path, kinds: Kinds, variants: Variants) -> Slot:
         """The slots of a path's beginnings are cached too, so this takes one step."""
         node: Node | None = struct
-        name, field, on_the_way = "", None, ()
+        on_the_way: tuple[Question, ...] = ()
+        name, field = "", None
         if len(path) > 1:
             above = self.slot(struct, path[:-1], kinds, variants)
             node, name, field, on_the_way = above.node, above.name, above.field, above.kinds

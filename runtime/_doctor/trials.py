@@ -33,7 +33,7 @@ def engine_for(
     return load_engine(EngineName.FAST)(recording, watchlist)
 
 
-def run(engine: Engine, sampler: "Sampler | None" = None, **bounds: int) -> ReplayError | None:
+def run(engine: Engine, sampler: "Sampler | None" = None, /, **bounds: int) -> ReplayError | None:
     try:
         for batch in engine.run(**bounds):
             if sampler is not None:
@@ -49,7 +49,7 @@ class Trial:
     def __init__(
         self, recording: Recording, rows: Mapping[Question, Any], sampler: "Sampler | None" = None
     ) -> None:
-        self.engine = engine_for(recording, rows, sampler and sampler.watchlist)
+        self.engine = engine_for(recording, rows, sampler.watchlist if sampler else None)
         self.error = run(self.engine, sampler)
         self.is_cut = isinstance(self.error, TruncatedReplayError)
         self.decodes = self.error is None or self.is_cut
