@@ -13,7 +13,7 @@ from runtime import decode
 from runtime._cli.summary import summary_text
 from runtime._match import catalog
 from tests.support.command import demogram
-from tests.support.scripted import parsed, scripted
+from tests.support.scripted import parsed, parsed_recording, scripted
 from tests.support.shared import recording
 
 
@@ -123,7 +123,7 @@ def test_a_cut_replay_gives_a_marked_match_a_warning_and_status_3(tmp_path):
 
 
 def test_a_real_recording_from_before_the_horn_goes_out_in_every_form(parse, tmp_path):
-    match = decode.parse(recording("dota_2024_pregame"))
+    match = parsed_recording("dota_2024_pregame")
     done = parse(match=match)
     assert done.status == 0
     assert "Match 7518690009" in done.out and "ends before the horn" in done.out

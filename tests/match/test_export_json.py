@@ -59,11 +59,12 @@ def test_the_top_level_has_the_models_names_and_a_version():
     assert list(document["combat_log"][0]) == [field.name for field in fields(CombatLogEntry)]
 
 
-def test_a_long_log_is_written_in_pieces_that_join():
-    frame = pl.concat([parsed().combat_log.frame] * 6).head(40_001)
+def test_a_long_log_is_written_in_pieces_that_join(monkeypatch):
+    monkeypatch.setattr("runtime._export.json_writer._ROWS_AT_ONCE", 1000)
+    frame = parsed().combat_log.frame.head(2001)
     match = ParsedMatch(combat_log=Rows(CombatLogEntry, frame))
     loaded = load_json(match.to_json())
-    assert len(loaded.combat_log) == 40_001
+    assert len(loaded.combat_log) == 2001
     assert loaded == match
 
 

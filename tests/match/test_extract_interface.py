@@ -13,7 +13,7 @@ from runtime._extract.parsing import parse_replay
 from runtime.encode import ReplayBuilder
 from tests.support.scene import Scene
 from tests.support.scripted import parsed, scripted
-from tests.test_docs import blocks
+from tests.support.shared import ROOT
 
 FIELDS = {field.name for field in fields(decode.ParsedMatch)} | {
     f"players.{field.name}" for field in fields(decode.ParsedPlayer)
@@ -57,12 +57,12 @@ def test_only_leaves_other_fields_empty():
     assert (match.wards, match.players[0].kills) == ([], None)
 
 
-def test_the_examples_in_the_docs(tmp_path, monkeypatch):
+def test_the_extractor_in_the_docs_finds_the_truth(tmp_path, monkeypatch):
     (tmp_path / "match.dem").symlink_to(scripted().path)
     monkeypatch.chdir(tmp_path)
     names = {}
-    for page in ("docs/match.md", "docs/extractors.md"):
-        exec("\n".join(blocks(page, "python")), names)
+    page = (ROOT / "docs/extractors.md").read_text("utf-8")
+    exec(page.partition("```python")[2].partition("```")[0], names)
     deaths = [death for death in scripted().truth.all("death") if death.victim is not None]
     mana = names["match"].extras["mana_at_death"]
     assert mana.select("tick", "player_id").rows() == [(d.tick, d.victim) for d in deaths]
@@ -160,6 +160,31 @@ def test_damage_that_only_the_second_pass_meets_ends_the_whole_match(tmp_path):
     assert 0 < match.truncated_at_tick < parsed().runes[0].spawn_tick
     assert match.combat_log[-1].tick <= match.truncated_at_tick == match.game_clock.last_tick
     assert (match.towers, match.duration, match.players[0].level) == ([], None, 1)
+
+
+def test_what_went_in_a_gap_is_gone_from_its_end():
+    whole, data = parsed(), bytearray(scripted().path.read_bytes())
+    with decode.open(bytes(data)) as replay:
+        fall = next(kill.tick for kill in whole.towers if kill.tower_name.endswith("tower1_mid"))
+        engine, offsets = replay._engine(), []
+        for tick in (fall - 1800, fall):
+            replay._drain(engine, until_tick=tick)
+            offsets.append(engine.offset)
+    data[slice(*offsets)] = b"\xff" * (offsets[1] - offsets[0])
+    with pytest.warns(decode.ReplayWarning, match="gap"):
+        match = decode.parse(bytes(data), resume=True, only=["buildings", "wards"])
+    (gap,) = match.gaps
+
+    def as_seen(tick):
+        return gap.resume_tick if tick and gap.last_good_tick < tick <= gap.resume_tick else tick
+
+    falls = [building.destroyed_tick for building in match.buildings]
+    assert falls == [as_seen(building.destroyed_tick) for building in whole.buildings]
+    left = {ward.tick: ward.left_tick for ward in match.wards if ward.tick <= gap.last_good_tick}
+    assert left == {w.tick: as_seen(w.left_tick) for w in whole.wards if w.tick in left}
+    assert gap.resume_tick in falls and gap.resume_tick in left.values()
+    assert decode.load_json(match.to_json()).gaps == [gap]
+    assert match.to_dataframes("gaps")["gaps"]["resume_tick"].to_list() == [gap.resume_tick]
 
 
 def test_an_archive_gives_the_same_match():

@@ -8,13 +8,14 @@ import pytest
 
 import runtime.decode as decode
 from tests.support.scene import Scene
+from tests.support.scripted import parsed_recording
 from tests.support.shared import recording, shared
 
 HERO = "npc_dota_hero_"
 
 
 def test_the_2024_recording():
-    match = decode.parse(recording("dota_2024_pregame"))
+    match = parsed_recording("dota_2024_pregame")
     assert (match.match_id, match.game_mode, match.parse_error) == (7518690009, 22, None)
     heroes = (
         "viper dragon_knight lina juggernaut axe tidehunter bloodseeker razor chaos_knight kunkka"
@@ -45,7 +46,7 @@ def test_the_2024_recording():
 
 
 def test_the_2022_recording_stops_in_the_draft_and_holds_one_side():
-    match = decode.parse(recording("dota_2022_hero_selection"))
+    match = parsed_recording("dota_2022_hero_selection")
     assert (match.match_id, len(match.players), match.parse_error) == (6660075552, 10, None)
     bans = [(step.tick, step.hero_id, step.team) for step in match.draft if not step.is_pick]
     assert [tick for tick, _, _ in bans] == [190] * 16 + [1204]

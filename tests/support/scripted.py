@@ -85,6 +85,14 @@ def parsed(name: str = "captains"):
     return once(f"{name}-parsed", lambda: decode.parse(path))
 
 
+def parsed_recording(name: str):
+    """`decode.parse()` of a real recording, also made once in a run."""
+    from runtime import decode
+
+    path = recording(name)
+    return once(f"{name}-parsed", lambda: decode.parse(path))
+
+
 def against_truth(test):
     """Turns `test(match, truth)` into a test of each scripted match."""
 
