@@ -1,19 +1,18 @@
 """The commands that look into a replay which does not decode."""
 
-import json
 import shlex
 from contextlib import ExitStack
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import BadParameter, Option, Typer
 from typer import Exit as Leave
 
 from runtime._cli import options
 from runtime._cli.opening import Exit, opened
-from runtime._cli.output import _exact_in_json, destination, print_lines, say
+from runtime._cli.output import destination, json_line, print_lines, say
 from runtime._errors import LimitError, ReplayDataError
 
 commands = Typer()
@@ -55,7 +54,7 @@ def doctor(
         else:
             diagnosis = examine(replay._recording)
     if as_json:
-        print_lines([json.dumps(_for_json({"format": FORMAT, **asdict(diagnosis)}))])
+        print_lines([json_line({"format": FORMAT, **asdict(diagnosis)})])
     else:
         print_lines(report(diagnosis, shlex.quote(file)))
     if write_spec and diagnosis.has_spec:
@@ -115,17 +114,9 @@ def explain(
         if (first := next(lines, None)) is None:
             say("nothing there matches")
         elif as_json:
-            print_lines(json.dumps(_for_json(line._asdict())) for line in chain([first], lines))
+            print_lines(json_line(line._asdict()) for line in chain([first], lines))
         else:
             print_lines(map(str, chain([TITLES, first], lines)))
     if explanation.error is not None:
         say(f"the record fails: {explanation.error}")
         raise Leave(Exit.PARTIAL)
-
-
-def _for_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _for_json(inner) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return [_for_json(inner) for inner in value]
-    return value.hex() if isinstance(value, bytes) else _exact_in_json(value)

@@ -3,6 +3,7 @@
 Paths do not depend on codecs, so they are parsed once. Nothing is stored but what later paths need.
 """
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -102,17 +103,16 @@ class OutOfEffort(Exception):
 
 
 class BlockReader:
-    def __init__(self, layouts: Layouts) -> None:
+    def __init__(self, layouts: Layouts, *, is_strict: bool = False) -> None:
         self.layouts, self.grammar = layouts, layouts.recording.dialect.grammar
-        self.is_strict = False
+        self.is_strict = is_strict
         """Whether to refuse a padded varint. The game writes none, and lost readers meet many."""
-        self.effort_left: float = float("inf")
+        self.effort_left: float = math.inf
 
     def read(self, block: Block, answers: Answers, marks: list[Mark] | None = None) -> Reading:
         """`marks` gets each value. It raises `Undecided` if the answers do."""
         self.effort_left -= 4
         if self.effort_left < 0:
-            self.effort_left = float("inf")
             raise OutOfEffort
         self.layouts.recording.source.deadline.check()
         try:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from grammar.errors import GrammarError
 from runtime._doctor.blocks import Block, BlockReader, Mark
@@ -17,7 +18,7 @@ from runtime._doctor.packets import (
     living,
     read,
 )
-from runtime._doctor.questions import Answers, Question
+from runtime._doctor.questions import KINDS, Answers, Question
 from runtime._doctor.trials import Trial, engine_for, run
 from runtime._errors import ReplayError
 from runtime._state.problems import Problem
@@ -26,6 +27,14 @@ _BASELINES_A_QUESTION = 8
 _RECORDS_AHEAD = 40
 _PLACES_OF_A_CHANGE = 3
 _DAMAGE_DOES_THIS_LATER = str(Problem.NO_SUCH_ENTITY.error())
+
+
+class Failing(NamedTuple):
+    data: EntityData
+    blocks: list[Block]
+    """All that were read, in order."""
+    problem: str
+    end: int
 
 
 class Scene:
@@ -43,7 +52,6 @@ class Scene:
         self._baselines = list(evidence.baselines.by_row.values())
         self.data = {trusts: list(self._entity_data(1, trusts)) for trusts in (True, False)}
         """By whether it trusts the stated lengths."""
-        self._failed: list[Exhibit] | None = None
 
     def _entity_data(self, records: int, trusts_lengths: bool) -> Iterator[EntityData]:
         with suppress(GrammarError, ReplayError):
@@ -61,36 +69,34 @@ class Scene:
         return found
 
     def failed_exhibits(self) -> list[Exhibit]:
-        if self._failed is None:
-            self._failed = []
-            if (failing := self.failing()) and failing[0].latest:
-                last = failing[0].latest[-1]
-                stands_alone = last.entity is None or last.length is not None
-                self._failed = [last if stands_alone else failing[0]]
-        return self._failed
+        if self.failing is None or not self.failing.blocks:
+            return []
+        last = self.failing.blocks[-1]
+        return [last if last.entity is None or last.length is not None else self.failing.data]
 
-    def failing(self) -> tuple[EntityData, str] | None:
+    @cached_property
+    def failing(self) -> Failing | None:
         """None if the fault does not lie in entity data."""
         for data in self.data[True]:
-            if problem := data.read(self._reader, self.answers).problem:
-                return data, problem
+            if (reading := data.read(self._reader, self.answers)).problem:
+                return Failing(data, data.latest, reading.problem, reading.end)
         return None
 
     def failure(self, mended: Answers | None = None) -> Failure:
         """A wrong codec shows some way after its field. Only a mend tells which field that was."""
         failure = plain_failure(self.fault)
-        if (failing := self.failing()) is None or not failing[0].latest:
+        if (failing := self.failing) is None or not failing.blocks:
             return failure
-        data, failure.cause = failing
-        parting = (self._parting(block, mended) for block in data.latest) if mended else ()
+        blocks, failure.cause = failing.blocks, failing.problem
+        parting = (self._parting(block, mended) for block in blocks) if mended else ()
         if (mark := next(filter(None, parting), None)) is None:
             marks: list[Mark] = []
-            if not self._reader.read(data.latest[-1], self.answers, marks).problem:
-                return Failure(failure.cause, failure.offset, failure.tick, bit=data.bits.position)
+            if not self._reader.read(blocks[-1], self.answers, marks).problem:
+                return Failure(failure.cause, failure.offset, failure.tick, bit=failing.end)
             suspects = [mark for mark in marks if mark.slot.new or mark.end is None]
             mark = suspects[0] if suspects else marks[0] if len(marks) == 1 else None
-        block = mark.block if mark else data.latest[-1]
-        later = data.latest[data.latest.index(block) :]
+        block = mark.block if mark else blocks[-1]
+        later = blocks[blocks.index(block) :]
         failure.entity = next((b.entity for b in later if b.entity is not None), failure.entity)
         failure.class_name, failure.in_baseline = block.class_name, block.entity is None
         failure.field, failure.bit = (mark.slot.name, mark.start) if mark else (None, block.start)
@@ -109,15 +115,13 @@ class Scene:
 
     def is_a_change(self) -> bool:
         """Damage strikes once. A change of format fails wherever the same thing is sent again."""
-        if self.failing() is None:
+        if self.failing is None:
             return False
         places, passed, blamed = set[int | None](), set[Question](), set[Question]()
         exhibits: list[Exhibit] = [*self._baselines, *self._entity_data(_RECORDS_AHEAD, True)]
         for exhibit in exhibits:
             reading = read(self._reader, exhibit, self.answers)
-            new_names = {
-                question for question in reading.blamed if question.section != "containers"
-            }
+            new_names = {question for question in reading.blamed if question.section != KINDS}
             if reading.problem not in (None, _DAMAGE_DOES_THIS_LATER):
                 places.add(exhibit.offset)
                 blamed |= new_names

@@ -48,8 +48,8 @@ class Finding:
 
     section: str
     name: str
-    answer: str | None
-    """The likeliest codec, kind or limit. None where that is what the specs do already."""
+    answer: str | int | None
+    """The likeliest codec, kind or number. None where that is what the specs do already."""
     is_needed: bool
     """False if the bits decode without it, which makes it a guess."""
     fields: list[str] = field(default_factory=list)

@@ -54,9 +54,7 @@ def _row(finding: Finding) -> Iterator[str]:
         yield from _comment(line)
     if finding.answer is None:
         return
-    row = _pair(
-        finding.name, int(finding.answer) if finding.section == "limits" else finding.answer
-    )
+    row = _pair(finding.name, finding.answer)
     if finding.section == "types" and not finding.is_needed:
         key = _pair(finding.name, 0).removesuffix("0")
         row = f"{key}{{ {_pair('wire', finding.answer)}, guess = true }}"

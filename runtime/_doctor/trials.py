@@ -1,5 +1,6 @@
 """A pass of the fast engine over the whole file, under some answers."""
 
+import math
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from copy import copy
@@ -56,6 +57,13 @@ class Trial:
         self.wrong_length = self.engine._wrong_length
         """No reason alone to refuse a file, but often the first sign of a wrong codec."""
         self.fault = self.wrong_length or (None if self.decodes else self.error)
+
+    @property
+    def reach(self) -> tuple[bool, float]:
+        """Greater for one that gets further. One that finds no entities has got nowhere."""
+        if self.fault is None:
+            return bool(self.engine.counts.created), math.inf
+        return bool(self.engine.counts.created), self.fault.offset or 0
 
     @property
     def classes(self) -> list[str]:

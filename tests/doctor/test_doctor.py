@@ -80,6 +80,8 @@ PATCHES = {
         {"x": encode.Field("uint8", encoder="byte")},
         lambda n: {"x": 20 * n},
     ),
+    "wider serials": ({"entity.serial": "u(19)"}, {}, lambda n: {}),
+    "another id for entities": ({"messages.svc_PacketEntities": 90}, {}, lambda n: {}),
     "known type": (
         {"types.MatchID_t": "u(64)"},
         {"x": "MatchID_t"},
@@ -99,7 +101,7 @@ PATCHES = {
 
 
 def secret_of(rows):
-    return "\n".join(f'{row} = "{answer}"' for row, answer in rows.items())
+    return "\n".join(f"{row} = {answer!r}" for row, answer in rows.items())
 
 
 @with_and_without_lengths
@@ -176,7 +178,7 @@ def test_an_unsigned_id_stays_as_it_is(doctor):
 def test_a_limit_is_raised_only_if_that_mends_the_file(doctor):
     data = patched("", {"x": "CUtlVector< uint8 >"}, lambda n: {"x": [1] * (4 * n)})
     visit = doctor(data, "--limit", "vector_length=16")
-    assert (visit.status, visit.rows) == (0, {"limits.vector_length": "256"})
+    assert (visit.status, visit.rows) == (0, {"limits.vector_length": 256})
     assert tomllib.loads(visit.spec.read_text())["limits"] == {"vector_length": 256}
 
 
