@@ -11,7 +11,7 @@ from grammar.wire import Tracer
 from runtime._doctor.blocks import Block, BlockReader, Mark, wording
 from runtime._doctor.lines import Line, heading, span, traced, trouble
 from runtime._doctor.packets import EntityData, Entry
-from runtime._doctor.questions import Answers, value_type
+from runtime._doctor.questions import Answers, type_of
 from runtime._schema.nodes import Leaf, Pointer
 from runtime._state.watching import Watch
 
@@ -138,9 +138,9 @@ class EntityLines:
         if not isinstance(slot.node, Leaf):
             return f"{'pointer' if isinstance(slot.node, Pointer) else 'length'}: {mark.wire.text}"
         if slot.node.guessed:
-            return f"a guess for {value_type(slot.field)}: {mark.wire.text}"
+            return f"a guess for {type_of(slot.field)}: {mark.wire.text}"
         row = slot.rows[-1]
         written = layouts.spec[row.section].get(row.name)
         wire = layouts.field_wire(slot.field, written["wire"]) if written else None
         is_its_own = wire is not None and wire.text == mark.wire.text
-        return f"{row if is_its_own else value_type(slot.field)}: {mark.wire.text}"
+        return f"{row if is_its_own else type_of(slot.field)}: {mark.wire.text}"

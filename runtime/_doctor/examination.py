@@ -13,6 +13,7 @@ from runtime._doctor.trials import Trial
 from runtime._doctor.weighing import findings_of
 from runtime._errors import ReplayDataError, ReplayError, SpecError
 from runtime._messages.recording import Recording
+from runtime._schema.send_tables import GUESSED_ENCODER
 
 _MOST_AMENDMENTS = 3
 
@@ -67,7 +68,7 @@ def _amended(trial: Trial, amendments: Iterable[Amendment], depth: int) -> Diagn
                     diagnosis.rows.insert(0, Finding(*question, answer, True))
                 if diagnosis.verdict is Verdict.SOUND:
                     diagnosis.verdict = Verdict.MENDED
-                diagnosis.failure = trial.fault and plain_failure(trial.fault)
+                diagnosis.failure = plain_failure(trial.fault) if trial.fault else None
                 return diagnosis
     return None
 
@@ -87,13 +88,18 @@ def _without_search(trial: Trial) -> Diagnosis:
         recording.build,
         bool(engine.dialect.setting("about", "title")),
         verdict if trial.decodes else Verdict.DAMAGED,
-        failure=trial.error and plain_failure(trial.error),
-        guesses=[Finding("types", name, None, False, on) for name, on in engine.guesses.items()],
+        failure=plain_failure(trial.error) if trial.error else None,
+        guesses=[_guess(name, fields) for name, fields in engine.guesses.items()],
         unknown_records=sorted(engine.unknown_records),
         unknown_messages=sorted(engine.unknown_messages),
         missing=lacks(engine) if _has_schema(trial) else [],
         warnings=[text for text in engine.warnings if "no spec knows" not in text],
     )
+
+
+def _guess(name: str, fields: list[str]) -> Finding:
+    section = "encoders" if name.startswith(GUESSED_ENCODER) else "types"
+    return Finding(section, name.removeprefix(GUESSED_ENCODER), None, False, fields)
 
 
 def _searched(unaided: Trial) -> Diagnosis:

@@ -21,7 +21,7 @@ from runtime._doctor.questions import (
     fields_in,
     leaf_of,
     rows_over,
-    value_type,
+    type_of,
 )
 from runtime._errors import ReplayError
 from runtime._schema.nodes import Field, Leaf, Node, Pointer, Struct, Vector, child_name
@@ -89,7 +89,7 @@ class Layouts:
         return slot.wire
 
     def field_wire(self, field: Field, expression: str) -> Wire | None:
-        return self.wire(expression, field.parameters._replace(type=value_type(field)))
+        return self.wire(expression, field.parameters._replace(type=type_of(field)))
 
     def _wire(self, expression: str, parameters: Parameters) -> Wire | None:
         try:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from grammar.spec import Spec
 from runtime._schema.nodes import Field, Leaf, Struct, Vector, inner_structs
-from runtime._schema.rules import split_type
+from runtime._schema.rules import value_type
 
 KEEP = ""
 """The answer that leaves a row as the specs have it."""
@@ -50,11 +50,8 @@ def leaf_of(field: Field) -> Leaf | None:
     return node if isinstance(node, Leaf) else None
 
 
-def value_type(field: Field) -> str:
-    """The key in `[types]` for a field's values."""
-    declared = split_type(field.declared_type)
-    is_sized = isinstance(field.node, Vector) and field.node.wire is not None
-    return split_type(declared.inner).base if is_sized and declared.inner else declared.base
+def type_of(field: Field) -> str:
+    return value_type(field.declared_type, field.node)
 
 
 def fields_in(roots: Iterable[Struct]) -> Iterator[tuple[Struct, Field]]:
@@ -77,7 +74,7 @@ def rows_over(spec: Spec, owner: Struct, field: Field) -> tuple[Question, ...]:
         ("fields", f"{owner.name}.{field.name}"),
         ("fields", field.name),
         ("encoders", field.parameters.encoder),
-        ("types", value_type(field)),
+        ("types", type_of(field)),
     ):
         if name:
             chain.append(Question(section, name))

@@ -32,6 +32,13 @@ def split_type(text: str) -> DeclaredType:
     return DeclaredType(match[1].strip(), match[2] and match[2].strip(), bool(match[3]), match[4])
 
 
+def value_type(declared_type: str, node: Leaf | Vector | Pointer) -> str:
+    """The key in `[types]` for the values of a field that has become this node."""
+    declared = split_type(declared_type)
+    is_sized = isinstance(node, Vector) and node.wire is not None
+    return split_type(declared.inner).base if is_sized and declared.inner else declared.base
+
+
 class Declaration(NamedTuple):
     """One field of the send tables, with its symbols looked up."""
 

@@ -11,8 +11,9 @@ from grammar.text import to_text
 from runtime._errors import ReplayDataError
 from runtime._schema.extent import Extents
 from runtime._schema.nodes import Field, Leaf, Pointer, Struct, Vector
-from runtime._schema.rules import Declaration, Rules, split_type
+from runtime._schema.rules import Declaration, Rules, split_type, value_type
 
+GUESSED_ENCODER = "encoder "
 _NO_SEND_NODE = "(root)"
 _MOST_CODECS_KEPT = 16
 _codecs: dict[object, Codecs] = {}
@@ -40,6 +41,7 @@ class Schema:
         self._rules = Rules(_shared_codecs(spec, widths))
         self._extents = Extents(spec)
         self._aliases = {to_text(alias.name): alias for alias in aliases}
+        self._encoders = spec["encoders"]
         self._symbols, self._declared_fields = message.symbols, message.fields
         self._serializers = {
             (self._symbol(one, "serializer_name_sym"), one.serializer_version): one
@@ -49,7 +51,7 @@ class Schema:
         self._shared_fields: dict[int, Field] = {}
         self._nameless = type(message)().fields.add()
         self._shared_nodes: dict[bytes, tuple[str, Parameters, Leaf | Vector | Pointer]] = {}
-        self._guessed: dict[Leaf | Vector | Pointer, str] = {}
+        self._guessed: dict[Leaf | Vector | Pointer, list[str]] = {}
         self._referenced: set[Struct] = set()
         self._unfilled: deque[Struct] = deque()
 
@@ -72,14 +74,13 @@ class Schema:
 
     @property
     def guesses(self) -> dict[str, list[str]]:
-        """Each type that no spec knows, with its fields as `Serializer.field`, as far as classes
-        have been needed."""
+        """Each type that no spec knows, and each such encoder as `encoder NAME`, with its fields as
+        `Serializer.field`, as far as classes have been needed."""
         found: dict[str, dict[str, None]] = {}
         for struct in self._structs.values() if self._guessed else ():
             for field in struct.fields:
-                if field.node in self._guessed:
-                    names = found.setdefault(self._guessed[field.node], {})
-                    names[f"{struct.name}.{field.name}"] = None
+                for name in self._guessed.get(field.node, ()):
+                    found.setdefault(name, {})[f"{struct.name}.{field.name}"] = None
         return {name: list(fields) for name, fields in found.items()}
 
     def _reference(self, name: str, version: int) -> Struct:
@@ -144,10 +145,12 @@ class Schema:
             parameters, node = self._rules.apply(serializer, declaration)
         except BadLayout as error:
             raise ReplayDataError(f"a field has no codec: {error}", field=name) from None
-        if getattr(node.element if isinstance(node, Vector) else node, "guessed", False):
-            parts = split_type(declared_type)
-            is_sized = isinstance(node, Vector) and node.wire is not None
-            self._guessed[node] = split_type((is_sized and parts.inner) or parts.base).base
+        if isinstance(leaf := node.element if isinstance(node, Vector) else node, Leaf):
+            if leaf.guessed:
+                self._guessed[node] = [value_type(declared_type, node)]
+            encoder = parameters.encoder
+            if encoder and encoder not in self._encoders and encoder not in self._aliases:
+                self._guessed.setdefault(node, []).append(GUESSED_ENCODER + encoder)
         return declared_type, parameters, node
 
     def _parameters(self, field: Any, declared_type: str) -> Parameters:

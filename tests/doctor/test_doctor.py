@@ -175,6 +175,16 @@ def test_an_unsigned_id_stays_as_it_is(doctor):
     assert tomllib.loads(visit.spec.read_text())["types"] == {}
 
 
+def test_an_unknown_encoder_is_a_guess_until_a_row_names_it(doctor):
+    data = patched("", {"x": encode.Field("uint8", encoder="byte")}, lambda n: {"x": n})
+    for secret, guesses in (("", {"encoder byte": ["CHero.x"]}), ("encoders.byte = {}", {})):
+        with decode.open(data, specs=Layers().with_text("", secret)) as replay:
+            assert replay.guesses == guesses
+    assert [(g["section"], g["name"]) for g in doctor(data).found["guesses"]] == [
+        ("encoders", "byte")
+    ]
+
+
 def test_a_limit_is_raised_only_if_that_mends_the_file(doctor):
     data = patched("", {"x": "CUtlVector< uint8 >"}, lambda n: {"x": [1] * (4 * n)})
     visit = doctor(data, "--limit", "vector_length=16")
