@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, fields
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grammar.errors import BadLayout, Malformed
 from grammar.field_paths import Path
 from runtime._fast.feed import Feed
+from runtime._fast.machine import Buffer
 from runtime._fast.setup import new_machine
 from runtime._fast.shapes import Shapes
 from runtime._fast.table_log import apply_log
@@ -27,7 +30,7 @@ from runtime._kernel.layout import (
 from runtime._messages.recording import Recording
 from runtime._spec.sections import RecordRole
 from runtime._state.batch import Batch
-from runtime._state.engine import Counts, Engine, Place
+from runtime._state.engine import COMMON_IDS, Counts, Engine, Place
 from runtime._state.entity import Entity, path_name
 from runtime._state.problems import Problem
 from runtime._state.snapshot import Stored
@@ -39,6 +42,12 @@ _RESTING = (Status.OK, Status.PAUSED, Status.YIELD)
 _TIMED = (Role.PACKET, Role.FULL_PACKET)
 _TABLE_LOG_WORDS = 1 << 19
 _TABLE_LOG_ENTRIES = 1 << 16
+
+
+def _with_entry(table: Buffer, number: int) -> NDArray[Any]:
+    """The last entry serves all higher numbers, so give this one its own."""
+    table.append(np.repeat(table.contents[-1:], max(number + 2 - table.used, 0)))
+    return table.array
 
 
 class FastEngine(Engine):
@@ -231,8 +240,17 @@ class FastEngine(Engine):
 
     def _note_unknown_message(self, message_id: int) -> None:
         self._note_unknown(self.unknown_messages, message_id)
-        if 0 <= message_id < (kinds := self._machine.message_kinds).used - 1:
-            kinds.array["role"][message_id] = Role.SKIP
+        if 0 <= message_id < COMMON_IDS:
+            _with_entry(self._machine.message_kinds, message_id)["role"][message_id] = Role.SKIP
+            queue = self._machine.queue.contents
+            queue["role"][queue["id"] == message_id] = Role.SKIP
+
+    def _note_unknown_record(self, kind: int) -> None:
+        self._note_unknown(self.unknown_records, kind)
+        if 0 <= kind < COMMON_IDS:
+            _with_entry(self._machine.record_roles, kind)[kind] = Role.SKIP
+            records = self._machine.records.contents
+            records["role"][records["kind"] == kind] = Role.SKIP
 
     def _serve_record(self) -> None:
         number, records = self._m.next_record, self._machine.records.array
@@ -252,7 +270,7 @@ class FastEngine(Engine):
             )
         else:
             if role is None:
-                self._note_unknown(self.unknown_records, record.kind)
+                self._note_unknown_record(record.kind)
             else:
                 self._apply_record(role, record)
             self._m.next_record += 1

@@ -10,7 +10,7 @@ from runtime._errors import data_error
 from runtime._fast.machine import Machine
 from runtime._kernel.layout import DATA_PADDING, Role, Task
 from runtime._stream.pieces import CHUNK, Reader
-from runtime._stream.records import Record, cut_short, final_zeros, read_record
+from runtime._stream.records import Record, count_record, cut_short, final_zeros, read_record
 
 _ROOM_TO_UNPACK = 4 * CHUNK
 _LONGEST_RECORD_HEAD = 64
@@ -23,6 +23,7 @@ class Feed:
         self._machine, self._stream, self._grammar = machine, stream, grammar
         self._limit: int = machine.m.record_bytes
         self._chunk_offset, self._chunk_size, self._unframed = stream.offset, 0, 0
+        self._count, self._most_records = 0, grammar.spec["limits"]["records"]["value"]
         self._read_size = CHUNK // 16  # at first, since a seek needs little
         machine.records.used = machine.m.next_record = 0
 
@@ -32,6 +33,10 @@ class Feed:
         try:
             while not self._frame(offset):
                 self._read_more(offset)
+            count_record(self._count + 1, self._grammar)
+            self._count += self._machine.records.used
+            if (excess := self._count - self._most_records) > 0:
+                self.keep(self._machine.records.used - excess)
             if unpack:
                 self._unpack_packets()
         except GrammarError as error:
@@ -40,6 +45,7 @@ class Feed:
     def keep(self, count: int) -> None:
         """Leave the records after the first `count` for the next refill."""
         self._unframed = int(self._machine.records.array["offset"][count]) - self._chunk_offset
+        self._count -= self._machine.records.used - count
         self._machine.records.used = count
 
     def record(self, number: int) -> Record:

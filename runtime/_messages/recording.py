@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from grammar.errors import GrammarError
@@ -19,6 +20,8 @@ from runtime._stream.records import Record, read_records
 from runtime._stream.source import Source
 from runtime._stream.wrong_files import AGAIN
 
+NEAR_AN_END = 1024
+"""Records within which the server info follows the header, and the summary the stop record."""
 FAULTS = (TruncatedReplayError, ReplayDataError, GrammarError)
 """What a replay's own bytes can cause. A timeout, for one, is not among them."""
 
@@ -126,7 +129,7 @@ class Recording:
         roles = self.dialect.record_roles
         # Any fault from here on is met again, and reported, by the first pass.
         with suppress(*FAULTS):
-            for record in records:
+            for record in islice(records, NEAR_AN_END):
                 if (role := roles.get(record.kind)) is RecordRole.SIGNON_PACKET:
                     self._find_server_info(self._parsed(role, record).data)
                 if self.server_info or role in (

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ from runtime._errors import (
     TruncatedReplayError,
     data_error,
 )
-from runtime._messages.recording import FAULTS, Recording
+from runtime._messages.recording import FAULTS, NEAR_AN_END, Recording
 from runtime._schema.naming import naming_for
 from runtime._schema.nodes import Struct
 from runtime._schema.send_tables import Schema
@@ -39,8 +40,9 @@ from runtime._stream.pieces import ZERO_TAIL, Damage
 from runtime._stream.records import Record, cut_short, false_stop
 
 NEVER = 2**62
+COMMON_IDS = 1 << 16
+"""An unknown id below this is noted once, and costs nothing from then on."""
 _FIELDS_SHOWN = _UNKNOWN_SHOWN = 8
-_MOST_UNKNOWN = 1024
 _PLACE = ("offset", "tick", "entity", "class_name", "field")
 # What a wrong codec leads to, between two entities.
 _OF_ENTITIES = [
@@ -74,6 +76,7 @@ class Engine(ABC):
     def __init__(self, recording: Recording, watchlist: Watchlist | None = None) -> None:
         self.recording, self.dialect = recording, recording.dialect
         self.grammar = self.dialect.grammar
+        self._check_deadline = recording.source.deadline.check
         self.watchlist = watchlist or Watchlist()
         self.stop_tick: int | None = None
         """Set when the replay has turned out to be complete."""
@@ -104,7 +107,7 @@ class Engine(ABC):
         self._stop_has_data = False
         self._unknown_met: list[tuple[int, set[int], int]] = []
         self._checkpoints: list[_Checkpoint] = []
-        self._resumptions = 0
+        self._resumptions = self._steps = 0
         self._summaries: list[Any] = []
         self._synced = False
         self._wrong_length: ReplayDataError | None = None
@@ -123,6 +126,8 @@ class Engine(ABC):
                 break
             except BadLayout as error:
                 raise SpecError(str(error)) from None
+            except MemoryError:
+                raise LimitError("there is not as much memory as the limits allow") from None
             except FAULTS as fault:
                 self.stop_tick, self._summaries = None, []
                 self.error = self._located(fault)
@@ -136,7 +141,7 @@ class Engine(ABC):
 
     def _batches(self, until_tick: int, until_offset: int) -> Iterator[Batch]:
         while self.stop_tick is None:
-            self.recording.source.deadline.check()
+            self._check_deadline()
             paused = self._advance(until_tick, until_offset)
             if self.stop_tick is not None:
                 self._check_stop(self.stop_tick)
@@ -183,7 +188,7 @@ class Engine(ABC):
 
     def _read_summary(self) -> Any:
         with suppress(*FAULTS):
-            for record in self._remaining_records():
+            for record in islice(self._remaining_records(), NEAR_AN_END):
                 role = self.dialect.record_roles.get(record.kind)
                 if role in (RecordRole.SUMMARY, RecordRole.STOP):  # padding reads as stops
                     return self._parsed(role, record) if role is RecordRole.SUMMARY else None
@@ -193,7 +198,7 @@ class Engine(ABC):
         """Forget all entities, and go on from the full packet at `offset` with these tables."""
         self.tables[:] = tables
         self._tables_changed()
-        self.stop_tick = None
+        self.stop_tick, self._steps = None, 0
         self._stream = self.recording.stream(offset)
         self._restart()
 
@@ -327,6 +332,7 @@ class Engine(ABC):
     def _apply_record(self, role: RecordRole, record: Record) -> None:
         """Any record but a packet."""
         self._untimed_offset = record.offset
+        self._count_step()
         match role:
             case RecordRole.SYNC:
                 self._synced = True
@@ -339,12 +345,10 @@ class Engine(ABC):
                 data = parse(SendTablesData, self._parsed(role, record).data)
                 self._apply_message(MessageRole.SERIALIZERS, data)
             case RecordRole.CLASS_INFO:
-                self._check_schema_size(data := record.payload(self.dialect.limits["record_bytes"]))
-                classes, most = (
-                    self.dialect.parse(role, data).classes,
-                    self.dialect.limits["classes"],
-                )
-                OverLimit.check(len(classes), most, "classes", "the replay lists {} classes")
+                limits = self.dialect.limits
+                self._check_schema_size(payload := record.payload(limits["record_bytes"]))
+                classes = self.dialect.parse(role, payload).classes
+                OverLimit.check(len(classes), limits["classes"], "classes", "there are {} classes")
                 self.class_names = {item.class_id: to_text(item.network_name) for item in classes}
                 self._schema_changed()
             case RecordRole.STRING_TABLES:
@@ -362,12 +366,14 @@ class Engine(ABC):
     def _open_full_packet(self, record: Record) -> bytes:
         """Apply its tables and return its CDemoPacket. It repeats what the packets before it have
         built, so an engine only wants one while it has had no entities."""
+        self._count_step()
         message = self._parsed(RecordRole.FULL_PACKET, record)
         self._apply_snapshot(message.string_table)
         return bytes(message.packet.SerializeToString())
 
     def _apply_message(self, role: MessageRole, payload: bytes) -> None:
         """The messages of sign-on."""
+        self._count_step()
         if role is MessageRole.SERIALIZERS:
             self._check_schema_size(payload)
         message = self.dialect.parse(role, payload)
@@ -383,9 +389,7 @@ class Engine(ABC):
                 self.tables.clear()
                 self._tables_changed()
             case MessageRole.CREATE_TABLE:
-                table, data = created_table(
-                    self.grammar, message, self.recording.source.deadline.check
-                )
+                table, data = created_table(self.grammar, message, self._check_deadline)
                 self._tables.append(table)
                 room_left(self._tables)
                 self._fill_table(len(self._tables) - 1, data, message.num_entries)
@@ -444,8 +448,16 @@ class Engine(ABC):
         if self._wrong_length is not None:
             self.warn(f"going on without the entity lengths: {self._wrong_length}")
 
+    def _count_step(self) -> None:
+        """Each takes Python's time, and an archive of a few bytes can hold millions."""
+        self._steps += 1
+        claim = "there are {} records and messages of sign-on"
+        OverLimit.check(self._steps, self.dialect.limits["sign_on_steps"], "sign_on_steps", claim)
+
     def _note_unknown(self, known: set[int], number: int) -> None:
-        if number not in known and len(known) < _MOST_UNKNOWN:
+        if not 0 <= number < COMMON_IDS:
+            self._count_step()
+        if number not in known:
             known.add(number)
             self._unknown_met.append((self.offset, known, number))
 
@@ -591,7 +603,7 @@ class Engine(ABC):
                 self._fill_table(len(self._tables) - 1, b"", 0)
             with suppress(*FAULTS):  # the damaged record may not even be read as far as its offset
                 while self.stop_tick is None and not self._advance(NEVER, until_offset):
-                    self.recording.source.deadline.check()
+                    self._check_deadline()
                     self._take_batch()
             self._take_batch()
 

@@ -137,7 +137,7 @@ class ReferenceEngine(Engine):
 
     def _advance(self, until_tick: int, until_offset: int) -> bool:
         for _ in range(_RECORDS_A_BATCH):
-            self.recording.source.deadline.check()
+            self._check_deadline()
             if self._next is None:
                 self._next = next(self._records)
             record, role = self._next, self.dialect.record_roles.get(self._next.kind)
@@ -231,7 +231,7 @@ class ReferenceEngine(Engine):
         }
         index, listed = -1, set()
         for _ in range(message.updated_entries):
-            self.recording.source.deadline.check()
+            self._check_deadline()
             header = layout.parse_stream(reader)
             index += header.gap
             if not 0 <= index < self.dialect.limits["entities"]:

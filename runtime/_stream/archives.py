@@ -98,8 +98,7 @@ def _read_ahead(pieces: Iterator[Piece]) -> Iterator[Piece]:
         while size < CHUNK and (piece := next(pieces, None)) is not None:
             taken.append(piece)
             size += size_of(piece)
-        if all(isinstance(piece, bytes) for piece in taken):
-            return [b"".join(taken)] if taken else []  # type: ignore[arg-type]
-        return taken
+        sound = [piece for piece in taken if isinstance(piece, bytes)]
+        return [b"".join(sound)] if 0 < len(sound) == len(taken) else taken
 
     return chain.from_iterable(takewhile(bool, mapped_ahead(take, count(), 1)))

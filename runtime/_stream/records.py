@@ -31,6 +31,11 @@ def cut_short(offset: int) -> ReplayError:
     return TruncatedReplayError("the replay is cut short", offset=offset)
 
 
+def count_record(number: int, grammar: Grammar) -> None:
+    limit = grammar.spec["limits"]["records"]["value"]
+    OverLimit.check(number, limit, "records", "there are {} records or more")
+
+
 def false_stop(offset: int) -> ReplayError:
     cause = "the replay is damaged: zeros or stray bytes stand where a record should be"
     return ReplayDataError(cause, offset=offset)
@@ -70,12 +75,14 @@ def read_records(stream: Reader, grammar: Grammar) -> Iterator[Record]:
     """Every record from the stream's position. Only the caller knows which is the last, so
     reading past the end of the data is an error."""
     offset, data = stream.offset, b""
-    reader = BitReader(data)
+    reader, count = BitReader(data), 0
     while True:
         start = reader.position // 8
         try:
             found = read_record(reader, grammar, offset)
-            if isinstance(found, int):
+            if isinstance(found, Record):
+                count_record(count := count + 1, grammar)
+            else:
                 data = data[start:] + stream.read(found - (len(data) - start), _READ_AHEAD)
                 data += final_zeros(data, found, stream, grammar) if len(data) < found else b""
         except GrammarError as error:

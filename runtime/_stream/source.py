@@ -17,7 +17,7 @@ Input = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 POLL_SECONDS = 0.05
 _SPOOL_IN_MEMORY = 8 << 20
 _FIRST_READ = CHUNK // 16
-_ADVICE = {
+_ADVICE: dict[type[Exception], str] = {
     FileNotFoundError: "Check the path.",
     NotADirectoryError: "Check the path.",
     PermissionError: "Make it readable, or open a copy.",

@@ -15,6 +15,7 @@ import runtime.decode as decode
 from runtime._stream import bzip2, threads
 from tests.input.support import CONTAINERS, health_ticks, relay, zstd
 from tests.support.recipes import HEALTH, create, skirmish, units, update
+from tests.support.views import values
 
 # Says how much processor time passed between the signal and the exception, in all threads.
 _INTERRUPTED = """
@@ -97,7 +98,7 @@ def test_parsers_in_threads_do_not_disturb_each_other(spec_file):
         parser.on_entity(lambda unit, _: (turn.wait(), seen.append(unit["health"])))
         parser.parse()
         changes = decode.open(data, engine=engine, specs=specs).changes(fields="health")
-        return seen, changes["value_int"].to_list()
+        return seen, values(changes)
 
     with ThreadPoolExecutor(count) as pool:
         results = list(pool.map(healths, range(count), [*map(replay_of, range(count))]))

@@ -31,7 +31,7 @@ def filler():
 
 
 def over_the_limits():
-    """By the row that each passes. The bombs would unpack to 64 GiB."""
+    """By the row that each passes. The bombs would unpack to 16 GiB or more."""
     block, frame = filler(), b"\x28\xb5\x2f\xfd"
     stated = zipped({"a": WHOLE})
     entry = stated[stated.index(b"PK\1\2") : stated.index(b"PK\5\6")]
@@ -41,13 +41,14 @@ def over_the_limits():
         "record_bytes: snappy": START + b"\x47\x07\x06\xff\xff\xff\xff\x0fa",
         "record_bytes: the header": START[:16] + b"\x41\0\x06\xff\xff\xff\xff\x0fa",
         "unpack_ratio: bzip2": bz2.compress(START) + bz2.compress(block) * 4096,
-        "unpack_ratio: zstd": zstd(START) + zstd(block * 4) * 1024,
+        "unpack_ratio: zstd": zstd(START) + zstd(block * 4) * 256,
         "unpack_ratio: zeros": zstd(WHOLE) + zstd(bytes(64 * MIB)) * 1024,
         "unpack_ratio: gzip of gzip": gzip.compress(
             gzip.compress(START) + gzip.compress(block) * 64
         )
         + gzip.compress(gzip.compress(block) * 64) * 63,
         "unpack_ratio: zip": zipped({"a": zstd(START) + zstd(block * 4) * 1024}),
+        "sign_on_steps: sync records": zstd(START + b"\3\7\0" * MIB),
         "unpacked_bytes: zstd's stated size": frame + b"\xc0\x50" + (2**40).to_bytes(8, "little"),
         "window_bytes: zstd": frame + b"\0\xa8" + zstd(WHOLE)[6:],
         "window_bytes: LZMA": overwritten(zipped({"a": WHOLE}, zipfile.ZIP_LZMA), 36, b"\xff" * 4),
@@ -60,6 +61,11 @@ def test_each_is_refused_quickly_and_in_little_memory(tmp_path):
     for (name, _), outcome in read_capped(over_the_limits(), tmp_path).items():
         assert outcome.error == "LimitError", (name, outcome)
         assert f"limits.{name.partition(':')[0]}" in outcome.text, (name, outcome)
+
+
+def test_the_records_are_counted(engine):
+    replay = decode.open(WHOLE, engine=engine, partial=True, limits={"records": 8})
+    assert ("limits.records" in replay.error.cause, replay.error.last_good_tick) == (True, 2)
 
 
 def _callbacks(data, **options):

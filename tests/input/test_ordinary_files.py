@@ -6,6 +6,7 @@ import io
 import logging
 import os
 import zipfile
+import zlib
 from functools import cache
 
 import pytest
@@ -19,6 +20,17 @@ from tests.support.views import assert_same, everything
 
 CLEAN = skirmish().finish()
 SKIPPABLE = b"\x50\x2a\x4d\x18\3\0\0\0abc"
+
+
+def zipped_by_zstd(data):
+    """`zipfile` cannot write it, so store it, and then correct the method and the checksum."""
+    archive = zipped({"a": zstd(data)}, zipfile.ZIP_STORED)
+    for method_at in (8, archive.rindex(b"PK\1\2") + 10):
+        archive = overwritten(archive, method_at, bytes([93]))
+        archive = overwritten(archive, method_at + 6, zlib.crc32(data).to_bytes(4, "little"))
+    return archive
+
+
 WRAPPED = CONTAINERS | {
     "bzip2 with empty streams": lambda data: bz2.compress(data).join([bz2.compress(b"")] * 2),
     "bzip2, then text": lambda data: bz2.compress(data) + b"served by a proxy\n",
@@ -29,6 +41,7 @@ WRAPPED = CONTAINERS | {
     "zip64": lambda data: zipped({"a": data}, zip64=True),
     "zip, by bzip2": lambda data: zipped({"a": data}, zipfile.ZIP_BZIP2),
     "zip, by LZMA": lambda data: zipped({"a": data}, zipfile.ZIP_LZMA),
+    "zip, by zstd": zipped_by_zstd,
     "zip of a .dem.bz2": lambda data: zipped({"1.dem.bz2": bz2.compress(data), "a.txt": b"hi"}),
     "zip from a Mac": lambda data: zipped(
         {"x/": b"", "x/readme": b"hello", "x/../m": data, "__MACOSX/._m.dem": b"\0\5\x16\7"}
