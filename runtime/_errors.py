@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from grammar.errors import OverLimit
-
 
 class ReplayError(Exception):
     """`offset` is that of the record in the unpacked file. What is not known is None."""
@@ -85,4 +83,6 @@ class ReplayWarning(UserWarning):
 
 def data_error(cause: Exception, **place: Any) -> ReplayDataError:
     """A grammar's error, as users meet it."""
+    from grammar.errors import OverLimit  # late, since `--help` has no need of construct
+
     return (LimitError if isinstance(cause, OverLimit) else ReplayDataError)(str(cause), **place)

@@ -12,7 +12,6 @@ class Deadline:
     def __init__(self, seconds: float | None = None) -> None:
         if seconds is not None and not seconds > 0:
             raise ValueError(f"timeout must be a number of seconds above 0, not {seconds!r}")
-        self.is_set = seconds is not None
         self._seconds = math.inf if seconds is None else seconds
         self._end = time.monotonic() + self._seconds
 

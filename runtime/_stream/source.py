@@ -119,8 +119,9 @@ class Source:
                 ) from None
 
     def _wait_for_pipe(self) -> None:
-        """A writer that has stalled must not outlast the timeout."""
-        if self._pipe is not None and self.deadline.is_set:
+        """A writer that has stalled must not outlast the timeout, nor Ctrl-C: once Polars is
+        loaded, a signal no longer ends a read."""
+        if self._pipe is not None:
             import select
 
             (waiting := select.poll()).register(self._pipe, select.POLLIN)
