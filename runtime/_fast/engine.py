@@ -30,11 +30,12 @@ from runtime._kernel.layout import (
 from runtime._messages.recording import Recording
 from runtime._spec.sections import RecordRole
 from runtime._state.batch import Batch
-from runtime._state.engine import COMMON_IDS, Counts, Engine, Place
+from runtime._state.engine import Counts, Engine, Place
 from runtime._state.entity import Entity, path_name
 from runtime._state.problems import Problem
 from runtime._state.snapshot import Stored
 from runtime._state.tables import Table, baseline_key
+from runtime._state.unknown import COMMON_IDS
 from runtime._state.watching import Watchlist
 from runtime._stream.records import Record
 

@@ -30,19 +30,18 @@ from runtime._schema.send_tables import Schema
 from runtime._spec.sections import MessageRole, RecordRole
 from runtime._state.batch import Batch, Op
 from runtime._state.entity import Entity
-from runtime._state.gaps import Gap, next_full_packet
+from runtime._state.gaps import Checkpoint, Gap, next_full_packet
 from runtime._state.guesses import guess_advice
 from runtime._state.problems import Problem
 from runtime._state.snapshot import Snapshot, Stored
 from runtime._state.tables import Table, baseline_key, created_table, key_in, room_left
+from runtime._state.unknown import COMMON_IDS, UnknownIds
 from runtime._state.watching import Watchlist
 from runtime._stream.pieces import ZERO_TAIL, Damage
 from runtime._stream.records import Record, cut_short, false_stop
 
 NEVER = 2**62
-COMMON_IDS = 1 << 16
-"""An unknown id below this is noted once, and costs nothing from then on."""
-_FIELDS_SHOWN = _UNKNOWN_SHOWN = 8
+_FIELDS_SHOWN = 8
 _PLACE = ("offset", "tick", "entity", "class_name", "field")
 # What a wrong codec leads to, between two entities.
 _OF_ENTITIES = [
@@ -85,8 +84,8 @@ class Engine(ABC):
         self.resumes = False
         """Whether to go on at the next full packet after damage."""
         self.gaps: list[Gap] = []
-        self.unknown_records: set[int] = set()
-        self.unknown_messages: set[int] = set()
+        self._unknown = UnknownIds()
+        self.unknown_records, self.unknown_messages = self._unknown.records, self._unknown.messages
         """The kinds and ids met so far that no spec knows."""
         self.server_info: Any = None
         self.class_names: dict[int, str] = {}
@@ -95,6 +94,7 @@ class Engine(ABC):
         self._tables: list[Table] = []
         self._baseline_table: str = self.dialect.setting("tables", "baselines")
         self.naming = self.watchlist.naming = naming_for(self.dialect)
+        self.watchlist.most_labels = self.dialect.limits["query_fields"]
         # With a batch for each packet, applying these at once beats looking for what is pending.
         self._eager_tables = {
             self._baseline_table,
@@ -105,8 +105,7 @@ class Engine(ABC):
         self._untimed_offset = -1
         """Of the latest record that is no packet."""
         self._stop_has_data = False
-        self._unknown_met: list[tuple[int, set[int], int]] = []
-        self._checkpoints: list[_Checkpoint] = []
+        self._checkpoints: list[Checkpoint] = []
         self._resumptions = self._steps = 0
         self._summaries: list[Any] = []
         self._synced = False
@@ -131,7 +130,7 @@ class Engine(ABC):
             except FAULTS as fault:
                 self.stop_tick, self._summaries = None, []
                 self.error = self._located(fault)
-            yield _before(self._take_batch(), self.error)
+            yield _before_damage(self._take_batch(), self.error)
             if not self._resume(self.error):
                 self._blame_archive(self.error)
                 if isinstance(self.error, TruncatedReplayError):
@@ -454,12 +453,10 @@ class Engine(ABC):
         claim = "there are {} records and messages of sign-on"
         OverLimit.check(self._steps, self.dialect.limits["sign_on_steps"], "sign_on_steps", claim)
 
-    def _note_unknown(self, known: set[int], number: int) -> None:
+    def _note_unknown(self, among: set[int], number: int) -> None:
         if not 0 <= number < COMMON_IDS:
             self._count_step()
-        if number not in known:
-            known.add(number)
-            self._unknown_met.append((self.offset, known, number))
+        self._unknown.note(among, number, self.offset)
 
     def all_warnings(self) -> list[str]:
         """With those of gaps and of unknown ids.
@@ -468,15 +465,8 @@ class Engine(ABC):
         all of the game's own would be named.
         """
         lists_messages = len({row.origin for row in self.dialect.spec["messages"].values()}) > 1
-        named = [
-            f"{'record kind' if known is self.unknown_records else 'message id'} {number}"
-            for _, known, number in self._unknown_met
-            if known is self.unknown_records
-            or (lists_messages and number not in self.watchlist.message_ids)
-        ]
-        named[_UNKNOWN_SHOWN:] = ["further ids"] * (len(named) > _UNKNOWN_SHOWN)
-        unknown = [f"passing over {name}, which no spec knows" for name in named]
-        return [*self.warnings, *unknown, *map(str, self.gaps)]
+        expected = self.watchlist.message_ids if lists_messages else self.unknown_messages
+        return [*self.warnings, *self._unknown.warnings(expected), *map(str, self.gaps)]
 
     def _check_stop(self, tick: int) -> None:
         """Zeros read as a stop at tick 0, and one wrong byte makes a stop of a packet."""
@@ -533,9 +523,7 @@ class Engine(ABC):
             error.entity, error.class_name, field = self._place()
             error.field = error.field or field
         in_packet = error.offset == self.offset != self._untimed_offset
-        while self._unknown_met and self._unknown_met[-1][0] >= error.offset:
-            _, known, number = self._unknown_met.pop()
-            known.remove(number)
+        self._unknown.forget_from(error.offset)
         in_entities = in_packet and (error.entity is not None or error.cause in _OF_ENTITIES)
         if (first := self._wrong_length) and not isinstance(error, TruncatedReplayError):
             if first.offset == error.offset:
@@ -578,12 +566,12 @@ class Engine(ABC):
         self._checkpoints.append(self._checkpoint(found.offset, error))
         return True
 
-    def _checkpoint(self, offset: int, after: ReplayError | None = None) -> "_Checkpoint":
+    def _checkpoint(self, offset: int, after: ReplayError | None = None) -> Checkpoint:
         sign_on = self.server_info, self._serializers, self.class_names
         tables, ticks = [table.copy() for table in self.tables], (self.tick, self.net_tick)
-        return _Checkpoint(offset, tables, sign_on, ticks, self._sampled_to, after)
+        return Checkpoint(offset, tables, sign_on, ticks, self._sampled_to, after)
 
-    def _redo(self, checkpoint: "_Checkpoint", until_offset: int) -> None:
+    def _redo(self, checkpoint: Checkpoint, until_offset: int) -> None:
         """Nothing undoes half a record, so decode again what led up to it, and report nothing."""
         if self._wrong_length and (self._wrong_length.offset or 0) >= until_offset:
             self._wrong_length = None
@@ -608,18 +596,7 @@ class Engine(ABC):
             self._take_batch()
 
 
-class _Checkpoint(NamedTuple):
-    """A place from which decoding needs no entities: the end of sign-on, or of a gap."""
-
-    offset: int
-    tables: list[Table]
-    sign_on: tuple[Any, Any, dict[int, str]]
-    ticks: tuple[int, int]
-    sampled: int | None
-    after: ReplayError | None
-
-
-def _before(batch: Batch, error: ReplayError) -> Batch:
+def _before_damage(batch: Batch, error: ReplayError) -> Batch:
     """Samples that came due by the bad record's own tick go too: that tick may be the damage."""
     batch = batch.before(error.offset or 0)
     is_late = (batch.events["op"] >= Op.SAMPLE) & (batch.events["tick"] > error.last_good_tick)

@@ -2,12 +2,15 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from grammar.errors import GrammarError
 from grammar.stream import parse
+from runtime._errors import ReplayError
 from runtime._messages.dialect import PAYLOADS
 from runtime._messages.recording import Recording
 from runtime._spec.sections import MessageRole, RecordRole
+from runtime._state.tables import Table
 from runtime._stream.records import Record
 from runtime._stream.resync import candidates
 
@@ -47,3 +50,14 @@ def next_full_packet(recording: Recording, offset: int, tick: int) -> Record | N
                 if MessageRole.ENTITIES in map(dialect.message_roles.get, ids):
                     return record
     return None
+
+
+class Checkpoint(NamedTuple):
+    """A place from which decoding needs no entities: the end of sign-on, or of a gap."""
+
+    offset: int
+    tables: list[Table]
+    sign_on: tuple[Any, Any, dict[int, str]]
+    ticks: tuple[int, int]
+    sampled: int | None
+    after: ReplayError | None

@@ -68,6 +68,11 @@ def test_the_records_are_counted(engine):
     assert ("limits.records" in replay.error.cause, replay.error.last_good_tick) == (True, 2)
 
 
+def test_the_fields_of_a_query_are_counted(engine):
+    with pytest.raises(decode.LimitError, match=r"limits\.query_fields"):
+        decode.open(WHOLE, engine=engine, limits={"query_fields": 3}).changes()
+
+
 def _callbacks(data, **options):
     decode.ReplayParser(data, strict=True, **options).parse()
 
