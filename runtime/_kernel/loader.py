@@ -4,13 +4,13 @@ import ctypes
 import hashlib
 import logging
 import os
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from enum import StrEnum
 from functools import cache, partial
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 from tempfile import NamedTemporaryFile
 from threading import Lock
 from typing import Any
@@ -194,7 +194,12 @@ def _compile(build: Build) -> bytes:
     environment[CHECKED] = "1" if build is Build.CHECKED else ""
     environment["PYTHONPATH"] = os.pathsep.join([str(_HERE.parents[1]), *filter(None, sys.path)])
     command = [sys.executable, "-P", "-m", "runtime._kernel.compiler", build]
-    done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
-    if done.returncode:
-        raise RuntimeError(f"the kernel did not compile:\n{done.stderr.decode(errors='replace')}")
-    return done.stdout
+    with Popen(command, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=PIPE) as compiler:
+        try:
+            code, complaints = compiler.communicate()
+        finally:  # after Ctrl-C, `subprocess.run` would not wait for it to be gone
+            compiler.kill()
+            compiler.wait()
+    if compiler.returncode:
+        raise RuntimeError(f"the kernel did not compile:\n{complaints.decode(errors='replace')}")
+    return code

@@ -227,7 +227,7 @@ class ReferenceEngine(Engine):
         layout = self.grammar.entity_header(self.class_count, has_visibility)
         reader, lengths = BitReader(message.entity_data), self._stated_lengths(message)
         alternates = {
-            pair.entity_index: pair.baseline_index for pair in message.alternate_baselines
+            pair.entity_index: pair.baseline_index % 2**32 for pair in message.alternate_baselines
         }
         index, listed = -1, set()
         for _ in range(message.updated_entries):

@@ -23,7 +23,7 @@ from runtime._write.classes import Classes
 from runtime._write.composer import Message, composer_for
 from runtime._write.declarations import Declarations, Fields
 from runtime._write.entities import ScriptedEntity, World
-from runtime._write.errors import EncodeError
+from runtime._write.errors import EncodeError, within_limits
 from runtime._write.file import Output, ReplayFile, deliver
 from runtime._write.game_events import GameEvents
 from runtime._write.moment import Moment, first_entities_tick
@@ -283,7 +283,7 @@ class ReplayBuilder:
             composer, self._header, self._server_info, serializers, names
         )
         baselines = self.table(self._dialect.setting("tables", "baselines"))
-        with spec_errors():
+        with spec_errors(), within_limits():
             schema = Schema(self._dialect.spec, serializers)
         classes = Classes(composer, schema, dict(enumerate(names)), len(names), baselines)
         draft = World(classes, lambda: None, self._key_at)

@@ -12,7 +12,7 @@ from runtime._state.entity import Entity
 from runtime._state.tables import baseline_key
 from runtime._state.tree import Tree
 from runtime._write.composer import Composer, EntityEntry
-from runtime._write.errors import EncodeError
+from runtime._write.errors import EncodeError, within_limits
 from runtime._write.tables import EditableTable
 from runtime._write.trees import writes_for
 
@@ -44,7 +44,8 @@ class Classes:
         return self._ids[self._declared(name)]
 
     def struct(self, name: str) -> Struct:
-        return self._schema.struct(self._declared(name))
+        with within_limits():
+            return self._schema.struct(self._declared(name))
 
     def empty(self, name: str) -> Tree:
         return Tree(self.struct(name), self.length_limit)

@@ -1,7 +1,20 @@
 """What writing can refuse."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from grammar.errors import OverLimit
 from runtime._errors import ReplayError
 
 
 class EncodeError(ReplayError, ValueError):
     """Something cannot be written: a value does not fit its codec, or a name means nothing."""
+
+
+@contextmanager
+def within_limits() -> Iterator[None]:
+    """A script is held to the limits that its reader will have."""
+    try:
+        yield
+    except OverLimit as error:
+        raise EncodeError(str(error)) from None

@@ -12,6 +12,7 @@ from grammar.replay import Grammar
 from grammar.stream import BitWriter
 from grammar.text import LossyText
 from grammar.wire import Raw, Wire
+from runtime._write.errors import within_limits
 
 _REMEMBERED = 1 << 17
 _FEW = 32
@@ -89,7 +90,8 @@ class Speller:
                 part._build(value, stream, None, "")
 
     def _spell_move(self, start: Path, goal: Path | None) -> Bits:
-        self._grammar.field_paths.write_move(start, goal, stream := BitWriter())
+        with within_limits():
+            self._grammar.field_paths.write_move(start, goal, stream := BitWriter())
         return Bits(stream.to_int(), stream.position)
 
     def _spell_entity_header(

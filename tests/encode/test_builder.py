@@ -233,3 +233,15 @@ def test_scripting_on_from_a_real_replay():
     assert ("scripted", b"") in rows(end)["EntityNames"].values()
     assert [tick for tick, _ in messages(replay, "GE_Source1LegacyGameEvent")] == [930]
     assert ReplayBuilder.from_replay(source).entities
+
+
+@pytest.mark.parametrize(
+    "row", ["schema_depth", "schema_fields", "schema_declarations", "name_bytes", "path_depth"]
+)
+def test_a_script_over_a_limit_is_an_encode_error(spec_file, row):
+    builder = ReplayBuilder(specs=spec_file(f"limits.{row} = 1"))
+    builder.declare_struct("Body", {"x": "int32"})
+    builder.declare_class("Unit", {"body": "Body*"})
+    with pytest.raises(EncodeError, match=f"limits.{row}"):
+        builder.create("Unit", {"body.x": 1})
+        builder.to_bytes()

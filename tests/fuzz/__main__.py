@@ -4,8 +4,11 @@ import argparse
 import os
 import sys
 from collections import Counter
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
+
+from rich.progress import track
 
 from runtime._kernel.loader import CHECKED
 from tests.fuzz import planted
@@ -52,23 +55,23 @@ def main() -> int:
         return 1
     print(f"The checked kernel caught all {len(planted.PLANTED)} planted overruns.", flush=True)
 
-    trials, outcomes, faults, seconds = Counter(), Counter(), Counter(), 0.0
-    for result in run_round(partial(try_number, given.seed), range(given.count), given.processes):
-        seconds += result.seconds
-        if result.fault is None:
+    trials, outcomes, faults, seconds = Counter(), Counter(), Counter(), Counter()
+    results = run_round(partial(try_number, given.seed), range(given.count), given.processes)
+    with suppress(KeyboardInterrupt), closing(results):
+        for result in track(results, "Trying", given.count, disable=not sys.stdout.isatty()):
             trials[result.trial] += 1
-            outcomes[result.outcome] += 1
-            continue
-        faults[result.outcome] += 1
-        if faults[result.outcome] <= _SAVED_OF_A_KIND:
-            _save(result, given.seed, given.out)
-    _show("Trials", trials)
+            seconds[result.trial] += result.seconds
+            (faults if result.fault else outcomes)[result.outcome] += 1
+            if result.fault and faults[result.outcome] <= _SAVED_OF_A_KIND:
+                _save(result, given.seed, given.out)
+    timed = {f"{name}, at {1000 * seconds[name] / n:.1f} ms": n for name, n in trials.items()}
+    _show("Trials", Counter(timed))
     _show("Outcomes", outcomes)
     if faults:
         _show("Faults", faults)
-    each = 1000 * seconds / max(given.count, 1)
-    print(f"\n{given.count:,} inputs at {each:.1f} ms each, {faults.total():,} faults")
-    return 1 if faults else 0
+    each = 1000 * seconds.total() / max(trials.total(), 1)
+    print(f"\n{trials.total():,} inputs at {each:.1f} ms each, {faults.total():,} faults")
+    return 1 if faults or trials.total() < given.count else 0
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""One test for each kind of fault that fuzzing, or reading the kernel with its eyes, has found."""
+"""A test for each kind of fault on which the engines once differed, or failed."""
 
 import pytest
 
@@ -83,3 +83,10 @@ def test_empty_elements_cost_a_query_nothing():
     recipe = Recipe(SHAPES, ["Holder"])
     recipe.packet(0, recipe.entities(create(1, "Holder", {(1,): 5000, (1, 4999, 2): "last"})))
     assert decode.open(recipe.finish()).changes()["name"].to_list() == ["holders.4999.note"]
+
+
+def test_a_negative_alternate_baseline_is_missing_alike():
+    replay = updated({}, [], alternate_baselines=[{"entity_index": 1, "baseline_index": -1}])
+    fast, reference = (everything(replay, engine) for engine in ("fast", "reference"))
+    assert len(fast["warnings"]) == 1
+    assert_same(fast, reference)
