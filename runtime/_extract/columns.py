@@ -60,22 +60,30 @@ def plain(frame: pl.DataFrame) -> pl.DataFrame:
 def field_of(frame: pl.DataFrame, names: Iterable[str], alias: str) -> pl.Series:
     """The first of these columns that has a value in each row, in the type that the alias stands
     for. What cannot be had in that type is null, and so is a number too large to mean anything."""
+    return _sound(_typed(frame, names, alias)).alias(alias)
+
+
+def _typed(frame: pl.DataFrame, names: Iterable[str], alias: str) -> pl.Series:
     kind, columns = _KINDS.get(alias, pl.Int64), []
     for column in map(frame.get_column, names):
-        is_number = column.dtype.is_numeric() or column.dtype == pl.Boolean
-        if column.dtype == kind or (is_number and kind != pl.String):
+        if (given := column.dtype) == kind:
+            columns.append(column)
+        elif kind != pl.String and (given.is_numeric() or given == pl.Boolean):
             columns.append(column.cast(kind, strict=False))
         elif column.count():
             text = f"{column.name} holds values of the wrong type, so it counts as absent"
             warnings.warn(text, ReplayWarning, stacklevel=2)
     if not columns:
-        return nulls(kind, frame.height, alias)
-    column = columns[0] if len(columns) == 1 else pl.select(pl.coalesce(columns)).to_series()
-    if kind in (pl.Int64, pl.Float64):
-        is_sound = np.abs(column.to_numpy().astype(np.float64)) <= LARGEST_NUMBER
-        if is_sound.sum() < column.count():
-            column = column.clone().scatter(np.flatnonzero(~is_sound), None)
-    return column.alias(alias)
+        return nulls(kind, frame.height)
+    return columns[0] if len(columns) == 1 else pl.select(pl.coalesce(columns)).to_series()
+
+
+def _sound(column: pl.Series) -> pl.Series:
+    if column.dtype in (pl.Int64, pl.Float64):
+        is_sound = np.abs(column.to_numpy(), dtype=np.float64) <= LARGEST_NUMBER
+        if np.count_nonzero(is_sound) < column.count():
+            return column.clone().scatter(np.flatnonzero(~is_sound), None)
+    return column
 
 
 def renamed(frame: pl.DataFrame, **fields: Names) -> pl.DataFrame:
@@ -111,8 +119,9 @@ def by_element(frame: pl.DataFrame, fields: Mapping[str, Names]) -> pl.DataFrame
     result = [pl.Series("row", rows), *plain(frame["tick", "class"])[rows]]
     result.append(pl.Series("element", indices[places]))
     for alias, found in columns.items():
-        pieces = [field_of(frame, found.get(index, ()), alias) for index in indices.tolist() or [0]]
-        result.append(pl.concat(pieces, rechunk=True).gather(places * frame.height + rows))
+        pieces = [_typed(frame, found.get(index, ()), alias) for index in indices.tolist() or [0]]
+        column = pl.concat(pieces, rechunk=True).gather(places * frame.height + rows)
+        result.append(_sound(column).alias(alias))
     return pl.DataFrame(result)
 
 

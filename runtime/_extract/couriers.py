@@ -3,7 +3,7 @@
 from runtime._extract.columns import renamed, slot_of
 from runtime._extract.interface import Context, Extractor, Frames, Queries
 from runtime._match.objectives import CourierSnapshot
-from runtime._match.rows import records_of
+from runtime._match.rows import Rows
 from runtime._query.queries import Sample
 
 
@@ -30,4 +30,6 @@ class Couriers(Extractor):
     def extract(self, context: Context, frames: Frames) -> None:
         rows = renamed(frames["all"], **_fields(context))
         rows = rows.with_columns(player_id=slot_of(context, "player_id"))
-        context.match.courier_snapshots = list(records_of(CourierSnapshot, rows))
+        context.match.courier_snapshots = Rows(
+            CourierSnapshot, rows["tick", "player_id", *_fields(context)]
+        )

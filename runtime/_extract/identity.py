@@ -53,7 +53,7 @@ class Identity(Extractor):
         game_info = sent(sent(summary, "game_info"), "dota")
         fields = _rule_fields(context)
         history = renamed(frames["rules"], **fields)
-        rules = {name: history[name].drop_nulls().last() for name in fields}
+        rules: dict[str, Any] = {name: history[name].drop_nulls().last() for name in fields}
         by_field = {globs(fields[name])[0]: value for name, value in rules.items()}
         known = match_identity(dialect, summary, details, metadata, by_field)
         match.match_id, match.game_mode, match.leagueid = (

@@ -49,12 +49,15 @@ class Settings:
     """The spec's plain rows for this replay: `settings.match_rules.fight_radius`."""
 
     def __init__(self, spec: Mapping[str, Mapping[str, Any]]) -> None:
-        for section, rows in spec.items():
-            values = {name: row["value"] for name, row in rows.items() if "value" in row}
-            setattr(self, section, SimpleNamespace(**values))
+        self._spec = spec
 
     def __getattr__(self, section: str) -> Any:
-        raise AttributeError(f"the specs have no section [{section}]")
+        if section.startswith("_") or section not in self._spec:
+            raise AttributeError(f"the specs have no section [{section}]")
+        rows = self._spec[section].items()
+        values = SimpleNamespace(**{name: row["value"] for name, row in rows if "value" in row})
+        setattr(self, section, values)
+        return values
 
 
 class Context:

@@ -1,7 +1,9 @@
 """Choosing extractors, putting them in order, and answering their queries in few passes."""
 
+import gc
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -120,7 +122,8 @@ def _extract(
     if extractor not in BUILT_IN:
         return _checked(extractor, extractor.extract(context, frames))
     try:
-        return _checked(extractor, extractor.extract(context, frames))
+        with _collector_paused():
+            return _checked(extractor, extractor.extract(context, frames))
     except ReplayError:
         raise
     except _OF_ODD_VALUES as error:
@@ -128,6 +131,18 @@ def _extract(
             f"{extractor.provides[0]} cannot be made from the values in this replay and its specs "
             f"({type(error).__name__}: {error}). Ask for other fields with only="
         ) from error
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Records hold no cycles, yet making so many sets off searches of the whole process's heap."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _checked(extractor: Extractor, results: Any) -> dict[str, Any]:

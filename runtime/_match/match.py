@@ -138,7 +138,7 @@ class MatchData:
     """The log, with a PURCHASE for each starting item and a PICKUP_RUNE for each rune taken."""
     chat: list[ChatEntry] = field(default_factory=list)
     chat_wheel: list[ChatWheelEntry] = field(default_factory=list)
-    courier_snapshots: list[CourierSnapshot] = field(default_factory=list)
+    courier_snapshots: Sequence[CourierSnapshot] = field(default_factory=list)
     """Every courier, every five seconds."""
     smoke_events: list[SmokeEvent] = field(default_factory=list)
     fights: list[Fight] = field(default_factory=list)

@@ -1,5 +1,6 @@
 """Whatever values a replay holds, it gives a match that can be exported, or a clear error."""
 
+import gc
 import json
 import math
 import os
@@ -18,7 +19,6 @@ from tests.support.scene import Scene
 
 ROUNDS = int(os.environ.get("DEMOGRAM_MORE_SEEDS", 0)) + 4
 SETTINGS = Settings(ReplayBuilder("dota")._dialect.spec)
-SPEC = {section: vars(rows) for section, rows in vars(SETTINGS).items()}
 SMALL = [0, 0, 1, 1, 2, 2, 3, 3, 4, 5, 6]
 VALUES = {
     "int32": [*SMALL, -1, 2**31 - 1, -(2**31)],
@@ -40,8 +40,12 @@ LOG_TYPES = """DAMAGE DEATH DEATH DEATH HEAL GOLD XP PURCHASE BUYBACK ITEM ABILI
 ELEMENTS = 4
 
 
+def rows_of(section):
+    return [*vars(getattr(SETTINGS, section)).values()]
+
+
 def names_in(*sections):
-    rows = [row for section in sections for row in SPEC[section].values()]
+    rows = [row for section in sections for row in rows_of(section)]
     return [row if isinstance(row, str) else row[0] for row in rows if not isinstance(row, int)]
 
 
@@ -52,7 +56,7 @@ class OddReplay:
         self.random = rng = random.Random(seed)
         self.builder = builder = ReplayBuilder("dota")
         self.odd_share = rng.choice([0.05, 0.3]) if odd_share is None else odd_share
-        classes = [name.replace("*", "X") for name in SPEC["match_classes"].values()]
+        classes = [name.replace("*", "X") for name in rows_of("match_classes")]
         named = names_in("match_fields", "draft_fields", "clock", "identity")
         rules = [name for name in named if name.startswith("m_pGameRules")]
         sides = names_in("economy_fields", "counter_fields", "ledger_fields")
@@ -115,7 +119,7 @@ class OddReplay:
             for _ in range(4):
                 self.log_entry()
             whole = {key: rng.choice(VALUES["int32"]) for key in ("playerid_1", "playerid_2")}
-            kind = rng.choice([*SPEC["chat_events"].values()])
+            kind = rng.choice(rows_of("chat_events"))
             builder.message("DOTA_UM_ChatEvent", type=kind, value=rng.choice(SMALL), **whole)
         return builder.at(builder.tick + rng.choice([1, 2**21])).to_bytes()
 
@@ -204,4 +208,4 @@ def test_what_still_trips_a_built_in_extractor_is_a_replay_error(monkeypatch):
     monkeypatch.setattr(wards, "_follow", lambda *_: 1 // 0)
     with pytest.raises(decode.ReplayDataError, match="wards cannot be made from") as caught:
         Scene().parse("wards")
-    assert isinstance(caught.value.__cause__, ZeroDivisionError)
+    assert isinstance(caught.value.__cause__, ZeroDivisionError) and gc.isenabled()
