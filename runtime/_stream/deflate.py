@@ -12,9 +12,10 @@ _STEP = 1 << 18
 _MOST_FINAL_ZEROS = 16
 
 
-def inflate(packed: Reader, archive: str, window_bits: int = -zlib.MAX_WBITS) -> Iterator[bytes]:
+def inflate(packed: Reader, archive: str) -> Iterator[bytes]:
     """One stream. `packed` is left right behind it."""
-    decoder = zlib.decompressobj(window_bits)
+    is_gzip = archive == "gzip"
+    decoder = zlib.decompressobj(16 + zlib.MAX_WBITS if is_gzip else -zlib.MAX_WBITS)
     while not decoder.eof:
         data, before = decoder.unconsumed_tail or packed.read(1, _STEP), decoder.copy()
         try:
@@ -23,8 +24,8 @@ def inflate(packed: Reader, archive: str, window_bits: int = -zlib.MAX_WBITS) ->
             yield _before_the_error(before, data)
             raise Damage(archive, str(error).rpartition(": ")[2]) from None
         if not (data or unpacked or decoder.eof):
-            with suppress(zlib.error):
-                unpacked = decoder.decompress(packed.zeros(_MOST_FINAL_ZEROS), CHUNK)
+            with suppress(zlib.error):  # gzip ends in zeros, and its checksum vouches for them
+                unpacked = decoder.decompress(packed.zeros(_MOST_FINAL_ZEROS * is_gzip), CHUNK)
             if not decoder.eof:
                 raise Cut
             yield unpacked
@@ -44,4 +45,4 @@ def unpack_gzip(packed: Reader) -> Iterator[bytes]:
     """As for the gzip program, what follows the last member does not matter."""
     while (start := packed.read(len(GZIP_MAGIC), 0)) == GZIP_MAGIC:
         packed.unread(start)
-        yield from inflate(packed, "gzip", 16 + zlib.MAX_WBITS)
+        yield from inflate(packed, "gzip")

@@ -75,6 +75,7 @@ def _member_at(source: Source, offset: int) -> _Member | None:
 
 
 def _listed(source: Source, limits: Mapping[str, int]) -> list[_Member] | None:
+    """None if the directory is missing or wrong, as when its end is still zeros."""
     try:
         listed = zipfile.ZipFile(_Directory(source, limits)).infolist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError, struct.error):
@@ -84,10 +85,10 @@ def _listed(source: Source, limits: Mapping[str, int]) -> list[_Member] | None:
     for info in listed:
         is_inside = 0 <= info.header_offset < source.whole_size(limits["unpacked_bytes"])
         if not (member := is_inside and _member_at(source, info.header_offset)):
-            raise Damage("zip", "a file is not where its directory says", spoils_all=False)
+            return None
         sizes = info.compress_size, info.file_size
         members.append(_Member(info.filename, *member[1:4], *sizes, info.CRC))
-    return members
+    return members or None
 
 
 def _walked(source: Source, limits: Mapping[str, int]) -> list[_Member]:
@@ -121,11 +122,11 @@ def _contents(
     """And the packed bytes that are left when those are done."""
     end = None if member.packed_size is None else member.start + member.packed_size
     stored = source.pieces(member.start, end)
-    packed = Reader(stored)
+    packed = Reader(source.pieces(member.start))  # beyond its end too, to know a tail of zeros
     methods: dict[int, Callable[[], Iterator[Piece]]] = {
         zipfile.ZIP_STORED: lambda: stored,
         zipfile.ZIP_DEFLATED: lambda: inflate(packed, "zip"),
-        zipfile.ZIP_BZIP2: lambda: bzip2.unpack(packed, threads),
+        zipfile.ZIP_BZIP2: lambda: bzip2.unpack(Reader(stored), threads),
         zipfile.ZIP_LZMA: lambda: _unpack_lzma(packed, limits),
         _ZSTD: lambda: zstd.unpack(packed, limits),
     }
@@ -153,7 +154,7 @@ def unpack(
     members = [member for member in members if not member.name.endswith("/")]
     if len(members) > 1:
         members = list(filter(may_be_replay, members))
-    if listed is None and not members:
+    if listed is None and not members and source.read_at(0, len(_MAGIC)) == _MAGIC:
         raise Cut
     if len(members) != 1:
         raise _not_one(source.name, members)

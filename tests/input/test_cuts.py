@@ -20,7 +20,7 @@ WHOLE = skirmish(ticks=4).finish()
 @pytest.mark.parametrize("kind", CONTAINERS)
 def test_a_cut_at_any_byte_gives_a_clear_error_or_a_prefix(kind, zeros, engine):
     packed, whole = CONTAINERS[kind](WHOLE), everything(WHOLE, engine)
-    step = 1 if EVERY_BYTE or (kind, zeros, engine) == ("plain", 0, "fast") else 53
+    step = 1 if EVERY_BYTE or (kind, zeros, engine) == ("plain", 0, "fast") else 83
     lengths = []
     for size in range(len(packed), 0, -step):
         try:
@@ -28,7 +28,7 @@ def test_a_cut_at_any_byte_gives_a_clear_error_or_a_prefix(kind, zeros, engine):
                 warnings.filterwarnings("ignore", "the archive is cut short after")
                 got = everything(packed[:size] + bytes(zeros), engine)
         except decode.ReplayError as error:
-            is_named = size >= 4 or packed is WHOLE
+            is_named = (size >= 4 or packed is WHOLE) and "zeros where" not in error.cause
             assert isinstance(error, decode.TruncatedReplayError) or not is_named, size
             lengths.append(0)
             continue

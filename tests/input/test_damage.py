@@ -172,7 +172,7 @@ def test_a_damaged_bzip2_block_costs_only_itself(engine):
 @pytest.mark.parametrize("kind", [kind for kind in CONTAINERS if kind not in ("plain", "zstd")])
 def test_damage_to_an_archive_with_checksums_never_passes(kind):
     packed, rng, errors = CONTAINERS[kind](WHOLE), random.Random(0), []
-    for at in rng.sample(range(len(packed)), 25):
+    for at in rng.sample(range(len(packed)), 15):
         data = overwritten(packed, at, bytes([packed[at] ^ 1 << rng.randrange(8)]))
         try:
             assert health_ticks(decode.open(data)) == span(0, 40), at

@@ -58,7 +58,13 @@ def over_the_limits():
 
 
 def test_each_is_refused_quickly_and_in_little_memory(tmp_path):
-    for (name, _), outcome in read_capped(over_the_limits(), tmp_path).items():
+    """Unpacking is the same for both engines, so only one is given the bombs."""
+    cases = over_the_limits()
+    records = {name: data for name, data in cases.items() if "ratio" not in name}
+    outcomes = read_capped(cases, tmp_path, ["fast"]) | read_capped(
+        records, tmp_path, ["reference"]
+    )
+    for (name, _), outcome in outcomes.items():
         assert outcome.error == "LimitError", (name, outcome)
         assert f"limits.{name.partition(':')[0]}" in outcome.text, (name, outcome)
 

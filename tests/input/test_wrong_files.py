@@ -37,6 +37,7 @@ WRONG = {
     "a 7z archive": (b"7z\xbc\xaf\x27\x1c\0\4", "Unpack it"),
     "a Git LFS pointer": (LFS, "git lfs pull"),
     "holds no replay": (zipped({"a.txt": b"one", "b.txt": b"two"}), "right download"),
+    "a zip that holds no replay": (zipped({}), "right download"),
     "holds 2 replays ('a', '\\x1b')": (zipped({"a": REPLAY, "\x1b": REPLAY}), "one at a time"),
     "zip with a password": (_locked(), "Unpack it"),
     "starts with b'just som'": (bz2.compress(b"just some text"), "right file"),
