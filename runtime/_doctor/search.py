@@ -12,6 +12,7 @@ from runtime._doctor.packets import BLOCKS_IN_DOUBT, Exhibit, read
 from runtime._doctor.questions import KEEP, Answers, OpenAnswers, Question, Undecided
 from runtime._schema.nodes import Field, Leaf
 
+_WIDTHS = (2, 4, None)
 _MOST_REVISIONS = 4
 _SECTIONS_BY_REACH = ("types", "encoders", "fields")
 CandidatesOf = Callable[[Question, Answers], Candidates]
@@ -24,12 +25,18 @@ class Search:
         self._reader, self._candidates = reader, candidates
         # Short ones leave few ways to go wrong, and a run of blocks without lengths leaves most.
         self._exhibits = sorted(exhibits, key=lambda one: (not isinstance(one, Block), one.size))
+        self._width: int | None = None
         self._furthest, self.best = -1, Answers()
         """The answers that came furthest."""
 
     def among_new_names(self, given: Answers | None = None) -> Answers | None:
-        answers, self._furthest = OpenAnswers(given or {}), -1
-        return Answers(answers) if self._from(0, answers) is None else None
+        """First with each question's likeliest few, since one bad choice has many below it."""
+        self._furthest = -1
+        for width in _WIDTHS:
+            answers, self._width = OpenAnswers(given or {}), width
+            if self._from(0, answers) is None:
+                return Answers(answers)
+        return None
 
     def among_known_names(self) -> Answers | None:
         """After `among_new_names` has failed: revise, one by one, the rows that help most."""
@@ -65,7 +72,7 @@ class Search:
         self, question: Question, first: int, answers: OpenAnswers
     ) -> set[Question] | None:
         blamed: set[Question] = set()
-        for answer in self._candidates(question, answers).distinct:
+        for answer in self._candidates(question, answers).distinct[: self._width]:
             answers[question] = answer
             if (cause := self._from(first, answers)) is None:
                 return None

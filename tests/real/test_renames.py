@@ -32,6 +32,7 @@ def patient(name, with_lengths=True):
         ("deadlock_2024_midgame", [CONTAINER], True),
         ("dota_2022_hero_selection", [POINTER, STRING], True),
         ("dota_2024_pregame", [FLOAT, STRING, VECTOR], True),
+        ("dota_2024_pregame", [FLOAT, STRING, VECTOR, "bool", "QAngle", "GameTime_t"], True),
     ],
 )
 def test_the_overlay_gives_the_original_state(name, types, with_lengths):
