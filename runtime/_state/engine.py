@@ -34,7 +34,14 @@ from runtime._state.gaps import Checkpoint, Gap, next_full_packet
 from runtime._state.guesses import guess_advice
 from runtime._state.problems import Problem
 from runtime._state.snapshot import Snapshot, Stored
-from runtime._state.tables import Table, baseline_key, created_table, key_in, room_left
+from runtime._state.tables import (
+    Table,
+    baseline_key,
+    check_snapshot,
+    created_table,
+    key_in,
+    room_left,
+)
 from runtime._state.unknown import COMMON_IDS, UnknownIds
 from runtime._state.watching import Watchlist
 from runtime._stream.pieces import ZERO_TAIL, Damage
@@ -399,6 +406,7 @@ class Engine(ABC):
         OverLimit.check(len(payload), most, "schema_bytes", "the schema takes {} bytes")
 
     def _apply_snapshot(self, snapshot: Any) -> None:
+        check_snapshot(self.grammar, snapshot)
         for sent in snapshot.tables:
             name = to_text(sent.table_name)
             if not self._ignores(name) and (table := self.table(name)) is not None:

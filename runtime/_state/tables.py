@@ -97,6 +97,14 @@ def room_left(tables: Sequence[Table]) -> int:
     return limits["table_bytes"] - size
 
 
+def check_snapshot(grammar: Grammar, snapshot: Any) -> None:
+    """A CDemoStringTables, before any of its rows is made."""
+    count, limits = len(snapshot.tables), grammar.limits
+    OverLimit.check(count, limits["tables"], "tables", "a snapshot has {} string tables")
+    size = ROW_BYTES * sum(len(table.items) for table in snapshot.tables)
+    OverLimit.check(size, limits["table_bytes"], "table_bytes", "a snapshot's rows take {} bytes")
+
+
 def key_in(table: Table | None, index: int) -> str | None:
     return to_text(table.rows[index].key) if table and index in table.rows else None
 

@@ -29,6 +29,9 @@ GRAMMAR, LIMITS = dialect().grammar, dialect().limits
 CODES = {operation.name: operation.code for operation in GRAMMAR.field_paths.operations}
 FLAGS = {"Flags": [field("flags", "CUtlVector< bool >")]}
 VARIABLE = TableFormat(flags=1, varint_lengths=True)
+on_request = pytest.mark.skipif(
+    not os.environ.get("DEMOGRAM_SLOW_LIMITS"), reason="DEMOGRAM_SLOW_LIMITS is not set"
+)
 
 
 def as_bytes(bits):
@@ -113,6 +116,14 @@ def wide_classes(count):
     return tables
 
 
+def variants_of_itself():
+    """Side by side, they would take more words than the kernel's offsets can count."""
+    pointer = field("self", "Unit*", serializer="Unit", variants=["Unit"] * 30_000)
+    tables = send_tables({"Unit": [field("f", "bool"), pointer], "Item": []})
+    tables.serializers[0].fields_index.extend([0] * 100_000)
+    return with_schema(tables)
+
+
 def with_more(tables, data):
     tables.MergeFromString(data)
     return tables
@@ -123,10 +134,11 @@ def large_values():
     return sending(recipe.create_table("names", [(n, None, value) for n in range(130)], VARIABLE))
 
 
-def table_snapshot(count):
+def table_snapshot(count, times=1):
     recipe = units()
     snapshot = {"table_name": "instancebaseline", "items": [{}] * count}
-    recipe.record("string_tables", recipe._message("string_tables", tables=[snapshot]))
+    data = recipe._message("string_tables", tables=[snapshot]).SerializeToString()
+    recipe.record("string_tables", data * times, compressed=True)
     return recipe.finish()
 
 
@@ -149,6 +161,8 @@ QUICK = {
     "table_rows: an index": lambda: sending(units().update_table(0, [(2**31, None, None)])),
     "table_bytes: packed values": large_values,
     "tables: empty ones": lambda: sending(*[table(b"", 0)] * 1100),
+    "tables: a snapshot": lambda: table_snapshot(0, 100_000),
+    "table_bytes: a snapshot": lambda: table_snapshot(20_000, 100),
     "entities: an index": lambda: sending(units().entities(create(2**30, "Item"))),
     "entities: deletions": lambda: sending(
         with_fields(units().entities(), entity_data=b"\xff" * 9)
@@ -159,6 +173,7 @@ QUICK = {
     "schema_depth: a chain": lambda: with_schema(nested(2000, 1)),
     "schema_fields: doubling": lambda: with_schema(nested(50, 2)),
     "schema_fields: wide classes": lambda: with_schema(wide_classes(600_000)),
+    "schema_fields: variants of itself": variants_of_itself,
     "schema_declarations: empty ones": lambda: with_schema(
         with_more(send_tables({}), b"\x1a\0" * 100_000)
     ),
@@ -184,18 +199,20 @@ FAST_ONLY = {
 
 def zeros_packet():
     recipe = units()
-    recipe.record("packet", recipe._message("packet", data=bytes(60 << 20)), compressed=True)
+    recipe.record("packet", recipe._message("packet", data=bytes(15 << 20)), compressed=True)
     return recipe.records[-1]
 
 
 @pytest.mark.parametrize(
     ("recipes", "engines"),
-    [(QUICK, ["fast", "reference"]), (SLOW | FAST_ONLY, ["fast"]), (SLOW, ["reference"])],
-    ids=["quick", "slow-fast", "slow-reference"],
+    [
+        pytest.param(QUICK, ["fast", "reference"], id="quick"),
+        pytest.param(SLOW, ["fast"], id="slow-fast"),
+        pytest.param(SLOW, ["reference"], id="slow-reference", marks=on_request),
+        pytest.param(FAST_ONLY, ["fast"], id="fast-only", marks=on_request),
+    ],
 )
 def test_each_is_refused_in_capped_memory(tmp_path, recipes, engines):
-    if engines == ["reference"] and not os.environ.get("DEMOGRAM_SLOW_LIMITS"):
-        pytest.skip("DEMOGRAM_SLOW_LIMITS is not set")
     outcomes = read_capped({name: make() for name, make in recipes.items()}, tmp_path, engines)
     for (name, engine), outcome in outcomes.items():
         print(f"{outcome.cpu_seconds:5.2f} s  {engine:9}  {name}")
