@@ -1,8 +1,8 @@
 """Records as columns. The types come from the model's annotations, and never from the values."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from types import NoneType, UnionType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
@@ -38,7 +38,8 @@ def dtype_of(hint: Any) -> pl.DataType | None:
     return _SCALARS.get(hint)
 
 
-def schema_of(kind: type, *, lists: bool = True) -> dict[str, Any]:
+@cache
+def schema_of(kind: Any, *, lists: bool = True) -> Mapping[str, Any]:
     found = {name: dtype_of(hint) for name, hint in hints_of(kind).items()}
     return {
         name: pl.UInt64() if name in _UNSIGNED else dtype
@@ -47,10 +48,12 @@ def schema_of(kind: type, *, lists: bool = True) -> dict[str, Any]:
     }
 
 
-def from_rows(rows: Iterable[Sequence[Any]], schema: dict[str, Any]) -> pl.DataFrame:
-    columns = [*zip(*rows, strict=True)] or [()] * len(schema)
-    named = zip(schema.items(), columns, strict=True)
-    return pl.DataFrame([pl.Series(name, values, dtype) for (name, dtype), values in named])
+def from_rows(rows: Iterable[Sequence[Any]], schema: Mapping[str, Any]) -> pl.DataFrame:
+    listed = list(rows)
+    return pl.DataFrame(
+        pl.Series(name, [*map(itemgetter(at), listed)], dtype)
+        for at, (name, dtype) in enumerate(schema.items())
+    )
 
 
 def frame_of(kind: type, records: Sequence[Any], *, lists: bool = True) -> pl.DataFrame:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any, get_args
 
+import numpy as np
 import polars as pl
 
 from runtime import __version__
@@ -65,7 +66,8 @@ def series_frame(owner: Any, **fields: str) -> pl.DataFrame:
     """Lists of the same length as columns. One that no extractor filled is null."""
     lists = {name: getattr(owner, field) for name, field in fields.items()}
     length = max(map(len, lists.values()))
-    dtypes = {name: schema_of(type(owner))[field].inner for name, field in fields.items()}
+    kind: Any = type(owner)
+    dtypes = {name: schema_of(kind)[field].inner for name, field in fields.items()}
     return pl.DataFrame(
         pl.Series(name, values or [None] * length, dtypes[name]) for name, values in lists.items()
     )
@@ -97,7 +99,12 @@ def nested(
     """A row for each record, after the columns of its parent. Each parent has one group."""
     records = [record for group in groups for record in group]
     own = make(records) if make else frame_of(kind, records)
-    places = pl.Series([at for at, group in enumerate(groups) for _ in group], dtype=pl.UInt32)
+    return under(parents, [*map(len, groups)], own)
+
+
+def under(parents: pl.DataFrame, counts: list[int], own: pl.DataFrame) -> pl.DataFrame:
+    """Each parent's columns, beside as many rows of `own` as its count."""
+    places = np.repeat(np.arange(len(counts)), np.array(counts, np.int64))
     return pl.DataFrame([*parents[places], *own.drop(parents.columns, strict=False)])
 
 

@@ -6,7 +6,7 @@ from typing import Any, get_args, get_origin
 import polars as pl
 
 from runtime._events.combat_log import CombatLogEntry
-from runtime._export.columns import frame_of, from_rows, hints_of
+from runtime._export.columns import frame_of, from_rows, hints_of, schema_of
 from runtime._export.match_tables import (
     FLOAT,
     INT,
@@ -15,6 +15,7 @@ from runtime._export.match_tables import (
     log_frame,
     nested,
     series_frame,
+    under,
     with_minute,
 )
 from runtime._match import catalog
@@ -31,8 +32,9 @@ _COUNTERS = [
 ]
 
 
-def _scalars(match: MatchData) -> pl.DataFrame:
-    return frame_of(ParsedPlayer, match.players, lists=False)
+def _naming(match: MatchData, who: tuple[str, ...]) -> pl.DataFrame:
+    rows = ([getattr(player, name) for name in who] for player in match.players)
+    return from_rows(rows, {name: schema_of(ParsedPlayer)[name] for name in who})
 
 
 def _summary(match: MatchData) -> pl.DataFrame:
@@ -48,7 +50,7 @@ def _summary(match: MatchData) -> pl.DataFrame:
     schema |= {f"max_hero_hit_{key}": dtype for key, dtype in _HARDEST_HIT.items()}
     rows = ([*damage(p), *map((p.max_hero_hit or {}).get, _HARDEST_HIT)] for p in match.players)
     more = from_rows(rows, schema).rename({"max_hero_hit_key": "max_hero_hit_target"})
-    return _scalars(match).hstack(more)
+    return frame_of(ParsedPlayer, match.players, lists=False).hstack(more)
 
 
 def _each(who: tuple[str, ...], make: Callable[[ParsedPlayer], pl.DataFrame]) -> Table:
@@ -57,8 +59,7 @@ def _each(who: tuple[str, ...], make: Callable[[ParsedPlayer], pl.DataFrame]) ->
     def table(match: MatchData) -> pl.DataFrame:
         frames = [*map(make, match.players)]
         together = pl.concat(frames or [make(ParsedPlayer(0))])
-        groups = [range(len(frame)) for frame in frames]
-        return nested(_scalars(match).select(who), object, groups, lambda _: together)
+        return under(_naming(match, who), [*map(len, frames)], together)
 
     return table
 
@@ -103,7 +104,7 @@ def _upgrades(player: ParsedPlayer) -> pl.DataFrame:
 def _listed(kind: type, records: Callable[[ParsedPlayer], list[Any]]) -> Table:
     make = log_frame if kind is CombatLogEntry else None
     return lambda match: nested(
-        _scalars(match).select("player_id"), kind, [*map(records, match.players)], make
+        _naming(match, ("player_id",)), kind, [*map(records, match.players)], make
     )
 
 
