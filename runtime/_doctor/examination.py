@@ -9,9 +9,9 @@ from runtime._doctor.evidence import plain_failure
 from runtime._doctor.findings import Diagnosis, Finding, Verdict
 from runtime._doctor.mending import Mending
 from runtime._doctor.needs import lacks
-from runtime._doctor.trials import Trial
+from runtime._doctor.trials import Trial, has_sound_schema
 from runtime._doctor.weighing import findings_of
-from runtime._errors import ReplayDataError, ReplayError, SpecError
+from runtime._errors import ReplayDataError, SpecError
 from runtime._messages.recording import Recording
 from runtime._schema.send_tables import GUESSED_ENCODER
 
@@ -49,7 +49,7 @@ def _archive_damage(recording: Recording) -> str | None:
 def _examined(trial: Trial, depth: int) -> Diagnosis:
     if amended := _amended(trial, [*higher_limit(trial), *other_ids(trial)], depth):
         return amended
-    diagnosis = _searched(trial) if _has_schema(trial) else _without_search(trial)
+    diagnosis = _searched(trial) if has_sound_schema(trial.engine) else _without_search(trial)
     if diagnosis.has_spec:
         return diagnosis
     return _amended(trial, other_widths(trial), depth) or diagnosis
@@ -73,13 +73,6 @@ def _amended(trial: Trial, amendments: Iterable[Amendment], depth: int) -> Diagn
     return None
 
 
-def _has_schema(trial: Trial) -> bool:
-    with suppress(GrammarError, ReplayError):
-        engine = trial.engine
-        return engine.has_schema and engine.schema is not None and engine.class_count > 0
-    return False
-
-
 def _without_search(trial: Trial) -> Diagnosis:
     engine, recording = trial.engine, trial.engine.recording
     verdict = Verdict.CUT_SHORT if trial.is_cut else Verdict.SOUND
@@ -92,7 +85,7 @@ def _without_search(trial: Trial) -> Diagnosis:
         guesses=[_guess(name, fields) for name, fields in engine.guesses.items()],
         unknown_records=sorted(engine.unknown_records),
         unknown_messages=sorted(engine.unknown_messages),
-        missing=lacks(engine) if _has_schema(trial) else [],
+        missing=lacks(engine) if has_sound_schema(trial.engine) else [],
         warnings=[text for text in engine.warnings if "no spec knows" not in text],
     )
 

@@ -16,7 +16,7 @@ from runtime._doctor.entity_lines import EntityLines, Narrowing
 from runtime._doctor.layouts import Layouts
 from runtime._doctor.lines import Line, heading, traced, trouble
 from runtime._doctor.packets import Baselines, Cast, EntityData, living, packet_data
-from runtime._doctor.trials import engine_for, run
+from runtime._doctor.trials import engine_for, has_sound_schema, run
 from runtime._errors import ReplayError, TruncatedReplayError, UnknownNameError
 from runtime._messages.dialect import PAYLOADS
 from runtime._messages.recording import Recording
@@ -102,7 +102,7 @@ class Explanation:
     def _record(self, record: Record) -> Iterator[Line]:
         engine = self._engine
         self._reach(until_offset=record.offset)
-        layouts = Layouts(engine) if engine.has_schema else None
+        layouts = Layouts(engine) if has_sound_schema(engine) else None
         entities = living(engine, layouts) if layouts else {}
         # A packet's own table updates come before its entities.
         self.error = run(engine, until_offset=record.offset + 1)
@@ -168,7 +168,7 @@ class Explanation:
     def _inside(self, role: MessageRole | None, message: Any, offset: int) -> Iterator[Line]:
         if role is MessageRole.ENTITIES:
             if self._layouts is None:
-                raise GrammarError("there are entities, and no send tables before them")
+                raise GrammarError("there are entities, and no sound send tables before them")
             data = EntityData(message, self._cast, offset)
             yield from EntityLines(data, BlockReader(self._layouts), self.narrowing).lines()
         elif role is MessageRole.CREATE_TABLE:

@@ -57,6 +57,8 @@ class Finding:
     """The field of each sample."""
     fits: list[Fit] = field(default_factory=list)
     """The likeliest first. Empty if the replay never sends such a value."""
+    is_seen_once: bool = False
+    """Only one record, or only the baselines, fail without it."""
 
 
 @dataclass

@@ -13,6 +13,7 @@ from runtime._doctor.wording import evidence, place, rename_rows
 
 _SPEC_FORMAT = 1
 _WIDTH = 100
+_AS_IT_IS = {"types": '"enum"', "encoders": "{}", "containers": '"vector"'}
 
 
 def rows_as_toml(rows: Mapping[Question, Any]) -> str:
@@ -52,11 +53,12 @@ def overlay(diagnosis: Diagnosis, file_name: str) -> str:
 def _row(finding: Finding) -> Iterator[str]:
     for line in evidence(finding):
         yield from _comment(line)
+    key = _pair(finding.name, 0).removesuffix("0")
     if finding.answer is None:
+        yield from _comment(f"If that is right: {key}{_AS_IT_IS[finding.section]}")
         return
     row = _pair(finding.name, finding.answer)
     if finding.section == "types" and not finding.is_needed:
-        key = _pair(finding.name, 0).removesuffix("0")
         row = f"{key}{{ {_pair('wire', finding.answer)}, guess = true }}"
     yield row
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from grammar.errors import GrammarError
 from runtime._doctor.overlay import rows_as_toml
 from runtime._doctor.questions import Question, fields_in, leaf_of
 from runtime._errors import ReplayError, ReplayTimeoutError, SpecError, TruncatedReplayError
@@ -44,6 +45,12 @@ def run(engine: Engine, sampler: "Sampler | None" = None, /, **bounds: int) -> R
     except ReplayError as error:
         return error
     return None
+
+
+def has_sound_schema(engine: Engine) -> bool:
+    with suppress(GrammarError, ReplayError):
+        return engine.has_schema and engine.schema is not None and engine.class_count > 0
+    return False
 
 
 class Trial:

@@ -18,10 +18,13 @@ def findings_of(mending: Mending) -> list[Finding] | None:
     answers, findings = Answers(mending.answers), []
     for question, fields in mending.questions().items():
         judge, options = mending.judged(question, fields)
-        if not mending.reader.layouts.is_new(question) and not _recurs(mending, question, judge):
+        is_changed = mending.answers[question] != KEEP and question.section != KINDS
+        is_seen_once = is_changed and not _recurs(mending, question, judge)
+        if is_seen_once and not mending.reader.layouts.is_new(question):
             return None
         options = _fitting(mending, question, judge, options)
         if (finding := _finding(mending, question, fields, options)) is not None:
+            finding.is_seen_once = is_seen_once and finding.is_needed
             findings.append(finding)
             answers[question] = str(finding.answer or KEEP)
     if answers.changes != mending.answers.changes:
@@ -36,6 +39,8 @@ def _recurs(mending: Mending, question: Question, judge: Judge) -> bool:
     without = Answers({**mending.answers, question: KEEP})
     places = {one.offset for one in judge.exhibits if mending.fails(one, without)}
     for sample in mending.sampler.samples(question):
+        if len(places) > 1:
+            break
         bits = judge.spelled(sample) if sample.update_offset else None
         if bits is not None and judge.reread(sample.field, bits, KEEP) is None:
             places.add(sample.update_offset)

@@ -95,6 +95,8 @@ def evidence(finding: Finding) -> Iterator[str]:
         yield f"{finding.name} is used by {shown}."
     if not finding.is_needed:
         yield f"A guess: the bits decode without a row for {finding.name}."
+    if finding.is_seen_once:
+        yield "Only one place is known to need this row. Damage there could look the same."
     # Codecs that give the same values are one reading.
     readings: dict[str, list[str]] = {}
     for fit in finding.fits:

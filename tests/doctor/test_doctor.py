@@ -255,6 +255,13 @@ def test_one_flipped_bit_is_not_a_new_codec(doctor):
     assert (status, found["verdict"], found["failure"]["tick"], spec) == (1, "damaged", 2, None)
 
 
+def test_a_row_for_a_new_type_says_if_it_rests_on_one_place(doctor):
+    for large, is_seen_once in (((5,), True), ((5, 9), False)):
+        values = {n: {"x": n + 128 * (n in large)} for n in range(13)}
+        (row,) = doctor(patched('types.T = "u(8)"', {"x": "T"}, values.get)).found["rows"]
+        assert (row["answer"], row["is_seen_once"]) == ("u(8)", is_seen_once)
+
+
 def test_a_change_beyond_the_known_codecs_is_not_damage(doctor):
     status, found, spec = doctor(
         patched('types.T = "u(21)"', {"x": "T"}, lambda n: {"x": 5**n % 999})
