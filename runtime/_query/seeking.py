@@ -10,7 +10,7 @@ from grammar.text import to_text
 from runtime._errors import ReplayError
 from runtime._spec.sections import RecordRole
 from runtime._state.engine import Engine
-from runtime._state.tables import Table
+from runtime._state.tables import Table, check_snapshot
 
 
 class Seeker:
@@ -81,8 +81,9 @@ class Seeker:
 
     def _read_snapshot(self, offset: int) -> dict[str, Any]:
         record = next(self._engine.recording.records(offset))
-        tables = self._engine._parsed(RecordRole.FULL_PACKET, record).string_table.tables
-        return {to_text(table.table_name): table.items for table in tables}
+        snapshot = self._engine._parsed(RecordRole.FULL_PACKET, record).string_table
+        check_snapshot(self._engine.grammar, snapshot)
+        return {to_text(table.table_name): table.items for table in snapshot.tables}
 
     def _read_table(self, offset: int, opening: Table) -> Table:
         table = opening.copy()

@@ -58,9 +58,9 @@ def _layer(
 
         yield from deflate.unpack_gzip(packed)
     else:
-        from runtime._stream import zip
+        from runtime._stream import zips
 
-        yield from zip.unpack(source, limits, threads, _may_hold_replay)
+        yield from zips.unpack(source, limits, threads, _may_hold_replay)
     if packed.is_cut:
         raise Cut
 

@@ -206,6 +206,7 @@ def test_a_guess_is_offered_and_named_in_an_error_that_it_may_cause(engine, spec
     fine = recipe.packet(0, recipe.entities(create(1, "A", {(0,): 5}))).finish()
     guesses = {"Also_t": ["A.mode"], "New_t": ["A.angle"]}
     assert decode.open(fine, engine=engine).guesses == guesses
+    assert decode.parse(fine, engine=engine, only=[]).guesses == guesses
     assert "doctor" not in str(decode.open(fine[:-20], engine=engine).error)
 
     recipe = Recipe(schema, specs=[spec_file('types.New_t = "f32"')])
