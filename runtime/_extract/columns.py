@@ -13,7 +13,7 @@ from runtime._errors import ReplayWarning
 from runtime._events.clock import LARGEST_NUMBER
 from runtime._extract.interface import Context
 from runtime._query.frames import nulls
-from runtime._state.watching import any_of
+from runtime._state.globs import any_of
 
 Names = str | list[str]
 """A glob, or several of which any will do."""
@@ -104,7 +104,7 @@ def elements(columns: Sequence[str], patterns: Names) -> dict[int, list[str]]:
     """The columns that match, by their element's index."""
     found: dict[int, list[str]] = defaultdict(list)
     for glob in globs(patterns):
-        for name in filter(any_of((glob,)).match, columns):
+        for name in any_of((glob,)).among(columns):
             if (element := _element(name)) is not None:
                 found[element].append(name)
     return dict(sorted(found.items()))

@@ -32,7 +32,7 @@ from runtime._query.queries import CombatLog, Events, Messages, Modifiers, Query
 from runtime._query.wide import ColumnNames
 from runtime._state.batch import Batch
 from runtime._state.engine import Engine
-from runtime._state.watching import any_of
+from runtime._state.globs import any_of
 
 _MODIFIER = "CDOTAModifierBuffTableEntry"
 _KEY = "CMsgSource1LegacyGameEvent.key_t"

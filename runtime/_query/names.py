@@ -1,6 +1,7 @@
 """What a replay's schema offers, and whether what was asked for is in it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -12,7 +13,8 @@ from grammar.wire import Kind
 from runtime._errors import LimitError, ReplayError, UnknownNameError
 from runtime._schema.nodes import Field, Leaf, Struct, Vector, inner_structs
 from runtime._state.engine import Engine
-from runtime._state.watching import Watch, any_of, is_plain
+from runtime._state.globs import any_of, is_plain
+from runtime._state.watching import Watch
 
 _ANY_INDEX = "*"
 _ONE_INDEX = "0000"
@@ -38,16 +40,21 @@ class Names:
     def _class_ids(self) -> dict[str, int]:
         return {name: class_id for class_id, name in self._engine.class_names.items()}
 
-    def classes(self, globs: Sequence[str], *, missing_ok: bool = False) -> list[str]:
-        def matching(globs: Iterable[str], names: Iterable[str]) -> list[str]:
-            spellings, matches = self._naming.class_spellings, any_of(globs).match
-            return [name for name in names if any(map(matches, spellings(name)))]
-
-        found = matching(globs, self._class_ids)
-        for glob in () if missing_ok or not self._engine.has_schema else globs:
-            if glob != "*" and not matching([glob], found):
-                raise UnknownNameError(f"no class matches {glob!r}.{_near(glob, self._class_ids)}")
+    @cached_property
+    def _class_by_spelling(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for name in self._class_ids:
+            for spelling in self._naming.class_spellings(name):
+                found[spelling].append(name)
         return found
+
+    def classes(self, globs: Sequence[str], *, missing_ok: bool = False) -> list[str]:
+        spellings = any_of(globs).among(self._class_by_spelling)
+        for glob in () if missing_ok or not self._engine.has_schema else globs:
+            if glob != "*" and not any_of([glob]).among(spellings):
+                raise UnknownNameError(f"no class matches {glob!r}.{_near(glob, self._class_ids)}")
+        found = {name for one in spellings for name in self._class_by_spelling[one]}
+        return [name for name in self._class_ids if name in found]
 
     def fields(self, class_name: str) -> list[Offered]:
         return self._fields(self._struct(class_name), ())
@@ -131,7 +138,7 @@ class Names:
 
 def require_matches(globs: Iterable[str], known: Collection[str], what: str) -> None:
     for glob in globs:
-        if glob != "*" and not any(map(any_of([glob]).match, known)):
+        if glob != "*" and not any_of([glob]).among(known):
             raise UnknownNameError(f"no {what} matches {glob!r}.{_near(glob, known)}")
 
 

@@ -22,8 +22,9 @@ from runtime._query.wide import Column, ColumnNames, Wide
 from runtime._schema.naming import naming_for
 from runtime._state.batch import Batch, Op
 from runtime._state.engine import NEVER, Engine
+from runtime._state.globs import any_of
 from runtime._state.tables import key_in
-from runtime._state.watching import Watch, any_of
+from runtime._state.watching import Watch
 
 if TYPE_CHECKING:
     from runtime._query.replay import Replay

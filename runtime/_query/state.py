@@ -8,8 +8,8 @@ from runtime._errors import ReplayWarning
 from runtime._events.string_tables import StringTables, public_tables
 from runtime._query.queries import Globs, as_tuple
 from runtime._state.entity import Entity, World, by_handle
+from runtime._state.globs import any_of
 from runtime._state.tables import Table
-from runtime._state.watching import any_of
 
 if TYPE_CHECKING:
     from runtime._state.engine import Engine

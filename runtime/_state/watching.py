@@ -1,48 +1,18 @@
 """What a pass should report, resolved to a number for each class and field that it meets."""
 
-import fnmatch
-import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from grammar.errors import OverLimit
 from grammar.field_paths import Path
 from runtime._schema.naming import Naming
 from runtime._schema.nodes import Leaf, Node, Pointer, Struct, child_name
+from runtime._state.globs import Globs, any_of, is_plain, plain_start
 
 _MOST_AHEAD = 256  # elements of a vector that get labels before they are asked for
-_WILDCARD = re.compile(r"[*?\[]")
-
-
-def is_plain(glob: str) -> bool:
-    return not _WILDCARD.search(glob)
-
-
-class Globs:
-    """Most are plain names, for which compiling a pattern would cost more than all the matching.
-    With `and_inside`, each also matches the dotted names that go on from what it matches."""
-
-    def __init__(self, globs: Sequence[str], and_inside: bool) -> None:
-        self._plain = {*filter(is_plain, globs)}
-        self._starts = tuple(f"{name}." for name in self._plain if and_inside)
-        wild = [glob for glob in globs if glob not in self._plain]
-        wild += [f"{glob}.*" for glob in wild if and_inside and not glob.endswith("*")]
-        self._pattern = re.compile("|".join(map(fnmatch.translate, wild)) or "(?!)")
-
-    def match(self, name: str) -> bool:
-        return (
-            name in self._plain or name.startswith(self._starts) or bool(self._pattern.match(name))
-        )
-
-
-_globs = lru_cache(maxsize=1024)(Globs)
-
-
-def any_of(globs: Iterable[str], *, and_inside: bool = False) -> Globs:
-    return _globs(tuple(globs), and_inside)
 
 
 @dataclass(frozen=True)
@@ -75,7 +45,7 @@ class Watch:
 
     @cached_property
     def _literal_starts(self) -> list[str]:
-        return [*{_WILDCARD.split(f"{glob}.")[0] for glob in self.fields}]
+        return [*{plain_start(f"{glob}.") for glob in self.fields}]
 
     @cached_property
     def heads(self) -> set[str] | None:
