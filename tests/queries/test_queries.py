@@ -229,6 +229,8 @@ def chatter():
 
 def test_messages_by_name_or_id(engine):
     replay = decode.open(chatter(), engine=engine)
+    with pytest.warns(decode.ReplayWarning, match="message id 999"):
+        assert replay.error is None
     assert replay.messages("DOTA_UM_ChatMessage").rows() == [
         (0, None, "DOTA_UM_ChatMessage", 2, 11, "gg\ufffd")
     ]
