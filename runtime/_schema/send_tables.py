@@ -126,8 +126,9 @@ class Schema:
         else:
             nameless.CopyFrom(field)
             nameless.var_name_sym = nameless.send_node_sym = 0
-            if (declared := self._shared_nodes.get(key := nameless.SerializeToString())) is None:
-                declared = self._shared_nodes[key] = self._declared(serializer, name, field)
+            if (key := nameless.SerializeToString()) not in self._shared_nodes:
+                self._shared_nodes[key] = self._declared(serializer, name, field)
+            declared = self._shared_nodes[key]
         return Field(name, "" if send_node == _NO_SEND_NODE else send_node, *declared)
 
     def _declared(
