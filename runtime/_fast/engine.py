@@ -114,16 +114,19 @@ class FastEngine(Engine):
         stops = [
             kind for kind, role in self.dialect.record_roles.items() if role is RecordRole.STOP
         ]
+        reached = -1
         while True:
             feed.refill(unpack=False)
             records = machine.records.contents
+            ticks = np.where(np.isin(records["role"], _TIMED), records["tick"], -1)
+            records["tick"] = np.maximum.accumulate(ticks).clip(reached)
             before_stop = records[np.cumsum(np.isin(records["kind"], stops)) == 0]
             yield from before_stop[["tick", "offset"]][
                 before_stop["role"] == Role.FULL_PACKET
             ].tolist()
             if len(before_stop) < len(records):
                 return
-            yield int(records["tick"][records["role"] == Role.PACKET].max(initial=-1)), None
+            yield (reached := int(records["tick"][-1])), None
 
     def _stored(self) -> Iterable[Stored]:
         return self._views.copies()

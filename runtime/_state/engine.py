@@ -296,7 +296,9 @@ class Engine(ABC):
     @abstractmethod
     def full_packets(self) -> Iterator[tuple[int, int | None]]:
         """From a pass of its own, which decodes nothing: each full packet's (tick, offset), and
-        now and then a (tick, None) to show how far it has come."""
+        now and then a (tick, None) to show how far it has come. A tick is the highest so far, since
+        a pass to any lower one stops before that point.
+        """
 
     @abstractmethod
     def _stored(self) -> Iterable[Stored]: ...

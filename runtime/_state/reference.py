@@ -99,11 +99,13 @@ class ReferenceEngine(Engine):
         return sorted(self._slots)
 
     def full_packets(self) -> Iterator[tuple[int, int | None]]:
+        reached = -1
         for record in self.recording.records():
             if (role := self.dialect.record_roles.get(record.kind)) is RecordRole.STOP:
                 return
             if role in (RecordRole.PACKET, RecordRole.FULL_PACKET):
-                yield record.tick, record.offset if role is RecordRole.FULL_PACKET else None
+                reached = max(reached, record.tick)
+                yield reached, record.offset if role is RecordRole.FULL_PACKET else None
 
     def _stored(self) -> Iterable[Stored]:
         slots = sorted(self._slots.items())

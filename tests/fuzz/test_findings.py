@@ -90,3 +90,13 @@ def test_a_negative_alternate_baseline_is_missing_alike():
     fast, reference = (everything(replay, engine) for engine in ("fast", "reference"))
     assert len(fast["warnings"]) == 1
     assert_same(fast, reference)
+
+
+def test_a_seek_stops_where_a_plain_pass_does_when_ticks_go_back(engine):
+    recipe = units()
+    for tick, role in ((0, "full_packet"), (6, "packet"), (4, "full_packet"), (8, "full_packet")):
+        message = recipe.entities(create(1, "Item", {(0,): tick}), delta=False)
+        recipe.packet(tick, message, role=role)
+    replay = decode.open(recipe.finish(), engine=engine)
+    for tick in (8, 5, 6):
+        assert replay.state(tick).tick == replay.state(tick, seek=False).tick
