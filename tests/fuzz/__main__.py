@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import sys
 from collections import Counter
 from contextlib import closing, suppress
@@ -57,6 +58,8 @@ def main() -> int:
 
     trials, outcomes, faults, seconds = Counter(), Counter(), Counter(), Counter()
     results = run_round(partial(try_number, given.seed), range(given.count), given.processes)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt), closing(results):
         for result in track(results, "Trying", given.count, disable=not sys.stdout.isatty()):
             trials[result.trial] += 1
