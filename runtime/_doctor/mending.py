@@ -138,6 +138,9 @@ class Mending:
         """The search stops at the first answers that fit. Others may fit better."""
         for question, fields in self.questions().items():
             judge, options = self.judged(question, fields)
+            # A few baselines can fit other bits by chance: what decodes as it is keeps its bits.
+            kept = next((option.bits for option in options if option.answer == KEEP), None)
+            options = [option for option in options if kept in (None, option.bits)]
             if judge.exhibits and options:
                 self.answers[question] = options[0].answer
         questions = self.questions()

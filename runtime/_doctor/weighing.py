@@ -62,7 +62,7 @@ def _fitting(
         return [one for one in options if one.answer != KEEP or decodes(one)]
     bits = next((option.bits for option in options if option.answer == current), None)
     if not (samples := mending.sampler.samples(question)):
-        return options if bits else [one for one in options if one.answer == current]
+        return [one for one in options if (one.bits == bits if bits else one.answer == current)]
     alike = judge.with_samples([one for one in options if one.bits == bits], samples)
     others = [one for one in close_calls(options) if one.bits != bits][:_MOST_TRIALS]
     return [*alike, *filter(decodes, others)]

@@ -42,7 +42,8 @@ def test_the_overlay_gives_the_original_state(name, types, with_lengths):
 
 
 @pytest.mark.parametrize(
-    "name, declared", [("cs2_14160", "uint64"), ("dota_2024_pregame", "int32")]
+    "name, declared",
+    [("cs2_14160", "uint64"), ("dota_2024_pregame", "int32"), ("dota_2024_pregame", "RenderFx_t")],
 )
 def test_a_rename_that_leaves_the_bits_readable_is_a_guess(name, declared):
     assert patient(name).treat([declared]).outcome is Outcome.GUESSED
