@@ -199,7 +199,8 @@ def parse(
     Your own `extractors` run beside the built-in ones, and their results go in `match.extras`. With
     `only`, such as `["wards", "players.kills"]`, just the extractors for those fields are run.
     A replay that is cut short or damaged gives what came before, with a warning and `parse_error`
-    set, unless `strict` makes that an error.
+    set, unless `strict` makes that an error. `strict` also decodes the entities that no extractor
+    needs, to find damage there.
     """
     from runtime._extract.parsing import parse_replay
 
@@ -213,6 +214,7 @@ def parse(
         limits=limits,
         timeout=timeout,
     ) as replay:
+        replay._must_decode_all = strict
         return parse_replay(replay, extractors, only)
 
 

@@ -15,7 +15,8 @@ from runtime._query.names import Names, require_matches
 from runtime._schema.naming import naming_for
 from runtime._state.batch import Batch, Op
 from runtime._state.engine import Engine
-from runtime._state.watching import Watch, Watchlist, any_of
+from runtime._state.globs import any_of
+from runtime._state.watching import Watch, Watchlist
 
 Call = tuple[Callback, tuple[Any, ...]]
 _OPS = {Op[op.name].value: op for op in EntityOp}

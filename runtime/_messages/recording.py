@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from grammar.errors import GrammarError
+from grammar.errors import GrammarError, Malformed
 from grammar.stream import parse
 from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError, data_error
 from runtime._messages.dialect import Dialect, dialect_for, opening_dialect
 from runtime._messages.protobuf import present
 from runtime._spec.layers import Layers
 from runtime._spec.sections import MessageRole, RecordRole
+from runtime._stream.archives import is_checked_last
 from runtime._stream.container import Container
-from runtime._stream.pieces import Reader
+from runtime._stream.pieces import Damage, Reader
 from runtime._stream.records import Record, read_records
 from runtime._stream.source import Source
 from runtime._stream.wrong_files import AGAIN
@@ -55,9 +56,13 @@ class Recording:
         self.container = Container(source, self.dialect.limits)
         self.file_header: Any = None
         self.server_info: Any = None
-        self._read_opening()
-        self.build = self._build(layers.merged(self.game, None)["about"]["build_prefix"]["value"])
-        self.dialect = dialect_for(layers, self.game, self.build)
+        with ExitStack() as on_failure:
+            on_failure.callback(self.container.close)
+            self._read_opening()
+            about = layers.merged(self.game, None)["about"]
+            self.build = self._build(about["build_prefix"]["value"])
+            self.dialect = dialect_for(layers, self.game, self.build)
+            on_failure.pop_all()
         self.container.limits.update(self.dialect.limits)
 
     def stream(self, offset: int | None = None) -> Reader:
@@ -104,19 +109,30 @@ class Recording:
             return ReplayDataError(cause, offset=cut.offset)
         return cut
 
+    def blame_archive(self, error: ReplayError, stream: Reader) -> None:
+        """What does not decode may have been unpacked wrongly."""
+        if is_checked_last(self.container.archive) and isinstance(error, ReplayDataError):
+            try:
+                stream.read_to_the_end()
+            except Malformed as fault:
+                if isinstance(fault, Damage) and str(fault) not in error.cause:
+                    error.cause, error.advice = f"{error.cause}; {fault}", None
+
     def _parsed(self, role: RecordRole, record: Record) -> Any:
         return self.dialect.parse(role, record.payload(self.dialect.limits["record_bytes"]))
 
     def _read_opening(self) -> None:
         """The header, then sign-on as far as the server info."""
-        records, roles = self.records(), self.dialect.record_roles
+        stream, roles = self.stream(), self.dialect.record_roles
+        records = read_records(stream, self.dialect.grammar)
         try:
             first = next(records)
             if roles.get(first.kind) is not RecordRole.HEADER:
                 raise GrammarError("the first record is not a file header")
             self.file_header = self._parsed(RecordRole.HEADER, first)
         except GrammarError as error:
-            raise data_error(error, offset=first.offset, tick=-1) from None
+            self.blame_archive(fault := data_error(error, offset=first.offset, tick=-1), stream)
+            raise fault from None
         except TruncatedReplayError as error:
             error.cause = f"{self.source.name} is cut short: it ends before it names its game"
             error.advice = AGAIN

@@ -36,6 +36,10 @@ if TYPE_CHECKING:
     from runtime._state.watching import Watchlist
 
 _FOLLOW_SECONDS = 60.0
+_DAMAGED_OR_NEW = (
+    "The replay is damaged, or a patch has changed the format: download it again, "
+    "or run `demogram doctor` on it."
+)
 _log = logging.getLogger("demogram")
 _log.addHandler(logging.NullHandler())
 
@@ -92,6 +96,8 @@ class Replay:
         self._ending: ReplayError | None = None
         """The error, unless that is only a gap."""
         self._was_read_through = self._is_closed = False
+        self._must_decode_all = False
+        """Until a pass has reached the end, none may skip what no one asked for."""
         self._clock: GameClock | None = None
         self._packet_ticks: Any = None
         self._seeker: Seeker | None = None
@@ -258,8 +264,9 @@ class Replay:
         self._require_open()
         with self._deadline.paused():  # for the kernel's one compilation
             engine_class = load_engine(self._engine_name)
-        if watchlist is not None and self._resumes:
-            watchlist.may_skip = False  # so that every pass meets the same gaps
+        # With `resume`, every pass must meet the same gaps.
+        if watchlist is not None and (self._resumes or self._must_decode_all):
+            watchlist.may_skip = False
         with spec_errors():
             engine = engine_class(self._recording, watchlist)
         engine.resumes = self._resumes
@@ -294,12 +301,15 @@ class Replay:
         for name, guessed in engine.guesses.items():
             self._guesses[name] = sorted({*guessed, *self._guesses.get(name, ())})
         if engine.error is not None:
+            if type(engine.error) is ReplayDataError and "damaged" not in engine.error.cause:
+                engine.error.advice = engine.error.advice or _DAMAGED_OR_NEW
             self._error = self._ending = engine.error
             self._was_read_through = True
             if not self._partial:
                 raise engine.error
         elif engine.stop_tick is not None:
             self._was_read_through, self._completed = True, engine
+            self._must_decode_all = False
 
     def _warn(self, texts: Iterable[str]) -> None:
         for text in texts:

@@ -66,6 +66,7 @@ class RecordIndex:
         self.error = self._fault(ending, scanned)
         if self.error is not None:
             self.count = self.stop
+            recording.blame_archive(self.error, scanned)
             if self.error.last_good_tick is None:
                 ticks = self.ticks[: self.stop][self.is_timed[: self.stop]]
                 self.error.tick = self.error.last_good_tick = int(ticks[-1] if len(ticks) else -1)

@@ -44,7 +44,7 @@ from runtime._state.tables import (
 )
 from runtime._state.unknown import COMMON_IDS, UnknownIds
 from runtime._state.watching import Watchlist
-from runtime._stream.pieces import ZERO_TAIL, Damage
+from runtime._stream.pieces import ZERO_TAIL
 from runtime._stream.records import Record, cut_short, false_stop
 
 NEVER = 2**62
@@ -139,7 +139,7 @@ class Engine(ABC):
                 self.error = self._located(fault)
             yield _before_damage(self._take_batch(), self.error)
             if not self._resume(self.error):
-                self._blame_archive(self.error)
+                self.recording.blame_archive(self.error, self._stream)
                 if isinstance(self.error, TruncatedReplayError):
                     self._warn_of_lengths()
                 raise self.error from None
@@ -504,16 +504,6 @@ class Engine(ABC):
         self._stream.read_to_the_end()
         if self._stream.is_cut:
             self.warn("the archive is cut short after the match's end, and lacks its last checksum")
-
-    def _blame_archive(self, error: ReplayError) -> None:
-        """What does not decode may have been unpacked wrongly. bzip2 would have said so by now."""
-        is_unchecked = self.recording.container.archive not in (None, "bzip2")
-        if is_unchecked and isinstance(error, ReplayDataError):
-            try:
-                self._stream.read_to_the_end()
-            except Malformed as fault:
-                if isinstance(fault, Damage) and str(fault) not in error.cause:
-                    error.cause, error.advice = f"{error.cause}; {fault}", None
 
     def _note_gap(self) -> None:
         self.warn(f"packets are missing before tick {self.tick}: entities may be wrong from there")

@@ -26,6 +26,11 @@ def archive_kind(start: bytes) -> str | None:
     return next((kind for kind, magic in _KINDS.items() if magic.match(start)), None)
 
 
+def is_checked_last(kind: str | None) -> bool:
+    """Whether wrong bytes can come out of it before its checksum says so."""
+    return kind not in (None, "bzip2")
+
+
 def unpacked(source: Source, limits: Mapping[str, int]) -> Generator[Piece]:
     """Through every layer: a server may gzip what is packed already. Only the first is a zip."""
     from runtime._stream.threads import thread_count

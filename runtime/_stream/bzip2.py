@@ -22,7 +22,7 @@ _MARKED_BITS = _MARK_BITS + _CHECKSUM_BITS
 _STREAM_HEAD = b"BZh9"
 _LONGEST_BLOCK = 3 << 20  # 900,000 symbols of 20 bits, and their tables
 _MOST_AHEAD = 4 << 20  # a block of long runs unpacks to 46 MB, and is not done ahead of need
-_MOST_FALSE_MARKS = 3
+_MOST_FALSE_MARKS = 5  # a block's map of the bytes that it uses can spell so many
 
 
 def _mark_words() -> dict[int, list[tuple[int, int]]]:

@@ -11,11 +11,11 @@ from weakref import WeakSet
 from grammar.errors import Malformed, OutOfBits
 from grammar.records import MAGIC, FileHeader
 from grammar.stream import BitReader
-from runtime._errors import TruncatedReplayError, data_error
-from runtime._stream.archives import MAGIC_BYTES, archive_kind, unpacked
-from runtime._stream.pieces import CHUNK, Cut, Piece, Reader, peeked, size_of, skipped
+from runtime._errors import ReplayError, TruncatedReplayError, data_error
+from runtime._stream.archives import MAGIC_BYTES, archive_kind, is_checked_last, unpacked
+from runtime._stream.pieces import CHUNK, Cut, Damage, Piece, Reader, peeked, size_of, skipped
 from runtime._stream.source import Source
-from runtime._stream.wrong_files import AGAIN, ENOUGH_TO_TELL, wrong_file
+from runtime._stream.wrong_files import AGAIN, ENOUGH_TO_TELL, kind_of, wrong_file
 
 _ALWAYS_KEPT = 4 * CHUNK
 _log = logging.getLogger("demogram")
@@ -120,7 +120,7 @@ class Container:
         if not MAGIC.startswith(start[: len(MAGIC)]):
             start, pieces = peeked(pieces, ENOUGH_TO_TELL)
             if not MAGIC.startswith(start.rstrip(b"\0") or b"?"):
-                raise wrong_file(name, start, self.archive)
+                raise self._damage(start, pieces) or wrong_file(name, start, self.archive)
             start = start.rstrip(b"\0")
             pieces = iter([start])
         while True:
@@ -140,6 +140,14 @@ class Container:
         held = f"it holds only the first {len(start)} bytes of a replay"
         cause = held if start else f"its {self.archive} archive ends before anything unpacks"
         raise TruncatedReplayError(f"{name} is cut short: {cause}", offset=len(start), advice=AGAIN)
+
+    def _damage(self, start: bytes, pieces: Iterator[Piece]) -> ReplayError | None:
+        """What looks like nothing known may have been unpacked wrongly."""
+        if is_checked_last(self.archive) and kind_of(start) is None:
+            for piece in pieces:
+                if isinstance(piece, Damage):
+                    return data_error(piece, offset=0)
+        return None
 
 
 def _write_all(file: IO[bytes], data: bytes) -> None:

@@ -39,15 +39,18 @@ _KINDS = [
 ]
 
 
+def kind_of(start: bytes) -> tuple[str, str] | None:
+    """What it is, and what to do."""
+    start = start[:ENOUGH_TO_TELL]
+    return next(((kind, to_do) for regex, kind, to_do in _KINDS if re.match(regex, start)), None)
+
+
 def wrong_file(name: str, start: bytes, archive: str | None) -> NotAReplayError:
     """`start` is of what the archive holds, if there is one."""
     subject = f"what its {archive} archive holds" if archive else "it"
-    start = start[:ENOUGH_TO_TELL]
     looks = f"starts with {start[: len(MAGIC)]!r}, and not with {MAGIC!r}"
     advice = "Check that it is the right file: a replay's name ends in .dem or .dem.bz2."
-    for pattern, kind, what_to_do in _KINDS:
-        if re.match(pattern, start):
-            looks, advice = f"is {kind}", what_to_do
-            break
+    if known := kind_of(start):
+        looks, advice = f"is {known[0]}", known[1]
     cause = f"{name} is not a Source 2 replay: {subject} {looks}"
     return NotAReplayError(cause, offset=0, advice=advice)

@@ -2,10 +2,12 @@
 
 import io
 import lzma
+import re
 import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from grammar.errors import Malformed, OverLimit
@@ -22,7 +24,8 @@ _SEE_ZIP64 = 0xFFFFFFFF
 _ZSTD = 93
 _CHECKSUM_BYTES = 4
 _ENOUGH_TO_TELL = 8
-_NAMES_SHOWN = 3
+_NAMES_SHOWN, _LONGEST_NAME = 3, 80
+_REPLAY_NAME = re.compile(r"(?i)(^|/)[^./][^/]*\.dem(\.\w+)?$")
 
 
 class _Member(NamedTuple):
@@ -142,19 +145,22 @@ def unpack(
 ) -> Iterator[Piece]:
     """`is_wanted` tells a replay, or an archive that may hold one, by its first bytes."""
 
-    def may_be_replay(member: _Member) -> bool:
-        try:
+    def is_replay(member: _Member) -> bool:
+        """One that cannot be read has only its name to go by."""
+        with suppress(Malformed):
             start, _ = peeked(_contents(source, member, limits, 0)[0], _ENOUGH_TO_TELL)
-        except Malformed:
-            return True
-        return is_wanted(start)
+            if len(start) >= _ENOUGH_TO_TELL:
+                return is_wanted(start)
+        return _is_named_as_replay(member)
 
     listed = _listed(source, limits)
     members = _walked(source, limits) if listed is None else listed
     members = [member for member in members if not member.name.endswith("/")]
-    if len(members) > 1:
-        members = list(filter(may_be_replay, members))
+    if len(members) > 1 or listed is None:
+        members = [*filter(is_replay, members)] or [*filter(_is_named_as_replay, members)]
     if listed is None and not members and source.read_at(0, len(_MAGIC)) == _MAGIC:
+        if zipfile.is_zipfile(_Directory(source, limits)):
+            raise Damage("zip", "its replay cannot be found", spoils_all=False)
         raise Cut
     if len(members) != 1:
         raise _not_one(source.name, members)
@@ -181,6 +187,10 @@ def unpack(
         raise Cut if is_cut else Damage("zip", "its checksum does not match")
 
 
+def _is_named_as_replay(member: _Member) -> bool:
+    return _REPLAY_NAME.search(member.name[-_LONGEST_NAME:]) is not None
+
+
 def _is_followed(source: Source, member: _Member) -> bool:
     return source.read_at(member.start + (member.packed_size or 0), 2) == _MAGIC[:2]
 
@@ -189,7 +199,7 @@ def _not_one(name: str, members: list[_Member]) -> NotAReplayError:
     if not members:
         advice = "Check that it is the right download: it should hold a .dem file."
         return NotAReplayError(f"{name} is a zip that holds no replay", advice=advice)
-    names = ", ".join(ascii(member.name[-80:]) for member in members[:_NAMES_SHOWN])
+    names = ", ".join(ascii(member.name[-_LONGEST_NAME:]) for member in members[:_NAMES_SHOWN])
     names += ", ..." * (len(members) > _NAMES_SHOWN)
     return NotAReplayError(
         f"{name} is a zip that holds {len(members)} replays ({names})",

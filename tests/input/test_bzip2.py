@@ -41,11 +41,12 @@ def test_a_block_of_long_runs():
     assert unpacked(bz2.compress(b"\7" * 5_000_000)) == [b"\7" * 5_000_000]
 
 
-def test_a_block_that_holds_a_mark():
+@pytest.mark.parametrize("count", [1, 5])
+def test_a_block_that_holds_marks(count):
     """A block lists the bytes that it uses as bits, sixteen at a time, which can spell anything."""
-    used = [bit for bit in range(48) if 0x314159265359 >> (47 - bit) & 1]
+    used = [bit for bit in range(48 * count) if 0x314159265359 >> (47 - bit % 48) & 1]
     packed = bz2.compress(data := bytes(used) * 50)
-    assert len(list(bzip2._marks(packed, 0))) == 3
+    assert len(list(bzip2._marks(packed, 0))) == 2 + count
     assert unpacked(packed * 2) == [data, data]
 
 

@@ -5,14 +5,15 @@ import io
 import json
 import pickle
 import random
+import zipfile
 
 import pytest
 
 import runtime.decode as decode
 import runtime.encode as encode
-from tests.input.support import CONTAINERS, health_ticks, overwritten, relay
+from tests.input.support import CONTAINERS, health_ticks, overwritten, relay, zipped
 from tests.support.command import demogram
-from tests.support.recipes import HEALTH, Recipe, create, delete, field, update
+from tests.support.recipes import HEALTH, Recipe, create, delete, field, units, update
 from tests.support.scripted import parsed, scripted
 
 RECIPE, AT = relay()
@@ -41,6 +42,7 @@ def test_damage_is_no_cut_and_can_be_passed(kind, container, engine):
     error = pickle.loads(pickle.dumps(replay.error))
     assert isinstance(error, decode.ReplayDataError)
     assert (error.offset, error.last_good_tick, replay.gaps) == (AT[13], 12, [])
+    assert isinstance(error, decode.LimitError) or "is damaged" in str(error)
 
     replay = decode.open(data, engine=engine, resume=True)
     with pytest.warns(decode.ReplayWarning, match="gap between ticks 12 and 20"):
@@ -181,6 +183,41 @@ def test_damage_to_an_archive_with_checksums_never_passes(kind):
             with pytest.raises(decode.ReplayError):
                 encode.rewrite(data, io.BytesIO())
     assert sum("archive is damaged" in error for error in errors) > len(errors) * 2 / 3
+
+
+@pytest.mark.parametrize(
+    ("at", "new"), [(16, b"\7"), (AT[13] + 2, b"\xff\xff\xff\x7f")], ids=["header", "packet"]
+)
+def test_a_copy_and_a_clip_name_the_archive_that_unpacked_wrongly(at, new):
+    """The clip ends before the bad record, but nothing vouches for its part either."""
+    packed = CONTAINERS["zip, stored"](WHOLE)
+    data = overwritten(packed, packed.index(WHOLE) + at, new)
+    for options in ({}, {"to_tick": 5}):
+        with pytest.raises(decode.ReplayDataError, match="zip archive is damaged"):
+            encode.rewrite(data, io.BytesIO(), **options)
+
+
+def test_a_zip_with_other_files_is_cut_or_damaged_like_any():
+    files = {"readme": b"good game, well played", "match.dem": WHOLE, "notes": b"nothing much"}
+    packed = zipped(files, zipfile.ZIP_STORED)
+    with pytest.raises(decode.TruncatedReplayError):
+        decode.open(packed[: packed.index(b"played")])
+    for at in (packed.index(b"PK\3\4", 1), packed.index(WHOLE)):
+        with pytest.raises(decode.ReplayDataError, match="zip archive is damaged"):
+            decode.open(overwritten(packed, at, b"x"))
+    packed = zipped(files)
+    assert health_ticks(decode.open(packed[: packed.index(b"notes") + 6])) == span(0, 40)
+
+
+def test_strict_finds_damage_in_a_value_that_no_extractor_needs():
+    recipe = units()
+    recipe.packet(0, recipe.entities(*(create(index, "Unit") for index in range(20))))
+    _, message = entities = recipe.entities(update(0, {(HEALTH,): 2**30}))
+    message.entity_data = message.entity_data[:-2] + b"\xff\xff"  # a varint with no end
+    data = recipe.packet(1, entities).finish()
+    assert decode.parse(data, only=[]).parse_error is None
+    with pytest.raises(decode.ReplayDataError):
+        decode.parse(data, only=[], strict=True)
 
 
 def test_a_match_with_a_gap_is_marked_in_every_export(tmp_path):

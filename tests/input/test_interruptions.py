@@ -13,7 +13,7 @@ import pytest
 
 import runtime.decode as decode
 from runtime._stream import bzip2, threads
-from tests.input.support import CONTAINERS, health_ticks, relay, zstd
+from tests.input.support import CONTAINERS, health_ticks, overwritten, relay, zstd
 from tests.support.recipes import HEALTH, create, skirmish, units, update
 from tests.support.views import values
 
@@ -78,6 +78,16 @@ def test_a_worker_can_be_kept_to_one_thread(monkeypatch):
     threads.keep_to_one_thread()
     for pack in CONTAINERS.values():
         assert decode.open(pack(skirmish().finish())).error is None
+
+
+def test_an_error_that_is_kept_keeps_no_thread(monkeypatch):
+    monkeypatch.setattr(threads, "thread_count", lambda: 2)
+    data, before = overwritten(relay()[0].finish(), 16, b"\7"), set(threading.enumerate())
+    with pytest.raises(decode.ReplayDataError) as kept:
+        decode.open(bz2.compress(data) * 20)
+    for thread in set(threading.enumerate()) - before:
+        thread.join(60)
+        assert not thread.is_alive(), kept.value
 
 
 def test_parsers_in_threads_do_not_disturb_each_other(spec_file):
