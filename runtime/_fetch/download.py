@@ -51,7 +51,7 @@ def fetch(
     opendota, path = OpenDota(base_url, api_key), Path(out)
     if path.is_dir() or os.fspath(out).endswith(("/", os.sep)):
         path /= f"{match_id}.dem.bz2"
-        if path.is_file() and _fault_in(path) is None:
+        if path.is_file() and _fault_in(path, to_the_end=True) is None:
             _log.info("%s is there already", path)
             return path
     if path.exists() and not path.is_file():

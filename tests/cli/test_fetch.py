@@ -93,9 +93,12 @@ def test_where_it_goes(api):
     assert sum(path.is_file() for path in Path().rglob("*")) == 3
 
 
-def test_a_replay_that_is_there_costs_no_call_but_anything_else_is_replaced(api):
+@pytest.mark.parametrize(
+    "there", [b"<html>", PLAIN[:-40], bz2.compress(PLAIN[:-40]) + PACKED[:40]], ids=len
+)
+def test_a_replay_that_is_there_costs_no_call_but_anything_else_is_replaced(api, there):
     offer(api, ID, Reply(body=PACKED))
-    Path(NAME).write_bytes(b"<html>")
+    Path(NAME).write_bytes(there)
     assert decode.fetch(ID).read_bytes() == PACKED
     assert demogram("fetch", ID) == (0, NAME + "\n", f"demogram: {NAME} is there already\n")
     assert len(api.asked) == 2
