@@ -6,22 +6,15 @@ import typer
 
 from runtime._cli import options
 from runtime._cli.opening import Exit, opened
+from runtime._cli.option_groups import Decoding, with_groups
 from runtime._cli.output import destination, say
-from runtime._query.engines import EngineName
 
 commands = typer.Typer()
 
 
 @commands.command()
-def report(
-    file: options.File,
-    out: options.Out = None,
-    specs: options.Specs = None,
-    engine: options.Engine = EngineName.FAST,
-    limits: options.Limits = None,
-    timeout: options.Timeout = None,
-    resume: options.Resume = False,
-) -> None:
+@with_groups
+def report(file: options.File, *, out: options.Out = None, decoding: Decoding) -> None:
     """Write a Dota 2 match as one HTML page that works offline.
 
     Example: demogram report match.dem --out match.html
@@ -32,9 +25,7 @@ def report(
         raise typer.BadParameter("the page is for a browser: give --out match.html")
     if out is not None and out.is_dir():
         raise typer.BadParameter(f"--out {out} is a folder, and the page is one file")
-    with opened(
-        file, specs, engine, out=out, limits=limits, timeout=timeout, resume=resume
-    ) as replay:
+    with opened(file, out=out, **vars(decoding)) as replay:
         match = parse_replay(replay)
         with destination(out) as page:
             page.write(match.to_html().encode())

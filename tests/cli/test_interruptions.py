@@ -4,7 +4,6 @@ import os
 import resource
 import signal
 import sys
-import time
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -15,6 +14,7 @@ import pytest
 from runtime._example import match as example
 from runtime._stream.source import Source
 from tests.batch.support import without_processes
+from tests.support.cluster import wait_until
 from tests.support.command import commands, demogram, finished, started
 from tests.support.patches import new_timer
 from tests.support.recipes import skirmish
@@ -22,11 +22,12 @@ from tests.support.scene import Scene
 from tests.support.server import Reply, as_opendota, offer, serving
 
 
-def until(condition):
-    given_up_at = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < given_up_at
-        time.sleep(0.01)
+@pytest.fixture(autouse=True)
+def hearing_ctrl_c():
+    """A shell's background job starts deaf to it, and so would each process started from here."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 def fed_all_but_the_end(*arguments, **options):
@@ -50,9 +51,9 @@ def fed_all_but_the_end(*arguments, **options):
 def test_a_signal_ends_a_wait_and_leaves_nothing(tmp_path, arguments, stop, status):
     with fed_all_but_the_end(*arguments, cwd=tmp_path) as process:
         if "csv" in arguments:
-            until(lambda: any(path.stat().st_size for path in tmp_path.iterdir()))
+            wait_until(lambda: any(path.stat().st_size for path in tmp_path.iterdir()))
         if (waits_in := Path(f"/proc/{process.pid}/wchan")).exists():
-            until(lambda: "pipe" in waits_in.read_text() or "poll" in waits_in.read_text())
+            wait_until(lambda: "pipe" in waits_in.read_text() or "poll" in waits_in.read_text())
         process.send_signal(stop)
         process.wait(60)  # with its input still open
         assert finished(process) == (status, "", "")
