@@ -16,8 +16,8 @@ import polars as pl
 from filelock import FileLock, Timeout
 
 from runtime._batch import schemas
-from runtime._batch.inputs import REPLAY_ID_LENGTH
 from runtime._batch.job import REPLAYS
+from runtime._batch.ledger import REPLAY_ID_LENGTH
 from runtime._batch.publishing import SUFFIX, Publisher
 from runtime._batch.tasks import BatchError, Draft, Failure
 from runtime._export.version import FORMAT_VERSION
@@ -89,13 +89,21 @@ class Dataset:
                 with _blaming(first):
                     self._set_schema(table, schemas.read_schema(first))
 
+    def records(self) -> Iterator[dict[str, Any]]:
+        """The rows of `replays`."""
+        return filter(None, map(_record_in, self._files(REPLAYS)))
+
     def record(self, replay_id: str) -> dict[str, Any] | None:
         """Its row of `replays`, if it is in the dataset and none of its files has been deleted."""
-        with suppress(FileNotFoundError, pl.exceptions.PolarsError):
-            record = schemas.read_table(self._path(REPLAYS, replay_id)).row(0, named=True)
-            if all(self._path(table, replay_id).exists() for table in record["tables"]):
-                return record
+        record = _record_in(self._path(REPLAYS, replay_id))
+        if record and all(self._path(table, replay_id).exists() for table in record["tables"]):
+            return record
         return None
+
+    def set_path(self, replay_id: str, path: str) -> None:
+        target, draft = self._path(REPLAYS, replay_id), self.run_folder / "moved"
+        schemas.write_table(schemas.read_table(target).with_columns(path=pl.lit(path)), draft)
+        draft.replace(target)
 
     def note(self, failure: Failure) -> None:
         with (self._folder / FAILURES).open("a") as file:
@@ -162,6 +170,12 @@ class Dataset:
         if (self._folder / table).is_dir():
             with os.scandir(self._folder / table) as entries:
                 yield from (Path(one.path) for one in entries if fnmatch(one.name, _OWN_FILES))
+
+
+def _record_in(path: Path) -> dict[str, Any] | None:
+    with suppress(FileNotFoundError, pl.exceptions.PolarsError):
+        return schemas.read_table(path).row(0, named=True)
+    return None
 
 
 @contextmanager

@@ -12,8 +12,9 @@ import polars as pl
 
 from runtime import __version__
 from runtime._batch.job import REPLAYS, Job, extras_table
+from runtime._batch.ledger import sha256_of
 from runtime._batch.needs import fields_for
-from runtime._batch.schemas import write_table
+from runtime._batch.schemas import valid_text, write_table
 from runtime._batch.tasks import Draft, Failure, ReplayFile
 from runtime._errors import ReplayError, ReplayWarning
 from runtime._export import json_extras
@@ -31,6 +32,7 @@ _RECORD = {
     "parse_error": pl.String(),
     "warnings": pl.List(pl.String()),
     "tables": pl.List(pl.String()),
+    "sha256": pl.String(),
     "size": pl.Int64(),
     "modified_ns": pl.Int64(),
     "settings": pl.String(),
@@ -67,13 +69,14 @@ def _tables(job: Job, file: ReplayFile) -> Tables:
             match_id, tables = _read(job, replay)
             error, game, build = replay.error, replay._recording.game, replay._recording.build
     record = {
-        "path": _valid(file.path),
-        "game": _valid(game),
+        "path": valid_text(file.path),
+        "game": valid_text(game),
         "build": build,
         "is_partial": error is not None,
-        "parse_error": error and _valid(str(error)),
-        "warnings": list(dict.fromkeys(_valid(str(one.message)) for one in caught)),
+        "parse_error": error and valid_text(str(error)),
+        "warnings": list(dict.fromkeys(valid_text(str(one.message)) for one in caught)),
         "tables": sorted(tables),
+        "sha256": sha256_of(file.path),
         "size": file.size,
         "modified_ns": file.modified_ns,
         "settings": job.settings(game, build, error is not None),
@@ -121,8 +124,3 @@ def _labelled(frame: pl.DataFrame, labels: dict[str, pl.Series]) -> pl.DataFrame
     first = [value.new_from_index(0, len(frame)).alias(name) for name, value in labels.items()]
     own = [column.alias(f"{column.name}_") if column.name in labels else column for column in frame]
     return pl.DataFrame([*first, *own])
-
-
-def _valid(text: str) -> str:
-    """A path need not be UTF-8, and Parquet's text must."""
-    return text.encode(errors="backslashreplace").decode()

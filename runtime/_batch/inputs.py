@@ -1,7 +1,6 @@
 """Files, folders and globs, as one list of replays."""
 
 import glob
-import hashlib
 import os
 import sqlite3
 import stat
@@ -13,8 +12,7 @@ from runtime._batch.tasks import Failure, ReplayFile
 PathName = str | os.PathLike[str]
 Paths = PathName | Iterable[PathName]
 
-REPLAY_ID_LENGTH = 16
-_SUFFIXES = (".dem", ".bz2", ".zst", ".zstd")
+_SUFFIXES = (".dem", ".bz2", ".zst", ".zstd", ".gz", ".zip")
 _BROADCAST_MARKS = ("sync", "sync.json")
 
 
@@ -74,6 +72,5 @@ def _described(path: str) -> ReplayFile | Failure:
             return Failure(path, "it is a pipe or a device, and a batch needs files")
     except OSError as error:
         return Failure(path, f"cannot read it: {error.strerror}")
-    replay_id = hashlib.sha256(os.fsencode(path)).hexdigest()[:REPLAY_ID_LENGTH]
     size, modified = sum(one.st_size for one in facts), max(one.st_mtime_ns for one in facts)
-    return ReplayFile(path, replay_id, size, modified)
+    return ReplayFile(path, size, modified)

@@ -14,6 +14,7 @@ from urllib.parse import quote
 
 import cloudpickle
 
+from runtime import __version__
 from runtime._batch.fingerprint import code_fingerprint, fingerprint
 from runtime._export.tables import TABLES, TableNames, checked_names
 from runtime._extract.built_in import BUILT_IN
@@ -80,9 +81,9 @@ class Job:
 
     def settings(self, game: str, build: int | None, is_partial: bool) -> str:
         """A digest of what else decides one replay's rows. An overlay for other builds does not,
-        nor do limits that the replay stayed within."""
+        nor do limits that the replay stayed within. A new release may read the rest of it."""
         rows, limits = _overlaid(self.layers, game, build)
-        return fingerprint([rows, limits, self.resume]) if is_partial else rows
+        return fingerprint([rows, limits, self.resume, __version__]) if is_partial else rows
 
     def packed(self, for_other_machines: bool) -> bytes:
         """Classes of a script or a notebook go by value. For other machines, so do those of any

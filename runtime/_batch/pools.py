@@ -2,16 +2,18 @@
 
 import logging
 import os
+import secrets
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from runtime._batch.supervising import parse_in_worker, stop_workers
-from runtime._batch.tasks import BatchError, Death, Outcome, ReplayFile, Run
+from runtime._batch.supervising import LOST, parse_in_worker, parse_once, stop_workers
+from runtime._batch.tasks import BatchError, Outcome, ReplayFile, Run
 from runtime._query.engines import EngineName, load_engine
 
 _RECOUNT_SECONDS = 1
@@ -49,6 +51,7 @@ class ClusterPool:
     def __init__(self, client: Any) -> None:
         self._client, self._executor = client, client.get_executor(pure=False)
         self._size, self._recount_at = 1, 0.0
+        self._claims: dict[Future[Outcome], Path] = {}
 
     def size(self) -> int:
         """Workers come and go."""
@@ -61,17 +64,21 @@ class ClusterPool:
         return self._size
 
     def submit(self, run: Run, file: ReplayFile) -> Future[Outcome]:
+        claim = run.folder / f"claim-{secrets.token_hex(8)}"
         with _cluster_errors():
-            return self._executor.submit(parse_in_worker, run, file)
+            future = self._executor.submit(parse_once, run, file, claim)
+        self._claims[future] = claim
+        return future
 
     def outcome(self, future: Future[Outcome]) -> Outcome:
         from distributed import KilledWorker
 
+        self._claims.pop(future).unlink(missing_ok=True)
         with _cluster_errors():
             try:
                 return future.result()
-            except KilledWorker:  # Dask has moved the task several times already
-                return Death("the Dask worker was lost")
+            except KilledWorker:  # Dask has given up on it
+                return LOST
 
     def close(self) -> None:
         if self._client.status == "running":

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,9 @@ from runtime import __version__
 from runtime._batch.dataset import FAILURES, Dataset, opened_dataset
 from runtime._batch.inputs import Inputs, PathName, Paths
 from runtime._batch.job import Job
+from runtime._batch.ledger import Ledger
 from runtime._batch.pools import ClusterPool, LocalPool, Pool, connected
-from runtime._batch.schemas import Misfit
+from runtime._batch.schemas import Misfit, valid_text
 from runtime._batch.tasks import BatchError, Death, Draft, Failure, Outcome, ReplayFile, Run
 from runtime._errors import ReplayWarning
 from runtime._export.tables import TableNames
@@ -97,11 +98,16 @@ def parse_many(
             connected(scheduler) as client,
             opened_dataset(result.out.resolve(), job.contents(), overwrite) as dataset,
             closing(ClusterPool(client) if client else LocalPool(workers, job.engine)) as pool,
+            closing(Ledger(dataset.records())) as ledger,
         ):
             run = Run(dataset.run_folder, hashlib.sha256(packed).hexdigest(), __version__, timeout)
             run.job_file.write_bytes(packed)
             driver = _Driver(job, run, dataset, pool, result, on_progress or (lambda _: None))
-            driver.drive(chain(inputs.unusable, inputs))
+            files = (
+                one if isinstance(one, Failure) else replace(one, replay_id=ledger.id_of(one))
+                for one in inputs
+            )
+            driver.drive(chain(inputs.unusable, files))
     if result.failures or result.partial:
         warnings.warn(str(result), ReplayWarning, stacklevel=2)
     return result
@@ -146,6 +152,8 @@ class _Driver:
         then = record["size"], record["modified_ns"], record["settings"]
         if then != (file.size, file.modified_ns, settings):
             return False
+        if record["path"] != (path := valid_text(file.path)):
+            self._dataset.set_path(file.replay_id, path)
         self._result.skipped += 1
         self._result.partial += record["is_partial"]
         self._on_progress(self._result)

@@ -21,6 +21,11 @@ def write_table(frame: pl.DataFrame, path: Path) -> None:
         path.write_bytes(buffer.getbuffer())
 
 
+def valid_text(text: str) -> str:
+    """A path need not be UTF-8, and Parquet's text must."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def read_table(path: Path) -> pl.DataFrame:
     with path.open("rb") as file:
         return pl.read_parquet(file)

@@ -19,6 +19,7 @@ from typing import IO, Any, cast
 
 from runtime._batch.tasks import BatchError, Death, Failure, Outcome, ReplayFile, Run
 
+LOST = Death("the Dask worker was lost")
 _WATCH_SECONDS = 0.2
 _IDLE_SECONDS = 60
 _THREAD_SETTINGS = (
@@ -124,6 +125,18 @@ def parse_in_worker(run: Run, file: ReplayFile) -> Outcome:
                 _workers.discard(worker)
         if not is_kept:
             worker.stop()
+
+
+def parse_once(run: Run, file: ReplayFile, claim: Path) -> Outcome:
+    """Dask gives a lost worker's tasks to the others, amid their work, where the file that was to
+    blame would take them down too. So a task that finds itself claimed goes back to the driver."""
+    try:
+        claim.touch(exist_ok=False)
+    except FileExistsError:
+        return LOST
+    except FileNotFoundError:
+        pass  # no shared storage, as it will say
+    return parse_in_worker(run, file)
 
 
 def stop_workers(run: Run) -> None:

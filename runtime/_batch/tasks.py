@@ -26,9 +26,10 @@ class Run:
 @dataclass(frozen=True)
 class ReplayFile:
     path: str
-    replay_id: str
     size: int
     modified_ns: int
+    replay_id: str = ""
+    """The dataset gives it."""
 
 
 @dataclass(frozen=True)

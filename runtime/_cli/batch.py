@@ -2,27 +2,29 @@
 
 import runpy
 import sys
+import traceback
 import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from runtime._cli import options
 from runtime._cli.opening import Exit, layers_of
+from runtime._cli.option_groups import Decoding, with_groups
 from runtime._cli.output import say
 from runtime._cli.progress import progress
 from runtime._errors import ReplayWarning
-from runtime._query.engines import EngineName
 
 commands = typer.Typer()
 
 
 @commands.command()
+@with_groups
 def batch(
     paths: Annotated[
         list[str], typer.Argument(metavar="PATHS", help="Replays, folders of them, and globs.")
     ],
+    *,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The dataset's folder.")],
     tables: Annotated[
         list[str] | None,
@@ -48,14 +50,10 @@ def batch(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
-    timeout: options.Timeout = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Delete the dataset's tables, and start anew.")
     ] = False,
-    specs: options.Specs = None,
-    engine: options.Engine = EngineName.FAST,
-    resume: options.Resume = False,
-    limits: options.Limits = None,
+    decoding: Decoding,
 ) -> None:
     """Turn many replays into one Parquet dataset. A second run skips what is done.
 
@@ -72,14 +70,14 @@ def batch(
             result = parse_many(
                 paths,
                 out,
-                tables=tables and [n.strip() for some in tables for n in some.split(",") if n],
+                tables=tables and [n.strip() for n in ",".join(tables).split(",") if n.strip()],
                 workers=workers,
                 scheduler=scheduler,
-                timeout=timeout,
+                timeout=decoding.timeout,
                 overwrite=overwrite,
-                specs=layers_of(specs, limits),
-                engine=engine,
-                resume=resume,
+                specs=layers_of(decoding.specs, decoding.limits),
+                engine=decoding.engine,
+                resume=decoding.resume,
                 on_progress=lambda so_far: bar.update(so_far.finished, so_far.total),
                 **own,
             )
@@ -96,7 +94,12 @@ def _own_tables(file: Path) -> dict[str, Any]:
     from runtime._batch.job import Job
 
     sys.path.append(str(file.resolve().parent))
-    defined = runpy.run_path(str(file))
+    try:
+        defined = runpy.run_path(str(file))
+    except Exception as error:
+        steps = traceback.extract_tb(error.__traceback__)
+        line = next((f", line {x.lineno}" for x in steps[::-1] if x.filename == str(file)), "")
+        raise typer.BadParameter(f"{file}{line}: {type(error).__name__}: {error}") from None
     own = {name: value for name, value in defined.items() if name in ("extractors", "queries")}
     if not own:
         raise typer.BadParameter(f"{file} defines neither `extractors` nor `queries`")

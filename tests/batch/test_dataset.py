@@ -1,8 +1,10 @@
 """What a batch takes, what it writes, and what a second run does."""
 
 import gc
+import hashlib
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -11,6 +13,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import runtime.decode as decode
+from runtime._batch import job
 from runtime._batch.fingerprint import code_fingerprint
 from runtime._batch.inputs import Inputs
 from runtime._batch.tasks import Draft, Failure, ReplayFile
@@ -60,6 +63,7 @@ def healths(out):
 
 def test_files_folders_and_globs_name_each_replay_once(tmp_path):
     names = ["a.dem", "deep/er/b.DEM.bz2", "live/sync.json", "live/1/x.dem", "odd[1].dem"]
+    names += ["packed.dem.gz", "packed.zip"]
     folder = write_files(tmp_path / "in", dict.fromkeys([*names, "notes.txt", "._a.dem"], b""))
     write_files(tmp_path, {"named.bin": b"", "g1.rep": b"", "empty/notes.txt": b""})
     (tmp_path / "link").symlink_to(folder / "a.dem")
@@ -69,7 +73,7 @@ def test_files_folders_and_globs_name_each_replay_once(tmp_path):
     found = {os.path.relpath(one.path, tmp_path): one for one in inputs}
     assert list(found) == [
         *("g1.rep", "in/a.dem", "in/deep/er/b.DEM.bz2", "in/live", "in/odd[1].dem"),
-        *("named.bin", "pipe"),
+        *("in/packed.dem.gz", "in/packed.zip", "named.bin", "pipe"),
     ]
     assert [name for name, one in found.items() if isinstance(one, Failure)] == ["pipe"]
     assert [one.reason[:12] for one in inputs.unusable] == ["it holds no ", "no such file"]
@@ -114,6 +118,39 @@ def test_a_second_run_does_only_what_is_new_changed_failed_or_deleted(folder, ou
     write_files(folder, {"a.dem": b"spoilt"})
     assert counts(batch_here(folder, out, queries=UNITS)) == (0, 3, 0, 1)
     assert healths(out) == [2, 3, 4, 1000]
+
+
+def test_a_moved_replay_keeps_its_id_and_counts_once(folder, out, tmp_path):
+    def ids():
+        replays = tables_of(out)["replays"].select("path", "replay_id").rows()
+        return {os.path.relpath(path, tmp_path): replay_id for path, replay_id in replays}
+
+    batch_here(folder, out, queries=UNITS)
+    a, b = ids()["in/a.dem"], ids()["in/b.dem"]
+    assert hashlib.sha256(health(1)).hexdigest() in tables_of(out)["replays"]["sha256"]
+    moved = folder.rename(tmp_path / "moved")
+    assert counts(batch_here(moved, out, queries=UNITS)) == (0, 2, 0, 0)
+    assert ids() == {"moved/a.dem": a, "moved/b.dem": b}
+
+    # Another replay at its old path, a copy of it, and one that is only as large as a deleted one.
+    write_files(folder, {"a.dem": health(3), "copy.dem": health(1), "c.dem": health(4)})
+    assert len(health(4)) == len(health(2))
+    (moved / "b.dem").unlink()
+    assert counts(batch_here([folder, moved], out, queries=UNITS)) == (3, 1, 0, 0)
+    assert healths(out) == [1, 1, 2, 3, 4]
+
+    (moved / "a.dem").rename(moved / "z.dem")
+    (moved / "a.dem").symlink_to("z.dem")
+    os.utime(moved / "z.dem", (0, 0))
+    assert counts(batch_here([folder, moved], out, queries=UNITS)) == (1, 3, 0, 0)
+    assert (ids()["moved/z.dem"], healths(out)) == (a, [1, 1, 2, 3, 4])
+
+
+def test_a_new_release_tries_the_partial_replays_again(folder, out, monkeypatch):
+    batch_here(write_files(folder, {"cut.dem": health(4)[:-20]}), out)
+    assert counts(batch_here(folder, out)) == (0, 3, 1, 0)
+    monkeypatch.setattr(job, "__version__", "99")
+    assert counts(batch_here(folder, out)) == (1, 2, 1, 0)
 
 
 def test_an_overlay_redoes_the_replays_that_it_is_for(folder, out, spec_file, monkeypatch):
@@ -275,9 +312,11 @@ def test_the_exit_status_says_how_much_was_read(folder, out, tmp_path):
     assert json.loads((out / "failures.jsonl").read_text())["path"] == "gone.dem"
     assert run(own).status == 1
     assert run("gone.dem")[::2] == (1, "demogram: found no replays: gone.dem: no such file\n")
-    for text in ("", "extractors = [1]"):
+    mistakes = {"": "neither", "extractors = [1]": "derive", "[": "SyntaxError", "\n1/0": "line2"}
+    for text, complaint in mistakes.items():
         (wrong := tmp_path / "wrong.py").write_text(text)
-        assert run(folder, custom=wrong).status == 2
+        done = run(folder, custom=wrong)
+        assert (done.status, complaint in re.sub(r"\W", "", done.err)) == (2, True), done.err
 
 
 def test_the_driver_keeps_nothing_of_a_finished_replay(tmp_path, out):

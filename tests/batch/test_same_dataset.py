@@ -7,6 +7,7 @@ import bz2
 import json
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ from tests.batch.support import (
     without_processes,
     write_files,
 )
-from tests.support.cluster import PATIENCE, dask_cluster, started, wait_until
+from tests.support.cluster import dask_cluster, started, wait_until
 from tests.support.command import demogram
 
 MATCHES = int(os.environ.get("DEMOGRAM_BATCH_MATCHES", 4))
@@ -45,6 +46,7 @@ class Held(decode.Extractor):
     needs = ["match_id"]
 
     def extract(self, context, frames):
+        pathlib.Path(FOLDER, "last").write_text(str(context.match.match_id))
         request = pathlib.Path(FOLDER, f"hold-{context.match.match_id}")
         if request.exists():
             request.write_text(f"{os.getpid()} {os.getppid()}")
@@ -119,42 +121,52 @@ def test_it_holds_what_parse_gives(batch, expected):
 
 @pytest.mark.parametrize("place, killed", RUNS, ids=lambda x: x if type(x) is str else "+".join(x))
 def test_it_is_the_same(batch, expected, place, killed, tmp_path):
-    out = tmp_path / "out"
-    held = {"worker": batch.ids[MATCHES // 4], "run": batch.ids[3 * MATCHES // 4]}
-    requests = {victim: batch.folder / f"hold-{held[victim]}" for victim in killed}
-    for request in requests.values():
+    out, held = tmp_path / "out", batch.ids[MATCHES // 4]
+    request = batch.folder / f"hold-{held}"
+
+    def hold():
         request.with_suffix(".held").unlink(missing_ok=True)
         request.touch()
 
-    def holder(victim):
+    def holder():
         """The worker process that has stopped, and its parent."""
-        wait_until((report := requests[victim].with_suffix(".held")).exists)
+        wait_until((report := request.with_suffix(".held")).exists)
         return [*map(int, report.read_text().split())]
+
+    def kill_the_run():
+        hold()
+        with started("-m", "runtime", *command):
+            pid, _ = holder()
+            wait_until(lambda: any(out.glob("replays/*.parquet")))
+            assert "another batch is writing" in demogram(*command).err
+        left = tables_of(out)
+        assert held not in left["replays"]["match_id"]
+        for name, frame in tables_of(expected).items():
+            kept = frame.join(left["replays"], "replay_id", "semi", maintain_order="left")
+            assert_frame_equal(left[name], kept)
+        return len(left["replays"]), [pid]
+
+    def kill_the_worker():
+        pid, parent = holder()
+        assert parent in ([one.pid for one in cluster.workers] if cluster else [os.getpid()])
+        os.kill(parent if cluster else pid, signal.SIGKILL)
+        return pid
 
     with dask_cluster(tmp_path) if place == "cluster" else nullcontext() as cluster:
         where = ["--scheduler", cluster.address] if cluster else ["--workers", 1 + IS_FULL]
         command = [*batch.arguments, "--out", out, *where]
-        with started("-m", "runtime", *command) as driver:
+        done_before, pids = kill_the_run() if "run" in killed else (0, [])
+        with ThreadPoolExecutor() as aside:
             if "worker" in killed:
-                pid, parent = holder("worker")
-                assert parent in [one.pid for one in (cluster.workers if cluster else [driver])]
-                os.kill(parent if cluster else pid, signal.SIGKILL)
-                wait_until(lambda: has_ended(pid))
-            if "run" in killed:
-                pid, _ = holder("run")
-                wait_until(lambda: any(out.glob("replays/*.parquet")))
-                assert "another batch is writing" in demogram(*command).err
-                driver.kill()
-            status = driver.wait(PATIENCE)
-        if "run" in killed:
-            left = tables_of(out)
-            assert held["run"] not in left["replays"]["match_id"]
-            for name, frame in tables_of(expected).items():
-                kept = frame.join(left["replays"], "replay_id", "semi", maintain_order="left")
-                assert_frame_equal(left[name], kept)
+                hold()
+                killing = aside.submit(kill_the_worker)
             status, _, said = demogram(*command)
-            assert f" {len(left['replays'])} done before" in said
-            wait_until(lambda: has_ended(pid))
+        assert f" {done_before} done before" in said
+        if "worker" in killed:
+            pids.append(killing.result())
+            assert f"{MATCHES // 4:03}.dem: its worker died" in said
+            assert (batch.folder / "last").read_text() == str(held)
+        wait_until(lambda: all(map(has_ended, pids)))
 
     assert status == 3
     assert failures(out) == failures(expected)

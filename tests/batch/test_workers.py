@@ -82,7 +82,7 @@ def test_ctrl_c_stops_the_workers_and_keeps_what_is_done(tmp_path):
     def interrupt(so_far):
         if so_far.parsed:
             wait_until(lambda: hung(report))
-            signal.raise_signal(signal.SIGINT)
+            raise KeyboardInterrupt
 
     folder = write_files(tmp_path / "in", {"a.dem": tiny(FINE), "b.dem": tiny(HANGS)})
     with pytest.raises(KeyboardInterrupt):
@@ -97,4 +97,4 @@ def test_ctrl_c_stops_the_workers_and_keeps_what_is_done(tmp_path):
 def test_a_worker_that_lacks_the_shared_storage_ends_the_batch(tmp_path):
     run = Run(tmp_path / "not mounted", "", __version__, None)
     with pytest.raises(decode.BatchError, match="storage that all workers share"):
-        supervising.parse_in_worker(run, ReplayFile("a.dem", "0", 0, 0))
+        supervising.parse_once(run, ReplayFile("a.dem", 0, 0), run.folder / "claim")
