@@ -64,6 +64,12 @@ CONTAINERS = {
 }
 
 
+def with_engines(kinds):
+    """Unpacking is the same for both engines, so the slow one is given only a few kinds."""
+    few = [(kind, "reference") for kind in ("plain", "bzip2 in streams", "gzip")]
+    return [(kind, "fast") for kind in kinds] + few
+
+
 def relay(last_tick=40, noise=0):
     """Unit 1 loses a point a tick. Item 2 lives from tick 0 to 14, and item 3 from 16 on. There is
     a full packet every ten ticks. Returns the recipe, and the offset of each tick's packet."""

@@ -3,21 +3,24 @@
 import io
 import os
 import warnings
+from itertools import product
 
 import pytest
 
 import runtime.decode as decode
 import runtime.encode as encode
-from tests.input.support import CONTAINERS, health_ticks, relay
+from tests.input.support import CONTAINERS, health_ticks, relay, with_engines
 from tests.support.recipes import skirmish
-from tests.support.views import everything
+from tests.support.views import ENGINES, everything
 
 EVERY_BYTE = bool(os.environ.get("DEMOGRAM_EVERY_BYTE"))
 WHOLE = skirmish(ticks=4).finish()
 
 
 @pytest.mark.parametrize("zeros", [0, 40], ids=["cut", "zeros"])
-@pytest.mark.parametrize("kind", CONTAINERS)
+@pytest.mark.parametrize(
+    ("kind", "engine"), [*product(CONTAINERS, ENGINES)] if EVERY_BYTE else with_engines(CONTAINERS)
+)
 def test_a_cut_at_any_byte_gives_a_clear_error_or_a_prefix(kind, zeros, engine):
     packed, whole = CONTAINERS[kind](WHOLE), everything(WHOLE, engine)
     step = 1 if EVERY_BYTE or (kind, zeros, engine) == ("plain", 0, "fast") else 83
@@ -44,7 +47,9 @@ def test_a_cut_at_any_byte_gives_a_clear_error_or_a_prefix(kind, zeros, engine):
         assert len(set(lengths)) == 6  # nothing, and each of the five packets
 
 
-@pytest.mark.parametrize("kind", ["plain", "bzip2 in streams", "gzip", "zip", "zip, stored"])
+@pytest.mark.parametrize(
+    ("kind", "engine"), with_engines(["plain", "bzip2 in streams", "gzip", "zip", "zip, stored"])
+)
 def test_a_cut_is_marked_by_queries_callbacks_and_rewrite(kind, engine):
     recipe, offsets = relay()
     packed = CONTAINERS[kind](recipe.finish())

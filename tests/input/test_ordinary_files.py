@@ -14,7 +14,7 @@ import pytest
 import runtime.decode as decode
 import runtime.encode as encode
 from grammar.records import MAGIC
-from tests.input.support import CONTAINERS, Pipe, in_parts, overwritten, zipped, zstd
+from tests.input.support import CONTAINERS, Pipe, in_parts, overwritten, with_engines, zipped, zstd
 from tests.support.recipes import BUFFS, NAME, Recipe, create, field, skirmish, units, update
 from tests.support.views import assert_same, everything
 
@@ -54,7 +54,7 @@ def clean(engine):
     return everything(CLEAN, engine)
 
 
-@pytest.mark.parametrize("kind", WRAPPED)
+@pytest.mark.parametrize(("kind", "engine"), with_engines(WRAPPED))
 def test_a_container_under_any_name(kind, engine, tmp_path):
     path = tmp_path / "мой матч 比赛.rar"
     path.write_bytes(packed := WRAPPED[kind](CLEAN))
