@@ -15,6 +15,7 @@ from runtime import decode
 from runtime._example import match as example
 from runtime._extract import parsing
 from runtime._extract.parsing import parse_replay
+from tests.batch.support import without_processes
 from tests.support.examples import Reader, blocks
 from tests.support.scripted import once, scripted
 from tests.support.server import Reply, as_opendota, offer, serving
@@ -60,7 +61,8 @@ def reader(tmp_path_factory, tmp_path, monkeypatch):
     monkeypatch.setattr(example, "play", played_already)
     monkeypatch.setattr(parsing, "parse_replay", parsed_once)
     monkeypatch.chdir(tmp_path)
-    with serving() as server, Reader(monkeypatch, tmp_path_factory.mktemp("bin")) as reader:
+    tools = tmp_path_factory.mktemp("bin")
+    with serving() as server, without_processes(), Reader(monkeypatch, tools) as reader:
         as_opendota(server, monkeypatch)
         reader.server = server
         yield reader

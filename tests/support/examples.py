@@ -105,6 +105,8 @@ class Reader(ExitStack):
                 port = free.getsockname()[1]
             self._scheduler = f"tcp://127.0.0.1:{port}"
             arguments += ["--port", str(port)]
+        else:  # fewer processes to start
+            arguments += ["--no-nanny", "--nthreads", "1"]
         local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         command = [
             sys.executable,
