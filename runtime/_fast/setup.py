@@ -17,6 +17,7 @@ from runtime._kernel.layout import (
     NO_OFFER,
     PACKED,
     REGISTER,
+    ROUTE_STOPS,
     Role,
 )
 from runtime._messages.dialect import PAYLOADS, Dialect
@@ -70,6 +71,7 @@ def new_machine(recording: Recording, watchlist: Watchlist) -> tuple[Machine, Pr
     m.credit = CREDIT_BYTES * m.work_per_byte
     machine.data.reserve(DATA_PADDING)
     machine.entity_masks.reserve(m.entities)
+    machine.stops.reserve(m.entities * ROUTE_STOPS)
     machine.records.reserve(_RECORDS_A_CHUNK)
     machine.paths.reserve(m.path_depth + 3)
     for mask in (

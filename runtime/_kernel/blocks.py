@@ -105,9 +105,8 @@ def read_paths(m: Ref, at: int, end: int) -> int:
 
 
 @inlined
-def _read_numbers(m: Ref, step: int, to: int, at: int, end: int) -> int:
+def read_numbers(m: Ref, step: int, to: int, at: int, end: int) -> int:
     """Into the heap's words from `to`."""
-    m.marks[to] = Mark.SET
     while True:
         number, row, at = read_number(m, step, at, end)
         if row.action == Action.SCALE:
@@ -185,8 +184,11 @@ def _read_container(m: Ref, holder: Ref, node: Ref, cell: int, at: int, end: int
 
 
 @inlined
-def read_values(m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, end: int) -> int:
-    """One for each of `m.paths`. With a `label`, log the writes that `mask` watches."""
+def read_values(
+    m: Ref, holder: Ref, root: int, label: int, mask: int, stop: int, at: int, end: int
+) -> int:
+    """One for each of `m.paths`. With a `label`, log the writes that `mask` watches. Unless `stop`
+    is -1, note the route in `m.stops` from there."""
     paths, here, last = m.paths, 0, m.paths.used
     first_field, field_count = m.nodes[root].first, m.nodes[root].count
     while likely(at <= end) and here < last:
@@ -215,8 +217,12 @@ def read_values(m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, 
             node, cell = enter(m, holder, node, cell, position)
             field = child_label(m, field, position) if field else 0
         if likely(node.shape <= Shape.NUMBERS):
-            at = _read_numbers(m, node.step, holder.start + cell, at, end)
+            m.marks[holder.start + cell] = Mark.SET
+            at = read_numbers(m, node.step, holder.start + cell, at, end)
+            if stop >= 0:
+                m.stops[stop].cell, m.stops[stop].step, stop = cell, node.step, stop + 1
         else:
+            holder.route_length = 0
             at = _read_container(m, holder, node, cell, at, end)
         if not likely(at <= end):
             return at
@@ -227,6 +233,8 @@ def read_values(m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, 
                 return STOPPED
         here = after
     m.path = -1
+    if stop >= 0:
+        m.stops[stop].step = DONE
     return at
 
 
@@ -235,7 +243,7 @@ def read_rare_values(
     m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, end: int
 ) -> int:
     """As a call, so that only the updates that no one watches have a copy of it."""
-    return read_values(m, holder, root, label, mask, at, end)
+    return read_values(m, holder, root, label, mask, -1, at, end)
 
 
 @native

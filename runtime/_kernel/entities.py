@@ -4,7 +4,6 @@ from runtime._kernel.blocks import (
     read_block,
     read_paths,
     read_rare_values,
-    read_values,
     wanted_paths,
 )
 from runtime._kernel.layout import COMMAND_BITS, DONE, ENTITY_SETS, Life, Status
@@ -12,6 +11,7 @@ from runtime._kernel.native import Ref, inlined, likely, native
 from runtime._kernel.protobuf import int32, pick, pick_next
 from runtime._kernel.regions import copy_region, start_empty
 from runtime._kernel.reports import is_watched, log_event, log_values
+from runtime._kernel.routes import PARTIAL, follow_route, is_on_route, lay_route
 from runtime._kernel.steps import STOPPED, ask, fail, may_go_on, read_number, read_structure, spend
 from runtime._state.batch import Op
 from runtime._state.problems import Problem
@@ -200,11 +200,31 @@ def _end_block(m: Ref, start: int, at: int) -> int:
 
 
 @inlined
+def _repeated_block(m: Ref, holder: Ref, index: int, start: int, end: int) -> int:
+    """If anything is amiss, it is for the long way to say what."""
+    at, length_at = follow_route(m, holder, index, start, end), m.length_at
+    if holder.route_paths == PARTIAL:
+        after = _skip(m, start, end)
+        at = after if after > at else STOPPED
+    elif m.check_lengths and m.got.serialized_entities_size and _stated_length(m) != at - start:
+        at = STOPPED
+    if likely(at <= end):
+        m.updated, m.fields_written = m.updated + 1, m.fields_written + holder.route_paths
+    else:
+        m.length_at = length_at
+    return at
+
+
+@inlined
 def _update(m: Ref, index: int, at: int, end: int) -> int:
     """Its block. While skipping, the values after the last that anyone looks at are left unread."""
     holder, start, watches = m.holders[index], at, m.entity_masks[index]
     if m.is_skipping and holder.skippable:
         return _skip(m, at, end)
+    if likely(is_on_route(m, holder, at)):
+        after = _repeated_block(m, holder, index, at, end)
+        if likely(after <= end):
+            return after
     m.index = m.holder = index
     m.root, at = holder.root, read_paths(m, at, end)
     is_whole = True
@@ -218,7 +238,7 @@ def _update(m: Ref, index: int, at: int, end: int) -> int:
     ):
         at = _watched_block(m, Op.UPDATE, index, at, end)
     else:
-        at = read_values(m, holder, holder.root, 0, 0, at, end)
+        at = lay_route(m, holder, m.path_count if is_whole else PARTIAL, start, at, end)
     if not likely(at <= end):
         return at
     if not is_whole:

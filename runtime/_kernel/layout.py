@@ -137,7 +137,11 @@ HOLDER = integers(
     *("alternate", "alternate_in"),  # its alternate baseline, and for which message
     "skippable",  # no one looks at its fields
     "pinned",  # Python has a live view of it
+    # Its route: the paths' bits and their number (0 for no route), and the paths' own number.
+    *("route_bits", "route_length", "route_paths"),
 )
+# An entity has so many of `stops`: each value's cell and step, up to a step of DONE.
+STOP, ROUTE_STOPS = np.dtype([("cell", np.uint32), ("step", np.int32)]), 16
 # `holders` has the entities, two sets of per-entity baselines, and then the classes' baselines.
 ENTITY_SETS = 3
 
@@ -192,6 +196,7 @@ BUFFERS: dict[str, np.dtype] = {
     # State.
     "holders": HOLDER,
     "entity_masks": WORD,  # their labels' masks, side by side so that a sample scans little
+    "stops": STOP,
     "heap": WORD,
     "marks": BYTE,
     "records": RECORD,

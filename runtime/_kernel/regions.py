@@ -43,7 +43,7 @@ def start_empty(m: Ref, holder: Ref, root: int) -> bool:
     if not (_make_room(m, holder, words) and spend(m, words)):
         return False
     _blank(m, holder.start, words)
-    holder.used = words
+    holder.used, holder.route_length = words, 0
     return True
 
 
@@ -52,7 +52,7 @@ def copy_region(m: Ref, holder: Ref, source: Ref) -> bool:
     if not (_make_room(m, holder, source.used) and spend(m, source.used)):
         return False
     _copy_words(m, holder.start, source.start, source.used)
-    holder.used = source.used
+    holder.used, holder.route_length = source.used, 0
     return True
 
 
@@ -76,7 +76,7 @@ def reserve(m: Ref, holder: Ref, cell: int, words: int) -> bool:
 @native
 def resize(m: Ref, holder: Ref, node: Ref, cell: int, size: int) -> bool:
     """Set a vector's length or a pointer's variant. What comes into view is cleared then."""
-    old = m.heap[holder.start + cell + LENGTH]
+    old, holder.route_length = m.heap[holder.start + cell + LENGTH], 0
     if node.shape == Shape.POINTER:
         first, last = 0, node.stride if size != 0 and size != old else 0
     else:

@@ -5,6 +5,7 @@ from runtime._kernel.native import Ref, inlined, likely, load_word, native
 from runtime._state.problems import Problem
 
 STOPPED = 1 << 60  # as a position: past any end
+WORD_BITS = 57  # that one load gives, wherever in a byte they start
 _LOW_HALF = (1 << 32) - 1
 
 
@@ -49,7 +50,7 @@ def may_go_on(m: Ref) -> bool:
 
 @inlined
 def peek(m: Ref, at: int) -> int:
-    """The next 57 bits. Those above them mean nothing."""
+    """The next `WORD_BITS`. Those above them mean nothing."""
     return load_word(m.data, at >> 3) >> (at & 7)
 
 
