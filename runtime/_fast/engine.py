@@ -14,7 +14,7 @@ from runtime._fast.feed import Feed
 from runtime._fast.machine import Buffer
 from runtime._fast.setup import new_machine
 from runtime._fast.shapes import Shapes
-from runtime._fast.table_log import apply_log
+from runtime._fast.table_log import apply_log, log_set_aside
 from runtime._fast.views import Views
 from runtime._fast.words import WordValues, region_of
 from runtime._kernel.layout import (
@@ -351,6 +351,10 @@ class FastEngine(Engine):
         m.subject, m.detail = table_id, count
         m.start, m.end = self._feed.append(data)
         self._serve(self._machine.call(Task.TABLE))
+
+    def _apply_snapshot(self, snapshot: Any) -> None:
+        with log_set_aside(self._machine, self._tables):
+            super()._apply_snapshot(snapshot)
 
     def _tables_changed(self) -> None:
         self._machine.tables.used, self._m.table_credit = len(self._tables), 0

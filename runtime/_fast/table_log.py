@@ -1,6 +1,7 @@
 """Applying the string-table entries that the kernel has logged."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby
 from typing import Any
 
@@ -28,10 +29,21 @@ def apply_log(machine: Machine, tables: Sequence[Table], first: int = 0) -> None
     for (table, message), entries in groupby(needed.tolist(), lambda entry: entry[:2]):
         has_keys = message in whole
         tables[table].update(_entry(text, has_keys, *entry[2:]) for entry in entries)
-    machine.table_text.used = int(log["key_start"][0]) // 8
+    machine.table_text.used = first and int(log["key_start"][0]) // 8
     machine.table_entries.used = first
     if machine.m.table_credit < 0:
         machine.m.table_credit = min(room_left(tables), _MOST_LOGGED_BYTES)
+
+
+@contextmanager
+def log_set_aside(machine: Machine, tables: Sequence[Table]) -> Iterator[None]:
+    """While tables may get all new rows. The entries for those that do need never be applied."""
+    log, before = machine.table_entries.take(), [table.rows for table in tables]
+    try:
+        yield
+    finally:
+        is_kept = [table.rows is rows for table, rows in zip(tables, before, strict=True)]
+        machine.table_entries.append(log.compress(np.array(is_kept, np.bool_)[log["table"]]))
 
 
 def _without_the_replaced(
