@@ -31,7 +31,7 @@ class Block(list):
 class _Generated(Recipe):
     def __init__(self, dice):
         self.dice, self.laid = dice, {}
-        self.is_ordered = dice.random() < 0.5
+        self.is_ordered, self.habit = dice.random() < 0.5, dice.random()
         super().__init__(self._schema())
         self.alive, self.tables = set(), [None]
 
@@ -61,9 +61,10 @@ class _Generated(Recipe):
         self.laid[class_name] = tree
         return data
 
-    def block(self, tree):
-        """Applied to `tree` as it is drawn, since a pointer's value picks codecs."""
-        dice, block = self.dice, Block()
+    def block(self, tree, habit=None):
+        """Applied to `tree` as it is drawn, since a pointer's value picks codecs. Blocks of one
+        `habit` have the same paths where they can, as real updates do."""
+        dice, block = self.dice if habit is None else random.Random(habit), Block()
 
         def write(path, value):
             block.append((path, value))
@@ -77,7 +78,7 @@ class _Generated(Recipe):
 
         def visit(node, path):
             if isinstance(node, Leaf):
-                write(path, _any_value(node.wire, dice))
+                write(path, _any_value(node.wire, self.dice))
                 return
             resize(holder := node, path)
             if isinstance(node, Pointer):
@@ -117,7 +118,8 @@ class _Generated(Recipe):
             elif command == "v" and "visibility" in style:
                 entries.append(update(index, None, active=dice.random() < 0.5))
             elif command in "uv":
-                entries.append((*update(index)[:3], self.block(self.trees[index].copy())))
+                habit = dice.choice((None, self.habit, self.habit))
+                entries.append((*update(index)[:3], self.block(self.trees[index].copy(), habit)))
             else:
                 entries.append(leave(index) if command == "l" else delete(index))
             self.alive = self.alive - {index} if command == "d" else self.alive | {index}
@@ -171,7 +173,7 @@ def generated(dice: random.Random) -> bytes:
     styles = ("own baselines", "alternates", "visibility", "deletions", "full packets")
     style = {one for one in styles if dice.random() < 0.3}
     style |= {"lengths"} if dice.random() < 0.6 else set()
-    for tick in range(0, 2 * dice.choice((2, 3, 3, 4)), 2):
+    for tick in range(0, 2 * dice.choice((2, 3, 4, 5)), 2):
         if "full packets" in style and tick % 4 == 0:
             recipe.full_packet(tick, style)
             continue

@@ -35,7 +35,7 @@ def test_a_crash_a_hang_and_an_exception_are_findings_and_the_round_goes_on():
 
 def test_a_disagreement_is_a_finding(monkeypatch):
     monkeypatch.setattr(ReferenceEngine, "_read_baseline", lambda *_: [])
-    results = (attempt(number, lambda n: try_number(0, n)) for number in range(FAMILY))
+    results = (attempt(number, lambda n: try_number(0, n)) for number in range(3 * FAMILY))
     assert any(result.outcome.startswith("Disagreement") for result in results)
 
 

@@ -55,7 +55,7 @@ def test_the_state_after_seeks_is_the_state_from_reading_straight(replays, seed,
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_seek_decodes_only_from_the_full_packet_before_it(replays, engine):
     replay = decode.open(replays(0), engine=engine)
-    seeker, straight = Seeker(replay._engine), replay._engine()
+    seeker, straight = Seeker(replay._engine()), replay._engine()
     replay._drain(straight)
     for tick in (85, 45, 65):
         before = seeker._engine.counts.updated

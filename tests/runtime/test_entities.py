@@ -84,6 +84,26 @@ def test_a_pointer_set_to_nothing_forgets_its_fields(engine):
     assert seen == [{"body.position": (1, 2, 3)}, {}, {"body.visible": True}]
 
 
+@pytest.mark.parametrize(
+    "between, left",
+    [
+        (update(1, {(BUFFS,): 0}), {}),
+        (update(1, {(BUFFS, 40, 0): 1}), {"buffs.0040.stacks": 1}),
+        (update(1, {(NAME,): "x" * 999, (BODY,): 0}), {"name": "x" * 999}),
+        (create(1, "Unit"), {}),
+    ],
+    ids=["emptied", "moved", "pointer cleared", "created again"],
+)
+def test_the_same_paths_again_find_their_fields_wherever_they_now_are(engine, between, left):
+    def same(number):
+        return [update(1, {(BUFFS, 1, 0): number, (BODY, 0): (number, 0, 0)})]
+
+    packets = [create(1, "Unit")], same(1), same(2), same(3), [between], same(4)
+    replay = played(units(), *packets)
+    assert fields(replay, engine, 3) == {"buffs.0001.stacks": 3, "body.position": (3, 0, 0)}
+    assert fields(replay, engine) == left | {"buffs.0001.stacks": 4, "body.position": (4, 0, 0)}
+
+
 def test_a_polymorphic_pointer_takes_its_variant_from_the_baseline_or_the_block(engine):
     schema = {
         "Rules": [field("mode", "Mode*", serializer="Mode", variants=["Race", "Duel"])],
