@@ -19,7 +19,7 @@ from runtime._batch.fingerprint import code_fingerprint, fingerprint
 from runtime._export.tables import TABLES, TableNames, checked_names
 from runtime._extract.built_in import BUILT_IN
 from runtime._extract.interface import Extractor
-from runtime._extract.parsing import _instance
+from runtime._extract.parsing import checked_extractor
 from runtime._extract.running import Plan
 from runtime._query.engines import EngineName, engine_name
 from runtime._query.queries import Query
@@ -57,7 +57,7 @@ class Job:
     ) -> "Job":
         """A mistake is reported now, and not once for each replay."""
         layers, queries = layers or Layers(), queries or {}
-        own = [*map(_instance, extractors)]
+        own = [*map(checked_extractor, extractors)]
         Plan([*BUILT_IN, *own], own)
         for game in game_files():
             _overlaid(layers, game, None)  # fails if the overlays disagree

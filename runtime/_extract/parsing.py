@@ -16,7 +16,7 @@ def parse_replay(
     extractors: Iterable[Extractor | type[Extractor]] = (),
     only: str | Iterable[str] | None = None,
 ) -> ParsedMatch:
-    own = [_instance(extractor) for extractor in extractors]
+    own = [checked_extractor(extractor) for extractor in extractors]
     wanted = BUILT_IN if only is None else [only] if isinstance(only, str) else list(only)
     plan = Plan([*BUILT_IN, *own], [*ALWAYS, *wanted, *own])
     _require_dota(replay)
@@ -37,7 +37,7 @@ def parse_replay(
     return match
 
 
-def _instance(given: object) -> Extractor:
+def checked_extractor(given: object) -> Extractor:
     extractor = given() if isinstance(given, type) and issubclass(given, Extractor) else given
     if not isinstance(extractor, Extractor):
         raise TypeError(f"an extractor must derive from decode.Extractor, and {given!r} does not")

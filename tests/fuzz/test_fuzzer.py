@@ -16,6 +16,8 @@ from tests.fuzz.rounds import attempt, run_round
 from tests.fuzz.trials import try_number
 from tests.support.views import entity_rows
 
+GENERATED = range(2 * FAMILY, 7 * FAMILY)  # the family before them is Dota's, and slow
+
 
 def misbehave(number):
     if number == 1:
@@ -35,7 +37,7 @@ def test_a_crash_a_hang_and_an_exception_are_findings_and_the_round_goes_on():
 
 def test_a_disagreement_is_a_finding(monkeypatch):
     monkeypatch.setattr(ReferenceEngine, "_read_baseline", lambda *_: [])
-    results = (attempt(number, lambda n: try_number(0, n)) for number in range(3 * FAMILY))
+    results = (attempt(number, lambda n: try_number(0, n)) for number in GENERATED)
     assert any(result.outcome.startswith("Disagreement") for result in results)
 
 
@@ -54,7 +56,7 @@ def test_an_input_follows_from_its_name():
 
 
 def test_mutations_reach_below_the_framing():
-    outcomes = Counter(try_number(0, number)[1] for number in range(2 * FAMILY, 7 * FAMILY))
+    outcomes = Counter(try_number(0, number)[1] for number in GENERATED)
     assert outcomes["accepted"] > 20
     assert outcomes["a field path leads to no value of the class"] > 0
     assert len(outcomes) > 8

@@ -84,24 +84,23 @@ def test_a_pointer_set_to_nothing_forgets_its_fields(engine):
     assert seen == [{"body.position": (1, 2, 3)}, {}, {"body.visible": True}]
 
 
+MANY = {(ITEMS, number): 0 for number in range(16)}  # too many to be kept in the place of the last
+
+
 @pytest.mark.parametrize(
-    "between, left",
+    "path, name, between",
     [
-        (update(1, {(BUFFS,): 0}), {}),
-        (update(1, {(BUFFS, 40, 0): 1}), {"buffs.0040.stacks": 1}),
-        (update(1, {(NAME,): "x" * 999, (BODY,): 0}), {"name": "x" * 999}),
-        (create(1, "Unit"), {}),
+        ((BUFFS, 0, 0), "buffs.0000.stacks", update(1, MANY | {(BUFFS,): 0})),
+        ((BUFFS, 0, 0), "buffs.0000.stacks", update(1, MANY | {(BUFFS, 40, 0): 1})),
+        ((BODY, 1), "body.visible", update(1, MANY | {(BODY,): 0})),
+        ((HEALTH,), "health", create(1, "Unit")),
     ],
     ids=["emptied", "moved", "pointer cleared", "created again"],
 )
-def test_the_same_paths_again_find_their_fields_wherever_they_now_are(engine, between, left):
-    def same(number):
-        return [update(1, {(BUFFS, 1, 0): number, (BODY, 0): (number, 0, 0)})]
-
-    packets = [create(1, "Unit")], same(1), same(2), same(3), [between], same(4)
-    replay = played(units(), *packets)
-    assert fields(replay, engine, 3) == {"buffs.0001.stacks": 3, "body.position": (3, 0, 0)}
-    assert fields(replay, engine) == left | {"buffs.0001.stacks": 4, "body.position": (4, 0, 0)}
+def test_the_same_paths_again_find_their_field_wherever_it_now_is(engine, path, name, between):
+    before = ([update(1, {path: value})] for value in (1, 1, 0))
+    replay = played(units(), [create(1, "Unit")], *before, [between], [update(1, {path: 1})])
+    assert [fields(replay, engine, tick)[name] for tick in (2, 3, 5)] == [1, 0, 1]
 
 
 def test_a_polymorphic_pointer_takes_its_variant_from_the_baseline_or_the_block(engine):
