@@ -1,11 +1,14 @@
 """The command that downloads a replay."""
 
+import warnings
 from typing import Annotated
 
+import typer
 from typer import Argument, BadParameter, Option, Typer
 
+from runtime._cli.opening import Exit
 from runtime._cli.options import above_zero
-from runtime._cli.output import print_lines
+from runtime._cli.output import print_lines, say
 from runtime._cli.progress import progress
 
 commands = Typer()
@@ -36,9 +39,10 @@ def fetch(
     Example: demogram fetch 7490235544 --out replays/
     """
     from runtime._fetch import download
+    from runtime._fetch.errors import CutAtItsHost
 
     try:
-        with progress("downloading") as bar:
+        with progress("downloading") as bar, warnings.catch_warnings(record=True) as caught:
             path = download.fetch(
                 match_id,
                 out,
@@ -50,3 +54,6 @@ def fetch(
     except ValueError as error:
         raise BadParameter(str(error)) from None
     print_lines([str(path)])
+    for cut in (one for one in caught if one.category is CutAtItsHost):
+        say(f"partial result: {cut.message}")
+        raise typer.Exit(Exit.PARTIAL)

@@ -21,20 +21,15 @@ _REDRAW_SECONDS = 0.1
 class Bar:
     """The work only sets numbers. A thread of its own draws them, so updating costs nothing."""
 
-    def __init__(
-        self, title: str, total: int | None, unit: str | None, measure: Measure | None
-    ) -> None:
+    def __init__(self, title: str, unit: str | None, measure: Measure | None) -> None:
         self._title, self._unit = title, unit
-        self._done, self._total = 0, total
-        self._measure = measure or (lambda: (self._done, self._total))
+        self._figures: tuple[int, int | None] = 0, None
+        self._measure = measure or (lambda: self._figures)
         self._is_over = Event()
         self._display: Progress | None = None
 
-    def advance(self, amount: int = 1) -> None:
-        self._done += amount
-
-    def update(self, done: int, total: int | None = None) -> None:
-        self._done, self._total = done, total or self._total
+    def update(self, done: int, total: int | None) -> None:
+        self._figures = done, total
 
     def _draw_until_over(self) -> None:
         if self._is_over.wait(_QUIET_SECONDS):
@@ -87,15 +82,11 @@ def _display(unit: str | None) -> Progress:
 
 @contextmanager
 def progress(
-    title: str,
-    total: int | None = None,
-    *,
-    unit: str | None = "bytes",
-    measure: Measure | None = None,
+    title: str, *, unit: str | None = "bytes", measure: Measure | None = None
 ) -> Iterator[Bar]:
-    """Call the bar's `advance` or `update`, or give a `measure` for it to ask. With no `unit`,
+    """Call the bar's `update`, or give a `measure` for it to ask. With no `unit`,
     it shows only that time passes."""
-    bar = Bar(title, total, unit, measure)
+    bar = Bar(title, unit, measure)
     if _bars or not sys.stderr.isatty():
         yield bar
         return

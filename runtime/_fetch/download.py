@@ -4,6 +4,7 @@ import logging
 import math
 import operator
 import os
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ import httpx
 from runtime._errors import ReplayError, TruncatedReplayError
 from runtime._fetch import asking
 from runtime._fetch.asking import TryAgain, status_of
-from runtime._fetch.errors import FetchError
+from runtime._fetch.errors import CutAtItsHost, FetchError
 from runtime._fetch.opendota import OpenDota
 from runtime._messages.dialect import dialect_for
 from runtime._query.replay import Replay
@@ -42,7 +43,7 @@ def fetch(
     replay is `MATCH_ID.dem.bz2`, and is not downloaded again if it is there. `api_key` and
     `base_url` are by default DEMOGRAM_OPENDOTA_KEY and DEMOGRAM_OPENDOTA_URL. `timeout` is how many
     seconds a server may stay silent. `on_progress` gets the bytes so far, and the total or None.
-    Raises `FetchError`.
+    Raises `FetchError`. A replay that is cut short at its host is kept, with a `ReplayWarning`.
     """
     if not 0 < (match_id := operator.index(match_id)) < 2**64:
         raise ValueError(f"a match id is a number such as 7490235544, not {match_id}")
@@ -51,7 +52,7 @@ def fetch(
     opendota, path = OpenDota(base_url, api_key), Path(out)
     if path.is_dir() or os.fspath(out).endswith(("/", os.sep)):
         path /= f"{match_id}.dem.bz2"
-        if path.is_file() and _fault_in(path, to_the_end=True) is None:
+        if _is_whole_replay(path):
             _log.info("%s is there already", path)
             return path
     if path.exists() and not path.is_file():
@@ -62,13 +63,17 @@ def fetch(
         asking.new_client(timeout) as client,
     ):
         url = opendota.replay_url(client, match_id)
-        asking.get(client, url, partial(_receive, match_id, file, on_progress))
+        is_whole = asking.get(client, url, partial(_receive, match_id, file, on_progress))
+    if not is_whole:
+        text = f"{path} is all that {url.host} has, and it is cut short"
+        warnings.warn(text, CutAtItsHost, stacklevel=2)
     return path
 
 
 def _receive(
     match_id: int, file: IO[bytes], on_progress: _OnProgress | None, reply: httpx.Response
-) -> None:
+) -> bool:
+    """Whether the replay is whole."""
     _require_success(match_id, reply)
     host, length = reply.url.host, reply.headers.get("Content-Length", "")
     largest = dialect_for(Layers.load(), None, None).limits["unpacked_bytes"]
@@ -81,12 +86,19 @@ def _receive(
         if on_progress is not None:
             on_progress(reply.num_bytes_downloaded, int(length) if length.isdecimal() else None)
     file.flush()
-    # With no length given, a connection that broke looks like one that finished.
-    if fault := _fault_in(Path(file.name), to_the_end=not length):
-        cause = str(fault).replace(file.name, "the download")
-        error = FetchError(f"{host} sent no usable replay of match {match_id}: {cause}")
-        is_cut = isinstance(fault, TruncatedReplayError)
-        raise TryAgain("the download is cut short", error) if is_cut else error
+    try:
+        fault: ReplayError | None = _cut_in(Path(file.name))
+    except ReplayError as refusal:
+        fault = refusal
+    else:
+        # With no length given, a connection that broke looks like one that finished.
+        if fault is None or length:
+            return fault is None
+    # Its first sentence: the advice that follows is for a file that the user has.
+    cause = str(fault).replace(file.name, "the download").partition(". ")[0]
+    error = FetchError(f"{host} sent no usable replay of match {match_id}: {cause}")
+    is_cut = isinstance(fault, TruncatedReplayError)
+    raise TryAgain("the download is cut short", error) if is_cut else error
 
 
 def _require_success(match_id: int, reply: httpx.Response) -> None:
@@ -102,11 +114,16 @@ def _require_success(match_id: int, reply: httpx.Response) -> None:
         raise FetchError(f"{answered}, and not with the replay of match {match_id}")
 
 
-def _fault_in(path: Path, *, to_the_end: bool = False) -> ReplayError | None:
+def _is_whole_replay(path: Path) -> bool:
     try:
-        with Replay(path, partial=True) as replay:
-            error = replay.error if to_the_end and replay.header.ticks is None else None
-    except ReplayError as refusal:
-        return refusal
+        return path.is_file() and _cut_in(path) is None
+    except ReplayError:
+        return False
+
+
+def _cut_in(path: Path) -> TruncatedReplayError | None:
+    """Raises if it does not open as a replay."""
+    with Replay(path, partial=True) as replay:
+        error = replay.error if replay.header.ticks is None else None
     # One that merely does not decode may be of a new build, and is worth keeping.
     return error if isinstance(error, TruncatedReplayError) else None

@@ -2,11 +2,15 @@
 
 from typing import Literal
 
-from runtime._errors import ReplayError
+from runtime._errors import ReplayError, ReplayWarning
 
 Reason = Literal[
     "unknown_match", "no_salt", "expired", "rate_limit", "bad_key", "unavailable", "bad_reply"
 ]
+
+
+class CutAtItsHost(ReplayWarning):
+    """All of the file came, and it is not the whole replay."""
 
 
 class FetchError(ReplayError):

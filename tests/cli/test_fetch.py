@@ -191,7 +191,15 @@ def test_what_the_replay_host_can_answer(api, waits, reply, reason, words, waite
     offer(api, ID, reply)
     error = refusal()
     assert (error.reason, words in str(error), waits) == (reason, True, waited), error
-    assert ".part" not in str(error)
+    assert ".part" not in str(error) and "text editor" not in str(error)
+
+
+def test_a_replay_that_is_cut_short_at_its_host_is_kept_and_marked(api, waits):
+    offer(api, ID, Reply(body=(cut := bz2.compress(PLAIN[:-40]))))
+    said = f"demogram: partial result: {NAME} is all that 127.0.0.1 has, and it is cut short\n"
+    assert demogram("fetch", ID) == (3, NAME + "\n", said)
+    with pytest.warns(decode.ReplayWarning, match="cut short"):
+        assert (decode.fetch(ID).read_bytes(), waits) == (cut, [])
 
 
 def test_a_download_without_end(api, monkeypatch, tmp_path_factory):
