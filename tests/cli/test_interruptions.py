@@ -22,14 +22,6 @@ from tests.support.scene import Scene
 from tests.support.server import Reply, as_opendota, offer, serving
 
 
-@pytest.fixture(autouse=True)
-def hearing_ctrl_c():
-    """A shell's background job starts deaf to it, and so would each process started from here."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
-
-
 def fed_all_but_the_end(*arguments, **options):
     """A command that has read more than a pipe holds, and waits for the rest."""
     process = started(*arguments, **options)
