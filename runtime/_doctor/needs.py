@@ -14,7 +14,7 @@ from runtime._doctor.findings import Lack
 from runtime._errors import ReplayError
 from runtime._schema.nodes import Struct, inner_structs
 from runtime._state.engine import Engine
-from runtime._state.watching import any_of
+from runtime._state.globs import any_of
 
 _NEEDS = tomllib.loads((SPECS / "doctor" / "needs.toml").read_text("utf-8"))
 _ANY_CLASS = "*"
