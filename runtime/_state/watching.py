@@ -10,6 +10,7 @@ from grammar.errors import OverLimit
 from grammar.field_paths import Path
 from runtime._schema.naming import Naming
 from runtime._schema.nodes import Leaf, Node, Pointer, Struct, child_name
+from runtime._schema.reach import is_polymorphic
 from runtime._state.globs import Globs, any_of, is_plain, plain_start
 
 _MOST_AHEAD = 256  # elements of a vector that get labels before they are asked for
@@ -94,7 +95,7 @@ class Watchlist:
         may_skip: bool = False,
     ) -> None:
         """`tables` are those that will be asked for. With `may_skip`, the
-        other tables, and the entities whose fields no watch wants, may be left out of date."""
+        other tables, and the fields that no watch wants, may be left out of date."""
         if len(watches) > self.MOST_WATCHES:
             raise ValueError("that is more entity queries or subscriptions than one pass can serve")
         self.watches, self.message_ids, self.pausing_ids = tuple(watches), message_ids, pausing_ids
@@ -160,9 +161,11 @@ class Watchlist:
             name = child_name(label.name, node, at)
             if name not in candidates:
                 candidates[name] = self._by_head(name)
+            child = node.fields[at].node if isinstance(node, Struct) else node.element
             if mask := candidates[name] & wanted:
-                child = node.fields[at].node if isinstance(node, Struct) else node.element
                 mask = self._wanting(mask, name, child)
+            if not (mask or label.path or isinstance(child, Leaf)) and is_polymorphic(child):
+                mask = wanted  # it may never be left unread: its variant says how to read past it
             path = (*label.path, at)
             children.append(mask and self._add(Label(label.class_name, path, name, child, mask)))
         return children

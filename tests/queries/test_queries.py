@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import runtime.decode as decode
+from runtime.encode import Field, ReplayBuilder
 from tests.queries.scripts import CREEP, HERO, at, dota, timed_match
 from tests.support.command import demogram
 from tests.support.recipes import HEALTH, create, units, update
@@ -286,6 +287,29 @@ def test_skipping_by_stated_lengths_never_changes_a_result(wrong_from):
     assert values(changes) == samples["health"].to_list()[1:] == list(range(1, 120))
     assert messages.filter(pl.col("tick") >= 0)["tick"].to_list() == list(range(120))
     assert replay._completed.has_skipped == (wrong_from is None)
+
+
+@pytest.mark.parametrize("pointer", ["m_pMode", "m_pOuter.m_pMode"])
+def test_a_variant_that_no_query_names_still_says_where_later_values_start(pointer):
+    builder, mode = ReplayBuilder("dota"), {"m_pMode": Field("CNarrow*", variants=["CWide"])}
+    builder.declare_struct("CNarrow", {"m_value": "bool"})
+    builder.declare_struct("CWide", {"m_value": Field("float32", bits=8, low=0, high=255)})
+    builder.declare_struct("COuter", mode)
+    builder.declare_class(
+        "CThing", mode | {"m_pOuter": "COuter*", "m_iHealth": "int32", "m_last": "uint64"}
+    )
+    thing = builder.create("CThing", {f"{pointer}.m_value": True, "m_iHealth": 0})
+    for tick in range(1, 40):
+        builder.at(tick)
+        thing.update({"m_iHealth": tick, "m_last": tick} if tick % 2 else {"m_iHealth": tick})
+    builder.at(40)
+    thing[pointer] = "CWide"
+    for tick in range(41, 45):
+        builder.at(tick)
+        thing.update({f"{pointer}.m_value": 8, "m_iHealth": tick, "m_last": 2**40 + tick})
+    replay = decode.open(builder.to_bytes())
+    assert values(replay.changes("CThing", "m_iHealth"))[-5:] == [39, 41, 42, 43, 44]
+    assert replay._completed.has_skipped
 
 
 @pytest.mark.parametrize("form", ["jsonl", "csv", "parquet"])

@@ -90,7 +90,9 @@ def test_an_unknown_table():
     assert str(raised.value) == "an update is for string table 3, which does not exist"
 
 
-@pytest.mark.parametrize(("spec", "left"), [("format = 1", b""), ("tables.keep_value = true", b"new")])
+@pytest.mark.parametrize(
+    ("spec", "left"), [("format = 1", b""), ("tables.keep_value = true", b"new")]
+)
 def test_decoding_follows_the_same_rule_from_the_spec(engine, spec_file, spec, left):
     recipe = units()
     recipe.packet(0, recipe.create_table("names", [(0, b"a", b"old")]))
