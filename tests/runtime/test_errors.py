@@ -70,7 +70,8 @@ def test_damage_names_the_class_and_field_and_spoils_no_earlier_result(engine):
     place = (
         f"(byte {offset}, tick 3, entity 1, class Unit, field buffs.0001.label, last good tick 2)"
     )
-    assert str(raised.value).endswith(place)
+    assert str(raised.value).endswith(f"{place}. {raised.value.advice}")
+    assert "is damaged, or a patch" in raised.value.advice
 
     replay = decode.open(damaged, engine=engine, partial=True)
     assert (replay.state().tick, replay.state().entities[1]["health"]) == (2, 98)
