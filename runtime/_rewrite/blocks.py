@@ -9,8 +9,9 @@ from grammar.errors import DoesNotFit, GrammarError, Malformed
 from grammar.field_paths import Path
 from grammar.stream import BitReader, BitWriter, parse
 from grammar.wire import Wire
-from runtime._rewrite.changes import Changes, may_hold, structs_in
-from runtime._schema.nodes import Leaf, Pointer, Struct
+from runtime._rewrite.changes import Changes, may_hold
+from runtime._schema.nodes import Leaf, Struct
+from runtime._schema.reach import is_polymorphic
 from runtime._state.engine import Engine
 from runtime._state.entity import path_name
 from runtime._state.problems import Problem
@@ -50,16 +51,11 @@ def _between(reader: BitReader, start: int, end: int) -> Bits:
     return Bits(reader.read(end - start), end - start)
 
 
-def _is_polymorphic(struct: Struct) -> bool:
-    nodes = (field.node for inner in structs_in(struct) for field in inner.fields)
-    return any(isinstance(node, Pointer) and len(node.variants) > 1 for node in nodes)
-
-
 class BlockEditor:
     def __init__(self, composer: Composer, changes: Changes) -> None:
         self._composer, self._grammar, self._changes = composer, composer.grammar, changes
         self._length_limit = composer.dialect.limits["vector_length"]
-        self._is_polymorphic = cache(_is_polymorphic)
+        self._is_polymorphic = cache(is_polymorphic)
         self.concerns = cache(lambda struct: changes.reencodes or may_hold(struct, changes.watches))
         self._names: dict[tuple[Struct, Path], str | None] = {}
 

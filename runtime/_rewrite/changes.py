@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from runtime._schema.nodes import Struct, inner_structs
+from runtime._schema.nodes import Struct
+from runtime._schema.reach import structs_in
 from runtime._state.engine import Engine
 from runtime._state.watching import Watch
 
@@ -55,16 +56,6 @@ class Changes:
     def record(self, kind: int, payload: bytes) -> bytes | None:
         """None drops it."""
         return payload
-
-
-def structs_in(root: Struct) -> set[Struct]:
-    found, unseen = {root}, [root]
-    while unseen:
-        for field in unseen.pop().fields:
-            inner = inner_structs(field.node)
-            unseen += set(inner) - found
-            found.update(inner)
-    return found
 
 
 def may_hold(struct: Struct, watches: Sequence[Watch]) -> bool:
