@@ -8,7 +8,6 @@ import pytest
 from grammar.field_paths import START
 from grammar.stream import BitReader, BitWriter
 from grammar.text import to_text
-from grammar.wire import plain
 from runtime._messages.recording import Recording
 from runtime._spec.layers import Layers
 from runtime._spec.sections import RecordRole
@@ -67,9 +66,7 @@ class Checker(ReferenceEngine):
                 at = move.path
         self.checked[self._kind] += 1
         self.checked["operations"] += len(block.paths)
-        block.paths = [move.path for move in block.paths]
-        block.writes = list(map(plain, block.writes))
-        return block
+        return [move.path for move in block.paths], []  # nothing is watched
 
     def _read_baseline(self, tree, data):
         """Counted at the end, where the unused ones are checked too."""
