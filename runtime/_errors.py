@@ -27,9 +27,9 @@ class ReplayError(Exception):
         """A sentence on what to do."""
 
     def __str__(self) -> str:
-        return self.without_advice() + (f". {self.advice}" if self.advice else "")
+        return self._without_advice() + (f". {self.advice}" if self.advice else "")
 
-    def without_advice(self) -> str:
+    def _without_advice(self) -> str:
         place: dict[str, Any] = {
             "byte": self.offset,
             "tick": None if self.tick == self.last_good_tick else self.tick,
@@ -45,7 +45,7 @@ class ReplayError(Exception):
 class NotAReplayError(ReplayError):
     """The input cannot be read, or is not a Source 2 replay."""
 
-    def without_advice(self) -> str:
+    def _without_advice(self) -> str:
         return self.cause
 
 

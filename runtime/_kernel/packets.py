@@ -215,7 +215,10 @@ def _apply_records(m: Ref) -> None:
             m.status = Status.PAUSED
             return
         if is_timed and m.offset != record.offset:
-            m.tick_before, m.tick = m.tick, record.tick
+            m.tick_before, m.tick, m.offset = m.tick, record.tick, record.offset
+            if m.has_entities and m.tick < m.tick_before:
+                fail(m, Problem.TICK_GOES_BACK)
+                return
         m.offset = record.offset
         is_first_state = role == Role.FULL_PACKET and not m.has_entities
         if role == Role.PYTHON or is_first_state or (is_packet and record.compressed):

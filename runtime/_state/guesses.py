@@ -9,7 +9,7 @@ _SHOWN = 3
 
 def guess_advice(guesses: Mapping[str, Sequence[str]], error: ReplayError) -> str:
     """Those come first that have a field which the error names."""
-    text = error.without_advice()
+    text = error._without_advice()
 
     def is_unnamed(field: str) -> bool:
         return field.rpartition(".")[2] not in text

@@ -33,6 +33,7 @@ class Problem(IntEnum):
     TOO_MUCH_STATE = 18
     TOO_MUCH_WORK = 19
     TOO_MANY_MESSAGES = 20
+    TICK_GOES_BACK = 21
 
     def error(self) -> Malformed:
         wording = _WORDING[self]
@@ -60,4 +61,5 @@ _WORDING = {
     Problem.TOO_MUCH_STATE: "the size of all entities together is over limits.entity_bytes",
     Problem.TOO_MUCH_WORK: "the work that the entity data asks for is over limits.work_per_byte",
     Problem.TOO_MANY_MESSAGES: "the count of messages in a packet is over limits.packet_messages",
+    Problem.TICK_GOES_BACK: "the replay is damaged: a tick is lower than the one before it",
 }

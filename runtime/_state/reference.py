@@ -151,6 +151,8 @@ class ReferenceEngine(Engine):
             self._next, self._offset = None, record.offset
             if is_timed:
                 self._tick_before, self._tick = self._tick, record.tick
+                if self._entities_tick is not None and self._tick < self._tick_before:
+                    raise Problem.TICK_GOES_BACK.error()
             if role in (RecordRole.PACKET, RecordRole.SIGNON_PACKET):
                 self._apply_packet(record.payload(self.dialect.limits["record_bytes"]))
             elif role is RecordRole.FULL_PACKET:

@@ -97,6 +97,7 @@ def test_a_seek_stops_where_a_plain_pass_does_when_ticks_go_back(engine):
     for tick, role in ((0, "full_packet"), (6, "packet"), (4, "full_packet"), (8, "full_packet")):
         message = recipe.entities(create(1, "Item", {(0,): tick}), delta=False)
         recipe.packet(tick, message, role=role)
-    replay = decode.open(recipe.finish(), engine=engine)
-    for tick in (8, 5, 6):
-        assert replay.state(tick).tick == replay.state(tick, seek=False).tick
+    replay = decode.open(recipe.finish(), engine=engine, partial=True)
+    assert replay.state(8).tick == 8  # a seek passes over damage
+    assert replay.state(5).tick == replay.state(5, seek=False).tick == 0
+    assert (replay.error.tick, replay.error.last_good_tick) == (4, 6)

@@ -25,6 +25,7 @@ DAMAGE = {
     "a size that runs past the end": overwritten(WHOLE, AT[13] + 2, b"\xff\x7f"),
     "a size over the limit": overwritten(WHOLE, AT[13] + 2, b"\xff\xff\xff\x7f"),
     "a hole of zeros": overwritten(WHOLE, AT[13], bytes(AT[17] - AT[13])),
+    "a tick that goes back": overwritten(WHOLE, AT[13] + 1, b"\5"),
     "a packet turned into a stop": overwritten(WHOLE, AT[13], b"\0"),
 }
 
