@@ -11,6 +11,7 @@ from platformdirs import user_cache_path
 
 from benchmarks.timing import ROOT, demogram
 from grammar.stream import parse
+from runtime._events.clock_reader import ticks_per_second
 from runtime._messages.dialect import Dialect
 from runtime._query.replay import Replay
 from runtime._spec.layers import Layers
@@ -79,7 +80,9 @@ def _rewritten(
             file.write(composer.record(kind, last, payload))
         file.write(composer.record_of(RecordRole.STOP, last))
         file.summary_is_next()
-        file.write(composer.record_of(RecordRole.SUMMARY, last, playback_ticks=last))
+        seconds = last / ticks_per_second(replay._recording)  # boon refuses a file without it
+        summary = {"playback_ticks": last, "playback_time": seconds}
+        file.write(composer.record_of(RecordRole.SUMMARY, last, **summary))
         file.finish()
     return path
 

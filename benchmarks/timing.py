@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import median
@@ -22,6 +21,14 @@ for _ in range(1 + {warm_runs}):
     {call}
     seconds.append(time.perf_counter() - start)
 print(json.dumps({{"seconds": statistics.median(seconds[-{warm_runs}:])}}))
+"""
+# On Linux a process's peak memory starts at that of its parent, so the parent must be small.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(f"\\n{time.perf_counter() - start} {usage.ru_maxrss}")
+sys.exit(status != 0)
 """
 
 
@@ -47,16 +54,12 @@ def demogram(*arguments: str | Path) -> Command:
 def run_once(command: Command, **variables: str) -> Timing:
     # An installed package has its bytecode, so a checkout must be let to keep it too.
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", **variables}
-    start = time.perf_counter()
-    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, env=environment) as process:
-        output = process.stdout.read() if process.stdout else b""
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    elapsed = time.perf_counter() - start
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    last = output.rstrip().rpartition(b"\n")[2]
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *command]
+    output = subprocess.check_output(launch, cwd=ROOT, env=environment)
+    *lines, measured = output.splitlines()
+    elapsed, most_resident = map(float, measured.split())
+    peak = most_resident / (2**20 if sys.platform == "darwin" else 2**10)
+    last = b"\n".join(lines).rstrip().rpartition(b"\n")[2]
     return Timing(json.loads(last)["seconds"] if b'"seconds"' in last else elapsed, elapsed, peak)
 
 

@@ -1,6 +1,7 @@
 """An update mostly writes the same fields as the entity's last one did. So each entity keeps a
 route: the bits of those paths, and where each value went. If the same bits come again, only the
-values are read. Whatever moves or clears the entity's words ends its route.
+values are read. Whatever moves or clears the entity's words ends its route. Only an update that
+logs nothing lays one, so following it misses nothing that is watched.
 """
 
 from runtime._kernel.blocks import read_numbers, read_values

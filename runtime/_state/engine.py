@@ -60,6 +60,8 @@ _log = logging.getLogger("demogram")
 
 @dataclass
 class Counts:
+    """They mean nothing in a pass that skips."""
+
     created: int = 0
     recreated: int = 0
     updated: int = 0
