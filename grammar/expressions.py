@@ -6,6 +6,7 @@ nothing but the vocabulary below and the names that its caller offers.
 
 import ast
 import operator
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
@@ -200,7 +201,13 @@ def _function(name: str) -> Callable[..., Any]:
 
 
 def _unknown_name(name: str, known: Iterable[str]) -> BadLayout:
-    return BadLayout(f"unknown name {name!r}.{suggestion(name, [*PRIMITIVES, *known])}")
+    if name in FUNCTIONS:
+        return BadLayout(f"{name} needs arguments, as in {name}(...)")
+    if width := re.fullmatch(r"(?:u|uint|fixed)(\d\d?)", name):
+        advice = f" Did you mean 'u({width[1]})' for fixed bits, or 'varint'?"
+    else:
+        advice = suggestion(name, [*PRIMITIVES, *known])
+    return BadLayout(f"unknown name {name!r}.{advice}")
 
 
 def _not_allowed(node: ast.expr) -> BadLayout:

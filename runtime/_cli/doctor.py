@@ -22,7 +22,7 @@ commands = Typer()
 def doctor(
     file: options.File,
     write_spec: Annotated[
-        Path | None, Option(metavar="OUT", help="Save the rows as an overlay, for --spec.")
+        Path | None, Option(metavar="OUT", help="Save the rows in a new file, for --spec.")
     ] = None,
     as_json: options.AsJson = False,
     specs: options.Specs = None,
@@ -40,10 +40,6 @@ def doctor(
     from runtime._doctor.overlay import overlay
     from runtime._doctor.wording import report
 
-    if write_spec and write_spec.exists():
-        for given in (Path(file), *(specs or ())):
-            if given.exists() and write_spec.samefile(given):
-                raise BadParameter(f"--write-spec is {given} itself, which would be lost")
     with ExitStack() as stack:
         try:
             replay = stack.enter_context(opened(file, specs, limits=limits, timeout=timeout))
@@ -58,15 +54,24 @@ def doctor(
     else:
         print_lines(report(diagnosis, shlex.quote(file)))
     if write_spec and diagnosis.has_spec:
-        with destination(write_spec) as out:
-            out.write(overlay(diagnosis, Path(file).name).encode())
-        say(f"wrote {write_spec}: give it to any command as --spec {shlex.quote(str(write_spec))}")
+        _save(overlay(diagnosis, Path(file).name).encode(), write_spec)
     elif write_spec:
         say(f"{write_spec} was not written")
     elif diagnosis.rows and diagnosis.has_spec:
         say("--write-spec OUT saves these rows")
     if diagnosis.verdict not in (Verdict.SOUND, Verdict.MENDED):
         raise Leave(Exit.PARTIAL if diagnosis.has_spec else Exit.UNREADABLE)
+
+
+def _save(spec: bytes, path: Path) -> None:
+    """An overlay is edited by hand, so one that is there may hold work of the user's."""
+    size = path.stat().st_size if path.is_file() else 0
+    if size and (size != len(spec) or path.read_bytes() != spec):
+        say(f"{path} exists, and is left as it is. Give --write-spec a new name: overlays combine.")
+        raise Leave(Exit.USAGE)
+    with destination(path) as out:
+        out.write(spec)
+    say(f"wrote {path}: give it to any command as --spec {shlex.quote(str(path))}")
 
 
 @commands.command()

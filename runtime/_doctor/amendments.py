@@ -22,7 +22,7 @@ def higher_limit(trial: Trial) -> Iterator[Amendment]:
 def other_ids(trial: Trial) -> Iterator[Amendment]:
     """Only of what a replay has many of: moving those cannot make up for one damaged id."""
     engine = trial.engine
-    if trial.fault or not engine.counts.created:
+    if trial.fault or not engine.counts.updated:
         unknown = {"records": engine.unknown_records, "messages": engine.unknown_messages}
         for section, ids in unknown.items():
             for name, row in engine.dialect.spec[section].items():

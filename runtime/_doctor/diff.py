@@ -148,6 +148,8 @@ def _guessed_type(rules: Rules, field: Declared) -> str | None:
         node = rules.apply("", declared)[1]
     except BadLayout:  # a row knows it, and wants the field's bits or range
         return None
+    if isinstance(node, Vector) and node.guessed:
+        return base
     if not getattr(node.element if isinstance(node, Vector) else node, "guessed", False):
         return None
     return field.bases[-1] if isinstance(node, Vector) and node.wire else base

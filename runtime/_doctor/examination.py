@@ -9,6 +9,7 @@ from runtime._doctor.evidence import plain_failure
 from runtime._doctor.findings import Diagnosis, Finding, Verdict
 from runtime._doctor.mending import Mending
 from runtime._doctor.needs import lacks
+from runtime._doctor.own_rows import note_own_rows
 from runtime._doctor.trials import Trial, has_sound_schema
 from runtime._doctor.weighing import findings_of
 from runtime._errors import ReplayDataError, SpecError
@@ -26,7 +27,9 @@ def examine(recording: Recording) -> Diagnosis:
         diagnosis.verdict, diagnosis.failure = Verdict.DAMAGED, plain_failure(trial.error)
         diagnosis.failure.cause = damage
         return diagnosis
-    return _examined(trial, _MOST_AMENDMENTS)
+    diagnosis = _examined(trial, _MOST_AMENDMENTS)
+    note_own_rows(diagnosis, recording)
+    return diagnosis
 
 
 def unopened(error: ReplayDataError) -> Diagnosis:

@@ -59,6 +59,10 @@ class Finding:
     """The likeliest first. Empty if the replay never sends such a value."""
     is_seen_once: bool = False
     """Only one record, or only the baselines, fail without it."""
+    given: str | None = None
+    """The codec of a row that the specs have already, marked as a guess."""
+    replaces: str | None = None
+    """The user's file that sets this row otherwise."""
 
 
 @dataclass

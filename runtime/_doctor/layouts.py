@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, partial
 
 from grammar.codecs import Codecs, Parameters
 from grammar.errors import BadLayout, GrammarError
@@ -25,7 +25,7 @@ from runtime._doctor.questions import (
 )
 from runtime._errors import ReplayError
 from runtime._schema.nodes import Field, Leaf, Node, Pointer, Struct, Vector, child_name
-from runtime._schema.rules import split_type
+from runtime._schema.rules import FieldKeys, split_type
 from runtime._schema.send_tables import Schema
 from runtime._spec.sections import Container
 from runtime._state.engine import Engine
@@ -65,6 +65,7 @@ class Layouts:
         self._alias_names = {to_text(alias.name) for alias in self._aliases}
         widths = self._tables.coord_size_params.ListFields()
         self._codecs = Codecs(self.spec, {field.name: value for field, value in widths})
+        self._rows_over = partial(rows_over, self.spec, FieldKeys(self.spec))
         self.asked_for: dict[str, Struct] = {}
         self.slot = cache(self._slot)
         self.wire = cache(self._wire)
@@ -106,7 +107,7 @@ class Layouts:
             kind = self._kind_question(declared)
             position = owner.fields.index(declared) if kind and answers.get(kind) else None
             field = declared if position is None else self._field(owner, position, answers)
-            rows = revised.intersection(rows_over(self.spec, owner, field) if revised else ())
+            rows = revised.intersection(self._rows_over(owner, field) if revised else ())
             for question in (*filter(None, [kind]), *self._new_rows(owner, field), *rows):
                 found.setdefault(question, {})[f"{owner.name}.{field.name}"] = field
         return found
@@ -127,9 +128,8 @@ class Layouts:
         row = self.spec[section].get(name)
         if section == KINDS:
             return not self._is_container(name)
-        if section == "encoders":
-            return row is None and name not in self._alias_names
-        return section == "types" and (row is None or bool(row.get("guess")))
+        is_named = section == "types" or (section == "encoders" and name not in self._alias_names)
+        return is_named and (row is None or bool(row.get("guess")))
 
     def _new_names(self, class_name: str) -> frozenset[Question]:
         pairs = self._with_new_names(tuple(self.structs([class_name])))
@@ -144,7 +144,7 @@ class Layouts:
     def _new_rows(self, owner: Struct, field: Field) -> tuple[Question, ...]:
         if (leaf := leaf_of(field)) is None or not (leaf.guessed or field.parameters.encoder):
             return ()
-        rows = filter(self.is_new, rows_over(self.spec, owner, field))
+        rows = filter(self.is_new, self._rows_over(owner, field))
         return tuple(row for row in rows if leaf.guessed or row.section != "types")
 
     def _kind_question(self, field: Field) -> Question | None:
@@ -196,7 +196,7 @@ class Layouts:
                 on_the_way = (*on_the_way, asked[0])
                 field = self._field(node, position, dict(kinds))
             new = asked and self._new_rows(node, field)
-            rows = rows_over(self.spec, node, field) if leaf_of(field) else ()
+            rows = self._rows_over(node, field) if leaf_of(field) else ()
             return Slot(path, name, field, field.node, field.node.wire, on_the_way, rows, new)
         if isinstance(node, Vector) and 0 <= position < self.length_limit:
             wire = node.element.wire if isinstance(node.element, Leaf) else None

@@ -20,7 +20,6 @@ from runtime._doctor.search import Search
 from runtime._doctor.trials import Sampler, Trial
 from runtime._errors import SpecError
 from runtime._schema.nodes import Field
-from runtime._schema.rules import split_type
 
 _log = logging.getLogger("demogram")
 _MOST_ROUNDS = 24
@@ -156,5 +155,5 @@ class Mending:
 
 
 def _is_guess(fields: Mapping[str, Field]) -> bool:
-    """A table goes by any name, such as its element's, so only an unknown template is news."""
-    return any(leaf_of(f) or split_type(f.declared_type).inner for f in fields.values())
+    """An array of structs goes by its element's name, which is no news."""
+    return any(leaf_of(f) or getattr(f.node, "guessed", False) for f in fields.values())

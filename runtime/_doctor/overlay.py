@@ -10,8 +10,9 @@ import tomli_w
 from runtime._doctor.findings import Diagnosis, Finding
 from runtime._doctor.questions import Question
 from runtime._doctor.wording import evidence, place, rename_rows
+from runtime._spec.sections import SECTIONS
+from runtime._spec.spec_files import FORMAT
 
-_SPEC_FORMAT = 1
 _WIDTH = 100
 _AS_IT_IS = {"types": '"enum"', "encoders": "{}", "containers": '"vector"'}
 
@@ -29,7 +30,7 @@ def overlay(diagnosis: Diagnosis, file_name: str) -> str:
     lines = [*_comment(f"Written by `demogram doctor` for {file_name}{build}.")]
     if diagnosis.rows and diagnosis.failure:
         lines += _comment(f"Without it, decoding goes wrong at {place(diagnosis.failure)}.")
-    lines.append(_pair("format", _SPEC_FORMAT))
+    lines.append(_pair("format", FORMAT))
     if diagnosis.is_known_game:
         lines.append(_pair("game", diagnosis.game))
     sections: dict[str, list[str]] = defaultdict(list)
@@ -55,12 +56,14 @@ def _row(finding: Finding) -> Iterator[str]:
         yield from _comment(line)
     key = _pair(finding.name, 0).removesuffix("0")
     if finding.answer is None:
-        yield from _comment(f"If that is right: {key}{_AS_IT_IS[finding.section]}")
-        return
-    row = _pair(finding.name, finding.answer)
-    if finding.section == "types" and not finding.is_needed:
-        row = f"{key}{{ {_pair('wire', finding.answer)}, guess = true }}"
-    yield row
+        if not finding.given:
+            yield from _comment(f"If that is right: {key}{_AS_IT_IS[finding.section]}")
+    elif finding.is_needed:
+        yield _pair(finding.name, finding.answer)
+    elif "guess" in SECTIONS[finding.section].keys:
+        yield f"{key}{{ {_pair('wire', finding.answer)}, guess = true }}"
+    else:
+        yield from _comment(_pair(finding.name, finding.answer))
 
 
 def _pair(key: str, value: Any) -> str:

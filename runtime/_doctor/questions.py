@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from grammar.spec import Spec
 from runtime._schema.nodes import Field, Leaf, Struct, Vector, inner_structs
-from runtime._schema.rules import value_type
+from runtime._schema.rules import FieldKeys, value_type
 
 KEEP = ""
 """The answer that leaves a row as the specs have it."""
@@ -66,13 +66,12 @@ def fields_in(roots: Iterable[Struct]) -> Iterator[tuple[Struct, Field]]:
                 seen.update(new)
 
 
-def rows_over(spec: Spec, owner: Struct, field: Field) -> tuple[Question, ...]:
+def rows_over(spec: Spec, keys: FieldKeys, owner: Struct, field: Field) -> tuple[Question, ...]:
     """The rows that could give a field's values their codec, the one that outranks all first. It
     stops at the first that does."""
     chain = []
     for section, name in (
-        ("fields", f"{owner.name}.{field.name}"),
-        ("fields", field.name),
+        *(("fields", key) for key in keys.of(owner.name, field.name)),
         ("encoders", field.parameters.encoder),
         ("types", type_of(field)),
     ):

@@ -66,11 +66,11 @@ class Trial:
         self.fault = self.wrong_length or (None if self.decodes else self.error)
 
     @property
-    def reach(self) -> tuple[bool, float]:
-        """Greater for one that gets further. One that finds no entities has got nowhere."""
-        if self.fault is None:
-            return bool(self.engine.counts.created), math.inf
-        return bool(self.engine.counts.created), self.fault.offset or 0
+    def reach(self) -> tuple[bool, bool, float]:
+        """Greater for one that gets further. One that finds no entities has got nowhere, and one
+        that updates none may have read only the full packets."""
+        counts, end = self.engine.counts, math.inf if self.fault is None else self.fault.offset
+        return bool(counts.created), bool(counts.updated), end or 0
 
     @property
     def classes(self) -> list[str]:

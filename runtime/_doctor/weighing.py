@@ -78,13 +78,16 @@ def _finding(
         return None  # the same name is a guess under [types]
     is_needed = answer != KEEP and all(option.answer != KEEP for option in options)
     finding = Finding(*question, answer or None, is_needed and bool(mending.scenes), sorted(fields))
+    row = mending.reader.layouts.spec[question.section].get(question.name)
+    if row is not None and row.get("guess"):
+        finding.given = row.get("wire")
     shown = sorted(close_calls(options), key=lambda option: option.answer != answer)
     if shown and shown[0].values:
         places = _telling(shown)
         finding.sampled = [shown[0].values[place][0] for place in places]
         for option in shown:
             samples = [option.values[at][1] for at in places if at < len(option.values)]
-            finding.fits.append(Fit(option.answer or "default", samples))
+            finding.fits.append(Fit(option.answer or finding.given or "default", samples))
     return finding
 
 

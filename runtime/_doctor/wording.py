@@ -21,6 +21,8 @@ _VERDICTS = {
 
 def report(diagnosis: Diagnosis, file_name: str) -> Iterator[str]:
     yield _VERDICTS[diagnosis.verdict]
+    if any(lack.likely_renames for lack in diagnosis.missing):
+        yield "Names that `parse` reads seem to have changed: see the extractors' needs below."
     if diagnosis.failure:
         yield from _failure("First failure", diagnosis.failure, file_name)
     if diagnosis.rows:
@@ -93,10 +95,14 @@ def evidence(finding: Finding) -> Iterator[str]:
         more = len(finding.fields) - _FIELDS_SHOWN
         shown = ", ".join(finding.fields[:_FIELDS_SHOWN]) + f" and {more} more" * (more > 0)
         yield f"{finding.name} is used by {shown}."
-    if not finding.is_needed:
+    if finding.replaces:
+        yield f"It replaces the row in {finding.replaces}. Take that one out, or the two conflict."
+    if finding.given and not finding.answer:
+        yield f"Its row, {finding.given}, fits. It is a guess until you take out guess = true."
+    elif not finding.is_needed:
         yield f"A guess: the bits decode without a row for {finding.name}."
     if finding.is_seen_once:
-        yield "Only one place is known to need this row. Damage there could look the same."
+        yield "Only one record, or only baselines, showed the need. Damage could look the same."
     # Codecs that give the same values are one reading.
     readings: dict[str, list[str]] = {}
     for fit in finding.fits:

@@ -24,6 +24,8 @@ class Vector:
     element: "Leaf | Struct"
     size: int | None = None
     """The count in its declared type, where that is known. It is no bound."""
+    guessed: bool = False
+    """It holds structs and no spec row names its type, so it may as well be a pointer."""
 
 
 @dataclass(eq=False)

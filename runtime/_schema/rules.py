@@ -2,15 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from grammar.codecs import Codecs, Parameters
 from grammar.expressions import evaluate
-from grammar.spec import Row
+from grammar.spec import Row, Spec
 from runtime._schema.nodes import Leaf, Pointer, Struct, Vector
+from runtime._spec.aliases import alias_groups
 from runtime._spec.sections import Container
 
 _TYPE = re.compile(r"([^<\[*]*+)(?:<(.*)>)?\s*+(\*)?\s*+(?:\[([^\]]*+)\])?", re.DOTALL)
@@ -50,6 +51,21 @@ class Declaration(NamedTuple):
     """Its own serializer if it has one, then any polymorphic ones."""
 
 
+class FieldKeys:
+    """The names under which `[fields]` and `[quirks]` may mean a field. They follow its aliases."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.classes = alias_groups(spec["class_aliases"])
+        self.fields = alias_groups(spec["field_aliases"])
+
+    def of(self, serializer: str, name: str) -> Iterator[str]:
+        """By rank."""
+        names = self.fields.get(name, [name])
+        for owner in self.classes.get(serializer, [serializer]):
+            yield from (f"{owner}.{one}" for one in names)
+        yield from names
+
+
 class Rules:
     def __init__(self, codecs: Codecs) -> None:
         self._codecs, self._spec = codecs, codecs.spec
@@ -58,16 +74,19 @@ class Rules:
             for name in quirk["fields"]:
                 self._quirks[name].append(quirk)
         named = (*self._quirks, *self._spec["fields"])
-        self.special_serializers = {name.partition(".")[0] for name in named if "." in name}
+        self._keys = keys = FieldKeys(self._spec)
+        owners = {name.partition(".")[0] for name in named if "." in name}
+        self.special_serializers = {one for o in owners for one in keys.classes.get(o, [o])}
         """Those that a row names as `Serializer.field`: they cannot share their fields' nodes."""
-        self.named_fields = {name.partition(".")[2] or name for name in named} | set(named)
+        names = {name.partition(".")[2] or name for name in named} | set(named)
+        self.named_fields = {one for name in names for one in keys.fields.get(name, [name])}
         """Those that a row names. For any other, `apply` does not depend on its name."""
         self._container = cache(self._container_of)
 
     def apply(
         self, serializer: str, field: Declaration
     ) -> tuple[Parameters, Leaf | Vector | Pointer]:
-        keys = (f"{serializer}.{field.name}", field.name)
+        keys = list(self._keys.of(serializer, field.name))
         own_rows = [self._spec["fields"][key] for key in keys if key in self._spec["fields"]]
         parameters = self._corrected(field.parameters, keys)
         for row in reversed(own_rows):
@@ -84,7 +103,8 @@ class Rules:
                 codec = "polymorphic_pointer" if len(field.variants) > 1 else "pointer"
                 return parameters, Pointer(self._codecs.integer("codecs", codec), field.variants)
             length = self._codecs.integer("codecs", "length")
-            return parameters, Vector(length, field.variants[0], size)
+            guessed = kind is None and declared.size is None
+            return parameters, Vector(length, field.variants[0], size, guessed=guessed)
 
         def leaf(base: str) -> Leaf:
             return self._leaf(own_rows, field.var_serializer, parameters._replace(type=base))
@@ -108,11 +128,12 @@ class Rules:
             *own_rows,
             self._spec["encoders"].get(parameters.encoder),
             self._spec["var_serializers"].get(var_serializer),
-            self._spec["types"].get(parameters.type),
+            of_type := self._spec["types"].get(parameters.type),
         )
         for row in rows:
             if row is not None and "wire" in row:
-                return Leaf(self._codecs.of(row, parameters), guessed=row.get("guess", False))
+                guessed = row is of_type and row.get("guess", False)
+                return Leaf(self._codecs.of(row, parameters), guessed=guessed)
         return Leaf(self._codecs.named("default", parameters), guessed=True)
 
     def _container_of(self, base: str) -> str | None:

@@ -150,8 +150,11 @@ class Schema:
             if leaf.guessed:
                 self._guessed[node] = [value_type(declared_type, node)]
             encoder = parameters.encoder
-            if encoder and encoder not in self._encoders and encoder not in self._aliases:
+            row = self._encoders.get(encoder)
+            if encoder and encoder not in self._aliases and (row is None or row.get("guess")):
                 self._guessed.setdefault(node, []).append(GUESSED_ENCODER + encoder)
+        elif isinstance(node, Vector) and node.guessed:
+            self._guessed[node] = [parameters.type]
         return declared_type, parameters, node
 
     def _parameters(self, field: Any, declared_type: str) -> Parameters:

@@ -112,6 +112,7 @@ def _values(
         if values["remove"] is not True or values.keys() & keys:
             raise BadLayout("remove must be true, and stand without the row's other keys")
         required = ()
+    _check_builds(values.get("builds", [0]))
     keys = {**keys, **COMMON_KEYS, "remove": bool}
     for key, value in values.items():
         if key not in keys:
@@ -156,14 +157,17 @@ def _check_number(section: str, name: str, key: str, value: int) -> None:
         raise BadLayout(f"{key} must be from {allowed[0]} to {allowed[-1]}")
 
 
-def _check_parts(section: str, name: str, values: Mapping[str, Any]) -> None:
-    builds = values.get("builds", [0])
+def _check_builds(builds: Any) -> None:
     if (
-        not 1 <= len(builds) <= 2
+        not isinstance(builds, list)
+        or not 1 <= len(builds) <= 2
         or any(type(b) is not int for b in builds)
         or builds[0] > builds[-1]
     ):
         raise BadLayout("builds must be [first, last], or [first] for that build and all later")
+
+
+def _check_parts(section: str, name: str, values: Mapping[str, Any]) -> None:
     for field in values.get("fields", ()):
         expect("each of fields", field, str)
     for key, value in values.get("set", {}).items():

@@ -118,7 +118,7 @@ SECTIONS: Mapping[str, Section] = {
     "codecs": Section({"wire": Expression}, required=("wire",)),
     "types": Section({"wire": Expression, "guess": bool}, required=("wire",)),
     "var_serializers": Section({"wire": Expression}),
-    "encoders": Section({"wire": Expression}),
+    "encoders": Section({"wire": Expression, "guess": bool}),
     "fields": Section({"wire": Expression, "kind": Container, "type": str, "encoder": str}),
     "containers": Section({"kind": Container}, required=("kind",)),
     "quirks": Section(

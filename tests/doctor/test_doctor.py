@@ -82,6 +82,7 @@ PATCHES = {
     ),
     "wider serials": ({"entity.serial": "u(19)"}, {}, lambda n: {}),
     "another id for entities": ({"messages.svc_PacketEntities": 90}, {}, lambda n: {}),
+    "another kind for packets": ({"records.DEM_Packet": 19}, {}, lambda n: {}),
     "known type": (
         {"types.MatchID_t": "u(64)"},
         {"x": "MatchID_t"},
@@ -213,6 +214,8 @@ def test_likely_renames(doctor, tmp_path):
     assert missing["roster.players"] == ["CDOTA_PlayerResourceV2"]
     assert missing["economy_fields.lh"] == [] and "economy_fields.dn" not in missing
 
+    assert "seem to have changed" in demogram("doctor", visit.spec.with_name("new.dem")).out
+
     # The overlay has the aliases as comments. Without the mark, they end the lack.
     text = visit.spec.read_text()
     for name in ("m_iNetWorthTotal", "CDOTA_PlayerResourceV2"):
@@ -314,12 +317,53 @@ def test_a_name_from_the_replay_cannot_add_a_row(doctor):
     assert written["types"] == {"A::B": "float"} and "limits" not in written
 
 
-def test_it_overwrites_none_of_its_inputs(tmp_path):
-    (file := tmp_path / "new.dem").write_bytes(new_timer())
-    (spec := tmp_path / "mine.toml").write_text("format = 1\n")
-    assert demogram("doctor", file, "--write-spec", file).status == 2
-    assert demogram("doctor", file, "--spec", spec, "--write-spec", spec).status == 2
-    assert (file.read_bytes(), spec.read_text()) == (new_timer(), "format = 1\n")
+def test_it_overwrites_nothing(doctor):
+    spec = doctor(data := new_timer()).spec
+    file = spec.with_name("new.dem")
+    assert demogram("doctor", file, "--write-spec", spec).status == 0  # the same again
+    spec.write_text(edited := spec.read_text().replace("zigzag", "varint"))
+    for taken in (file, spec):
+        done = demogram("doctor", file, "--write-spec", taken)
+        assert done.status == 2 and f"{taken} exists" in done.err and "StunTime_t" in done.out
+    assert (file.read_bytes(), spec.read_text()) == (data, edited)
+
+
+def test_it_says_which_of_the_users_rows_it_replaces_or_doubts(doctor, spec_file):
+    data = patched('types.T = "float"', {"x": "T"}, lambda n: {"x": 1.5 * n})
+    mine = spec_file('[types]\nT = "u(16)"\nInt32 = "zigzag"', "mine.toml")
+    visit = doctor(data, "--spec", mine)
+    assert [(row["name"], row["replaces"]) for row in visit.found["rows"]] == [("T", str(mine))]
+    assert "It replaces the row in" in visit.spec.read_text()
+    typo, doubt = visit.found["warnings"]
+    assert "[types.Int32] names nothing" in typo and f"the rows of {mine}" in doubt
+    mended = spec_file('[types]\nT = "float"\nInt32 = "zigzag"', "mended.toml")
+    assert doctor(data, "--spec", mended).found["warnings"] == []
+
+
+def test_a_guess_that_has_a_row_is_called_by_it(doctor, spec_file):
+    rows = '[types]\nStunTime_t = "float"\nAghanimID_t = { wire = "zigzag", guess = true }'
+    visit = doctor(new_timer(), "--spec", spec_file(rows, "mine.toml"))
+    (guess,) = visit.found["guesses"]
+    assert (guess["answer"], guess["given"], guess["fits"][0]["answer"]) == (None, *["zigzag"] * 2)
+    assert "enum" not in visit.spec.read_text()
+
+
+def test_a_row_for_an_encoder_stays_a_guess_if_the_bits_do_not_demand_it(doctor):
+    field = encode.Field("uint32", encoder="sign")
+    data = patched('encoders.sign = "zigzag"', {"x": field}, lambda n: {"x": -1 if n % 2 else n})
+    with decode.open(data, specs=doctor(data).spec) as replay:
+        assert replay.state().find("CHero")[0]["x"] == 12
+        assert replay.guesses == {"encoder sign": ["CHero.x"]}
+
+
+def test_a_new_holder_of_structs_is_a_guess():
+    data = patched('containers.T = "pointer"', {"x": pointer("T")}, lambda n: {"x.m_nRadius": n})
+    with pytest.raises(decode.ReplayDataError, match=r"may be a guess.* T \(in CHero.x\)"):
+        writes(data, ())
+    for declared, guesses in (("T< Aura >", ["T"]), ("Aura[4]", []), ("Aura*", [])):
+        with decode.open(patched("", {"x": pointer(declared)}, lambda n: {})) as replay:
+            replay.state()
+            assert list(replay.guesses) == guesses
 
 
 def test_the_docs_show_what_it_prints(tmp_path, monkeypatch):

@@ -98,6 +98,18 @@ def test_a_renamed_field(engine, spec_file, row):
         assert opened.state().entities[0]["m_iHealth"] == 512
 
 
+@pytest.mark.parametrize("key", ["m_new", '"CHero.m_new"'])
+def test_the_rows_for_a_field_follow_its_aliases(spec_file, key):
+    row = f'fields.{key} = "u(16)"\n'
+    replay = renamed(patched(row, "int32", 7, 0x1234), {"m_new": "m_newer", "CHero": "CChampion"})
+    fix = spec_file(f'{row}field_aliases.m_newer = "m_new"\nclass_aliases.CChampion = "CHero"')
+    assert dict(hero_in(replay, "fast", fix)) == {
+        "m_iLevel": 1,
+        "m_newer": 0x1234,
+        "m_iHealth": 512,
+    }
+
+
 @pytest.mark.parametrize("row", ['CChampion = "CHero"', 'CHero = "CChampion"'])
 def test_a_renamed_class(engine, spec_file, row):
     replay = renamed(patched("", "bool", False, True), {"CHero": "CChampion"})
