@@ -55,18 +55,23 @@ def nonsense(stated):
     return random.Random(stated).randbytes(len(stated))
 
 
+@pytest.fixture(scope="module")
+def pregame():
+    with decode.open(recording("dota_2024_pregame")) as replay:
+        state = replay.state()
+        return entity_rows(state), state.string_tables, replay.changes(), replay.lifecycle()
+
+
 @pytest.mark.parametrize("replace", [None, nonsense, lambda stated: stated[:1]])
-def test_entity_lengths_that_are_absent_or_wrong_change_nothing(replace):
-    original, altered = (
-        decode.open(recording("dota_2024_pregame")),
-        decode.open(with_lengths(replace)),
-    )
+def test_entity_lengths_that_are_absent_or_wrong_change_nothing(pregame, replace):
+    (entities, tables, changes, lifecycle), altered = pregame, decode.open(with_lengths(replace))
     warned = pytest.warns(decode.ReplayWarning, match="without the entity lengths")
     with warned if replace else nullcontext():
-        assert entity_rows(altered.state()) == entity_rows(original.state())
-    assert altered.changes().equals(original.changes())
-    assert altered.lifecycle().equals(original.lifecycle())
-    assert altered.state().string_tables == original.state().string_tables
+        state = altered.state()
+    assert entity_rows(state) == entities
+    assert state.string_tables == tables
+    assert altered.changes().equals(changes)
+    assert altered.lifecycle().equals(lifecycle)
 
 
 def test_the_reference_engine_also_goes_on_without_wrong_lengths():
