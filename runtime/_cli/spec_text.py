@@ -1,7 +1,6 @@
 """How `specs` and `diff` word what they found."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from runtime._doctor.spec_listing import Listed, Status
 from runtime._spec.merging import Merged
 from runtime._spec.spec_files import FORMAT
+from runtime._spec.toml_text import toml_key, toml_value
 
 _SIGNS = {"added": "+", "removed": "-", "changed": "~", "renamed": ">"}
 _PARTS = ("classes", "fields", "types", "encoders", "var_serializers", "constants")
@@ -32,27 +32,12 @@ def listing_lines(spec: Merged, rows: Sequence[Listed]) -> Iterator[str]:
         yield f"[{section}]"
         for one in within:
             replaces = f", in place of {one.replaces}" if one.replaces else ""
-            line = f"{_key(one.name)} = {_value(one.row)}  # {one.origin}{replaces}"
+            line = f"{toml_key(one.name)} = {toml_value(one.row)}  # {one.origin}{replaces}"
             if one.status in (Status.ACTIVE, Status.REMOVED):
                 yield line
             else:
                 where = build if one.status is Status.OTHER_BUILDS else spec.game
                 yield f"# {line}: not for {where}"
-
-
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json.dumps(name, ensure_ascii=False)
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, Mapping):
-        pairs = ", ".join(f"{_key(key)} = {_value(item)}" for key, item in value.items())
-        return f"{{ {pairs} }}" if pairs else "{}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_value, value))}]"
-    if isinstance(value, str) and "\n" in value and "#" not in value:
-        value = " ".join(value.split())
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, str | bool) else str(value)
 
 
 def diff_lines(found: Mapping[str, Any], first: str, second: str) -> Iterator[str]:

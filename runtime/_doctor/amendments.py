@@ -1,14 +1,21 @@
 """Rows other than codecs: limits, widths and ids. They are few, so each is tried on the file."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 from runtime._doctor.candidates import HINTS
+from runtime._doctor.evidence import PLACES_OF_A_CHANGE
+from runtime._doctor.findings import Answer
 from runtime._doctor.questions import Question
 from runtime._doctor.trials import Trial
+from runtime._errors import ReplayDataError, TruncatedReplayError
+from runtime._spec.sections import RecordRole
 
-Amendment = tuple[Question, str | int]
+Amendment = tuple[Question, Answer]
 _LIMIT_FACTOR = 16
+_MOST_IDS = HINTS["structures"]["most_ids"]
 
 
 def higher_limit(trial: Trial) -> Iterator[Amendment]:
@@ -19,16 +26,25 @@ def higher_limit(trial: Trial) -> Iterator[Amendment]:
             yield Question("limits", name), _LIMIT_FACTOR * limits[name]
 
 
+def new_packet_kinds(trial: Trial) -> Iterator[Amendment]:
+    """Only kinds that recur: damage makes one record of a kind."""
+    engine, counts = trial.engine, Counter[int]()
+    with suppress(ReplayDataError, TruncatedReplayError):
+        for record in engine.recording.records() if engine.unknown_records else ():
+            counts[record.kind] += 1
+    for kind in sorted(engine.unknown_records)[:_MOST_IDS]:
+        if counts[kind] >= PLACES_OF_A_CHANGE:
+            yield Question("records", f"DEM_Packet{kind}"), {"id": kind, "role": RecordRole.PACKET}
+
+
 def other_ids(trial: Trial) -> Iterator[Amendment]:
     """Only of what a replay has many of: moving those cannot make up for one damaged id."""
     engine = trial.engine
     if trial.fault or not engine.counts.updated:
-        unknown = {"records": engine.unknown_records, "messages": engine.unknown_messages}
-        for section, ids in unknown.items():
-            for name, row in engine.dialect.spec[section].items():
-                if row.get("role") in HINTS["structures"]["frequent_roles"]:
-                    few = sorted(ids)[: HINTS["structures"]["most_ids"]]
-                    yield from ((Question(section, name), number) for number in few)
+        few = sorted(engine.unknown_messages)[:_MOST_IDS]
+        for name, row in engine.dialect.spec["messages"].items():
+            if row.get("role") in HINTS["structures"]["frequent_roles"]:
+                yield from ((Question("messages", name), number) for number in few)
 
 
 def other_widths(trial: Trial) -> Iterator[Amendment]:

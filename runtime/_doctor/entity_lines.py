@@ -139,6 +139,8 @@ class EntityLines:
             return f"{'pointer' if isinstance(slot.node, Pointer) else 'length'}: {mark.wire.text}"
         if slot.node.guessed:
             return f"a guess for {type_of(slot.field)}: {mark.wire.text}"
+        if encoders := [row.name for row in slot.new if row.section == "encoders"]:
+            return f"a guess for encoder {encoders[0]}: {mark.wire.text}"
         row = slot.rows[-1]
         written = layouts.spec[row.section].get(row.name)
         wire = layouts.field_wire(slot.field, written["wire"]) if written else None

@@ -25,7 +25,7 @@ from runtime._state.problems import Problem
 
 _BASELINES_A_QUESTION = 8
 _RECORDS_AHEAD = 40
-_PLACES_OF_A_CHANGE = 3
+PLACES_OF_A_CHANGE = 3
 _DAMAGE_DOES_THIS_LATER = str(Problem.NO_SUCH_ENTITY.error())
 
 
@@ -127,7 +127,7 @@ class Scene:
                 blamed |= new_names
             elif reading.problem is None:
                 passed |= new_names
-        return len(places) + (None in places) >= _PLACES_OF_A_CHANGE or bool(blamed - passed)
+        return len(places) + (None in places) >= PLACES_OF_A_CHANGE or bool(blamed - passed)
 
 
 def plain_failure(error: ReplayError) -> Failure:

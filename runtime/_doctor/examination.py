@@ -4,12 +4,18 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from grammar.errors import GrammarError, OverLimit
-from runtime._doctor.amendments import Amendment, higher_limit, other_ids, other_widths
+from runtime._doctor.amendments import (
+    Amendment,
+    higher_limit,
+    new_packet_kinds,
+    other_ids,
+    other_widths,
+)
+from runtime._doctor.earlier_rows import note_earlier_rows
 from runtime._doctor.evidence import plain_failure
 from runtime._doctor.findings import Diagnosis, Finding, Verdict
 from runtime._doctor.mending import Mending
 from runtime._doctor.needs import lacks
-from runtime._doctor.own_rows import note_own_rows
 from runtime._doctor.trials import Trial, has_sound_schema
 from runtime._doctor.weighing import findings_of
 from runtime._errors import ReplayDataError, SpecError
@@ -28,7 +34,7 @@ def examine(recording: Recording) -> Diagnosis:
         diagnosis.failure.cause = damage
         return diagnosis
     diagnosis = _examined(trial, _MOST_AMENDMENTS)
-    note_own_rows(diagnosis, recording)
+    note_earlier_rows(diagnosis, recording)
     return diagnosis
 
 
@@ -50,7 +56,8 @@ def _archive_damage(recording: Recording) -> str | None:
 
 
 def _examined(trial: Trial, depth: int) -> Diagnosis:
-    if amended := _amended(trial, [*higher_limit(trial), *other_ids(trial)], depth):
+    amendments = [*higher_limit(trial), *new_packet_kinds(trial), *other_ids(trial)]
+    if amended := _amended(trial, amendments, depth):
         return amended
     diagnosis = _searched(trial) if has_sound_schema(trial.engine) else _without_search(trial)
     if diagnosis.has_spec:

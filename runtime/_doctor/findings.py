@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 FORMAT = 1
+Answer = str | int | dict[str, Any]
 
 
 class Verdict(StrEnum):
@@ -48,8 +49,8 @@ class Finding:
 
     section: str
     name: str
-    answer: str | int | None
-    """The likeliest codec, kind or number. None where that is what the specs do already."""
+    answer: Answer | None
+    """The likeliest codec, kind, number or row. None where that is what the specs do already."""
     is_needed: bool
     """False if the bits decode without it, which makes it a guess."""
     fields: list[str] = field(default_factory=list)
@@ -63,6 +64,8 @@ class Finding:
     """The codec of a row that the specs have already, marked as a guess."""
     replaces: str | None = None
     """The user's file that sets this row otherwise."""
+    affects_older: bool = False
+    """It is for a name that the built-in specs know, and so for older replays too."""
 
 
 @dataclass

@@ -12,6 +12,7 @@ from runtime._doctor.questions import Question
 from runtime._doctor.wording import evidence, place, rename_rows
 from runtime._spec.sections import SECTIONS
 from runtime._spec.spec_files import FORMAT
+from runtime._spec.toml_text import toml_value
 
 _WIDTH = 100
 _AS_IT_IS = {"types": '"enum"', "encoders": "{}", "containers": '"vector"'}
@@ -58,10 +59,12 @@ def _row(finding: Finding) -> Iterator[str]:
     if finding.answer is None:
         if not finding.given:
             yield from _comment(f"If that is right: {key}{_AS_IT_IS[finding.section]}")
+    elif isinstance(finding.answer, dict):
+        yield key + toml_value(finding.answer)
     elif finding.is_needed:
         yield _pair(finding.name, finding.answer)
     elif "guess" in SECTIONS[finding.section].keys:
-        yield f"{key}{{ {_pair('wire', finding.answer)}, guess = true }}"
+        yield key + toml_value({"wire": finding.answer, "guess": True})
     else:
         yield from _comment(_pair(finding.name, finding.answer))
 

@@ -66,11 +66,11 @@ class Trial:
         self.fault = self.wrong_length or (None if self.decodes else self.error)
 
     @property
-    def reach(self) -> tuple[bool, bool, float]:
+    def reach(self) -> tuple[bool, bool, float, int]:
         """Greater for one that gets further. One that finds no entities has got nowhere, and one
         that updates none may have read only the full packets."""
         counts, end = self.engine.counts, math.inf if self.fault is None else self.fault.offset
-        return bool(counts.created), bool(counts.updated), end or 0
+        return bool(counts.created), bool(counts.updated), end or 0, counts.updated
 
     @property
     def classes(self) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from runtime._doctor.findings import Diagnosis, Failure, Finding, Verdict
+from runtime._spec.toml_text import toml_value
 
 _FIELDS_SHOWN = 3
 _LACKS_SHOWN = 8
@@ -82,8 +83,8 @@ def place(failure: Failure) -> str:
 
 def _findings(findings: list[Finding]) -> Iterator[str]:
     for finding in findings:
-        answer = f" = {finding.answer}" if finding.answer else ""
-        yield f"  [{finding.section}] {finding.name}{answer}"
+        answer = toml_value(finding.answer) if isinstance(finding.answer, dict) else finding.answer
+        yield f"  [{finding.section}] {finding.name}" + f" = {answer}" * bool(answer)
         yield from (f"    {line}" for line in evidence(finding))
 
 
@@ -91,10 +92,14 @@ def evidence(finding: Finding) -> Iterator[str]:
     """What speaks for a row, and what else fits."""
     if finding.section == "limits":
         yield "The replay asks for more than the limit allowed."
+    if finding.section == "records":
+        yield "Records of this kind decode as packets, and hold entities."
     if finding.fields:
         more = len(finding.fields) - _FIELDS_SHOWN
         shown = ", ".join(finding.fields[:_FIELDS_SHOWN]) + f" and {more} more" * (more > 0)
         yield f"{finding.name} is used by {shown}."
+    if finding.affects_older:
+        yield "Older replays may not decode with this row, unless you give it `builds`."
     if finding.replaces:
         yield f"It replaces the row in {finding.replaces}. Take that one out, or the two conflict."
     if finding.given and not finding.answer:

@@ -3,6 +3,7 @@
 import bz2
 import random
 import tomllib
+from itertools import takewhile
 from textwrap import dedent
 from typing import NamedTuple
 
@@ -82,7 +83,6 @@ PATCHES = {
     ),
     "wider serials": ({"entity.serial": "u(19)"}, {}, lambda n: {}),
     "another id for entities": ({"messages.svc_PacketEntities": 90}, {}, lambda n: {}),
-    "another kind for packets": ({"records.DEM_Packet": 19}, {}, lambda n: {}),
     "known type": (
         {"types.MatchID_t": "u(64)"},
         {"x": "MatchID_t"},
@@ -112,7 +112,10 @@ def test_it_finds_the_patch(doctor, name, with_lengths):
     data = patched(secret_of(rows), fields, values, with_lengths=with_lengths)
     visit = doctor(data)
     assert (visit.status, visit.found["verdict"], visit.rows) == (0, "mended", rows)
-    assert writes(data, visit.spec) == writes(data, Layers().with_text("", secret_of(rows)))
+    new = {row["name"] for row in visit.found["rows"] if not row["affects_older"]}
+    assert new == {row.partition(".")[2] for row in rows} & {"T", "U", "byte"}
+    written = tomllib.loads(visit.spec.read_text())
+    assert written == {"format": 1, "game": "dota", **tomllib.loads(secret_of(rows))}
 
 
 @with_and_without_lengths
@@ -181,9 +184,10 @@ def test_an_unknown_encoder_is_a_guess_until_a_row_names_it(doctor):
     for secret, guesses in (("", {"encoder byte": ["CHero.x"]}), ("encoders.byte = {}", {})):
         with decode.open(data, specs=Layers().with_text("", secret)) as replay:
             assert replay.guesses == guesses
-    assert [(g["section"], g["name"]) for g in doctor(data).found["guesses"]] == [
-        ("encoders", "byte")
-    ]
+    visit = doctor(data)
+    assert [(g["section"], g["name"]) for g in visit.found["guesses"]] == [("encoders", "byte")]
+    explained = demogram("explain", visit.spec.with_name("new.dem"), "--tick", 30).out
+    assert "x = 1  [a guess for encoder byte: varint]" in explained
 
 
 def test_a_limit_is_raised_only_if_that_mends_the_file(doctor):
@@ -200,6 +204,24 @@ def test_unknown_records_and_messages(doctor):
     visit = doctor(recipe.finish())
     assert visit.status == 0
     assert (visit.found["unknown_records"], visit.found["unknown_messages"]) == ([40], [999])
+
+
+@pytest.mark.parametrize("moved", [slice(None), slice(2, None, 3), slice(5, 6)])
+def test_a_new_record_kind_with_packets_gets_a_row_if_it_recurs(doctor, moved):
+    data = bytearray(original := patched("", {}, lambda n: {}))
+    with decode.open(original) as replay:
+        records = takewhile(lambda record: record.kind, replay._recording.records())  # to the stop
+        offsets = [record.offset for record in records if record.kind == 7]
+    for offset in offsets[moved]:
+        data[offset] = 19
+    visit = doctor(bytes(data))
+    if len(offsets[moved]) == 1:
+        assert (visit.rows, visit.found["unknown_records"]) == ({}, [19])
+    else:
+        assert visit.rows == {"records.DEM_Packet19": {"id": 19, "role": "packet"}}
+        assert (
+            writes(bytes(data), visit.spec) == writes(original, visit.spec) == writes(original, ())
+        )
 
 
 def test_likely_renames(doctor, tmp_path):

@@ -1,4 +1,4 @@
-"""What a diagnosis has to do with the overlays that the user gave."""
+"""What a diagnosis has to do with the rows that the specs had already."""
 
 from contextlib import suppress
 
@@ -12,14 +12,18 @@ from runtime._spec.layers import Layers
 _CODEC_SECTIONS = ("types", "encoders", "var_serializers", "containers", "fields")
 
 
-def note_own_rows(diagnosis: Diagnosis, recording: Recording) -> None:
+def note_earlier_rows(diagnosis: Diagnosis, recording: Recording) -> None:
     """The doctor's rows outranked them in its trials, and will be of equal rank once saved."""
     layers = Layers(recording.layers.overlays)
     spec = layers.merged(recording.game, recording.build)
     for finding in (*diagnosis.rows, *diagnosis.guesses):
         if finding.answer is not None and (row := spec.own(finding.section).get(finding.name)):
             finding.replaces = row.origin
-    if diagnosis.failure is None or not layers.overlays:
+    built_in = Layers().merged(recording.game, recording.build)
+    for finding in diagnosis.rows:
+        is_known = finding.section == "fields" or finding.name in built_in[finding.section]
+        finding.affects_older = is_known and finding.section != "limits"
+    if not layers.overlays or (diagnosis.has_spec and not diagnosis.rows):
         return
     rows = [row for one in _CODEC_SECTIONS for row in listed(layers, recording.dialect, one)]
     with suppress(ReplayError):
