@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -24,6 +25,12 @@ def pytest_configure(config):
     run_folder()
     # A shell's background job ignores Ctrl-C, and so would the processes that tests interrupt.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    """Otherwise every full collection goes through all the imported libraries."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
 
 
 @pytest.fixture(params=["fast", "reference"])

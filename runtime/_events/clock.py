@@ -13,6 +13,10 @@ LARGEST_NUMBER = 2**32
 """The game's times and counts have 32 bits. A larger one is nonsense, and would overflow sums."""
 
 
+def clock_text(seconds: float) -> str:
+    return "{}{}:{:02d}".format("-" * (seconds < 0), *divmod(int(abs(seconds)), 60))
+
+
 def round_half_up(seconds: float) -> int:
     return math.floor(seconds + 0.5)
 
@@ -73,9 +77,8 @@ class GameClock:
 
     def format_tick(self, tick: int) -> str:
         """As the game shows it, such as `-1:30` or `42:07`."""
-        if (seconds := self.game_seconds_at(tick)) is None:
-            return "--:--"
-        return f"{'-' * (seconds < 0)}{abs(seconds) // 60}:{abs(seconds) % 60:02d}"
+        seconds = self.game_seconds_at(tick)
+        return "--:--" if seconds is None else clock_text(seconds)
 
     def paused_ticks_before(self, tick: int) -> int:
         ends = (tick if p.end_tick is None else min(tick, p.end_tick) for p in self.pauses)

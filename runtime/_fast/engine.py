@@ -30,7 +30,8 @@ from runtime._kernel.layout import (
 from runtime._messages.recording import Recording
 from runtime._spec.sections import RecordRole
 from runtime._state.batch import Batch
-from runtime._state.engine import Counts, Engine, Place
+from runtime._state.core import Counts, Place
+from runtime._state.engine import Engine
 from runtime._state.entity import Entity, path_name
 from runtime._state.problems import Problem
 from runtime._state.snapshot import Stored

@@ -7,12 +7,12 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from runtime._events.clock import GameClock
+from runtime._events.clock import GameClock, clock_text
 from runtime._match.match import MatchData
 from runtime._report import colours
 from runtime._report.controls import spelt_out
 from runtime._report.overview import sides, total
-from runtime._report.story import DIRE, RADIANT, SIDES, clock_text, hero_title, moments, time_text
+from runtime._report.story import DIRE, RADIANT, SIDES, hero_title, moments, time_text
 
 _SYMBOLS = {
     "Teamfight": "x",

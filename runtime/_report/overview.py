@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from runtime._events.clock import clock_text
 from runtime._match import catalog
 from runtime._match.match import MatchData
 from runtime._match.player import ParsedPlayer
@@ -12,7 +13,6 @@ from runtime._report.story import (
     DIRE,
     RADIANT,
     SIDES,
-    clock_text,
     hero_title,
     item_title,
     time_text,

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from runtime._events.clock import clock_text
 from runtime._match import catalog
 from runtime._match.fights import Fight
 from runtime._match.kills import HeroDeath
@@ -43,10 +44,6 @@ def hero_title(name: str | None) -> str:
 def item_title(name: str) -> str:
     short = name.removeprefix("item_")
     return catalog.item_title(f"item_{short}") or short.replace("_", " ").title()
-
-
-def clock_text(seconds: float) -> str:
-    return "{}{}:{:02d}".format("-" * (seconds < 0), *divmod(int(abs(seconds)), 60))
 
 
 def time_text(match: MatchData, tick: int) -> str:

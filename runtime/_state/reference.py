@@ -16,7 +16,8 @@ from runtime._schema.nodes import Struct
 from runtime._spec.sections import MessageRole, RecordRole
 from runtime._state.allowance import Allowance
 from runtime._state.batch import Batch, Op
-from runtime._state.engine import Counts, Engine, Place
+from runtime._state.core import Counts, Place
+from runtime._state.engine import Engine
 from runtime._state.entity import Entity, path_name
 from runtime._state.journal import Journal
 from runtime._state.problems import Problem

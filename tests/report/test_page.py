@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from runtime import decode
+from runtime._events.clock import clock_text
 from runtime._report.ground import ground
-from runtime._report.story import clock_text
 from tests.support.command import demogram
 from tests.support.scripted import parsed, scripted
 
