@@ -15,10 +15,10 @@ from runtime._doctor.earlier_rows import note_earlier_rows
 from runtime._doctor.evidence import plain_failure
 from runtime._doctor.findings import Diagnosis, Finding, Verdict
 from runtime._doctor.mending import Mending
-from runtime._doctor.needs import lacks
 from runtime._doctor.trials import Trial, has_sound_schema
 from runtime._doctor.weighing import findings_of
 from runtime._errors import ReplayDataError, SpecError
+from runtime._extract.needs import lacks
 from runtime._messages.recording import Recording
 from runtime._schema.send_tables import GUESSED_ENCODER
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from runtime._extract.needs import Lack
+
 FORMAT = 1
 Answer = str | int | dict[str, Any]
 
@@ -66,16 +68,6 @@ class Finding:
     """The user's file that sets this row otherwise."""
     affects_older: bool = False
     """It is for a name that the built-in specs know, and so for older replays too."""
-
-
-@dataclass
-class Lack:
-    """A class or a field that a row of the specs names, and the replay does not have."""
-
-    row: str
-    name: str
-    is_class: bool
-    likely_renames: list[str]
 
 
 @dataclass

@@ -7,6 +7,7 @@ from runtime._errors import ReplayError, ReplayWarning
 from runtime._export.parsed_match import ParsedMatch
 from runtime._extract.built_in import ALWAYS, BUILT_IN
 from runtime._extract.interface import Context, Extractor
+from runtime._extract.needs import lacks
 from runtime._extract.running import Plan
 from runtime._query.replay import Replay
 
@@ -34,7 +35,21 @@ def parse_replay(
         text = f"the match holds only what came up to tick {match.game_end_tick}: {error}"
         warnings.warn(text, ReplayWarning, stacklevel=3)
     match.parse_error = "; ".join(causes) or None
+    _warn_of_renames(replay)
     return match
+
+
+def _warn_of_renames(replay: Replay) -> None:
+    """What is renamed would otherwise pass for a fact that the replay does not hold."""
+    if (engine := replay._completed) is None or not engine.has_schema:
+        return
+    found = (lack for lack in lacks(engine, only_needed=True) if lack.likely_renames)
+    if renames := dict.fromkeys(f"{lack.name} to {lack.likely_renames[0]}" for lack in found):
+        text = (
+            f"a patch seems to have renamed {', '.join(renames)}, so parts of the match are "
+            "missing or wrong. `demogram doctor` suggests the aliases"
+        )
+        warnings.warn(text, ReplayWarning, stacklevel=4)
 
 
 def checked_extractor(given: object) -> Extractor:

@@ -18,7 +18,7 @@ _SHORTEST_MENTION = 3
 
 class Aliases:
     def __init__(self, dialect: Dialect) -> None:
-        self._forms: Mapping[str, Any] = dialect.settings("aliases")
+        self._forms: Mapping[str, Any] = dialect.settings("pseudonyms")
         self._build_prefix = from_text(dialect.setting("about", "build_prefix"))
         self._names: dict[bytes, bytes] = {}
         self._texts: dict[bytes, bytes] = {}

@@ -91,7 +91,7 @@ SECTIONS: Mapping[str, Section] = {
     "entity_commands": _PARTS,
     "handles": _PARTS,
     "writing": _PARTS,
-    "aliases": _PARTS,
+    "pseudonyms": _PARTS,
     "personal_fields": _PERSONAL,
     "personal_messages": _PERSONAL,
     "personal_events": _PERSONAL,

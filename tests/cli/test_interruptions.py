@@ -141,6 +141,8 @@ def test_a_full_disk_leaves_the_old_output_as_it_was(line, tmp_path, monkeypatch
         largest = max(path.stat().st_size for path in written)
         for path in written:
             path.write_text("old")
+            if "--write-spec" in line:  # which never replaces a file
+                path.unlink()
         before = files_in(tmp_path)
         with disk_full_at(largest * 9 // 10):
             done = demogram(*line.split())

@@ -237,6 +237,8 @@ def test_likely_renames(doctor, tmp_path):
     assert missing["economy_fields.lh"] == [] and "economy_fields.dn" not in missing
 
     assert "seem to have changed" in demogram("doctor", visit.spec.with_name("new.dem")).out
+    with pytest.warns(decode.ReplayWarning, match="renamed .*to CDOTA_PlayerResourceV2.*doctor"):
+        decode.parse(data)
 
     # The overlay has the aliases as comments. Without the mark, they end the lack.
     text = visit.spec.read_text()

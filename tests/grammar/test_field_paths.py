@@ -91,7 +91,14 @@ def test_any_rising_paths_round_trip(paths):
     assert build(PATHS, parse(PATHS, data, raw=True)) == data
 
 
-@pytest.mark.parametrize("bits", ["110110111", "110110001100001", "110110001101" * 70])
-def test_a_path_cannot_leave_its_bounds(bits):
-    with pytest.raises(Malformed, match="impossible depth"):
+@pytest.mark.parametrize(
+    "bits, cause",
+    [
+        ("110110111", "impossible depth"),
+        ("110110001100001", "impossible depth"),
+        ("110110001101" * 70, "65 deep, over the limit of 64 in limits.path_depth"),
+    ],
+)
+def test_a_path_cannot_leave_its_bounds(bits, cause):
+    with pytest.raises(Malformed, match=cause):
         PATHS.parse_stream(reader(bits + END))

@@ -6,9 +6,12 @@ from itertools import product
 from hypothesis import reject
 from hypothesis import strategies as st
 
-from grammar.errors import GrammarError
+from grammar.codecs import Parameters
+from grammar.errors import BadLayout, GrammarError
+from grammar.expressions import evaluate
 from grammar.stream import parse
 from grammar.string_tables import TableFormat
+from tests.support.recipes import dialect
 
 _CODE_SETS = [["0", "1"], ["1", "01", "00"], ["00", "10", "01", "11"], ["1", "0000000001", "01"]]
 
@@ -23,6 +26,17 @@ def _choices(branch):
 
 def _formatted(pattern, *parts):
     return st.builds(pattern.format, *parts)
+
+
+def _is_affordable(expression):
+    """A spec refuses the others, as tests/specs shows."""
+    try:
+        evaluate(expression, dialect().grammar.codecs.names(Parameters()))
+    except BadLayout as error:
+        if "overlap too much" not in str(error):
+            raise
+        return False
+    return True
 
 
 _small = st.integers(-40, 40)
@@ -53,7 +67,7 @@ layouts = st.one_of(
     _formatted("unit_vector(seq({}, {}))", float_layouts, float_layouts),
     _choices(st.sampled_from(["blob(u(3))", "blob(2)", "blob(u(2) + 7)"])),
     st.just("string"),
-)
+).filter(_is_affordable)
 
 
 def _noise(seed):

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from fnmatch import fnmatchcase
 from functools import cache
@@ -10,7 +11,6 @@ from typing import Any
 from grammar.errors import GrammarError
 from grammar.text import to_text
 from runtime._bundled import SPECS
-from runtime._doctor.findings import Lack
 from runtime._errors import ReplayError
 from runtime._schema.nodes import Struct, inner_structs
 from runtime._state.engine import Engine
@@ -21,15 +21,27 @@ _ANY_CLASS = "*"
 _RENAMES_SHOWN = 2
 
 
-def lacks(engine: Engine) -> list[Lack]:
+@dataclass
+class Lack:
+    """A class or a field that a row of the specs names, and the replay does not have."""
+
+    row: str
+    name: str
+    is_class: bool
+    likely_renames: list[str]
+
+
+def lacks(engine: Engine, *, only_needed: bool = False) -> list[Lack]:
+    """Those that only some builds have are listed if they seem renamed, unless `only_needed`."""
     if (needs := _NEEDS["games"].get(engine.recording.game)) is None:
         return []
-    survey = _Survey(engine, needs)
+    survey = _Survey(engine, needs, only_needed)
     return [lack for lack in survey.lacks() if lack.likely_renames or survey.is_needed(lack.row)]
 
 
 class _Survey:
-    def __init__(self, engine: Engine, needs: dict[str, Any]) -> None:
+    def __init__(self, engine: Engine, needs: dict[str, Any], only_needed: bool) -> None:
+        self._only_needed = only_needed
         self._engine, self._needs, self._naming = engine, needs, engine.naming
         self._classes = list(engine.class_names.values())
         self._spellings = {s: c for c in self._classes for s in self._naming.class_spellings(c)}
@@ -40,7 +52,8 @@ class _Survey:
         # What a row reads already is not another row's field, renamed.
         names = (name for _, names, _ in self._field_rows() for name in names)
         self._taken = {part for name in names for part in name.split(".")}
-        self._taken |= {name for _, names in self._rows(needs["classes"]) for name in names}
+        globs = [glob for _, globs in self._rows(needs["classes"]) for glob in globs]
+        self._taken |= {name for glob in globs for name in (glob, *self._matching(glob))}
 
     def lacks(self) -> Iterator[Lack]:
         for row, globs in self._rows(self._needs["classes"]):
@@ -101,6 +114,8 @@ class _Survey:
 
     def _near(self, row: str, name: str, offered: Collection[str]) -> list[str]:
         """By spelling. A name that has gained a word or changed its prefix still holds its stem."""
+        if self._only_needed and not self.is_needed(row):
+            return []
         matcher, stem, scores = SequenceMatcher(b=_stem(name)), _stem(name), {}
         least = _NEEDS["least_likeness" if self.is_needed(row) else "least_likeness_if_optional"]
         for other in sorted(set(offered) - self._taken):
