@@ -85,7 +85,7 @@ class _Survey:
             yield from ((row, names, owner) for row, names in self._rows(globs))
 
     def _classes_matching(self, glob: str) -> list[str]:
-        return [self._spellings[name] for name in filter(any_of([glob]).match, self._spellings)]
+        return [self._spellings[name] for name in any_of([glob]).among(self._spellings)]
 
     def _roots_of(self, owner: str) -> list[Struct] | None:
         """None for any class, and nothing if the class is missing, which is reported itself."""

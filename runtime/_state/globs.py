@@ -36,6 +36,7 @@ class Globs:
             for (start, at), listed in ends.items()
         ]
         self._pattern = re.compile("|".join(map(fnmatch.translate, wild)) or "(?!)")
+        self._starts = tuple({plain_start(glob) for glob in globs})
 
     def match(self, name: str) -> bool:
         for start, at, ends, outer_ends in self._simple:
@@ -45,7 +46,8 @@ class Globs:
         return self._pattern.match(name) is not None
 
     def among(self, names: Iterable[str]) -> list[str]:
-        return [*filter(self.match if self._simple else self._pattern.match, names)]
+        starts = self._starts
+        return [name for name in names if name.startswith(starts) and self.match(name)]
 
 
 _kept = lru_cache(maxsize=1024)(Globs)

@@ -116,7 +116,9 @@ class Watchlist:
         for position, watch in enumerate(watches):
             for head in watch.heads or ():
                 self._for_head[head] |= 1 << position
+        # Classes share most of their fields.
         self._candidates: dict[str, int] = {}
+        self._wanted_by: dict[tuple[int, str, bool], int] = {}
 
     def samples(self, after: int, through: int) -> list[tuple[int, int]]:
         """(tick, mask), by rising tick."""
@@ -163,7 +165,9 @@ class Watchlist:
                 candidates[name] = self._by_head(name)
             child = node.fields[at].node if isinstance(node, Struct) else node.element
             if mask := candidates[name] & wanted:
-                mask = self._wanting(mask, name, child)
+                if (key := (mask, name, isinstance(child, Leaf))) not in self._wanted_by:
+                    self._wanted_by[key] = self._wanting(mask, name, child)
+                mask = self._wanted_by[key]
             if not (mask or label.path or isinstance(child, Leaf)) and is_polymorphic(child):
                 mask = wanted  # it may never be left unread: its variant says how to read past it
             path = (*label.path, at)

@@ -61,11 +61,14 @@ class Reader:
 
     def read(self, at_least: int, at_most: int = CHUNK) -> bytes:
         """Fewer than `at_least` bytes only at the end. A fault is raised, now and ever after."""
-        parts, size = [], 0
+        parts: list[bytes] = []
+        size = 0
         while size < at_least:
             if isinstance(self._piece, Malformed):
                 raise self._piece
-            if part := self._piece[self._at : self._at + max(at_least, at_most) - size]:
+            # Taking little of a second piece lets later reads take whole ones, without a copy.
+            count = at_least - size if parts else max(at_least, at_most)
+            if part := self._piece[self._at : self._at + count]:
                 parts.append(part)
                 self._at, size = self._at + len(part), size + len(part)
             elif (piece := next(self._pieces, None)) is None:
