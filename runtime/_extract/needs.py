@@ -31,12 +31,22 @@ class Lack:
     likely_renames: list[str]
 
 
-def lacks(engine: Engine, *, only_needed: bool = False) -> list[Lack]:
-    """Those that only some builds have are listed if they seem renamed, unless `only_needed`."""
+def lacks(engine: Engine) -> list[Lack]:
+    """Those that only some builds have are listed if they seem renamed."""
     if (needs := _NEEDS["games"].get(engine.recording.game)) is None:
         return []
-    survey = _Survey(engine, needs, only_needed)
+    survey = _Survey(engine, needs, only_needed=False)
     return [lack for lack in survey.lacks() if lack.likely_renames or survey.is_needed(lack.row)]
+
+
+def renames(engine: Engine) -> dict[str, str]:
+    """The likely new name of each needed one. A schema with none of the game's classes is a
+    script's own and no patch's, so what looks alike there is chance."""
+    if (needs := _NEEDS["games"].get(engine.recording.game)) is None:
+        return {}
+    survey = _Survey(engine, needs, only_needed=True)
+    found = survey.lacks() if survey.has_a_class() else ()
+    return {lack.name: lack.likely_renames[0] for lack in found if lack.likely_renames}
 
 
 class _Survey:
@@ -69,6 +79,9 @@ class _Survey:
                         for n in self._near(row, parts[at], offered)
                     )
                     yield Lack(row, names[0], False, list(map(".".join, near)))
+
+    def has_a_class(self) -> bool:
+        return any(any(map(self._matching, row)) for _, row in self._rows(self._needs["classes"]))
 
     def is_needed(self, row: str) -> bool:
         return not any(fnmatchcase(row, glob) for glob in self._needs["optional"])

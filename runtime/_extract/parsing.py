@@ -7,7 +7,7 @@ from runtime._errors import ReplayError, ReplayWarning
 from runtime._export.parsed_match import ParsedMatch
 from runtime._extract.built_in import ALWAYS, BUILT_IN
 from runtime._extract.interface import Context, Extractor
-from runtime._extract.needs import lacks
+from runtime._extract.needs import renames
 from runtime._extract.running import Plan
 from runtime._query.replay import Replay
 
@@ -43,10 +43,9 @@ def _warn_of_renames(replay: Replay) -> None:
     """What is renamed would otherwise pass for a fact that the replay does not hold."""
     if (engine := replay._completed) is None or not engine.has_schema:
         return
-    found = (lack for lack in lacks(engine, only_needed=True) if lack.likely_renames)
-    if renames := dict.fromkeys(f"{lack.name} to {lack.likely_renames[0]}" for lack in found):
+    if found := [f"{old} to {new}" for old, new in renames(engine).items()]:
         text = (
-            f"a patch seems to have renamed {', '.join(renames)}, so parts of the match are "
+            f"a patch seems to have renamed {', '.join(found)}, so parts of the match are "
             "missing or wrong. `demogram doctor` suggests the aliases"
         )
         warnings.warn(text, ReplayWarning, stacklevel=4)
