@@ -24,7 +24,7 @@ def scaling(
         typer.Argument(exists=True, dir_okay=False, help="By default, the scripted match."),
     ] = None,
     matches: Annotated[int, typer.Option(min=1)] = 60,
-    runs: Annotated[int, typer.Option(min=1)] = 1,
+    runs: Annotated[int, typer.Option(min=1)] = 3,
 ) -> None:
     """Turn copies of REPLAY into all tables, and print the medians of the whole command's time."""
     cores = sorted(os.sched_getaffinity(0))
