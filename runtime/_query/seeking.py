@@ -74,6 +74,8 @@ class Seeker:
             raise GrammarError(
                 "a table was created in mid-replay, and full packets lack its format"
             )
+        for name in self._table_names[self._offsets[number]]:
+            del latest[name]  # the engine takes these from the packet itself
         return [
             (self._table_at(latest[table.name], table) if table.name in latest else table).copy()
             for table in self._opening_tables
