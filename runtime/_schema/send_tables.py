@@ -1,6 +1,5 @@
 """The send tables, turned into structs as classes first need them."""
 
-from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
@@ -53,14 +52,22 @@ class Schema:
         self._shared_nodes: dict[bytes, tuple[str, Parameters, Leaf | Vector | Pointer]] = {}
         self._guessed: dict[Leaf | Vector | Pointer, list[str]] = {}
         self._referenced: set[Struct] = set()
-        self._unfilled: deque[Struct] = deque()
+        self._unfilled: list[Struct] = []
 
     def struct(self, name: str, version: int = 0) -> Struct:
         """A serializer with all that it refers to. A class's is the one of its name, version 0."""
         root = self._reference(name, version)
-        while self._unfilled:
-            self._fill(self._unfilled[0])
-            self._unfilled.popleft()
+        try:
+            for struct in self._unfilled:  # which grows meanwhile
+                self._fill(struct)
+        except BaseException:
+            # So that the fault comes again for each class that holds it, and for no other.
+            self._referenced.difference_update(self._unfilled)
+            self._shared_fields.clear()
+            self._shared_nodes.clear()
+            raise
+        finally:
+            self._unfilled.clear()
         self._extents.check(root)
         return root
 

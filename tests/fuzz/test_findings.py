@@ -3,6 +3,7 @@
 import pytest
 
 import runtime.decode as decode
+from grammar.errors import Malformed
 from runtime._fast import machine
 from tests.fuzz.seeds import Block
 from tests.support.recipes import Recipe, create, field, units, update
@@ -101,3 +102,20 @@ def test_a_seek_stops_where_a_plain_pass_does_when_ticks_go_back(engine):
     assert replay.state(8).tick == 8  # a seek passes over damage
     assert replay.state(5).tick == replay.state(5, seek=False).tick == 0
     assert (replay.error.tick, replay.error.last_good_tick) == (4, 6)
+
+
+@pytest.mark.parametrize("engine", ["fast", "reference"])
+def test_a_broken_serializer_spoils_only_the_classes_that_hold_it(engine):
+    inner, health = field("inner", "Inner*", serializer="Inner"), field("health", "int32")
+    shapes = {"First": [inner], "Second": [inner], "Sound": [health], "Inner": [health]}
+    recipe = Recipe(shapes, ["First", "Second", "Sound"])
+    recipe.packet(0, recipe.entities(create(1, "Sound", {(0,): 5})))
+    with decode.open(recipe.finish(), engine=engine) as replay:
+        reading = replay._engine()
+        replay._drain(reading, until_tick=-1)
+        reading._serializers.serializers[3].fields_index.append(99)
+        for name in ("First", "Second", "First"):
+            with pytest.raises(Malformed, match="Inner refers to field 99"):
+                reading.schema.struct(name)
+        replay._drain(reading)
+        assert reading.entity(1)["health"] == 5
