@@ -6,7 +6,7 @@ import runtime.decode as decode
 from grammar.errors import Malformed
 from runtime._fast import machine
 from tests.fuzz.seeds import Block
-from tests.support.recipes import Recipe, create, field, units, update
+from tests.support.recipes import HEALTH, Recipe, create, field, units, update
 from tests.support.views import assert_same, everything, values
 
 SHAPES = {
@@ -119,3 +119,16 @@ def test_a_broken_serializer_spoils_only_the_classes_that_hold_it(engine):
                 reading.schema.struct(name)
         replay._drain(reading)
         assert reading.entity(1)["health"] == 5
+
+
+@pytest.mark.parametrize("item", [update(1, {(0,): 7}), create(3, "Item")], ids=["old", "new"])
+def test_a_query_that_skips_starts_again_at_a_packet_without_lengths(item):
+    recipe = units()
+    recipe.packet(0, recipe.entities(create(1, "Item"), create(5, "Unit"), delta=False))
+    for tick in range(1, 40):
+        first = item if tick == 30 else update(1, {(0,): tick})
+        entries = first, update(5, {(HEALTH,): tick})
+        recipe.packet(tick, recipe.entities(*entries, lengths=tick != 30))
+    with decode.open(recipe.finish()) as replay:
+        assert replay.sample("Unit", "health", 1)["health"].to_list()[1:] == [*range(1, 40)]
+        assert replay.error is None

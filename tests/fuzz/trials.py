@@ -176,11 +176,16 @@ def _skipping(trial, data, specs, dice):
                 reports += _reports(batch, watchlist.labels)
         engine, wanted = _pass(reference, Watchlist(watches))
     if engine.error is None and not engine.warnings:
+        refusal = _refusal(skipping.error)
+        if refusal and skipping.has_skipped and not skipping._m.got.serialized_entities_size:
+            # Nothing can be skipped in a packet without lengths. Go on from it as a query does.
+            with _in_both(data, specs) as (fast, _), suppress(decode.ReplayError):
+                whole = fast._engine(watchlist := Watchlist(watches))
+                list(whole.run(until_offset=skipping.error.offset))
+                reports += [one for new in whole.run() for one in _reports(new, watchlist.labels)]
+            refusal = _refusal(whole.error)
         reports.sort(key=lambda report: report[0])
-        _agree(
-            {"refusal": _refusal(skipping.error), "reports": reports},
-            {"refusal": None, "reports": wanted},
-        )
+        _agree({"refusal": refusal, "reports": reports}, {"refusal": None, "reports": wanted})
     return engine.error
 
 
