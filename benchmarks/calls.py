@@ -37,7 +37,7 @@ UNPACK_THEN_DECODE = _ours("decode.open(bz2.decompress(open(path, 'rb').read()))
 
 # The peers' imports are not timed, so neither are those that `parse` leaves until it is called.
 MATCH = Call(
-    None, "from runtime import decode; import runtime._extract.parsing", "decode.parse(path)"
+    None, "from runtime import decode; import runtime._games.dota.parse", "decode.parse(path)"
 )
 GEM_MATCH = Call("gem", "from gem import parse", "parse(path)")
 

@@ -24,21 +24,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grammar.records import SendTablesData
-from grammar.stream import build, parse
-from runtime._doctor.examination import examine
-from runtime._doctor.findings import Diagnosis, Verdict
-from runtime._doctor.overlay import overlay
-from runtime._doctor.questions import fields_in, leaf_of
-from runtime._doctor.trials import Trial, engine_for, run
+from grammar.vocabulary.stream import build, parse
+from runtime._core.engine.engine import Engine
+from runtime._core.engine.watchlist import Watch, Watchlist
+from runtime._core.input.source import Source
+from runtime._core.records.framing import Record
+from runtime._core.records.reader import ReplayReader
+from runtime._core.spec.layers import Layers, SpecPaths
+from runtime._core.spec.sections import MessageRole, RecordRole
+from runtime._encoder.builder.file import ReplayFile
 from runtime._errors import TruncatedReplayError
-from runtime._messages.recording import Recording
-from runtime._spec.layers import Layers, SpecPaths
-from runtime._spec.sections import MessageRole, RecordRole
-from runtime._state.engine import Engine
-from runtime._state.watching import Watch, Watchlist
-from runtime._stream.records import Record
-from runtime._stream.source import Source
-from runtime._write.file import ReplayFile
+from runtime._tools.doctor.examination import examine
+from runtime._tools.doctor.findings import Diagnosis, Verdict
+from runtime._tools.doctor.overlay import overlay
+from runtime._tools.doctor.spec_keys import fields_in, leaf_of
+from runtime._tools.doctor.trials import Trial, engine_for, run
 
 _NAME = re.compile(r"(?<![\[\w:])[A-Za-z_][\w:]*")  # not an array's size
 
@@ -64,22 +64,22 @@ def new_name(old: str) -> str:
     return "T" + hashlib.sha256(old.encode()).hexdigest()[:8]
 
 
-def opened(data: bytes, spec: str = "") -> Recording:
+def opened(data: bytes, spec: str = "") -> ReplayReader:
     layers = Layers().with_text("the overlay", spec) if spec else Layers()
-    return Recording(Source(data), layers)
+    return ReplayReader(Source(data), layers)
 
 
 class Patient:
     """A recording, of which copies are made with other type names."""
 
     def __init__(self, data: bytes, *, with_lengths: bool = True, specs: SpecPaths = ()) -> None:
-        recording = Recording(Source(data), Layers.load(specs))
-        self._dialect, self._with_lengths = recording.dialect, with_lengths
+        replay_reader = ReplayReader(Source(data), Layers.load(specs))
+        self._game_spec, self._with_lengths = replay_reader.game_spec, with_lengths
         self._records: list[Record] = []
         with suppress(TruncatedReplayError):  # which is how the records end
-            self._records.extend(recording.records())
+            self._records.extend(replay_reader.records())
         self._stored = [self._rewritten(record, ()) for record in self._records]
-        self._original = Trial(recording, {})
+        self._original = Trial(replay_reader, {})
         self._classes = self._original.classes
         self._old_layouts = self._layouts(self._original.engine)
 
@@ -95,12 +95,14 @@ class Patient:
 
     @cached_property
     def _vectors(self) -> set[str]:
-        return {n for n, row in self._dialect.spec["containers"].items() if row["kind"] == "vector"}
+        return {
+            n for n, row in self._game_spec.spec["containers"].items() if row["kind"] == "vector"
+        }
 
     def renamed(self, types: Sequence[str]) -> bytes:
         file = ReplayFile(out := BytesIO())
         for record, stored in zip(self._records, self._stored, strict=True):
-            role = self._dialect.record_roles.get(record.kind)
+            role = self._game_spec.record_roles.get(record.kind)
             if role is RecordRole.SUMMARY:
                 file.summary_is_next()
             file.write(self._rewritten(record, types) if role is RecordRole.SEND_TABLES else stored)
@@ -108,24 +110,24 @@ class Patient:
         return out.getvalue()
 
     def _rewritten(self, record: Record, types: Sequence[str]) -> bytes:
-        dialect, data, is_packed = self._dialect, record.stored, record.compressed
-        role = dialect.record_roles.get(record.kind)
+        game_spec, data, is_packed = self._game_spec, record.stored, record.compressed
+        role = game_spec.record_roles.get(record.kind)
         is_packet = role in (RecordRole.PACKET, RecordRole.FULL_PACKET)
         if role is not None and (types or (is_packet and not self._with_lengths)):
-            outer = dialect.parse(role, record.payload(dialect.limits["record_bytes"]))
+            outer = game_spec.parse(role, record.payload(game_spec.limits["record_bytes"]))
             if types:
                 outer.data = self._with_new_names(outer.data, types)
             else:
                 packet = outer.packet if role is RecordRole.FULL_PACKET else outer
                 packet.data = self._without_lengths(packet.data)
             data, is_packed = outer.SerializeToString(), False
-        tick = dialect.setting("record", "no_tick") if record.tick < 0 else record.tick
+        tick = game_spec.setting("record", "no_tick") if record.tick < 0 else record.tick
         command = {"number": record.kind, "flag": is_packed}
-        return build(dialect.grammar.record, {"command": command, "tick": tick, "payload": data})
+        return build(game_spec.grammar.record, {"command": command, "tick": tick, "payload": data})
 
     def _with_new_names(self, data: bytes, types: Sequence[str]) -> bytes:
         """The new text gets a symbol of its own, since a serializer may share the old one."""
-        tables = self._dialect.parse(MessageRole.SERIALIZERS, parse(SendTablesData, data))
+        tables = self._game_spec.parse(MessageRole.SERIALIZERS, parse(SendTablesData, data))
         moved = {}
         for symbol in sorted({field.var_type_sym for field in tables.fields}):
             old = tables.symbols[symbol]
@@ -138,20 +140,20 @@ class Patient:
         return build(SendTablesData, tables.SerializeToString())
 
     def _without_lengths(self, data: bytes) -> bytes:
-        layout, role = self._dialect.grammar.packet, MessageRole.ENTITIES
+        layout, role = self._game_spec.grammar.packet, MessageRole.ENTITIES
         messages = parse(layout, data)
         for message in messages:
-            if self._dialect.message_roles.get(message.id) is role:
-                entities = self._dialect.parse(role, message.payload)
+            if self._game_spec.message_roles.get(message.id) is role:
+                entities = self._game_spec.parse(role, message.payload)
                 entities.ClearField("serialized_entities")
                 message.payload = entities.SerializeToString()
         return build(layout, messages)
 
     @cached_property
     def _truth(self) -> bytes:
-        return history(self._original.engine.recording)
+        return history(self._original.engine.replay_reader)
 
-    def _has_the_same_state(self, mended: Recording) -> bool:
+    def _has_the_same_state(self, mended: ReplayReader) -> bool:
         """Where every field has its old shape and codec, there is no need to compare values."""
         run(engine := engine_for(mended, {}), until_tick=-1)
         return self._layouts(engine) == self._old_layouts or history(mended) == self._truth
@@ -159,7 +161,7 @@ class Patient:
     def _layouts(self, engine: Engine) -> list[Any]:
         fields = fields_in(map(engine.schema.struct, self._classes))
         nodes = (node for _, field in fields for node in (field.node, leaf_of(field)) if node)
-        return [(type(node), repr(node.wire)) for node in nodes]
+        return [(type(node), repr(node.codec)) for node in nodes]
 
     def breaks(self, types: Sequence[str]) -> bool:
         return Trial(opened(self.renamed(types)), {}).fault is not None
@@ -179,23 +181,23 @@ class Patient:
         return Result(outcome, seconds, diagnosis)
 
 
-def history(recording: Recording) -> bytes:
+def history(replay_reader: ReplayReader) -> bytes:
     """A digest of every value that a create or update writes, and so of the state at each tick."""
     watchlist = Watchlist([Watch(fields=("*",), initial=True, lifecycle=True)])
     digest = hashlib.sha256()
-    for batch in engine_for(recording, {}, watchlist).run():
+    for batch in engine_for(replay_reader, {}, watchlist).run():
         labels, values = batch.writes["label"], batch.writes["value"].copy()
-        wires = {n: watchlist.labels[n].node.wire for n in np.unique(labels).tolist()}
-        for wire in dict.fromkeys(wires.values()):
-            if not wire.is_number:
-                rows = np.flatnonzero(np.isin(labels, [n for n in wires if wires[n] is wire]))
-                taken = batch.values.take(values[rows], wire)
+        codecs = {n: watchlist.labels[n].node.codec for n in np.unique(labels).tolist()}
+        for codec in dict.fromkeys(codecs.values()):
+            if not codec.is_number:
+                rows = np.flatnonzero(np.isin(labels, [n for n in codecs if codecs[n] is codec]))
+                taken = batch.values.take(values[rows], codec)
                 values[rows] = [
                     hash(v if isinstance(v, str | bytes) else v.tobytes()) for v in taken
                 ]
         names = np.zeros(len(watchlist.labels), np.int64)
-        for number, wire in wires.items():
-            kind = "whole" if wire.is_integer or wire.kind == "bool" else wire.kind
+        for number, codec in codecs.items():
+            kind = "whole" if codec.is_integer or codec.kind == "bool" else codec.kind
             names[number] = hash((watchlist.labels[number].name, str(kind)))
         for column in (batch.writes["event"], names[labels], values, batch.events["index"]):
             digest.update(np.ascontiguousarray(column).tobytes())

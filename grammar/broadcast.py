@@ -2,9 +2,9 @@
 
 from construct import Construct, If, Struct, this
 
-from grammar.codecs import Codecs
-from grammar.composites import Blob
-from grammar.structures import Flagged
+from grammar.vocabulary.composites import Blob
+from grammar.vocabulary.field_codecs import Codecs
+from grammar.vocabulary.structures import Flagged
 
 
 def frame(codecs: Codecs) -> Construct:

@@ -5,13 +5,13 @@ from typing import Any, Protocol
 
 from construct import Array, Construct, ExprAdapter, PrefixedArray, Struct, Switch, len_, obj_, this
 
-from grammar.codecs import Codecs
 from grammar.errors import OverLimit
 from grammar.field_paths import FieldPaths, Move, Path
-from grammar.integers import UInt
-from grammar.stream import BitReader, BitWriter
-from grammar.structures import Flag, Never, Tag
-from grammar.wire import Wire, plain
+from grammar.vocabulary.codec import Codec, plain
+from grammar.vocabulary.field_codecs import Codecs
+from grammar.vocabulary.integers import UInt
+from grammar.vocabulary.stream import BitReader, BitWriter
+from grammar.vocabulary.structures import Flag, Never, Tag
 
 
 class Command(StrEnum):
@@ -43,7 +43,7 @@ def entity_header(codecs: Codecs, class_count: int, has_visibility: bool = False
 class Fields(Protocol):
     """An entity's fields. A value can change the codecs of later paths in the same block."""
 
-    def codec_at(self, path: Path) -> Wire: ...
+    def codec_at(self, path: Path) -> Codec: ...
 
     def write(self, path: Path, value: Any) -> None: ...
 

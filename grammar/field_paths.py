@@ -13,15 +13,15 @@ from typing import Any, NamedTuple
 
 from construct import Construct, RepeatUntil, Subconstruct
 
-from grammar.codecs import Codecs
-from grammar.composites import PrefixCode
 from grammar.errors import BadLayout, DoesNotFit, Malformed, OverLimit, suggestion
-from grammar.expressions import as_wire, evaluate, syntax
-from grammar.huffman import huffman_codes
-from grammar.integers import Constant, require_integer
-from grammar.spec import Row
-from grammar.stream import BitReader, BitWriter
-from grammar.wire import Wire
+from grammar.vocabulary.codec import Codec
+from grammar.vocabulary.composites import PrefixCode
+from grammar.vocabulary.expressions import as_wire, evaluate, syntax
+from grammar.vocabulary.field_codecs import Codecs
+from grammar.vocabulary.huffman import huffman_codes
+from grammar.vocabulary.integers import Constant, require_integer
+from grammar.vocabulary.spec import Row
+from grammar.vocabulary.stream import BitReader, BitWriter
 
 Path = tuple[int, ...]
 START: Path = (-1,)
@@ -41,7 +41,7 @@ class Verb(StrEnum):
 
 class Step(NamedTuple):
     verb: Verb
-    operand: Wire
+    operand: Codec
 
 
 @dataclass(frozen=True)
@@ -81,21 +81,23 @@ class Operation:
                     del path[depth:]
         return tuple(path)
 
-    def fit(self, start: Path, goal: Path) -> tuple[Any, ...] | None:
+    def from_value(self, start: Path, goal: Path) -> tuple[Any, ...] | None:
         """The forms of the operands that lead from `start` to `goal`, if there are any."""
         pushes = sum(step.verb is Verb.PUSH for step in self.steps)
-        forms = []
+        raws = []
 
         def operand(step: Step, path: list[int]) -> int:
-            wire = step.operand
+            codec = step.operand
             number = (
-                wire.value if isinstance(wire, Constant) else _wanted(step.verb, path, goal, pushes)
+                codec.value
+                if isinstance(codec, Constant)
+                else _wanted(step.verb, path, goal, pushes)
             )
-            forms.append(wire.fit(number))
+            raws.append(codec.from_value(number))
             return number
 
         try:
-            return tuple(forms) if self.apply(start, operand, len(start + goal)) == goal else None
+            return tuple(raws) if self.apply(start, operand, len(start + goal)) == goal else None
         except (DoesNotFit, Malformed, IndexError):
             return None
 
@@ -169,21 +171,21 @@ class PathOperation(Construct):
         self._depth_limit = depth_limit
 
     def _parse(self, stream: BitReader, context: Any, path: str) -> Move:
-        operation, forms = self._by_code[self._code.read(stream)], []
+        operation, raws = self._by_code[self._code.read(stream)], []
 
         def read(step: Step, _: list[int]) -> int:
-            forms.append(step.operand.read(stream))
-            return int(step.operand.view(forms[-1]))
+            raws.append(step.operand.read(stream))
+            return int(step.operand.to_value(raws[-1]))
 
         context["_path"] = operation.apply(context["_path"], read, self._depth_limit)
-        return Move(operation, tuple(forms), context["_path"])
+        return Move(operation, tuple(raws), context["_path"])
 
     def _build(self, obj: Move, stream: BitWriter, context: Any, path: str) -> Move:
-        forms = iter(obj.operands)
+        raws = iter(obj.operands)
 
         def write(step: Step, _: list[int]) -> int:
-            step.operand.write(form := next(forms), stream)
-            return int(step.operand.view(form))
+            step.operand.write(raw := next(raws), stream)
+            return int(step.operand.to_value(raw))
 
         self._code.write(obj.operation.code, stream)
         context["_path"] = obj.operation.apply(context["_path"], write, self._depth_limit)
@@ -216,7 +218,7 @@ class FieldPaths(Subconstruct):
         shared = min(len(start), len(goal)) - 1
         facts = {"step": goal[shared] - start[shared], "pushed": max(goal[len(start) :], default=0)}
         for operation in self._preferred:
-            if (operands := operation.fit(start, goal)) is not None:
+            if (operands := operation.from_value(start, goal)) is not None:
                 with operation.row.blamed():
                     if evaluate(operation.row.get("when", "True"), facts):
                         return Move(operation, operands, goal)

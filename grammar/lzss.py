@@ -5,11 +5,11 @@ from typing import Any
 
 from construct import Array, Const, IfThenElse, RepeatUntil, Struct
 
-from grammar.composites import Blob
 from grammar.errors import Malformed, OverLimit
-from grammar.integers import Constant, UInt
-from grammar.stream import BitReader, build
-from grammar.structures import Flag
+from grammar.vocabulary.composites import Blob
+from grammar.vocabulary.integers import Constant, UInt
+from grammar.vocabulary.stream import BitReader, build
+from grammar.vocabulary.structures import Flag
 
 MAGIC = b"LZSS"
 _GROUP_SIZE = 8

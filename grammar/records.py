@@ -2,10 +2,10 @@
 
 from construct import Const, Construct, Struct
 
-from grammar.codecs import Codecs
-from grammar.composites import Blob
-from grammar.integers import Constant, UInt, Varint
-from grammar.structures import Flagged
+from grammar.vocabulary.composites import Blob
+from grammar.vocabulary.field_codecs import Codecs
+from grammar.vocabulary.integers import Constant, UInt, Varint
+from grammar.vocabulary.structures import Flagged
 
 MAGIC = b"PBDEMS2\0"
 

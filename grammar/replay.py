@@ -5,11 +5,11 @@ from functools import cached_property, lru_cache, partial
 from construct import Construct
 
 from grammar import entities, records, string_tables
-from grammar.codecs import Codecs
 from grammar.errors import OverLimit
 from grammar.field_paths import FieldPaths
-from grammar.spec import Spec
-from grammar.structures import UntilPadding
+from grammar.vocabulary.field_codecs import Codecs
+from grammar.vocabulary.spec import Spec
+from grammar.vocabulary.structures import UntilPadding
 
 
 class Grammar:
@@ -41,7 +41,9 @@ class Grammar:
 
         # A last byte's padding must not pass for a list, so only look where one deletion has room.
         count, gap = (codecs.integer("entity", f"deletion_{part}") for part in ("count", "gap"))
-        self.least_deletion_bits = count.bit_count(count.fit(1)) + gap.bit_count(gap.fit(1))
+        self.least_deletion_bits = count.bit_count(count.from_value(1)) + gap.bit_count(
+            gap.from_value(1)
+        )
 
     @cached_property
     def field_paths(self) -> FieldPaths:

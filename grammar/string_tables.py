@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from construct import Construct, If, Struct, this
 
 from grammar import snappy
-from grammar.codecs import Codecs
-from grammar.composites import Blob, String
 from grammar.errors import Malformed
-from grammar.integers import Constant
-from grammar.structures import Flag, Never
 from grammar.text import from_text
-from grammar.wire import plain
+from grammar.vocabulary.codec import plain
+from grammar.vocabulary.composites import Blob, String
+from grammar.vocabulary.field_codecs import Codecs
+from grammar.vocabulary.integers import Constant
+from grammar.vocabulary.structures import Flag, Never
 
 
 class TableFormat(NamedTuple):

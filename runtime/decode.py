@@ -18,8 +18,11 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from grammar.text import LossyText
-from runtime._callbacks.parser import ReplayParser
-from runtime._callbacks.records import ChatMessage, EntityOp, NeutralItemFound
+from runtime._core.engine.gaps import Gap
+from runtime._core.input.source import Input as _Input
+from runtime._core.records.reader import Header
+from runtime._core.spec.layers import SpecPaths as _SpecPaths
+from runtime._core.state.entity import Entity, FieldValue
 from runtime._errors import (
     LimitError,
     NotAReplayError,
@@ -32,20 +35,13 @@ from runtime._errors import (
     UnknownNameError,
     UnknownTableError,
 )
-from runtime._events.clock import GameClock, Pause
-from runtime._events.combat_log import CombatLogEntry
-from runtime._events.game_events import GameEvent
-from runtime._events.messages import Message
-from runtime._events.string_tables import (
-    StringTable,
-    StringTableItem,
-    StringTables,
-    handle_create,
-    handle_update,
-    parse_string_table,
-)
-from runtime._fetch.errors import FetchError
-from runtime._messages.recording import Header
+from runtime._games.dota.fetch.errors import FetchError
+from runtime._games.dota.live.combat_log import CombatLogEntry
+from runtime._query.callbacks.parser import ReplayParser
+from runtime._query.callbacks.records import ChatMessage, EntityOp, NeutralItemFound
+from runtime._query.clock import GameClock, Pause
+from runtime._query.events.game_events import GameEvent
+from runtime._query.events.messages import Message
 from runtime._query.queries import (
     Changes,
     CombatLog,
@@ -59,34 +55,38 @@ from runtime._query.queries import (
 from runtime._query.replay import Replay
 from runtime._query.replay import refuse_strict_resume as _refuse_strict_resume
 from runtime._query.state import State
-from runtime._spec.layers import SpecPaths as _SpecPaths
-from runtime._state.entity import Entity, FieldValue
-from runtime._state.gaps import Gap
-from runtime._stream.source import Input as _Input
+from runtime._query.string_tables import (
+    StringTable,
+    StringTableItem,
+    StringTables,
+    handle_create,
+    handle_update,
+    parse_string_table,
+)
 
 if TYPE_CHECKING:
-    from runtime._batch.running import BatchResult, parse_many
-    from runtime._batch.tasks import BatchError
-    from runtime._export.check import Difference
-    from runtime._export.parsed_match import ParsedMatch, load_json
-    from runtime._extract.interface import Context, Extractor
-    from runtime._fetch.download import fetch
-    from runtime._match import records
-    from runtime._match.player import ParsedPlayer
+    from runtime._games.dota.export.check import Difference
+    from runtime._games.dota.export.parsed_match import ParsedMatch, load_json
+    from runtime._games.dota.fetch.download import fetch
+    from runtime._games.dota.model import records
+    from runtime._games.dota.model.player import ParsedPlayer
+    from runtime._model.extractor import Context, Extractor
+    from runtime._tools.batch.driver import BatchResult, parse_many
+    from runtime._tools.batch.tasks import BatchError
 
 # These load Polars, which takes longer than many replays take to decode, so they wait to be used.
 _LATE = {
-    "BatchError": "runtime._batch.tasks:BatchError",
-    "BatchResult": "runtime._batch.running:BatchResult",
-    "Context": "runtime._extract.interface:Context",
-    "Difference": "runtime._export.check:Difference",
-    "Extractor": "runtime._extract.interface:Extractor",
-    "ParsedMatch": "runtime._export.parsed_match:ParsedMatch",
-    "ParsedPlayer": "runtime._match.player:ParsedPlayer",
-    "fetch": "runtime._fetch.download:fetch",
-    "load_json": "runtime._export.parsed_match:load_json",
-    "parse_many": "runtime._batch.running:parse_many",
-    "records": "runtime._match.records",
+    "BatchError": "runtime._tools.batch.tasks:BatchError",
+    "BatchResult": "runtime._tools.batch.driver:BatchResult",
+    "Context": "runtime._model.extractor:Context",
+    "Difference": "runtime._games.dota.export.check:Difference",
+    "Extractor": "runtime._model.extractor:Extractor",
+    "ParsedMatch": "runtime._games.dota.export.parsed_match:ParsedMatch",
+    "ParsedPlayer": "runtime._games.dota.model.player:ParsedPlayer",
+    "fetch": "runtime._games.dota.fetch.download:fetch",
+    "load_json": "runtime._games.dota.export.parsed_match:load_json",
+    "parse_many": "runtime._tools.batch.driver:parse_many",
+    "records": "runtime._games.dota.model.records",
 }
 
 __all__ = [
@@ -202,7 +202,7 @@ def parse(
     set, unless `strict` makes that an error. `strict` also decodes the entities that no extractor
     needs, to find damage there.
     """
-    from runtime._extract.parsing import parse_replay
+    from runtime._games.dota.parse import parse_replay
 
     _refuse_strict_resume(strict, resume)
     with open(

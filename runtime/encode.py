@@ -12,13 +12,13 @@ builder.save("script.dem")
 encode.rewrite("match.dem", "fight.dem", anonymize=True, from_tick=9000, to_tick=10800)
 """
 
-from runtime._rewrite.edits import Edit, EditError
-from runtime._rewrite.stages import Rewritten, rewrite
-from runtime._write.builder import ReplayBuilder
-from runtime._write.declarations import Field
-from runtime._write.entities import ScriptedEntity
-from runtime._write.errors import EncodeError
-from runtime._write.tables import EditableTable, TableRow
+from runtime._encoder.builder.builder import ReplayBuilder
+from runtime._encoder.builder.declarations import Field
+from runtime._encoder.builder.entities import ScriptedEntity
+from runtime._encoder.builder.errors import EncodeError
+from runtime._encoder.builder.tables import EditableTable, TableRow
+from runtime._encoder.rewrite.edits import Edit, EditError
+from runtime._encoder.rewrite.stages import Rewritten, rewrite
 
 __all__ = [
     "Edit",

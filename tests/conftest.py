@@ -14,7 +14,7 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 def pytest_sessionstart(session):
     """Compile once, before the workers start and each would."""
-    from runtime._kernel.loader import load_kernel
+    from runtime._core.fast.kernel.loader import load_kernel
 
     load_kernel()
 

@@ -12,14 +12,14 @@ from functools import cache
 import pytest
 
 from runtime import decode
-from runtime._example import match as example
-from runtime._extract import parsing
-from runtime._extract.parsing import parse_replay
-from tests.batch.support import without_processes
+from runtime._games.dota import parse
+from runtime._games.dota.example import match as example
+from runtime._games.dota.parse import parse_replay
 from tests.support.examples import Reader, blocks
 from tests.support.scripted import once, scripted
 from tests.support.server import Reply, as_opendota, offer, serving
 from tests.support.shared import ROOT
+from tests.tools.batch.support import without_processes
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -28,7 +28,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def replays():
     whole = scripted("captains").path.read_bytes()
     with decode.open(whole) as replay:
-        midway = next(one for one in replay._recording.records() if one.offset > len(whole) // 4)
+        midway = next(
+            one for one in replay._replay_reader.records() if one.offset > len(whole) // 4
+        )
     start = midway.offset + 8
     return {
         "match.dem": whole,
@@ -43,13 +45,13 @@ def replays():
 @pytest.fixture
 def reader(tmp_path_factory, tmp_path, monkeypatch):
     def played_already(seed, minutes, *, all_pick):
-        """A match takes seconds to play. tests/match checks what the arguments do."""
+        """A match takes seconds to play. tests/games/dota checks what the arguments do."""
         match = scripted("all_pick" if all_pick else "captains")
         return match.path.read_bytes(), match.truth
 
     def parsed_once(replay, extractors=(), only=None):
         """Most pages start with the same plain parse."""
-        recording = replay._recording
+        recording = replay._replay_reader
         is_plain = not (extractors or only is not None or recording.layers.overlays)
         if is_plain and recording.source.name == "match.dem":
             return once("docs-parsed", lambda: parse_replay(replay))
@@ -59,7 +61,7 @@ def reader(tmp_path_factory, tmp_path, monkeypatch):
     for name, data in replays().items():
         (tmp_path / name).write_bytes(data)
     monkeypatch.setattr(example, "play", played_already)
-    monkeypatch.setattr(parsing, "parse_replay", parsed_once)
+    monkeypatch.setattr(parse, "parse_replay", parsed_once)
     monkeypatch.chdir(tmp_path)
     tools = tmp_path_factory.mktemp("bin")
     with serving() as server, without_processes(), Reader(monkeypatch, tools) as reader:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from runtime._cli.opening import Exit, layers_of
+from runtime._cli.open_replay import Exit, layers_of
 from runtime._cli.option_groups import Decoding, with_groups
 from runtime._cli.output import say
 from runtime._cli.progress import progress
@@ -59,7 +59,7 @@ def batch(
 
     Example: demogram batch replays/ --out dataset/ --tables match,player_summary,wards
     """
-    from runtime._batch.running import parse_many
+    from runtime._tools.batch.driver import parse_many
 
     if workers is not None and scheduler is not None:
         raise typer.BadParameter("--workers is for this machine, and a cluster has its own")
@@ -91,7 +91,7 @@ def batch(
 
 def _own_tables(file: Path) -> dict[str, Any]:
     """Run like a script, so that it can import what lies beside it."""
-    from runtime._batch.job import Job
+    from runtime._tools.batch.job import Job
 
     sys.path.append(str(file.resolve().parent))
     try:

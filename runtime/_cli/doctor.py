@@ -11,7 +11,7 @@ from typer import BadParameter, Option, Typer
 from typer import Exit as Leave
 
 from runtime._cli import options
-from runtime._cli.opening import Exit, opened
+from runtime._cli.open_replay import Exit, opened
 from runtime._cli.output import destination, json_line, print_lines, say
 from runtime._errors import LimitError, ReplayDataError
 
@@ -35,10 +35,10 @@ def doctor(
 
     Example: demogram doctor match.dem --write-spec fix.toml
     """
-    from runtime._doctor.examination import examine, unopened
-    from runtime._doctor.findings import FORMAT, Verdict
-    from runtime._doctor.overlay import overlay
-    from runtime._doctor.wording import report
+    from runtime._tools.doctor.diagnosis_text import report
+    from runtime._tools.doctor.examination import examine, unopened
+    from runtime._tools.doctor.findings import FORMAT, Verdict
+    from runtime._tools.doctor.overlay import overlay
 
     with ExitStack() as stack:
         try:
@@ -48,7 +48,7 @@ def doctor(
         except ReplayDataError as error:
             diagnosis = unopened(error)
         else:
-            diagnosis = examine(replay._recording)
+            diagnosis = examine(replay._replay_reader)
     if as_json:
         print_lines([json_line({"format": FORMAT, **asdict(diagnosis)})])
     else:
@@ -105,16 +105,16 @@ def explain(
 
     Example: demogram explain match.dem --tick 9000 --class 'CDOTA_Unit_Hero_*'
     """
-    from runtime._doctor.entity_lines import Narrowing
-    from runtime._doctor.explanation import Explanation
-    from runtime._doctor.lines import TITLES
+    from runtime._tools.doctor.entity_lines import Narrowing
+    from runtime._tools.doctor.explanation import Explanation
+    from runtime._tools.doctor.lines import TITLES
 
     if (tick is None) == (offset is None):
         raise BadParameter("give either --tick or --offset")
     picked = (tuple(given or ()) for given in (entities, classes, fields, messages))
     narrowing = Narrowing(*picked, with_baselines=baselines)  # type: ignore[misc, arg-type]
     with opened(file, specs, limits=limits, timeout=timeout) as replay:
-        explanation = Explanation(replay._recording, narrowing)
+        explanation = Explanation(replay._replay_reader, narrowing)
         lines = explanation.at_offset(offset or 0) if tick is None else explanation.at_tick(tick)
         if (first := next(lines, None)) is None:
             say("nothing there matches")

@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 from runtime._cli.output import say
 from runtime._cli.progress import progress
-from runtime._stream.output import whole_file
+from runtime._support.atomic_files import whole_file
 
 commands = Typer()
 
@@ -25,7 +25,7 @@ def example(
 
     Example: demogram example match.dem --seed 2
     """
-    from runtime._example.match import play
+    from runtime._games.dota.example.match import play
 
     with whole_file(out) as file, progress("playing the match", unit=None):
         data, truth = play(seed, minutes, all_pick=all_pick)

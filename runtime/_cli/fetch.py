@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, BadParameter, Option, Typer
 
-from runtime._cli.opening import Exit
+from runtime._cli.open_replay import Exit
 from runtime._cli.options import above_zero
 from runtime._cli.output import print_lines, say
 from runtime._cli.progress import progress
@@ -38,8 +38,8 @@ def fetch(
 
     Example: demogram fetch 7490235544 --out replays/
     """
-    from runtime._fetch import download
-    from runtime._fetch.errors import CutAtItsHost
+    from runtime._games.dota.fetch import download
+    from runtime._games.dota.fetch.errors import CutAtItsHost
 
     try:
         with progress("downloading") as bar, warnings.catch_warnings(record=True) as caught:

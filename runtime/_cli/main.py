@@ -12,7 +12,7 @@ def main(arguments: list[str] | None = None) -> None:
     with ending_quietly(owns_process=arguments is None):
         if arguments is None:
             _trim_start_and_exit()
-        from runtime._cli.running import run
+        from runtime._cli.runner import run
 
         run(arguments)
 

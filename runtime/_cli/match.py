@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from runtime._cli import options
-from runtime._cli.opening import Exit, opened
+from runtime._cli.open_replay import Exit, opened
 from runtime._cli.option_groups import Decoding, with_groups
 from runtime._cli.output import destination, say, write_frames
 from runtime._errors import ReplayError
 
 if TYPE_CHECKING:
-    from runtime._export.parsed_match import ParsedMatch
+    from runtime._games.dota.export.parsed_match import ParsedMatch
 
 commands = typer.Typer()
 _DEFAULT_TABLE = "player_summary"
@@ -58,7 +58,7 @@ def parse(
 
     Example: demogram parse match.dem --format parquet --out tables/
     """
-    from runtime._extract.parsing import parse_replay
+    from runtime._games.dota.parse import parse_replay
 
     _require_fitting(form, out, tables)
     with opened(file, out=out, **vars(decoding)) as replay:
@@ -71,7 +71,7 @@ def parse(
 
 
 def _require_fitting(form: MatchFormat, out: Path | None, tables: list[str] | None) -> None:
-    from runtime._export.tables import TABLES, checked_names
+    from runtime._games.dota.export.tables import TABLES, checked_names
 
     if form not in (MatchFormat.PARQUET, MatchFormat.CSV):
         if tables:
@@ -89,7 +89,7 @@ def _write(
     match: ParsedMatch, form: MatchFormat, out: Path | None, tables: list[str] | None
 ) -> None:
     from runtime._cli.summary import summary_text
-    from runtime._export.json_writer import json_pieces
+    from runtime._model.json_writer import json_pieces
 
     if form is MatchFormat.CSV and out is None:
         if not tables:
@@ -110,7 +110,7 @@ def _write(
 
 
 def _check(match: ParsedMatch) -> int | None:
-    from runtime._export.check import comparisons
+    from runtime._games.dota.export.check import comparisons
 
     try:
         facts = sum(not one.is_estimate for one in comparisons(match))

@@ -16,7 +16,7 @@ import typer
 from runtime._cli.interruptions import let_ctrl_c_end_waits
 from runtime._cli.options import Format
 from runtime._cli.progress import bar_erased, end_bar
-from runtime._stream.output import whole_file, write_errors
+from runtime._support.atomic_files import whole_file, write_errors
 
 if TYPE_CHECKING:
     import polars as pl

@@ -12,12 +12,12 @@ from runtime._cli import (
     example,
     fetch,
     match,
-    querying,
-    reading,
+    query_commands,
+    read_commands,
     report,
     specs,
     warm,
-    writing,
+    write_commands,
 )
 
 app = typer.Typer(
@@ -26,9 +26,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["--help", "-h"]},
 )
 app.add_typer(match.commands)
-app.add_typer(reading.commands)
-app.add_typer(querying.commands)
-app.add_typer(writing.commands)
+app.add_typer(read_commands.commands)
+app.add_typer(query_commands.commands)
+app.add_typer(write_commands.commands)
 app.add_typer(example.commands)
 app.add_typer(report.commands)
 app.add_typer(batch.commands)

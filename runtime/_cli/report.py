@@ -5,7 +5,7 @@ import sys
 import typer
 
 from runtime._cli import options
-from runtime._cli.opening import Exit, opened
+from runtime._cli.open_replay import Exit, opened
 from runtime._cli.option_groups import Decoding, with_groups
 from runtime._cli.output import destination, say
 
@@ -19,7 +19,7 @@ def report(file: options.File, *, out: options.Out = None, decoding: Decoding) -
 
     Example: demogram report match.dem --out match.html
     """
-    from runtime._extract.parsing import parse_replay
+    from runtime._games.dota.parse import parse_replay
 
     if out is None and sys.stdout.isatty():
         raise typer.BadParameter("the page is for a browser: give --out match.html")

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from runtime._doctor.spec_listing import Listed, Status
-from runtime._spec.merging import Merged
-from runtime._spec.spec_files import FORMAT
-from runtime._spec.toml_text import toml_key, toml_value
+from runtime._core.spec.merge import Merged
+from runtime._core.spec.spec_files import FORMAT
+from runtime._core.spec.toml_text import toml_key, toml_value
+from runtime._tools.doctor.spec_listing import Listed, Status
 
 _SIGNS = {"added": "+", "removed": "-", "changed": "~", "renamed": ">"}
 _PARTS = ("classes", "fields", "types", "encoders", "var_serializers", "constants")

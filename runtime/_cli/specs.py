@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Option, Typer
 
 from runtime._cli import options
-from runtime._cli.opening import layers_of, opened
+from runtime._cli.open_replay import layers_of, opened
 from runtime._cli.output import print_lines, say
 from runtime._errors import ReplayError, SpecError
 
 if TYPE_CHECKING:
-    from runtime._doctor.outline import Outline
-    from runtime._messages.dialect import Dialect
-    from runtime._spec.layers import Layers
+    from runtime._core.spec.game_spec import GameSpec
+    from runtime._core.spec.layers import Layers
+    from runtime._tools.doctor.outline import Outline
 
 commands = Typer()
 
@@ -50,19 +50,19 @@ def show_specs(
     """
     from grammar.errors import suggestion
     from runtime._cli.spec_text import listing_as_json, listing_lines
-    from runtime._doctor.spec_listing import listed, misses
-    from runtime._spec.sections import PROTO_SECTIONS, SECTIONS
+    from runtime._core.spec.sections import PROTO_SECTIONS, SECTIONS
+    from runtime._tools.doctor.spec_listing import listed, misses
 
     for glob in sections or ():
         if not any(fnmatchcase(section, glob) for section in SECTIONS):
             raise BadParameter(f"no section matches {glob!r}.{suggestion(glob, SECTIONS)}")
     layers = layers_of(specs, None)
-    dialect, outline = _chosen(layers, file, game, build)
+    game_spec, outline = _chosen(layers, file, game, build)
     offered = [
         one
         for section in SECTIONS
         if _matches(section, sections)
-        for one in listed(layers, dialect, section)
+        for one in listed(layers, game_spec, section)
         # protos/ has thousands of rows, so they show only to one who asks.
         if one.is_own or not (changed or (section in PROTO_SECTIONS and not (sections or names)))
     ]
@@ -70,7 +70,7 @@ def show_specs(
     if names and not rows:
         near = suggestion(names[0], {one.name for one in offered})
         raise BadParameter(f"no row matches {' or '.join(map(repr, names))}.{near}")
-    spec = dialect.spec
+    spec = game_spec.spec
     print_lines([listing_as_json(spec, rows)] if as_json else listing_lines(spec, rows))
     for miss in misses(rows, outline) if outline else ():
         say(f"warning: {miss}")
@@ -82,10 +82,10 @@ def _matches(name: str, globs: list[str] | None) -> bool:
 
 def _chosen(
     layers: Layers, file: str | None, game: str | None, build: int | None
-) -> tuple[Dialect, Outline | None]:
-    from runtime._doctor.outline import Outline
-    from runtime._messages.dialect import dialect_for
+) -> tuple[GameSpec, Outline | None]:
+    from runtime._core.spec.game_spec import game_spec_for
     from runtime._query.replay import Replay
+    from runtime._tools.doctor.outline import Outline
 
     if file is not None:
         if game is not None or build is not None:
@@ -93,16 +93,16 @@ def _chosen(
         with Replay(file, specs=layers) as replay:
             outline = None
             with suppress(ReplayError):  # its game and build are known even so
-                outline = Outline(replay._recording) if layers.overlays else None
-            return replay._recording.dialect, outline
+                outline = Outline(replay._replay_reader) if layers.overlays else None
+            return replay._replay_reader.game_spec, outline
     meant = {one.game for one in layers.overlays if one.game}
     for other in sorted(meant):  # so that every given file is checked
-        dialect_for(layers, other, build)
+        game_spec_for(layers, other, build)
     usual = layers.merged(None, None)["writing"]["game"]["value"]
     game = game or (meant.pop() if len(meant) == 1 else usual)
     if complaint := layers.unknown_game(game):
         raise BadParameter(complaint)
-    return dialect_for(layers, game, build), None
+    return game_spec_for(layers, game, build), None
 
 
 @commands.command()
@@ -120,7 +120,7 @@ def diff(
     Example: demogram diff before.dem after.dem
     """
     from runtime._cli.spec_text import diff_lines
-    from runtime._doctor.diff import diff
+    from runtime._tools.doctor.diff import diff
 
     if first == second == "-":
         raise BadParameter("only one of them can be standard input")
@@ -129,11 +129,11 @@ def diff(
 
 
 def _outline(file: str, specs: list[Path] | None, limits: list[str] | None) -> Outline:
-    from runtime._doctor.outline import Outline
+    from runtime._tools.doctor.outline import Outline
 
     try:
         with opened(file, specs, limits=limits) as replay:
-            return Outline(replay._recording)
+            return Outline(replay._replay_reader)
     except ReplayError as error:
         if isinstance(error, SpecError) or file in str(error):
             raise

@@ -8,10 +8,17 @@ from rich.table import Table
 from rich.text import Text
 
 from runtime._cli.output import printable
-from runtime._match.match import MatchData
-from runtime._match.player import ParsedPlayer
-from runtime._report import overview
-from runtime._report.story import SIDES, hero_title, lead_text, moments, time_text, winner
+from runtime._games.dota.model.match import MatchData
+from runtime._games.dota.model.player import ParsedPlayer
+from runtime._games.dota.report import overview
+from runtime._games.dota.report.story import (
+    SIDES,
+    hero_title,
+    lead_text,
+    moments,
+    time_text,
+    winner,
+)
 
 _WIDTH_IN_A_FILE = 120
 _NAME_WIDTH = 18

@@ -15,7 +15,7 @@ def warm() -> None:
 
     Example: demogram warm
     """
-    from runtime._kernel import loader
+    from runtime._core.fast.kernel import loader
 
     if not (files := loader.warm()):
         say("There is nowhere to keep the decoder: set DEMOGRAM_CACHE to a writable folder.")

@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from runtime._state.engine import Engine
+    from runtime._core.engine.engine import Engine
 
 
 class EngineName(StrEnum):
@@ -21,11 +21,11 @@ def engine_name(given: str) -> EngineName:
 def load_engine(name: EngineName) -> "type[Engine]":
     """Ready to run: the kernel is loaded, and compiled first if need be."""
     if name is EngineName.REFERENCE:
-        from runtime._state.reference import ReferenceEngine
+        from runtime._core.reference.engine import ReferenceEngine
 
         return ReferenceEngine
-    from runtime._fast.engine import FastEngine
-    from runtime._kernel.loader import load_kernel
+    from runtime._core.fast.engine import FastEngine
+    from runtime._core.fast.kernel.loader import load_kernel
 
     load_kernel()
     return FastEngine

@@ -9,14 +9,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from grammar.text import LossyText
-from grammar.wire import Kind, Wire
+from grammar.vocabulary.codec import Codec, Kind
+from runtime._core.engine.batch import Batch, Op, Values
+from runtime._core.engine.watchlist import Watchlist
+from runtime._core.schema.nodes import Leaf
+from runtime._core.spec.game_spec import GameSpec
+from runtime._core.state.entity import Entity
 from runtime._errors import LimitError
-from runtime._events.string_tables import StringTables
-from runtime._messages.dialect import Dialect
-from runtime._schema.nodes import Leaf
-from runtime._state.batch import Batch, Op, Values
-from runtime._state.entity import Entity
-from runtime._state.watching import Watchlist
+from runtime._query.string_tables import StringTables
 
 # One column a kind: Polars would round 64-bit ids that shared a column with floats.
 VALUE_TYPES: Mapping[Kind, Any] = {
@@ -48,7 +48,7 @@ class BatchFrames:
         self._labels = watchlist.labels
         self._texts = {name: pl.Series(name, [], pl.String) for name in ("class", "name", "path")}
         self._shape_numbers: dict[tuple[Kind, tuple[Kind, ...]], int] = {}
-        self._wires: list[Wire] = []
+        self._codecs: list[Codec] = []
         self._shapes = np.zeros(0, np.int64)
 
     def lifecycle(self, batch: Batch) -> pl.DataFrame:
@@ -71,28 +71,28 @@ class BatchFrames:
     def _groups(
         self, values: Values, references: NDArray[np.int64], shapes: NDArray[np.int64]
     ) -> Iterable[Group]:
-        for number, wire in enumerate(self._wires):
+        for number, codec in enumerate(self._codecs):
             if len(rows := np.flatnonzero(shapes == number)):
-                yield wire.kind, rows, values.take(references[rows], wire)
+                yield codec.kind, rows, values.take(references[rows], codec)
 
     def _catch_up(self) -> None:
         if new := self._labels[len(self._shapes) :]:
             texts = [(label.class_name, label.name, _path_text(label.path)) for label in new]
             for column, more in zip(self._texts.values(), zip(*texts, strict=True), strict=True):
                 column.extend(pl.Series(more, dtype=pl.String))
-            shapes = [self._shape(x.node.wire) if isinstance(x.node, Leaf) else -1 for x in new]
+            shapes = [self._shape(x.node.codec) if isinstance(x.node, Leaf) else -1 for x in new]
             self._shapes = np.concatenate([self._shapes, shapes])
 
-    def _shape(self, wire: Wire) -> int:
-        number = self._shape_numbers.setdefault((wire.kind, wire.parts), len(self._wires))
-        if number == len(self._wires):
-            self._wires.append(wire)
+    def _shape(self, codec: Codec) -> int:
+        number = self._shape_numbers.setdefault((codec.kind, codec.parts), len(self._codecs))
+        if number == len(self._codecs):
+            self._codecs.append(codec)
         return number
 
 
-def require_room(dialect: Dialect, cells: int) -> None:
+def require_room(game_spec: GameSpec, cells: int) -> None:
     """A few bytes of a replay can hold many entities for many ticks."""
-    if (size := _CELL_BYTES * cells) > (limit := dialect.limits["result_bytes"]):
+    if (size := _CELL_BYTES * cells) > (limit := game_spec.limits["result_bytes"]):
         raise LimitError(
             f"the result needs {size} bytes or more, over the limit of {limit} in "
             "limits.result_bytes. Ask for less, or stream it"

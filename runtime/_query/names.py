@@ -9,12 +9,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from grammar.errors import GrammarError, suggestion
-from grammar.wire import Kind
+from grammar.vocabulary.codec import Kind
+from runtime._core.engine.engine import Engine
+from runtime._core.engine.watchlist import Watch
+from runtime._core.schema.nodes import Field, Leaf, Struct, Vector, inner_structs
 from runtime._errors import LimitError, ReplayError, UnknownNameError
-from runtime._schema.nodes import Field, Leaf, Struct, Vector, inner_structs
-from runtime._state.engine import Engine
-from runtime._state.globs import any_of, is_plain
-from runtime._state.watching import Watch
+from runtime._support.globs import any_of, is_plain
 
 _ANY_INDEX = "*"
 _ONE_INDEX = "0000"
@@ -34,7 +34,7 @@ class Names:
     def __init__(self, engine: Engine) -> None:
         self._engine, self._naming = engine, engine.naming
         self._offered: dict[Struct, list[Offered]] = {}
-        self._room: int = engine.dialect.limits["query_fields"]
+        self._room: int = engine.game_spec.limits["query_fields"]
 
     @cached_property
     def _class_ids(self) -> dict[str, int]:
@@ -61,7 +61,7 @@ class Names:
 
     def _struct(self, class_name: str) -> Struct:
         """Empty for a class whose send table is broken: decoding says so if it ever matters."""
-        self._engine.recording.source.deadline.check()
+        self._engine.replay_reader.source.deadline.check()
         try:
             return self._engine.class_struct(self._class_ids[class_name])
         except (GrammarError, ReplayError):
@@ -88,7 +88,7 @@ class Names:
             if found and glob in self._naming.axes:
                 kinds[glob] = Kind.FLOAT
             elif found and is_literal and found.name.count(".") == glob.count("."):
-                kinds[glob] = found.leaf.wire.kind
+                kinds[glob] = found.leaf.codec.kind
         return kinds
 
     def _known(self, classes: Iterable[str]) -> Iterator[str]:

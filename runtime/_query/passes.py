@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from runtime._core.engine.batch import Batch
+from runtime._core.engine.engine import NEVER, Engine
+from runtime._core.engine.watchlist import Watch, Watchlist
 from runtime._errors import ReplayDataError, TruncatedReplayError
-from runtime._events.clock import GameClock
-from runtime._events.clock_reader import ClockReader
+from runtime._games.dota.live.roster import Roster
+from runtime._query.clock import GameClock
+from runtime._query.clock_reader import ClockReader
 from runtime._query.frames import BatchFrames
 from runtime._query.names import Names
 from runtime._query.queries import Query
-from runtime._query.roster import Roster
-from runtime._state.batch import Batch
-from runtime._state.engine import NEVER, Engine
-from runtime._state.watching import Watch, Watchlist
 
 if TYPE_CHECKING:
     from runtime._query.replay import Replay
 
 
-class Answer:
+class QueryHandler:
     """How one query listens to a pass, and makes a frame of each batch."""
 
     watches: Sequence[Watch] = ()
@@ -54,29 +54,29 @@ class Answer:
 
 class Pass:
     def __init__(
-        self, replay: Replay, answers: Sequence[Answer], *, is_quiet: bool = False
+        self, replay: Replay, handlers: Sequence[QueryHandler], *, is_quiet: bool = False
     ) -> None:
         """A quiet pass ends at an error without a word."""
-        self._replay, self._answers, self._is_quiet = replay, answers, is_quiet
-        self._empty: dict[Answer, pl.DataFrame] = {}
-        self.clock_reader = ClockReader(replay._recording)
+        self._replay, self._handlers, self._is_quiet = replay, handlers, is_quiet
+        self._empty: dict[QueryHandler, pl.DataFrame] = {}
+        self.clock_reader = ClockReader(replay._replay_reader)
         watches = [*self.clock_reader.watches]
-        self._roster = next((answer.roster for answer in answers if answer.roster), None)
+        self._roster = next((handler.roster for handler in handlers if handler.roster), None)
         watches += self._roster.watches if self._roster else ()
-        for answer in answers:
-            answer.first_watch, answer.roster = len(watches), answer.roster and self._roster
-            watches += answer.watches
-        wanted = [answer.message_ids for answer in answers]
+        for handler in handlers:
+            handler.first_watch, handler.roster = len(watches), handler.roster and self._roster
+            watches += handler.watches
+        wanted = [handler.message_ids for handler in handlers]
         everything = next((ids for ids in wanted if isinstance(ids, range)), None)
         self._watchlist = Watchlist(
             watches,
             everything or {number for ids in wanted for number in ids},
-            tables=[name for answer in answers for name in answer.tables],
-            table_writes=[*{name for answer in answers for name in answer.table_writes}],
+            tables=[name for handler in handlers for name in handler.tables],
+            table_writes=[*{name for handler in handlers for name in handler.table_writes}],
             packets=True,
             may_skip=True,
         )
-        ends = [answer.query.to_tick for answer in answers]
+        ends = [handler.query.to_tick for handler in handlers]
         self._last_tick = max((NEVER if end is None else end for end in ends), default=NEVER)
         self._engine = replay._engine(self._watchlist)
 
@@ -85,8 +85,8 @@ class Pass:
         frames = BatchFrames(self._watchlist)
         sign_on = [self._frames(batch, frames) for batch in self._batches(-1)]
         names = Names(self._engine)
-        for answer in self._answers:
-            answer.check(names, self._engine)
+        for handler in self._handlers:
+            handler.check(names, self._engine)
         yield from sign_on
         if self._engine.error is None and self._engine.stop_tick is None:
             for batch in self._batches(self._last_tick):
@@ -95,11 +95,11 @@ class Pass:
 
     def finished(self, frames: Sequence[pl.DataFrame], clock: GameClock) -> list[pl.DataFrame]:
         done = []
-        for answer, frame in zip(self._answers, frames, strict=True):
+        for handler, frame in zip(self._handlers, frames, strict=True):
             if self.clock_reader.watches:
                 times = clock.game_times(frame["tick"].to_numpy())
                 frame = frame.insert_column(1, pl.Series("game_time", times, nan_to_null=True))
-            done.append(answer.finish(frame, clock))
+            done.append(handler.finish(frame, clock))
         return done
 
     def _frames(self, batch: Batch, frames: BatchFrames) -> list[pl.DataFrame]:
@@ -107,17 +107,17 @@ class Pass:
         if self._roster:
             self._roster.read(batch, self._watchlist, len(self.clock_reader.watches))
         made = []
-        for answer in self._answers:
-            if answer in self._empty and answer.is_idle(batch, self._engine):
-                made.append(self._empty[answer].clone())
+        for handler in self._handlers:
+            if handler in self._empty and handler.is_idle(batch, self._engine):
+                made.append(self._empty[handler].clone())
                 continue
-            frame, query = answer.frame(batch, self._engine, frames), answer.query
+            frame, query = handler.frame(batch, self._engine, frames), handler.query
             if query.from_tick is not None:
                 frame = frame.filter(pl.col("tick") >= query.from_tick)
             if query.to_tick is not None:
                 frame = frame.filter(pl.col("tick") <= query.to_tick)
-            if answer not in self._empty:
-                self._empty[answer] = frame.clear()
+            if handler not in self._empty:
+                self._empty[handler] = frame.clear()
             made.append(frame)
         return made
 
@@ -148,7 +148,7 @@ class Pass:
 def look_ahead(replay: Replay, through: int = -1) -> GameClock:
     """The clock, as far as the horn (from which game time counts) and a tick. A fault on the way is
     for the query that reaches it to report."""
-    if replay._clock is not None or not replay._recording.dialect.settings("clock"):
+    if replay._clock is not None or not replay._replay_reader.game_spec.settings("clock"):
         return replay._clock or GameClock()
     run = Pass(replay, [], is_quiet=True)
     for _ in run:

@@ -14,26 +14,26 @@ from pathlib import Path
 from types import ModuleType
 from typing import IO, TYPE_CHECKING, Any, Self, Unpack, cast
 
+from runtime._core.input.source import Input, Pieces, Source
+from runtime._core.records.broadcast import Broadcast
+from runtime._core.records.reader import Header, ReplayReader
+from runtime._core.spec.game_spec import game_spec_for, spec_errors
+from runtime._core.spec.layers import Layers, SpecPaths
 from runtime._errors import ReplayDataError, ReplayError, ReplayWarning, TruncatedReplayError
-from runtime._messages.broadcast import Broadcast
-from runtime._messages.dialect import dialect_for, spec_errors
-from runtime._messages.recording import Header, Recording
 from runtime._query import queries
 from runtime._query.engines import engine_name, load_engine
 from runtime._query.queries import Globs, Query, QueryOptions, as_tick, as_tuple
 from runtime._query.state import State
-from runtime._spec.layers import Layers, SpecPaths
-from runtime._stream.deadline import Deadline
-from runtime._stream.source import Input, Pieces, Source
+from runtime._support.deadline import Deadline
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from runtime._events.clock import GameClock
-    from runtime._query.seeking import Seeker
-    from runtime._state.engine import Engine
-    from runtime._state.gaps import Gap
-    from runtime._state.watching import Watchlist
+    from runtime._core.engine.engine import Engine
+    from runtime._core.engine.gaps import Gap
+    from runtime._core.engine.watchlist import Watchlist
+    from runtime._query.clock import GameClock
+    from runtime._query.seeker import Seeker
 
 _FOLLOW_SECONDS = 60.0
 _DAMAGED_OR_NEW = (
@@ -49,7 +49,7 @@ def _source(given: Input, layers: Layers, follow: bool | float, deadline: Deadli
     if isinstance(given, str) and given == "-":
         return Source(sys.stdin.buffer, deadline=deadline)
     if isinstance(given, str | os.PathLike) and os.path.isdir(given):
-        fragments = Broadcast(Path(given), dialect_for(layers, None, None), patience, deadline)
+        fragments = Broadcast(Path(given), game_spec_for(layers, None, None), patience, deadline)
         source = Source(
             cast(IO[bytes], Pieces(fragments.as_replay(), os.fspath(given))), deadline=deadline
         )
@@ -63,11 +63,11 @@ def refuse_strict_resume(strict: bool, resume: bool) -> None:
         raise ValueError("strict refuses a damaged replay and resume goes on in it: choose one")
 
 
-def _answering() -> ModuleType:
+def _execution() -> ModuleType:
     """Imported late: Polars takes longer to load than many replays take to decode."""
-    from runtime._query import answering
+    from runtime._query import execution
 
-    return answering
+    return execution
 
 
 class Replay:
@@ -105,12 +105,12 @@ class Replay:
         with ExitStack() as on_failure, spec_errors():
             layers = Layers.load(specs, limits)
             on_failure.callback((opened := _source(source, layers, follow, self._deadline)).close)
-            self._recording = Recording(opened, layers)
+            self._replay_reader = ReplayReader(opened, layers)
             on_failure.pop_all()
-        recording = self._recording
+        replay_reader = self._replay_reader
         if resume:
-            recording.keep_unpacked()
-        facts = recording.container.archive or "plain", recording.game, recording.build
+            replay_reader.keep_unpacked()
+        facts = replay_reader.unpacked.archive or "plain", replay_reader.game, replay_reader.build
         _log.debug("%s: opened (%s, game %s, build %s)", opened.name, *facts)
 
     def __enter__(self) -> Self:
@@ -122,15 +122,15 @@ class Replay:
     def close(self) -> None:
         """A file object that was passed in stays open."""
         self._is_closed, self._seeker, self._completed = True, None, None
-        self._recording.close()
+        self._replay_reader.close()
 
     def __repr__(self) -> str:
-        return f"<Replay {self._recording.source.name!r}, {self._recording.game}>"
+        return f"<Replay {self._replay_reader.source.name!r}, {self._replay_reader.game}>"
 
     @cached_property
     def header(self) -> Header:
         """In an archive, reaching the summary means unpacking the whole file once."""
-        return self._recording.header(self._summary())
+        return self._replay_reader.header(self._summary())
 
     @property
     def error(self) -> ReplayError | None:
@@ -154,7 +154,7 @@ class Replay:
     @property
     def clock(self) -> GameClock:
         """Dota's game clock. Reads the replay through if no query has."""
-        return self._clock or _answering().clock_of(self)
+        return self._clock or _execution().clock_of(self)
 
     def state(self, tick: int | None = None, *, seek: bool = True) -> State:
         """The entities and string tables after all packets up to `tick`, by default the last.
@@ -175,17 +175,17 @@ class Replay:
 
     def query(self, *asked: Query) -> list[pl.DataFrame]:
         """A frame for each query, all from one pass."""
-        return _answering().whole(self, asked)
+        return _execution().run_queries(self, asked)
 
     def stream(self, *asked: Query) -> Iterator[Any]:
         """The same in batches, for a result too large to hold or a replay that is still coming in.
         Yields frames for one query, and lists of frames for several."""
-        batches = _answering().in_batches(self, asked)
+        batches = _execution().stream_queries(self, asked)
         return (frames[0] for frames in batches) if len(asked) == 1 else batches
 
     def fields(self, classes: Globs = None) -> pl.DataFrame:
         """What can be asked for: a row for each field of these classes, with its type."""
-        return _answering().fields(self, as_tuple(classes))
+        return _execution().fields(self, as_tuple(classes))
 
     def changes(
         self,
@@ -257,7 +257,7 @@ class Replay:
         self._require_open()
         if "_known_summary" not in vars(self):
             found = self._completed and self._completed.summary()
-            self._known_summary: Any = found or self._recording.summary()
+            self._known_summary: Any = found or self._replay_reader.summary()
         return self._known_summary
 
     def _engine(self, watchlist: Watchlist | None = None) -> Engine:
@@ -268,16 +268,16 @@ class Replay:
         if watchlist is not None and (self._resumes or self._must_decode_all):
             watchlist.may_skip = False
         with spec_errors():
-            engine = engine_class(self._recording, watchlist)
+            engine = engine_class(self._replay_reader, watchlist)
         engine.resumes = self._resumes
         return engine
 
     def _seek(self, tick: int) -> Engine | None:
-        from runtime._query.seeking import Seeker
+        from runtime._query.seeker import Seeker
 
         self._require_open()
         if self._seeker is None or self._seeker.is_spoiled:
-            self._recording.keep_unpacked()
+            self._replay_reader.keep_unpacked()
             self._seeker = Seeker(self._engine())
         if engine := self._seeker.engine_at(tick):
             self._warn(engine.all_warnings())
@@ -288,16 +288,16 @@ class Replay:
         with suppress(TruncatedReplayError, ReplayDataError):
             deque(engine.run(**bounds), maxlen=0)
         self._note_end(engine)
-        return engine.shortfall
+        return engine.partial_reason
 
     def _note_end(self, engine: Engine) -> None:
         """Pass on a pass's warnings, and its error unless results may be partial."""
         facts = self._engine_name, engine.tick, engine.error or "no error"
-        _log.debug("%s: a %s pass reached tick %d: %s", self._recording.source.name, *facts)
+        _log.debug("%s: a %s pass reached tick %d: %s", self._replay_reader.source.name, *facts)
         self._warn(engine.all_warnings())
         if len(engine.gaps) > len(self._gaps):
             self._gaps = list(engine.gaps)
-            self._error = self._ending or engine.shortfall
+            self._error = self._ending or engine.partial_reason
         for name, guessed in engine.guesses.items():
             self._guesses[name] = sorted({*guessed, *self._guesses.get(name, ())})
         if engine.error is not None:

@@ -4,15 +4,15 @@ import warnings
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from runtime._core.state.entity import Entity, World, by_handle
+from runtime._core.state.tables import Table
 from runtime._errors import ReplayWarning
-from runtime._events.string_tables import StringTables, public_tables
 from runtime._query.queries import Globs, as_tuple
-from runtime._state.entity import Entity, World, by_handle
-from runtime._state.globs import any_of
-from runtime._state.tables import Table
+from runtime._query.string_tables import StringTables, public_tables
+from runtime._support.globs import any_of
 
 if TYPE_CHECKING:
-    from runtime._state.engine import Engine
+    from runtime._core.engine.engine import Engine
 
 
 def matching(world: World, entities: list[Entity], classes: Globs) -> list[Entity]:

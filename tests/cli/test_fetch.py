@@ -14,7 +14,7 @@ import pytest
 import zstandard
 
 from runtime import decode
-from runtime._fetch import asking
+from runtime._games.dota.fetch import retries
 from tests.support.command import demogram
 from tests.support.recipes import skirmish
 from tests.support.server import Reply, as_opendota, offer, serving
@@ -44,7 +44,7 @@ def host():
 
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
-    monkeypatch.setattr(asking, "sleep", (seconds := []).append)
+    monkeypatch.setattr(retries, "sleep", (seconds := []).append)
     return seconds
 
 
@@ -61,7 +61,7 @@ def without_network(monkeypatch):
             )
 
         asked, client = [], httpx.Client(transport=httpx.MockTransport(answer), trust_env=False)
-        monkeypatch.setattr(asking, "new_client", lambda _: client)
+        monkeypatch.setattr(retries, "new_client", lambda _: client)
         monkeypatch.delenv("DEMOGRAM_OPENDOTA_URL")
         decode.fetch(ID, **options)
         return asked

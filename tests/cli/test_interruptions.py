@@ -11,15 +11,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from runtime._example import match as example
-from runtime._stream.source import Source
-from tests.batch.support import without_processes
+from runtime._core.input.source import Source
+from runtime._games.dota.example import match as example
 from tests.support.cluster import wait_until
 from tests.support.command import commands, demogram, finished, started
 from tests.support.patches import new_timer
 from tests.support.recipes import skirmish
 from tests.support.scene import Scene
 from tests.support.server import Reply, as_opendota, offer, serving
+from tests.tools.batch.support import without_processes
 
 
 def fed_all_but_the_end(*arguments, **options):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from rich.progress import track
 
-from runtime._kernel.loader import CHECKED
+from runtime._core.fast.kernel.loader import CHECKED
 from tests.fuzz import planted
 from tests.fuzz.inputs import make_input
 from tests.fuzz.rounds import run_round

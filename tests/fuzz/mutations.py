@@ -7,12 +7,12 @@ from random import Random
 
 from tests.fuzz.parts import BYTES, FIXED32, FIXED64, VARINT, Part, split, varint
 from tests.fuzz.seeds import TYPES
-from tests.support.recipes import dialect
+from tests.support.recipes import game_spec
 
 _EDGES = [2**n + step for n in (0, 5, 6, 7, 8, 14, 16, 20, 31, 32, 63, 64) for step in (-1, 0, 1)]
 _FLOATS = (0.0, -0.0, -1.0, 1e-45, 1e-9, 1e9, 3e38, -3e38, *map(float, ("inf", "-inf", "nan")))
 _WORDS = [
-    *map(str.encode, (*TYPES, *dialect().spec["encoders"], "instancebaseline", "table1", "csgo")),
+    *map(str.encode, (*TYPES, *game_spec().spec["encoders"], "instancebaseline", "table1", "csgo")),
     *(b"", b"0", b"1", b"00", b"-1", b"S0", b"S1", b"S*", b"f0", b"f0.f1", b"0000", b"x", b"tick"),
     *(b"bool[999999999]", b"CUtlVector<>", b"CUtlVector< CUtlVector< S > >", b"*", b"[", b"\xff\0"),
     *(b"citadel", b"dota_v1/dota", b"m_flSimulationTime", b"long " * 30),
@@ -48,7 +48,7 @@ def _number(dice, old):
 
 
 def _id(dice, old):
-    known = [*dialect().record_roles, *dialect().message_roles]
+    known = [*game_spec().record_roles, *game_spec().message_roles]
     return dice.choice((dice.choice(known), dice.choice(known), _number(dice, old)))
 
 
@@ -84,7 +84,7 @@ def _bits(dice, old, pieces=()):
 
 def _entity_data(dice, old):
     """Noise would next to never spell the rare path operations, whose codes are 17 bits long."""
-    operations = dialect().grammar.field_paths.operations
+    operations = game_spec().grammar.field_paths.operations
     return _bits(dice, old, [operation.code for operation in dice.sample(operations, 3)])
 
 

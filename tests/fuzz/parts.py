@@ -10,10 +10,10 @@ from functools import partial
 from typing import Any
 
 from grammar import lzss, snappy
-from grammar.integers import Varint
 from grammar.records import FileHeader, SendTablesData
-from grammar.stream import BitReader, build, parse
-from tests.support.recipes import dialect
+from grammar.vocabulary.integers import Varint
+from grammar.vocabulary.stream import BitReader, build, parse
+from tests.support.recipes import game_spec
 
 VARINT, FIXED64, BYTES, FIXED32 = 0, 1, 2, 5
 _VARINT = Varint(64)
@@ -58,7 +58,7 @@ def split(replay: bytes) -> Part:
     reader, records = BitReader(replay), []
     header = FileHeader.parse_stream(reader)
     while reader.remaining:
-        records.append(_record(dialect().grammar.record.parse_stream(reader)))
+        records.append(_record(game_spec().grammar.record.parse_stream(reader)))
     # The summary's offset goes stale when a length changes, which is one more thing to cope with.
     start = build(FileHeader, header)
     listed = Part("records", "records", replay, records, lambda made: start + b"".join(made))
@@ -74,7 +74,7 @@ def _record(record: Any) -> Part:
         kind, tick, payload = values
         command = {"number": kind % 64, "flag": record.command.flag}
         made = {"command": command, "tick": tick % 2**32, "payload": payload}
-        return build(dialect().grammar.record, made)
+        return build(game_spec().grammar.record, made)
 
     content = partial(_payload, "records", record.command.number)
     inner = [
@@ -96,7 +96,7 @@ def _packed(data: bytes, content: Callable[[bytes], Part]) -> Part:
 
 
 def _payload(section: str, number: int, data: bytes) -> Part:
-    rows = dialect().spec[section].values()
+    rows = game_spec().spec[section].values()
     name = next((row.get("message") for row in rows if row["id"] == number), None)
     return _protobuf(name, data) if name else Part("bits", "payload", data)
 
@@ -105,7 +105,7 @@ def _packet(data: bytes) -> Part:
     def join(pairs: list[Any]) -> bytes:
         return build(layout, [{"id": number % 2**32, "payload": made} for number, made in pairs])
 
-    layout, messages = dialect().grammar.packet, []
+    layout, messages = game_spec().grammar.packet, []
     for one in parse(layout, data):
         inner = [Part("id", "message id", one.id), _payload("messages", one.id, one.payload)]
         messages.append(Part("message", "message", (one.id, one.payload), inner, tuple))
@@ -114,7 +114,7 @@ def _packet(data: bytes) -> Part:
 
 
 def _protobuf(name: str, data: bytes) -> Part:
-    message, reader, fields = dialect().protos.parse(name, data), BitReader(data), []
+    message, reader, fields = game_spec().protos.parse(name, data), BitReader(data), []
     while reader.remaining:
         start = reader.position // 8
         tag = _VARINT.parse_stream(reader)

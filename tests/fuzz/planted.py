@@ -6,9 +6,9 @@ Each makes Python tell the kernel something wrong, so the code that is tested is
 from unittest.mock import patch
 
 import runtime.decode as decode
-from runtime._fast.feed import Feed
-from runtime._fast.shapes import Shapes
-from runtime._kernel.loader import Overrun
+from runtime._core.fast.feed import Feed
+from runtime._core.fast.kernel.loader import Overrun
+from runtime._core.fast.shapes import Shapes
 from tests.support.recipes import skirmish
 
 

@@ -5,15 +5,15 @@ from contextlib import suppress
 
 from grammar import lzss, snappy
 from grammar.errors import GrammarError
-from grammar.stream import parse
 from grammar.string_tables import TableFormat
-from runtime._schema.nodes import Leaf, Pointer, Struct, Vector, pointer_value
-from tests.support.recipes import Recipe, create, delete, dialect, leave, update
+from grammar.vocabulary.stream import parse
+from runtime._core.schema.nodes import Leaf, Pointer, Struct, Vector, pointer_value
+from tests.support.recipes import Recipe, create, delete, game_spec, leave, update
 from tests.support.scene import Scene
 from tests.support.strategies import declarations
 
 # One type for each distinct codec.
-TYPES = sorted({row["wire"]: name for name, row in dialect().spec["types"].items()}.values())
+TYPES = sorted({row["wire"]: name for name, row in game_spec().spec["types"].items()}.values())
 _INDICES = (0, 1, 63)
 _KEYS = (None, b"", b"npc_dota_hero_axe", b"npc_dota_hero_lina", b"npc_dota", b"\xff\xfe")
 
@@ -71,14 +71,14 @@ class _Generated(Recipe):
             tree.write(path, getattr(value, "value", value))
 
         def resize(node, path):
-            if not isinstance(node, Struct) and node.wire and dice.random() < 0.5:
+            if not isinstance(node, Struct) and node.codec and dice.random() < 0.5:
                 is_pointer = isinstance(node, Pointer)
                 size = dice.randint(0, len(node.variants) if is_pointer else 6)
                 write(path, pointer_value(size) if is_pointer else size)
 
         def visit(node, path):
             if isinstance(node, Leaf):
-                write(path, _any_value(node.wire, self.dice))
+                write(path, _any_value(node.codec, self.dice))
                 return
             resize(holder := node, path)
             if isinstance(node, Pointer):
@@ -160,11 +160,11 @@ class _Generated(Recipe):
             self.alive, self.trees = before
 
 
-def _any_value(wire, dice):
+def _any_value(codec, dice):
     while True:
         noise = bytes(dice.getrandbits(dice.choice((0, 3, 7, 8, 8))) for _ in range(8))
         with suppress(GrammarError):
-            return parse(wire, noise + bytes(130), raw=True)
+            return parse(codec, noise + bytes(130), raw=True)
 
 
 def generated(dice: random.Random) -> bytes:
@@ -189,7 +189,7 @@ def dota(dice: random.Random) -> bytes:
     scene = Scene(started=1)
     builder = scene.builder
     builder.declare_event("hit", {"damage": "short", "name": "string", "who": "handle"})
-    protos = dialect().protos
+    protos = game_spec().protos
     modifier = protos.message_class("CDOTAModifierBuffTableEntry")
     builder.table("ModifierNames").add("modifier_stunned")
     entry = modifier(parent=scene.heroes[0].handle, index=1, serial_num=1, duration=2.0)

@@ -4,7 +4,7 @@ import pytest
 
 import runtime.decode as decode
 from grammar.errors import Malformed
-from runtime._fast import machine
+from runtime._core.fast import machine
 from tests.fuzz.seeds import Block
 from tests.support.recipes import HEALTH, Recipe, create, field, units, update
 from tests.support.views import assert_same, everything, values

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 import runtime.decode as decode
-from runtime._state.reference import ReferenceEngine
+from runtime._core.reference.engine import ReferenceEngine
 from tests.fuzz import seeds
 from tests.fuzz.inputs import FAMILY, _mutator, make_input
 from tests.fuzz.parts import split

@@ -11,9 +11,9 @@ from unittest.mock import patch
 
 import runtime.decode as decode
 import runtime.encode as encode
-from runtime._fast import machine
-from runtime._spec.layers import Layers
-from runtime._state.watching import Watch, Watchlist
+from runtime._core.engine.watchlist import Watch, Watchlist
+from runtime._core.fast import machine
+from runtime._core.spec.layers import Layers
 from tests.fuzz.inputs import is_dota, make_input
 from tests.support.views import ENGINES, exactly
 
@@ -115,7 +115,7 @@ def _reports(batch, labels):
     made = [("event", *event[1:]) for event in events]
     for number, (event, label, _, mask) in enumerate(batch.writes.tolist()):
         references = batch.writes["value"][number : number + 1]
-        [value] = batch.values.take(references, labels[label].node.wire)
+        [value] = batch.values.take(references, labels[label].node.codec)
         value = value.tolist() if hasattr(value, "tolist") else value
         value = [*map(float, value)] if isinstance(value, list | tuple) else value
         made.append(("write", *events[event][1:], labels[label].name, mask, exactly(value)))

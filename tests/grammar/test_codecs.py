@@ -4,19 +4,19 @@ import pytest
 from hypothesis import given, reject
 from hypothesis import strategies as st
 
-from grammar.codecs import Parameters
 from grammar.errors import BadLayout, DoesNotFit, Malformed
-from grammar.expressions import as_wire, evaluate
-from grammar.floats import single
-from grammar.quantized import quantized
-from grammar.stream import BitReader, BitWriter, build, parse
-from grammar.wire import Kind
+from grammar.vocabulary.codec import Kind
+from grammar.vocabulary.expressions import as_wire, evaluate
+from grammar.vocabulary.field_codecs import Parameters
+from grammar.vocabulary.floats import single
+from grammar.vocabulary.quantized import quantized
+from grammar.vocabulary.stream import BitReader, BitWriter, build, parse
 from tests.support.bits import bits_of, pin, reader, text, u
-from tests.support.recipes import dialect
+from tests.support.recipes import game_spec
 from tests.support.strategies import declarations, layouts, noise, raw_values
 from tests.support.views import exactly
 
-CODECS = dialect().grammar.codecs
+CODECS = game_spec().grammar.codecs
 ONE, TWO = u(0x3F800000, 32), u(0x40000000, 32)
 
 
@@ -143,7 +143,7 @@ def test_every_codec_keeps_its_bits_and_its_values(expression, data):
     names = ("encoder", "bits", "flags", "low", "high")
     layout = wire(expression, **dict(zip(names, declared, strict=True)))
     raw = data.draw(raw_values(layout))
-    assert parse(layout, build(layout, raw), raw=True).form == raw.form
+    assert parse(layout, build(layout, raw), raw=True).raw == raw.raw
     numbers = raw.value if layout.kind is Kind.VECTOR else [raw.value]
     wrapped = layout.is_integer and raw.value < layout.bounds[0]
     if not wrapped and not any(isinstance(n, float) and math.isnan(n) for n in numbers):

@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 
 from grammar.errors import Malformed
-from grammar.stream import build, parse
+from grammar.vocabulary.stream import build, parse
 from tests.support.bits import bits_of, reader, text, u
-from tests.support.recipes import dialect
+from tests.support.recipes import game_spec
 from tests.support.strategies import path_lists
 
-PATHS = dialect().grammar.field_paths
+PATHS = game_spec().grammar.field_paths
 END = "10"
 
 

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from grammar import lzss, snappy
 from grammar.errors import Malformed
 from grammar.records import MAGIC, FileHeader, SendTablesData
-from grammar.stream import BitWriter, build, parse
 from grammar.string_tables import TableFormat, to_entries
-from runtime._state.tables import Table, read_entries
+from grammar.vocabulary.stream import BitWriter, build, parse
+from runtime._core.state.tables import Table, read_entries
 from tests.support.bits import bits_of, pin, reader, text, u
-from tests.support.recipes import BODY, BUFFS, HEALTH, NAME, dialect, units
+from tests.support.recipes import BODY, BUFFS, HEALTH, NAME, game_spec, units
 from tests.support.strategies import table_formats, table_rows
 
-GRAMMAR = dialect().grammar
+GRAMMAR = game_spec().grammar
 UINT32 = st.integers(0, 2**32 - 1)
 
 

@@ -5,10 +5,10 @@ import pytest
 import runtime.decode as decode
 from grammar import lzss
 from grammar.records import SendTablesData
-from grammar.stream import parse
 from grammar.string_tables import TableFormat
-from runtime._state.tables import Table, read_entries
-from tests.support.recipes import Recipe, create, dialect, units
+from grammar.vocabulary.stream import parse
+from runtime._core.state.tables import Table, read_entries
+from tests.support.recipes import Recipe, create, game_spec, units
 from tests.support.shared import shared
 from tests.support.views import ENGINES, assert_same, everything
 
@@ -31,7 +31,7 @@ def test_string_tables():
     recipe = units()
     creates = [path.read_bytes() for path in sorted(part("string_tables").glob("*.pbmsg"))]
     recipe.packet(0, ("clear_tables", b""), *(("create_table", data) for data in creates))
-    update = dialect().protos.message_class("CSVCMsg_UpdateStringTable")(
+    update = game_spec().protos.message_class("CSVCMsg_UpdateStringTable")(
         table_id=7,
         num_changed_entries=13,
         string_data=part("string_tables/updates/tick_03960_table_7_items_13_size_208").read_bytes(),
@@ -40,7 +40,7 @@ def test_string_tables():
     assert_same(*(everything(replay, engine) for engine in ENGINES))
 
     before, after = (decode.open(replay).state(tick).string_tables for tick in (0, 1))
-    declared = [dialect().protos.parse("CSVCMsg_CreateStringTable", data) for data in creates]
+    declared = [game_spec().protos.parse("CSVCMsg_CreateStringTable", data) for data in creates]
     assert len(declared) == 18
     assert [(t.name, list(t.items)) for t in before.tables.values()] == [
         (message.name, list(range(message.num_entries))) for message in declared
@@ -53,7 +53,7 @@ def test_string_tables():
 
     # The update is for rows that the table has already, and a row keeps its key.
     assert after == before
-    grammar, alone = dialect().grammar, Table(dialect().grammar, "", TableFormat())
+    grammar, alone = game_spec().grammar, Table(game_spec().grammar, "", TableFormat())
     alone.update(read_entries(grammar, alone.format, update.string_data, 13))
     assert list(alone.rows) == list(range(261, 274))
     assert alone.rows[273].key == b"broodmother_spawn_spiderite"
@@ -62,7 +62,7 @@ def test_string_tables():
 def baselines_as_a_replay(match, version):
     """An entity of each class, as its baseline makes it. Both engines refuse a baseline that they
     do not read to within a byte of its end."""
-    protos = dialect().protos
+    protos = game_spec().protos
     record = protos.parse("CDemoSendTables", part(f"send_tables/{match}.pbmsg").read_bytes())
     schema = protos.parse("CSVCMsg_FlattenedSerializer", parse(SendTablesData, record.data))
     paths = sorted(part("instancebaseline").glob(f"{match}_*.rawbuf"))

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 import runtime.decode as decode
-from runtime._events.combat_log import RENAMED
+from runtime._games.dota.live.combat_log import RENAMED
 from tests.support.shared import RECORDINGS, expected_summary, recording, shared
 from tests.support.views import entity_rows
 

@@ -8,23 +8,23 @@ import pytest
 
 import runtime.decode as decode
 from grammar.records import FileHeader
-from grammar.stream import build, parse
-from runtime._spec.sections import MessageRole, RecordRole
+from grammar.vocabulary.stream import build, parse
+from runtime._core.spec.sections import MessageRole, RecordRole
 from tests.support.shared import RECORDINGS, recording
 from tests.support.views import ENGINES, entity_rows
 
 
 def rebuilt(name, edit):
-    """The recording with `edit(dialect, role, payload)` for each payload. None drops the record."""
-    source = decode.open(recording(name))._recording
-    dialect, records = source.dialect, []
+    """The recording with `edit(game_spec, role, payload)` for each payload. None drops it."""
+    source = decode.open(recording(name))._replay_reader
+    game_spec, records = source.game_spec, []
     for record in source.records():
-        role = dialect.record_roles.get(record.kind)
-        payload = edit(dialect, role, record.payload(2**26))
+        role = game_spec.record_roles.get(record.kind)
+        payload = edit(game_spec, role, record.payload(2**26))
         if payload is not None:
             fields = {"tick": record.tick % 2**32, "payload": payload}
             fields["command"] = {"number": record.kind, "flag": False}
-            records.append(build(dialect.grammar.record, fields))
+            records.append(build(game_spec.grammar.record, fields))
         if role is RecordRole.STOP:
             break
     return build(FileHeader, {"summary_offset": 0, "spawn_groups_offset": 0}) + b"".join(records)
@@ -32,20 +32,20 @@ def rebuilt(name, edit):
 
 @cache
 def with_lengths(replace):
-    def edit(dialect, role, payload):
+    def edit(game_spec, role, payload):
         if role is not RecordRole.PACKET:
             return payload
-        packet = dialect.parse(role, payload)
-        messages = parse(dialect.grammar.packet, packet.data)
+        packet = game_spec.parse(role, payload)
+        messages = parse(game_spec.grammar.packet, packet.data)
         for message in messages:
-            if dialect.message_roles.get(message.id) is MessageRole.ENTITIES:
-                entities = dialect.parse(MessageRole.ENTITIES, message.payload)
+            if game_spec.message_roles.get(message.id) is MessageRole.ENTITIES:
+                entities = game_spec.parse(MessageRole.ENTITIES, message.payload)
                 stated = entities.serialized_entities
                 entities.ClearField("serialized_entities")
                 if replace:
                     entities.serialized_entities = replace(stated)
                 message.payload = entities.SerializeToString()
-        packet.data = build(dialect.grammar.packet, messages)
+        packet.data = build(game_spec.grammar.packet, messages)
         return packet.SerializeToString()
 
     return rebuilt("dota_2024_pregame", edit)
@@ -88,7 +88,7 @@ def test_the_reference_engine_also_goes_on_without_wrong_lengths():
 def test_a_full_packet_can_stand_in_for_the_packet_before_it(name):
     packets = iter([False])
 
-    def drop_first_packet(dialect, role, payload):
+    def drop_first_packet(game_spec, role, payload):
         return payload if role is not RecordRole.PACKET or next(packets, True) else None
 
     state = decode.open(rebuilt(name, drop_first_packet)).state()

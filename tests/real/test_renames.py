@@ -8,7 +8,7 @@ from functools import cache
 import pytest
 
 from benchmarks.renames import Outcome, Patient, history, new_name, opened
-from runtime._doctor.overlay import overlay
+from runtime._tools.doctor.overlay import overlay
 from tests.support.shared import recording
 
 FLOAT, STRING, VECTOR = "float32", "CUtlSymbolLarge", "Vector"

@@ -3,7 +3,7 @@
 import pytest
 
 from grammar.errors import OutOfBits
-from grammar.stream import BitReader, BitWriter
+from grammar.vocabulary.stream import BitReader, BitWriter
 
 
 def u(value, width):

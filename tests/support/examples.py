@@ -20,8 +20,8 @@ import tomllib
 from contextlib import ExitStack
 from pathlib import Path
 
-from runtime._rewrite.edit_files import load_edit
-from runtime._spec.layers import Layers
+from runtime._core.spec.layers import Layers
+from runtime._encoder.rewrite.edit_files import load_edit
 from tests.support.command import demogram
 from tests.support.shared import ROOT
 

@@ -2,7 +2,7 @@
 
 from benchmarks.renames import Patient
 from runtime import encode
-from runtime._spec.layers import Layers
+from runtime._core.spec.layers import Layers
 
 
 def patched(secret, fields, values, *, with_lengths=True):

@@ -6,12 +6,12 @@ the wrong. Paths are tuples, and a block is a dict from path to value.
 
 from grammar import snappy
 from grammar.records import FileHeader, SendTablesData
-from grammar.stream import BitWriter, build
 from grammar.string_tables import TableFormat, to_entries
-from runtime._messages.dialect import PAYLOADS, dialect_for
-from runtime._schema.send_tables import Schema
-from runtime._spec.layers import Layers
-from runtime._state.tree import Tree
+from grammar.vocabulary.stream import BitWriter, build
+from runtime._core.schema.send_tables import Schema
+from runtime._core.spec.game_spec import PAYLOADS, game_spec_for
+from runtime._core.spec.layers import Layers
+from runtime._core.state.tree import Tree
 
 _SYMBOL_KEYS = {
     "name": "var_name_sym",
@@ -23,8 +23,8 @@ _SYMBOL_KEYS = {
 }
 
 
-def dialect(specs=(), game="dota", build=None):
-    return dialect_for(Layers.load(specs), game, build)
+def game_spec(specs=(), game="dota", build=None):
+    return game_spec_for(Layers.load(specs), game, build)
 
 
 def field(name, declared_type, **more):
@@ -49,7 +49,7 @@ def send_tables(serializers, **more):
                 for variant in member.get("variants", ())
             ]
             fields.append(given)
-    message = dialect().protos.message_class("CSVCMsg_FlattenedSerializer")
+    message = game_spec().protos.message_class("CSVCMsg_FlattenedSerializer")
     return message(serializers=made, fields=fields, symbols=list(symbols), **more)
 
 
@@ -57,13 +57,13 @@ class Recipe:
     """Sign-on is written at once. `baselines` are by class name, as blocks or as bytes."""
 
     def __init__(self, schema, classes=None, baselines=None, specs=(), version=None, **server_info):
-        self.dialect = dialect(specs, build=version)
-        self.grammar = self.dialect.grammar
+        self.game_spec = game_spec(specs, build=version)
+        self.grammar = self.game_spec.grammar
         self.classes = list(classes or schema)
         tables = send_tables(schema) if isinstance(schema, dict) else schema
         info = self._message("server_info", max_classes=len(self.classes), **server_info)
         aliases = info.game_session_config.quantized_float_encoder_aliases
-        self.schema = Schema(self.dialect.spec, tables, aliases)
+        self.schema = Schema(self.game_spec.spec, tables, aliases)
         info.game_dir = b"dota_v%d/dota" % version if version else b"dota"
         self.records, self.tick, self.trees, self._formats = [], -1, {}, []
 
@@ -82,21 +82,21 @@ class Recipe:
         self.record("sync", b"")
 
     def _message(self, role, **fields):
-        return self.dialect.protos.message_class(PAYLOADS[role])(**fields)
+        return self.game_spec.protos.message_class(PAYLOADS[role])(**fields)
 
     def record(self, role, payload, compressed=False):
-        kinds = {name: kind for kind, name in self.dialect.record_roles.items()}
+        kinds = {name: kind for kind, name in self.game_spec.record_roles.items()}
         data = _serialized(payload)
         record = {
             "command": {"number": kinds.get(role, role), "flag": compressed},
-            "tick": self.dialect.setting("record", "no_tick") if self.tick < 0 else self.tick,
+            "tick": self.game_spec.setting("record", "no_tick") if self.tick < 0 else self.tick,
             "payload": snappy.pack(data) if compressed else data,
         }
         self.records.append(build(self.grammar.record, record))
 
     def packet(self, tick, *messages, role="packet", tables=(), compressed=False):
         """Each message is (role or id, payload)."""
-        ids = {name: number for number, name in self.dialect.message_roles.items()}
+        ids = {name: number for number, name in self.game_spec.message_roles.items()}
         framed = [{"id": ids.get(key, key), "payload": _serialized(m)} for key, m in messages]
         payload = self._message("packet", data=build(self.grammar.packet, framed))
         if role == "full_packet":
@@ -137,7 +137,7 @@ class Recipe:
         return stream.to_bytes()
 
     def new_tree(self, class_name):
-        return Tree(self.schema.struct(class_name), self.dialect.limits["vector_length"])
+        return Tree(self.schema.struct(class_name), self.game_spec.limits["vector_length"])
 
     def baseline(self, class_name, block):
         if isinstance(block, bytes):

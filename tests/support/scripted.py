@@ -1,7 +1,7 @@
 """Scripted matches for tests. Each is played once in a test run, whichever worker asks first.
 
 match = scripted("captains")
-decode.parse(match.path), match.truth      # runtime/_example/truth.py lists the facts
+decode.parse(match.path), match.truth      # runtime/_games/dota/example/truth.py lists the facts
 """
 
 import atexit
@@ -17,8 +17,8 @@ from typing import NamedTuple
 
 import pytest
 
-from runtime._example.match import play
-from runtime._example.truth import Truth
+from runtime._games.dota.example.match import play
+from runtime._games.dota.example.truth import Truth
 from tests.support.shared import recording
 
 MATCHES = {

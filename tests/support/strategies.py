@@ -6,12 +6,12 @@ from itertools import product
 from hypothesis import reject
 from hypothesis import strategies as st
 
-from grammar.codecs import Parameters
 from grammar.errors import BadLayout, GrammarError
-from grammar.expressions import evaluate
-from grammar.stream import parse
 from grammar.string_tables import TableFormat
-from tests.support.recipes import dialect
+from grammar.vocabulary.expressions import evaluate
+from grammar.vocabulary.field_codecs import Parameters
+from grammar.vocabulary.stream import parse
+from tests.support.recipes import game_spec
 
 _CODE_SETS = [["0", "1"], ["1", "01", "00"], ["00", "10", "01", "11"], ["1", "0000000001", "01"]]
 
@@ -29,9 +29,9 @@ def _formatted(pattern, *parts):
 
 
 def _is_affordable(expression):
-    """A spec refuses the others, as tests/specs shows."""
+    """A spec refuses the others, as tests/core/spec shows."""
     try:
-        evaluate(expression, dialect().grammar.codecs.names(Parameters()))
+        evaluate(expression, game_spec().grammar.codecs.names(Parameters()))
     except BadLayout as error:
         if "overlap too much" not in str(error):
             raise

@@ -3,8 +3,8 @@
 import polars as pl
 
 import runtime.decode as decode
+from runtime._core.engine.watchlist import Watch, Watchlist
 from runtime._query.frames import BatchFrames
-from runtime._state.watching import Watch, Watchlist
 
 ENGINES = ["fast", "reference"]
 

@@ -1,0 +1,1 @@
+"""From bytes to entities and string tables. The core names no game."""

@@ -1,0 +1,415 @@
+"""The fast engine: runs the kernel, and gives it what it asks for."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grammar.errors import BadLayout, Malformed
+from grammar.field_paths import Path
+from runtime._core.engine.batch import Batch
+from runtime._core.engine.core import Counts, Place
+from runtime._core.engine.engine import Engine
+from runtime._core.engine.unknown_ids import COMMON_IDS
+from runtime._core.engine.watchlist import Watchlist
+from runtime._core.fast.feed import Feed
+from runtime._core.fast.kernel.layout import (
+    COMMAND_BITS,
+    DONE,
+    ENTITY_SETS,
+    NO_OFFER,
+    Life,
+    Role,
+    Status,
+    Task,
+)
+from runtime._core.fast.machine import Buffer
+from runtime._core.fast.setup import new_machine
+from runtime._core.fast.shapes import Shapes
+from runtime._core.fast.table_log import apply_log, log_set_aside
+from runtime._core.fast.views import Views
+from runtime._core.fast.words import WordValues, region_of
+from runtime._core.records.framing import Record
+from runtime._core.records.reader import ReplayReader
+from runtime._core.spec.sections import RecordRole
+from runtime._core.state.entity import Entity, path_name
+from runtime._core.state.problems import Problem
+from runtime._core.state.snapshot import Stored
+from runtime._core.state.tables import Table, baseline_key
+
+_RESTING = (Status.OK, Status.PAUSED, Status.YIELD)
+_TIMED = (Role.PACKET, Role.FULL_PACKET)
+_TABLE_LOG_WORDS = 1 << 19
+_TABLE_LOG_ENTRIES = 1 << 16
+
+
+def _with_entry(table: Buffer, number: int) -> NDArray[Any]:
+    """The last entry serves all higher numbers, so give this one its own."""
+    table.append(np.repeat(table.contents[-1:], max(number + 2 - table.used, 0)))
+    return table.array
+
+
+class FastEngine(Engine):
+    def __init__(self, replay_reader: ReplayReader, watchlist: Watchlist | None = None) -> None:
+        super().__init__(replay_reader, watchlist)
+        try:
+            self._machine, self._program = new_machine(replay_reader, self.watchlist)
+        except Malformed as error:
+            raise BadLayout(f"the limits leave no room to work in: {error}") from None
+        self._m = self._machine.m
+        self._shapes = Shapes(self._machine, self._program)
+        self._feed = Feed(self._machine, self._stream, self.grammar)
+        self._views = Views(self._machine, self._shapes, self)
+        self._first_class = ENTITY_SETS * self._m.entities
+        self._decoded_baselines: set[bytes] = set()
+        self._send_labels()
+
+    @property
+    def tick(self) -> int:
+        return self._m.tick
+
+    @property
+    def offset(self) -> int:
+        return self._m.offset
+
+    @property
+    def counts(self) -> Counts:
+        return Counts(*(getattr(self._m, count.name) for count in fields(Counts)))
+
+    @property
+    def tables(self) -> list[Table]:
+        apply_log(self._machine, self._tables)
+        return self._tables
+
+    @property
+    def tick_before(self) -> int:
+        return self._m.tick_before
+
+    @property
+    def net_tick(self) -> int:
+        return self._m.net_tick
+
+    @property
+    def next_tick(self) -> int:
+        return int(self._machine.records.array["tick"][self._m.next_record])
+
+    @property
+    def has_skipped(self) -> bool:
+        return bool(self._m.is_skipping)
+
+    def entity(self, index: int) -> Entity | None:
+        return self._views.entity(index)
+
+    def deleted_entity(self, index: int) -> Entity:
+        return self._views.deleted(index)
+
+    def indices(self) -> list[int]:
+        return self._views.indices()
+
+    def full_packets(self) -> Iterator[tuple[int, int | None]]:
+        machine, _ = new_machine(self.replay_reader, Watchlist())
+        feed = Feed(machine, self.replay_reader.stream(), self.grammar)
+        stops = [
+            kind for kind, role in self.game_spec.record_roles.items() if role is RecordRole.STOP
+        ]
+        reached = -1
+        while True:
+            feed.refill(unpack=False)
+            records = machine.records.contents
+            ticks = np.where(np.isin(records["role"], _TIMED), records["tick"], -1)
+            records["tick"] = np.maximum.accumulate(ticks).clip(reached)
+            before_stop = records[np.cumsum(np.isin(records["kind"], stops)) == 0]
+            yield from before_stop[["tick", "offset"]][
+                before_stop["role"] == Role.FULL_PACKET
+            ].tolist()
+            if len(before_stop) < len(records):
+                return
+            yield (reached := int(records["tick"][-1])), None
+
+    def _stored(self) -> Iterable[Stored]:
+        return self._views.copies()
+
+    def _remaining_records(self) -> Iterator[Record]:
+        while True:
+            yield from map(self._feed.record, range(self._m.next_record, self._m.records.used))
+            self._feed.refill(unpack=False)
+
+    def _move(self) -> None:
+        self._feed = Feed(self._machine, self._stream, self.grammar)
+        m = self._m
+        m.has_entities = m.entities_tick = m.samples.used = m.next_sample = 0
+
+    def _restart(self) -> None:
+        self._move()
+        self._machine.holders.array["life"][: self._m.index_bound] = Life.EMPTY
+
+    @contextmanager
+    def _going_back(self, tick: int, net_tick: int) -> Iterator[None]:
+        m, counts, viewed = self._m, self.counts, list(self._views.released)
+        m.in_packet = m.in_entities = m.sample_index = m.pause_due = 0
+        m.table_entries.used = m.table_text.used = 0
+        m.tick, m.net_tick, m.offset = tick, net_tick, 0
+        m.check_lengths = self._wrong_length is None
+        pinned = np.flatnonzero(self._machine.holders.array["pinned"])
+        self._machine.holders.array["pinned"][pinned] = False
+        self._restart()
+        yield
+        self._machine.holders.array["pinned"][pinned] = True
+        for index in viewed:  # the bad record took their places, and their deletion is yet to come
+            self._views.entity(index)
+        for name, count in asdict(counts).items():
+            setattr(m, name, count)
+
+    def _advance(self, until_tick: int, until_offset: int) -> bool:
+        m = self._m
+        m.until_tick, m.until_offset = until_tick, until_offset
+        self._views.released.clear()
+        while self.stop_tick is None:
+            if m.next_record >= m.records.used:
+                self._refill()
+            status = self._run(Task.RUN)
+            if status != Status.OK or self.replay_reader.source.is_live:
+                return status == Status.PAUSED
+        return False
+
+    def _run(self, task: Task) -> int:
+        """Until the kernel is done, pauses or yields, or the replay has stopped."""
+        while (status := self._machine.call(task)) not in _RESTING:
+            self._serve(status)
+            if task is Task.RUN and self.stop_tick is not None:
+                break
+        return status
+
+    def _refill(self) -> None:
+        m = self._m
+        if m.table_text.used > _TABLE_LOG_WORDS or m.table_entries.used > _TABLE_LOG_ENTRIES:
+            apply_log(self._machine, self._tables)
+        m.offered = NO_OFFER
+        self._feed.refill()
+        if self.watchlist.on_sample:
+            self._schedule_records()
+
+    def _schedule_records(self) -> None:
+        """A tick far ahead waits until its record is the next, since it may be damage."""
+        records = self._machine.records.contents
+        if not len(timed := np.flatnonzero(np.isin(records["role"], _TIMED))):
+            return
+        ticks = records["tick"][timed]
+        after = ticks[0] - 1 if self._sampled_to is None else self._sampled_to
+        far = np.flatnonzero(ticks - after > self.game_spec.limits["tick_jump"])
+        if len(far):
+            if timed[far[0]]:
+                self._feed.keep(int(timed[far[0]]))
+            ticks = ticks[: far[0] if timed[far[0]] else 1]
+        if len(ticks):
+            self._schedule(int(ticks[0]), int(ticks.max()), int(records["offset"][0]))
+
+    def _schedule(self, first_tick: int, last_tick: int, offset: int) -> None:
+        samples = self._machine.samples
+        waiting, self._m.next_sample = samples.take()[self._m.next_sample :], 0
+        samples.append(waiting)
+        samples.append(self._samples_through(first_tick, last_tick, offset))
+
+    def _serve(self, status: int) -> None:
+        m = self._m
+        match status:
+            case Status.FAILED:
+                raise Problem(m.problem).error()
+            case Status.RECORD:
+                self._serve_record()
+            case Status.MESSAGE:
+                message_id, _, _, start, size = self._machine.queue.array[m.next_message - 1].item()
+                if (role := self.game_spec.message_roles.get(message_id)) is None:
+                    self._note_unknown_message(message_id)
+                else:
+                    self._apply_message(role, self._feed.bytes_at(start, size))
+            case Status.TABLE:
+                self._apply_eager_entries(m.subject)
+            case Status.NEED_HEADER:
+                self._lower_entity_header()
+            case Status.NEED_CLASS:
+                self._lower_class(m.subject)
+            case Status.RELEASE:
+                self._views.release(m.subject)
+            case Status.NEED_BASELINE:
+                self._offer_baseline(m.subject)
+            case Status.NEED_LABELS:
+                self._send_children(m.subject, m.detail)
+            case Status.WRONG_LENGTH:
+                self._note_wrong_length(self._place(), self._block_names(), m.subject, m.detail)
+            case Status.GAP:
+                self._note_gap()
+
+    def _note_unknown_message(self, message_id: int) -> None:
+        self._note_unknown(self.unknown_messages, message_id)
+        if 0 <= message_id < COMMON_IDS:
+            _with_entry(self._machine.message_kinds, message_id)["role"][message_id] = Role.SKIP
+            queue = self._machine.queue.contents
+            queue["role"][queue["id"] == message_id] = Role.SKIP
+
+    def _note_unknown_record(self, kind: int) -> None:
+        self._note_unknown(self.unknown_records, kind)
+        if 0 <= kind < COMMON_IDS:
+            _with_entry(self._machine.record_roles, kind)[kind] = Role.SKIP
+            records = self._machine.records.contents
+            records["role"][records["kind"] == kind] = Role.SKIP
+
+    def _serve_record(self) -> None:
+        number, records = self._m.next_record, self._machine.records.array
+        record = self._feed.record(number)
+        role, limit = self.game_spec.record_roles.get(record.kind), self._m.record_bytes
+        if role in (RecordRole.FULL_PACKET, RecordRole.PACKET, RecordRole.SIGNON_PACKET):
+            is_full = role is RecordRole.FULL_PACKET
+            start, end = self._feed.append(
+                self._open_full_packet(record) if is_full else record.payload(limit)
+            )
+            kernel_role = Role.PACKET if is_full else records["role"][number]
+            records[["role", "compressed", "start", "size"]][number] = (
+                kernel_role,
+                0,
+                start,
+                end - start,
+            )
+        else:
+            if role is None:
+                self._note_unknown_record(record.kind)
+            else:
+                self._apply_record(role, record)
+            self._m.next_record += 1
+        if self.stop_tick is not None and self._sampled_to is not None:
+            self._schedule(self.stop_tick, self.stop_tick, record.offset)
+            self._m.until_tick = min(self.stop_tick, self._m.until_tick)
+            self._run(Task.SAMPLE)
+
+    def _apply_eager_entries(self, first: int) -> None:
+        changed = self._machine.table_entries.contents[["table", "index"]][first:].tolist()
+        apply_log(self._machine, self._tables, first)
+        if changed and (table := self._tables[changed[0][0]]).name == self._baseline_table:
+            self._forget_baselines(table.rows[index].key for _, index in changed)
+
+    def _lower_class(self, class_id: int) -> None:
+        """A class that is only ever skipped needs no more than its name."""
+        watchlist = self.watchlist
+        label = watchlist.root(self.class_struct(class_id, with_fields=False))
+        skippable = not watchlist.labels[label].mask & (
+            watchlist.with_fields | watchlist.on_every_update
+        )
+        root = (
+            0
+            if skippable and self._m.is_skipping
+            else self._shapes.root(self.class_struct(class_id))
+        )
+        models = self._machine.holders.array[["root", "label", "skippable"]]
+        models[self._first_class + class_id] = root, label, skippable
+        self._send_labels()
+
+    def _send_children(self, label: int, position: int) -> None:
+        links, distance = [], 0
+        for child in reversed(self.watchlist.children(label, position)):
+            distance = 0 if child else distance + 1
+            links.append(child or -distance)
+        self._send_labels()
+        first = self._machine.links.append(links[::-1])
+        self._machine.labels.array[["first", "count"]][label] = first, len(links)
+
+    def _lower_entity_header(self) -> None:
+        count = self.class_count
+        # Room for every id that the header can spell, so that the kernel need not check them.
+        self._machine.holders.reserve(self._first_class + (1 << count.bit_length()))
+        for name, has_visibility in (("header_step", False), ("visibility_header_step", True)):
+            layout = self.grammar.entity_header(count, has_visibility)
+            unread = () if has_visibility else ("no_block", "active")
+            setattr(
+                self._m, name, self._program.structure_step(layout, unread, gap=1 << COMMAND_BITS)
+            )
+
+    def _offer_baseline(self, subject: int) -> None:
+        if subject < 0:
+            data = self._alternate_baseline(~subject)
+        else:
+            data = self._required_baseline(subject)
+            self._decoded_baselines.add(baseline_key(subject))
+        self._m.offer_start, self._m.offer_end = self._feed.append(data)
+        self._m.offered = subject
+
+    def _send_labels(self) -> None:
+        new = self.watchlist.labels[self._machine.labels.used :]
+        self._machine.labels.append([(label.mask, 0, 0) for label in new])
+
+    def _fill_table(self, table_id: int, data: bytes, count: int) -> None:
+        m, table = self._m, self._tables[table_id]
+        if self._ignores(table.name):
+            self._machine.tables.append([(DONE, False, -1)])
+            return
+        step = self._program.structure_step(self.grammar.table_entry(table.format))
+        logged = self.watchlist.table_writes
+        logged_as = logged.index(table.name) if table.name in logged else -1
+        is_eager = table.name in self._eager_tables
+        self._machine.tables.append([(step, is_eager, logged_as)])
+        m.subject, m.detail = table_id, count
+        m.start, m.end = self._feed.append(data)
+        self._serve(self._machine.call(Task.TABLE))
+
+    def _apply_snapshot(self, snapshot: Any) -> None:
+        with log_set_aside(self._machine, self._tables):
+            super()._apply_snapshot(snapshot)
+
+    def _tables_changed(self) -> None:
+        self._machine.tables.used, self._m.table_credit = len(self._tables), 0
+        self._forget_baselines(self._decoded_baselines)
+
+    def _forget_baselines(self, keys: Iterable[bytes]) -> None:
+        self._m.offered = NO_OFFER
+        for key in self._decoded_baselines.intersection(keys):
+            self._machine.holders.array["life"][self._first_class + int(key)] = Life.EMPTY
+            self._decoded_baselines.remove(key)
+
+    def _schema_changed(self) -> None:
+        self._m.header_step, self._m.offered = DONE, NO_OFFER
+        self._machine.holders.array[self._first_class :].view(np.int64)[:] = 0
+        self._decoded_baselines.clear()
+
+    def _take_batch(self) -> Batch:
+        machine = self._machine
+        return Batch(
+            machine.events.take(),
+            machine.writes.take(),
+            WordValues(machine.extra.take()),
+            machine.messages.take(),
+            machine.table_writes.take(),
+            machine.payloads.take().tobytes(),
+            machine.packets.take(),
+        )
+
+    def _place(self) -> Place:
+        m = self._m
+        if m.index < 0:
+            return Place()
+        if m.class_id >= 0:
+            class_name = self.class_names.get(m.class_id)
+        elif m.root and self._machine.holders.array["life"][m.index] != Life.EMPTY:
+            class_name = self._shapes.structs[m.root].name
+        else:
+            class_name = None
+        return Place(m.index, class_name, self._name(self._path(m.path)) if m.path >= 0 else None)
+
+    def _block_names(self) -> list[str]:
+        names, at = [], 0
+        while at < self._machine.paths.used:
+            names.append(self._name(path := self._path(at)))
+            at += 1 + len(path)
+        return names
+
+    def _path(self, at: int) -> Path:
+        paths = self._machine.paths.array
+        return tuple(paths[at + 1 : at + 1 + paths[at]].tolist())
+
+    def _name(self, path: Path) -> str:
+        return path_name(
+            region_of(self._shapes, self._machine, self._m.holder),
+            self._shapes.structs[self._m.root],
+            path,
+        )

@@ -1,0 +1,118 @@
+"""Keeping the kernel supplied with records, a chunk of the file at a time."""
+
+import cramjam
+import numpy as np
+
+from grammar.errors import GrammarError
+from grammar.replay import Grammar
+from grammar.vocabulary.stream import BitReader
+from runtime._core.fast.kernel.layout import DATA_PADDING, Role, Task
+from runtime._core.fast.machine import Machine
+from runtime._core.input.pieces import CHUNK, Reader
+from runtime._core.records.framing import Record, count_record, cut_short, final_zeros, read_record
+from runtime._errors import data_error
+
+_ROOM_TO_UNPACK = 4 * CHUNK
+_LONGEST_RECORD_HEAD = 64
+
+
+class Feed:
+    """`data` holds a chunk of the file, then its packets unpacked, then what `append` adds."""
+
+    def __init__(self, machine: Machine, stream: Reader, grammar: Grammar) -> None:
+        self._machine, self._stream, self._grammar = machine, stream, grammar
+        self._limit: int = machine.m.record_bytes
+        self._chunk_offset, self._chunk_size, self._unframed = stream.offset, 0, 0
+        self._count, self._most_records = 0, grammar.spec["limits"]["records"]["value"]
+        self._read_size = CHUNK // 16  # at first, since a seek needs little
+        machine.records.used = machine.m.next_record = 0
+
+    def refill(self, *, unpack: bool = True) -> None:
+        """Replace the kernel's records with the next ones. There is at least one, or an error."""
+        offset = self._chunk_offset + self._unframed
+        try:
+            while not self._frame(offset):
+                self._read_more(offset)
+            count_record(self._count + 1, self._grammar)
+            self._count += self._machine.records.used
+            if (excess := self._count - self._most_records) > 0:
+                self.keep(self._machine.records.used - excess)
+            if unpack:
+                self._unpack_packets()
+        except GrammarError as error:
+            raise data_error(error, offset=offset) from None
+
+    def keep(self, count: int) -> None:
+        """Leave the records after the first `count` for the next refill."""
+        self._unframed = int(self._machine.records.array["offset"][count]) - self._chunk_offset
+        self._count -= self._machine.records.used - count
+        self._machine.records.used = count
+
+    def record(self, number: int) -> Record:
+        offset, kind, _, compressed, tick, start, size = self._machine.records.array[number].item()
+        return Record(offset, kind, bool(compressed), tick, self.bytes_at(start, size))
+
+    def bytes_at(self, start: int, size: int) -> bytes:
+        """Both in bits."""
+        data = self._machine.data.array[start // 8 : (start + size + 7) // 8].tobytes()
+        if start % 8 == 0:
+            return data
+        reader = BitReader(data)
+        reader.position = start % 8
+        return reader.read_bytes(size)
+
+    def append(self, data: bytes) -> tuple[int, int]:
+        """Put bytes where the kernel can read them. Returns their start and end in bits."""
+        buffer = self._machine.data
+        buffer.reserve(buffer.used + len(data) + DATA_PADDING)
+        return 8 * buffer.append(np.frombuffer(data, np.uint8)), 8 * buffer.used
+
+    def _frame(self, offset: int) -> bool:
+        m = self._machine.m
+        m.subject, m.start, m.end = offset, 8 * self._unframed, 8 * self._chunk_size
+        self._machine.call(Task.FRAME)
+        self._unframed = m.start // 8
+        self._machine.data.used = self._chunk_size
+        return self._machine.records.used > 0
+
+    def _read_more(self, offset: int) -> None:
+        """The kernel found no whole record. The grammar knows whether more bytes would help."""
+        rest = self._machine.data.array[self._unframed : self._chunk_size].tobytes()
+        found = read_record(BitReader(rest[:_LONGEST_RECORD_HEAD]), self._grammar, offset)
+        if isinstance(found, Record) or found <= len(rest):
+            found = read_record(BitReader(rest), self._grammar, offset)
+        assert isinstance(found, int), "the kernel refused a record that the grammar reads"
+        more = self._stream.read(found - len(rest), self._read_size)
+        self._read_size = min(2 * self._read_size, CHUNK)
+        if len(rest) + len(more) < found:
+            more += final_zeros(rest + more, found, self._stream, self._grammar)
+        if len(rest) + len(more) < found:
+            raise cut_short(offset)
+        self._machine.data.used = 0
+        self.append(rest)
+        self.append(more)
+        self._chunk_offset, self._chunk_size, self._unframed = offset, len(rest) + len(more), 0
+
+    def _unpack_packets(self) -> None:
+        """One that is damaged, or finds no room, ends the records, and the engine unpacks it."""
+        records, data = self._machine.records.contents, self._machine.data
+        is_packet = (records["role"] == Role.PACKET) | (records["role"] == Role.SIGNON_PACKET)
+        packed = np.flatnonzero(is_packet & (records["compressed"] != 0))
+        starts = records["start"][packed] // 8
+        spans = zip(starts.tolist(), (starts + records["size"][packed] // 8).tolist(), strict=True)
+
+        data.reserve(data.used + _ROOM_TO_UNPACK + DATA_PADDING)
+        memory = data.array.data[: data.used + min(_ROOM_TO_UNPACK, self._limit)]
+        unpack_into, at, ends = cramjam.snappy.decompress_raw_into, data.used, [data.used]
+        for start, end in spans:
+            try:
+                at += unpack_into(memory[start:end], memory[at:])
+            except cramjam.DecompressionError:
+                break
+            ends.append(at)
+        done, data.used = len(ends) - 1, at
+        records["start"][packed[:done]] = 8 * np.array(ends[:-1], np.int64)
+        records["size"][packed[:done]] = 8 * np.diff(ends)
+        records["compressed"][packed[:done]] = False
+        if done < len(packed) and (after := int(packed[done]) + 1) < len(records):
+            self.keep(after)

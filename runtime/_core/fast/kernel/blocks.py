@@ -1,0 +1,272 @@
+"""Field blocks: the paths, and then a value for each."""
+
+import math
+
+import numpy as np
+
+from runtime._core.fast.kernel.layout import DONE, LENGTH, START, Action, Mark, Shape, Status
+from runtime._core.fast.kernel.native import (
+    Ref,
+    float_to_word,
+    inlined,
+    likely,
+    native,
+    word_to_float,
+)
+from runtime._core.fast.kernel.regions import copy_region, enter, reserve, resize
+from runtime._core.fast.kernel.reports import child_label, is_watched, log_write
+from runtime._core.fast.kernel.steps import (
+    STOPPED,
+    copy_bits,
+    fail,
+    fits,
+    read_number,
+    read_span,
+    spend,
+    words_for,
+)
+from runtime._core.state.problems import Problem
+
+
+@native
+def _repeat(m: Ref, step: int, first: int, last: int, at: int, end: int) -> int:
+    """Add an operand to each of these entries of `paths`."""
+    for entry in range(first, last):
+        number, _, at = read_number(m, step, at, end)
+        if at > end:
+            break
+        m.paths[entry] += number
+    return at
+
+
+@native
+def _rare_step(
+    m: Ref, row: Ref, number: int, here: int, depth: int, at: int, end: int
+) -> tuple[int, int]:
+    """Returns the new depth and position."""
+    last = here + depth
+    if row.action == Action.POP and 0 <= number < depth:
+        return depth - number, at
+    if row.action == Action.KEEP and 1 <= number <= depth:
+        return number, at
+    if row.action == Action.ADD_TO_PARENT and depth > 1:
+        m.paths[last - 1] += number
+        return depth, at
+    if row.action == Action.ADD_TO_EACH:
+        return depth, _repeat(m, row.argument, here + 1, last + 1, at, end)
+    if row.action == Action.COUNT:
+        m.pushes = max(number, 0)
+        return depth, at
+    if row.action == Action.PUSH_COUNTED and m.pushes <= m.path_depth - depth:
+        for level in range(1, m.pushes + 1):
+            m.paths[last + level] = 0
+        return depth + m.pushes, _repeat(m, row.argument, last + 1, last + m.pushes + 1, at, end)
+    is_push = row.action == Action.PUSH or row.action == Action.PUSH_COUNTED
+    return depth, fail(m, Problem.PATH_TOO_DEEP if is_push else Problem.IMPOSSIBLE_DEPTH)
+
+
+@native
+def _stop_paths(m: Ref, found: int) -> int:
+    """Too many paths are refused, and are given no more room."""
+    if found > m.block_fields:
+        m.status, m.problem = Status.FAILED, Problem.TOO_MANY_FIELDS
+    return STOPPED
+
+
+@inlined
+def read_paths(m: Ref, at: int, end: int) -> int:
+    """Into `m.paths`. The running path is the one after the last, at `here`."""
+    paths, step = m.paths, m.path_step
+    here, depth, found = 0, 1, 0
+    paths[1] = -1
+    while likely(at <= end):
+        number, row, at = read_number(m, step, at, end)
+        if likely(row.action == Action.ADD):
+            depth = min(depth, row.argument)
+            paths[here + depth] += number
+        elif likely(row.action == Action.END):
+            paths.used, m.path_count = here, found
+            if not likely(found <= m.block_fields):
+                at = _stop_paths(m, found)
+            break
+        elif likely(row.action == Action.PUSH and depth < m.path_depth):
+            paths[here + depth] += row.argument
+            depth += 1
+            paths[here + depth] = number
+        elif at <= end:
+            depth, at = _rare_step(m, row, number, here, depth, at, end)
+        step = row.next
+        if likely(step == DONE):
+            if not fits(m, paths, here + depth + m.path_depth + 3):
+                return _stop_paths(m, found)
+            after = here + depth + 1
+            paths[here], paths[after + 1], paths[after + 2] = (
+                depth,
+                paths[here + 1],
+                paths[here + 2],
+            )
+            for level in range(3, depth + 1):
+                paths[after + level] = paths[here + level]
+            here, step, found = after, m.path_step, found + 1
+    return at
+
+
+@inlined
+def read_numbers(m: Ref, step: int, to: int, at: int, end: int) -> int:
+    """Into the heap's words from `to`."""
+    while True:
+        number, row, at = read_number(m, step, at, end)
+        if row.action == Action.SCALE:
+            scale = m.scales[row.argument]
+            share = np.float32(np.float64(number)) * scale.step
+            number = float_to_word(scale.low + scale.span * share)
+        elif not likely(row.action != Action.UNIT_Z):
+            x = np.float64(word_to_float(m.heap[to - 2]))
+            y = np.float64(word_to_float(m.heap[to - 1]))
+            rest = 1.0 - x * x - y * y
+            z = np.float32(math.sqrt(rest) if rest > 0 else 0.0)
+            number = float_to_word(-z if number else z)
+        m.heap[to] = number
+        to, step = to + 1, row.next
+        if likely(step == DONE) or at > end:
+            return at
+
+
+@inlined
+def _follows_its_contents(m: Ref) -> bool:
+    """Whether an earlier path of the block starts with the one in hand."""
+    paths, here, depth = m.paths, 0, m.paths[m.path]
+    while here < m.path:
+        level = 1
+        while level <= min(depth, paths[here]) and paths[here + level] == paths[m.path + level]:
+            level += 1
+        if level > depth:
+            return True
+        here += 1 + paths[here]
+    return False
+
+
+@native
+def _back_up(m: Ref, holder: Ref) -> bool:
+    """Before a container loses contents. If the update has written to those, a repeat of it would
+    meet other variants than it did, and so other codecs. It has to start from a copy."""
+    if m.class_id >= 0 or (m.backup_of == m.index and m.backup_in == m.entity_messages):
+        return True
+    if holder.alternate_in == m.entity_messages or (spend(m, m.path) and _follows_its_contents(m)):
+        if not copy_region(m, m.backup, holder):
+            return False
+        m.backup_of, m.backup_in = m.index, m.entity_messages
+    return bool(m.status == Status.OK)
+
+
+@native
+def _read_container(m: Ref, holder: Ref, node: Ref, cell: int, at: int, end: int) -> int:
+    """What the path of a text, a vector or a pointer holds."""
+    if node.step == DONE:
+        return fail(m, Problem.NO_SUCH_FIELD)
+    number, row, at = read_number(m, node.step, at, end)
+    if at > end:
+        return at
+    if node.shape == Shape.TEXT:
+        size, after = read_span(m, row.action, number, at, end)
+        if after <= end and size >> 3 > m.string_bytes:
+            return fail(m, Problem.STRING_TOO_LONG)
+        if after > end or not reserve(m, holder, cell, words_for(size)):
+            return STOPPED
+        text = holder.start + cell
+        copy_bits(m, at, size, m.heap, holder.start + m.heap[text + START])
+        m.heap[text + LENGTH], m.marks[text] = size >> 3, Mark.SET
+        return after
+    if node.shape == Shape.POINTER:
+        if number & 1 and not 0 <= number >> 1 < node.count:
+            return fail(m, Problem.NO_SUCH_VARIANT)
+        number = (number >> 1) + 1 if number & 1 else 0
+    elif not 0 <= number <= m.vector_length:
+        return fail(m, Problem.VECTOR_TOO_LONG)
+    old = m.heap[holder.start + cell + LENGTH]
+    is_loss = number < old or (node.shape == Shape.POINTER and number > old > 0)
+    if is_loss and not _back_up(m, holder):
+        return STOPPED
+    return at if resize(m, holder, node, cell, number) else STOPPED
+
+
+@inlined
+def read_values(
+    m: Ref, holder: Ref, root: int, label: int, mask: int, stop: int, at: int, end: int
+) -> int:
+    """One for each of `m.paths`. With a `label`, log the writes that `mask` watches. Unless `stop`
+    is -1, note the route in `m.stops` from there."""
+    paths, here, last = m.paths, 0, m.paths.used
+    first_field, field_count = m.nodes[root].first, m.nodes[root].count
+    while likely(at <= end) and here < last:
+        m.path, position, after = here, paths[here + 1], here + 1 + paths[here]
+        if not likely(0 <= position < field_count):
+            return fail(m, Problem.NO_SUCH_FIELD)
+        node = m.nodes[first_field + position]
+        cell, field = node.offset, child_label(m, label, position) if label else 0
+        for level in range(here + 2, after):
+            position = paths[level]
+            if node.shape == Shape.POINTER:
+                is_there = likely(m.heap[holder.start + cell + LENGTH] != 0)
+                if not (is_there or resize(m, holder, node, cell, 1)):
+                    return STOPPED
+                variant = m.heap[holder.start + cell + LENGTH] - 1
+                node, cell = enter(m, holder, node, cell, variant)
+                field = child_label(m, field, variant) if field else 0
+            if node.shape == Shape.VECTOR:
+                if not 0 <= position < m.vector_length:
+                    return fail(m, Problem.VECTOR_TOO_LONG)
+                is_new = position >= m.heap[holder.start + cell + LENGTH]
+                if is_new and not resize(m, holder, node, cell, position + 1):
+                    return STOPPED
+            elif not likely(node.shape == Shape.STRUCT and 0 <= position < node.count):
+                return fail(m, Problem.NO_SUCH_FIELD)
+            node, cell = enter(m, holder, node, cell, position)
+            field = child_label(m, field, position) if field else 0
+        if likely(node.shape <= Shape.NUMBERS):
+            m.marks[holder.start + cell] = Mark.SET
+            at = read_numbers(m, node.step, holder.start + cell, at, end)
+            if stop >= 0:
+                m.stops[stop].cell, m.stops[stop].step, stop = cell, node.step, stop + 1
+        else:
+            holder.route_length = 0
+            at = _read_container(m, holder, node, cell, at, end)
+        if not likely(at <= end):
+            return at
+        if label:
+            if node.shape < Shape.STRUCT and is_watched(m, field, mask):
+                log_write(m, holder, node, cell, field, mask)
+            if m.status != Status.OK:
+                return STOPPED
+        here = after
+    m.path = -1
+    if stop >= 0:
+        m.stops[stop].step = DONE
+    return at
+
+
+@native
+def read_rare_values(
+    m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, end: int
+) -> int:
+    """As a call, so that only the updates that no one watches have a copy of it."""
+    return read_values(m, holder, root, label, mask, -1, at, end)
+
+
+@native
+def read_block(m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, end: int) -> int:
+    return read_rare_values(m, holder, root, label, mask, read_paths(m, at, end), end)
+
+
+@inlined
+def wanted_paths(m: Ref, label: int, mask: int) -> int:
+    """The end, in `m.paths`, of the last that starts with a field that these watches may want."""
+    here, wanted, known = 0, 0, m.labels[label]
+    while here < m.paths.used:
+        position = m.paths[here + 1]
+        here += 1 + m.paths[here]
+        if not 0 <= position < known.count or is_watched(
+            m, max(m.links[known.first + position], 0), mask
+        ):
+            wanted = here
+    return wanted

@@ -1,0 +1,47 @@
+"""Compile the kernel, and write its object code to standard output.
+
+This runs as a process of its own: Numba takes most of a second to import and keeps its memory, and
+only the first run after an install needs it.
+"""
+
+import gc
+import sys
+
+from llvmlite import binding
+
+from runtime._core.fast.kernel.layout import MACHINE
+from runtime._core.fast.kernel.loader import ENTRY, Build, target_machine
+from runtime._core.fast.kernel.native import INLINING, Reference
+from runtime._core.fast.kernel.packets import run
+
+
+def object_code(build: Build) -> bytes:
+    arguments = (Reference(MACHINE),)
+    run.compile(arguments)
+    module = binding.parse_assembly(run.inspect_llvm(arguments))
+    # The checks make the code several times as long, and inlining that would take minutes.
+    for function, attribute in {} if build is Build.CHECKED else INLINING.items():
+        for compiled in function.overloads.values():
+            module.get_function(compiled.fndesc.mangled_name).add_function_attribute(attribute)
+    for value in (*module.functions, *module.global_variables):
+        if value.name == run.overloads[arguments].fndesc.mangled_name:
+            value.name = ENTRY
+        elif not value.is_declaration:
+            value.linkage = "internal"
+
+    # The loops run once or twice as a rule, so unrolling and vectorizing them only costs.
+    tuning = binding.create_pipeline_tuning_options(speed_level=1 if build is Build.CHECKED else 3)
+    tuning.loop_unrolling = tuning.loop_vectorization = tuning.slp_vectorization = False
+    machine = target_machine(build)
+    passes = binding.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+
+    needs_python = [f.name for f in module.functions if f.name.startswith(("numba_", "NRT_", "Py"))]
+    if needs_python:
+        raise RuntimeError(f"the kernel may neither raise nor allocate, and calls {needs_python}")
+    return bytes(machine.emit_object(module))
+
+
+if __name__ == "__main__":
+    gc.disable()  # Numba makes millions of objects, and this process is soon over
+    sys.stdout.buffer.write(object_code(Build(sys.argv[1])))

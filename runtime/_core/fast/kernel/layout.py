@@ -1,0 +1,281 @@
+"""The kernel's memory, as Python and the kernel both see it."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from runtime._core.engine.batch import EVENT, MESSAGE, PACKET, TABLE_WRITE, WRITE, integers
+
+
+class Task(IntEnum):
+    FRAME = 0  # find the records in m.data
+    RUN = 1  # apply them
+    TABLE = 2  # log the entries of one table message
+    SAMPLE = 3  # take the samples that are due by m.until_tick
+
+
+class Status(IntEnum):
+    OK = 0
+    FAILED = 1  # see m.problem
+    FULL = 2  # a buffer's `wanted` is over its size
+    PAUSED = 3  # the next record is past m.until_tick or m.until_offset
+    RECORD = 4  # the next record is Python's
+    MESSAGE = 5  # the message before m.next_message is Python's
+    TABLE = 6  # an eager table has new entries, or any has too many, from m.subject on
+    NEED_HEADER = 7  # the entity header is not lowered yet
+    NEED_CLASS = 8  # nor is the class m.subject
+    NEED_BASELINE = 9  # for the class m.subject, or for the alternate at position ~m.subject
+    NEED_LABELS = 10  # the label m.subject has no child at m.detail yet
+    WRONG_LENGTH = 11  # the last block took m.subject bits, and the file says m.detail
+    GAP = 12  # a delta refers to a tick that was never applied
+    YIELD = 13  # between two records: the batch is full, or has something that pauses
+    RELEASE = 14  # the pinned region of the entity m.subject is about to be reused
+    BUSY = 15  # call again: this is Python's turn to see a signal or a deadline
+
+
+class Role(IntEnum):
+    """What the kernel does with a record or a message."""
+
+    SKIP = 0
+    PYTHON = 1
+    SIGNON_PACKET = 2
+    PACKET = 3
+    FULL_PACKET = 4
+    TICK = 5
+    UPDATE_TABLE = 6
+    ENTITIES = 7
+
+
+class Operand(IntEnum):
+    BITS = 0
+    VARINT = 1
+    ZIGZAG = 2
+    INVALID = 3
+
+
+class Action(IntEnum):
+    """What to do with the number that a run of rows has added up."""
+
+    MORE = 0  # go on adding
+    # In values and structures. A structure's row names the register in its `argument`.
+    WORD = 1
+    SCALE = 2  # by m.scales[argument]
+    UNIT_Z = 3  # the number is its sign
+    STRING = 4
+    BYTES = 5  # the number is the length
+    BITS = 6
+    SPLIT_FLAG = 7  # the number is a mask: move that bit of the register to the next register
+    # In field paths, as `grammar.field_paths.Verb`. Repeated operands have a step in `argument`.
+    ADD = 8  # after going up to the depth in `argument`, if it is deeper
+    ADD_TO_PARENT = 9
+    ADD_TO_EACH = 10
+    PUSH = 11  # after adding `argument` to what was the last component
+    COUNT = 12
+    PUSH_COUNTED = 13
+    POP = 14
+    KEEP = 15
+    END = 16
+
+
+# A step is `first row << 8 | mask`: the next bits under the mask pick one of its rows. The row
+# skips `skip` bits, reads an operand, and adds `operand * factor + addend` to the number.
+ROW = np.dtype(
+    [
+        ("factor", np.int64),
+        ("addend", np.int64),
+        ("mask", np.uint32),
+        ("next", np.int32),
+        ("argument", np.int32),
+        ("skip", np.int8),
+        ("length", np.int8),  # for BITS, all the bits that the row takes; else the varint's width
+        ("operand", np.int8),
+        ("action", np.int8),
+    ]
+)
+PEEK_BITS = 8
+DONE = 0  # as a step
+COMMAND_BITS = 3  # an entity header's first number has its `Op` in these low bits, under its gap
+SCALE = np.dtype([(name, np.float32) for name in ("step", "span", "low")])
+
+
+class Shape(IntEnum):
+    NUMBER = 0
+    NUMBERS = 1  # `count` words
+    TEXT = 2
+    STRUCT = 3  # its `count` fields are the nodes from `first`
+    VECTOR = 4  # its element is the node `first`, of `stride` words
+    POINTER = 5  # its `count` variants are the nodes from `first`, of `stride` words together
+
+
+# `offset` is in words from the start of the parent, and `step` reads the node's own path.
+NODE = np.dtype([(n, np.int32) for n in ("shape", "offset", "step", "first", "count", "stride")])
+
+# Texts, vectors and pointers take three words. What they hold lies further on in the region.
+LENGTH, CAPACITY, START, CONTAINER_WORDS = 0, 1, 2, 3
+
+
+class Mark(IntEnum):
+    """Beside each word of the heap."""
+
+    UNSET = 0
+    SET = 1
+    STORAGE = 2  # a CAPACITY or START, which outlives the values, so that nothing leaks
+
+
+class Life(IntEnum):
+    EMPTY = 0
+    ACTIVE = 1
+    DORMANT = 2
+
+
+# A region of the heap. All offsets within it are relative, so that it can be copied and moved.
+HOLDER = integers(
+    *("start", "used", "room"),
+    *("root", "label", "serial", "life"),
+    "stamp",  # tells copies of one per-entity baseline apart from others
+    "listed",  # the latest message that named it
+    *("alternate", "alternate_in"),  # its alternate baseline, and for which message
+    "skippable",  # no one looks at its fields
+    "pinned",  # Python has a live view of it
+    # Its route: the paths' bits and their number (0 for no route), and the paths' own number.
+    *("route_bits", "route_length", "route_paths"),
+)
+# An entity has so many of `stops`: each value's cell and step, up to a step of DONE.
+STOP, ROUTE_STOPS = np.dtype([("cell", np.uint32), ("step", np.int32)]), 16
+# `holders` has the entities, two sets of per-entity baselines, and then the classes' baselines.
+ENTITY_SETS = 3
+
+LABEL = integers("mask", "first", "count")  # its children are `links` from `first`
+RECORD = integers("offset", "kind", "role", "compressed", "tick", "start", "size")
+QUEUED = integers("id", "role", "wanted", "start", "size")
+MESSAGE_KIND = integers("role", "wanted", "pauses")
+SAMPLE = integers("tick", "mask")
+TABLE = integers("step", "eager", "logged_as")  # a step of DONE to ignore it; -1 for not logged
+TABLE_ENTRY = integers(
+    *("table", "message", "index"),
+    *("key_start", "key_size", "slot", "shared"),  # -1 as the size for none, as the slot likewise
+    *("data_start", "data_size", "packed"),
+)
+
+# What layouts and protobuf fields are read into, by their own names. A string, a blob and a
+# protobuf `bytes` have a position, with their size in bits in the next register.
+REGISTERS = integers(
+    "ignored",
+    "ignored_size",
+    *("command", "compressed", "tick", "id", "payload", "payload_size"),
+    *("gap", "class_id", "serial", "no_block", "active"),
+    *("has_key", "from_history", "slot", "shared", "suffix", "suffix_size"),
+    *("has_value", "packed", "data", "data_size"),
+    *("table_id", "num_changed_entries", "string_data", "string_data_size"),
+    *("updated_entries", "legacy_is_delta", "update_baseline", "baseline", "delta_from"),
+    *("entity_data", "entity_data_size", "serialized_entities", "serialized_entities_size"),
+    *("has_pvs_vis_bits_deprecated", "alternate_baselines", "alternate_baselines_size"),
+    *("entity_index", "baseline_index"),
+)
+REGISTER = {name: number for number, name in enumerate(REGISTERS.names or ())}
+# Which registers a protobuf message fills: `tags[first + tag]`, all within `low` to `high`.
+PICK = integers("first", "count", "low", "high")
+NESTED, PACKED = -1, -2  # in the place of a register: no one wants it, but it must be sound
+
+WORD = np.dtype(np.int64)
+BYTE = np.dtype(np.uint8)
+BUFFERS: dict[str, np.dtype] = {
+    "data": BYTE,
+    "registers": WORD,
+    # The lowered grammars and schema.
+    "rows": ROW,
+    "scales": SCALE,
+    "nodes": NODE,
+    "tags": WORD,
+    "record_roles": WORD,  # the last entry of this and the next serves all higher ids
+    "message_kinds": MESSAGE_KIND,
+    "tables": TABLE,
+    "labels": LABEL,
+    "links": WORD,  # a child's label, or minus the distance to the next that is wanted
+    "samples": SAMPLE,
+    # State.
+    "holders": HOLDER,
+    "entity_masks": WORD,  # their labels' masks, side by side so that a sample scans little
+    "stops": STOP,
+    "heap": WORD,
+    "marks": BYTE,
+    "records": RECORD,
+    "queue": QUEUED,
+    "paths": WORD,  # each its depth, then its components
+    # Output.
+    "events": EVENT,
+    "writes": WRITE,
+    "extra": WORD,  # the values that do not fit a write's one word
+    "messages": MESSAGE,
+    "table_writes": TABLE_WRITE,
+    "payloads": WORD,
+    "packets": PACKET,
+    "table_entries": TABLE_ENTRY,
+    "table_text": WORD,
+}
+BUFFER = integers("address", "size", "used", "wanted")
+DATA_PADDING = 64  # a read may start at the end, and finds out only after it
+
+LIMITS = (
+    *("record_bytes", "packet_messages", "table_rows", "string_bytes", "entities", "entity_bytes"),
+    *("vector_length", "path_depth", "block_fields"),
+)
+_SCALARS = (
+    *("task", "status", "problem", "subject", "detail", "start", "end"),
+    *("until_tick", "until_offset", "tick", "tick_before", "net_tick", "offset"),
+    # Steps.
+    *("record_step", "message_step", "path_step", "header_step", "visibility_header_step"),
+    *("length_step", "deletion_count_step", "deletion_gap_step"),
+    # From the spec.
+    *("no_tick", "history_size", "least_deletion_bits"),
+    *LIMITS,
+    "work_per_byte",
+    # Words that may still be gone through: before it is too much, and before Python's turn.
+    *("credit", "patience"),
+    "table_credit",  # bytes by which the tables may grow before Python has to measure them
+    *("backup_of", "backup_in"),  # the entity that `backup` is a copy of, and in which message
+    # From the watchlist.
+    *("on_update", "on_every_update", "on_create", "on_lifecycle", "on_trigger", "pausing"),
+    *(
+        "logs_entities",
+        "logs_packets",
+        "batch_rows",
+        "pause_due",
+        "next_sample",
+        "sample_index",
+        "index_bound",
+    ),
+    *("may_skip", "agreed_lengths", "is_skipping", "has_entities"),
+    *("offered", "offer_start", "offer_end"),
+    # Where to go on from.
+    *("next_record", "in_packet", "round", "next_message", "in_entities"),
+    *(
+        "entities_left",
+        "entity_at",
+        "last_index",
+        "length_at",
+        "has_alternates",
+        "path_count",
+        "pushes",
+    ),
+    *(
+        "table_messages",
+        "entity_messages",
+        "entities_tick",
+        "stamps",
+        "check_lengths",
+        "check_gaps",
+    ),
+    # Where a failure was: -1 for nowhere.
+    *("index", "class_id", "holder", "root", "path"),
+    *("created", "recreated", "updated", "left", "deleted", "fields_written"),
+)
+PICKS = ("packet_fields", "tick_fields", "update_fields", "entities_fields", "alternate_fields")
+MACHINE = np.dtype(
+    [(name, np.int64) for name in _SCALARS]
+    + [("got", REGISTERS), ("backup", HOLDER)]
+    + [(name, PICK) for name in PICKS]
+    + [(name, BUFFER) for name in BUFFERS]
+)
+NO_OFFER = 1 << 62
+ANY_DEPTH = (1 << 31) - 1

@@ -1,0 +1,152 @@
+"""Running steps: numbers, and the structures made of them."""
+
+from runtime._core.fast.kernel.layout import DONE, PEEK_BITS, Action, Operand, Status
+from runtime._core.fast.kernel.native import Ref, inlined, likely, load_word, native
+from runtime._core.state.problems import Problem
+
+STOPPED = 1 << 60  # as a position: past any end
+WORD_BITS = 57  # that one load gives, wherever in a byte they start
+_LOW_HALF = (1 << 32) - 1
+
+
+@inlined
+def ask(m: Ref, status: int, subject: int) -> int:
+    m.status, m.subject = status, subject
+    return STOPPED
+
+
+@inlined
+def fail(m: Ref, problem: int) -> int:
+    """The first reason to stop stands."""
+    if m.status == Status.OK:
+        m.status, m.problem = Status.FAILED, problem
+    return STOPPED
+
+
+@inlined
+def fits(m: Ref, buffer: Ref, size: int) -> bool:
+    if likely(size <= buffer.size):
+        return True
+    m.status, buffer.wanted = Status.FULL, size
+    return False
+
+
+@inlined
+def spend(m: Ref, words: int) -> bool:
+    """For all work that can be out of proportion to the bits that ask for it."""
+    m.credit, m.patience = m.credit - words, m.patience - words
+    if m.credit < 0:
+        fail(m, Problem.TOO_MUCH_WORK)
+    return bool(m.credit >= 0)
+
+
+@inlined
+def may_go_on(m: Ref) -> bool:
+    """Where the kernel can stop and go on."""
+    if m.status == Status.OK and m.patience < 0:
+        m.status = Status.BUSY
+    return bool(m.status == Status.OK)
+
+
+@inlined
+def peek(m: Ref, at: int) -> int:
+    """The next `WORD_BITS`. Those above them mean nothing."""
+    return load_word(m.data, at >> 3) >> (at & 7)
+
+
+@inlined
+def read_varint(m: Ref, at: int, width: int) -> tuple[int, int]:
+    number = peek(m, at) & 255
+    if likely(number < 128):
+        return number, at + 8
+    number = shift = 0
+    while shift < width:
+        group = peek(m, at)
+        number |= (group & 127) << shift
+        at += 8
+        if not group & 128:
+            return number & _LOW_HALF if width == 32 else number, at
+        shift += 7
+    return 0, STOPPED
+
+
+@inlined
+def read_number(m: Ref, step: int, at: int, end: int) -> tuple[int, Ref, int]:
+    """Add up rows until one has an action. Returns the number, that row and the position."""
+    number = 0
+    while True:
+        word = peek(m, at)
+        row = m.rows[(step >> PEEK_BITS) + (word & step & ((1 << PEEK_BITS) - 1))]
+        if likely(row.operand == Operand.BITS):
+            operand = (word >> row.skip) & row.mask
+            at += row.length
+        elif row.operand == Operand.INVALID:
+            return 0, row, STOPPED
+        else:
+            operand, at = read_varint(m, at + row.skip, row.length)
+            if row.operand == Operand.ZIGZAG:
+                operand = (operand >> 1 & (1 << 63) - 1) ^ -(operand & 1)
+        number += operand * row.factor + row.addend
+        if likely(row.action != Action.MORE) or at > end:
+            return number, row, at
+        step = row.next
+
+
+@native
+def read_span(m: Ref, action: int, length: int, at: int, end: int) -> tuple[int, int]:
+    """Pass over a string or a blob. Returns its size in bits, and the position after it."""
+    if action == Action.STRING:
+        stop = at
+        while stop + 8 <= end and peek(m, stop) & 255:
+            stop += 8
+        return stop - at, stop + 8
+    unit_shift = 3 if action == Action.BYTES else 0
+    if not 0 <= length <= (end - at) >> unit_shift:
+        return 0, STOPPED
+    return length << unit_shift, at + (length << unit_shift)
+
+
+@inlined
+def read_structure(m: Ref, step: int, at: int, end: int) -> int:
+    """Its members land in `m.got`."""
+    registers = m.registers
+    while step != DONE:
+        number, row, at = read_number(m, step, at, end)
+        if at > end:
+            break
+        if likely(row.action == Action.WORD):
+            registers[row.argument] = number
+        elif row.action == Action.SPLIT_FLAG:
+            registers[row.argument + 1] = registers[row.argument] & number
+            registers[row.argument] &= ~number
+        else:
+            registers[row.argument] = at
+            registers[row.argument + 1], at = read_span(m, row.action, number, at, end)
+            if at > end:
+                break
+        step = row.next
+    return at
+
+
+@inlined
+def words_for(bits: int) -> int:
+    return (bits + 63) >> 6
+
+
+@native
+def copy_bits(m: Ref, at: int, size: int, buffer: Ref, to: int) -> None:
+    """Into whole words from `buffer[to]`, the last filled up with zeros."""
+    for word in range(words_for(size)):
+        source = at + 64 * word
+        buffer[to + word] = peek(m, source) & _LOW_HALF | peek(m, source + 32) << 32
+    if size & 63:
+        buffer[to + (size >> 6)] &= (1 << (size & 63)) - 1
+
+
+@native
+def append_bits(m: Ref, at: int, size: int, buffer: Ref) -> int:
+    """Returns where they start, in bytes. The caller has made sure that they fit."""
+    start = buffer.used
+    copy_bits(m, at, size, buffer, start)
+    buffer.used += words_for(size)
+    return 8 * start

@@ -1,0 +1,134 @@
+"""The kernel's memory, owned by Python."""
+
+import ctypes
+import mmap
+from contextlib import suppress
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grammar.errors import OverLimit
+from runtime._core.fast.kernel.layout import BUFFERS, MACHINE, Status, Task
+from runtime._core.fast.kernel.loader import load_kernel
+from runtime._support.deadline import Deadline
+
+_Fields: Any = np.ctypeslib.as_ctypes_type(cast(Any, MACHINE))
+_FIRST_SIZE = 1024
+_GOING_ON = frozenset((Status.FULL, Status.BUSY))
+_LARGE = 1 << 18
+# These fill up from their start, and most of what that costs is the first touch of each page. So
+# once large, they take room that they will seldom outgrow, in huge pages.
+_FILLING, _AMPLE = ("data", "heap", "events", "writes"), 16 << 20
+
+
+def _zeros(size: int, in_huge_pages: bool) -> NDArray[np.uint8]:
+    """Much of a large buffer is never touched, and a mapping costs only where it is."""
+    if size < _LARGE:
+        return np.zeros(size, np.uint8)
+    mapping = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    if in_huge_pages and hasattr(mmap, "MADV_HUGEPAGE"):
+        with suppress(OSError):
+            mapping.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(mapping, np.uint8)
+
+
+class Buffer:
+    def __init__(self, name: str, header: Any, byte_limit: int) -> None:
+        self._name, self._header, self._byte_limit = name, header, byte_limit
+        self.array: NDArray[Any] = np.zeros(0, BUFFERS[name])
+        self._nothing = self.array
+        self.reserve(_FIRST_SIZE)
+
+    @property
+    def used(self) -> int:
+        return self._header.used
+
+    @used.setter
+    def used(self, count: int) -> None:
+        self._header.used = count
+
+    @property
+    def contents(self) -> NDArray[Any]:
+        """A view, good until the kernel next runs."""
+        return self.array[: self.used]
+
+    def reserve(self, size: int) -> None:
+        if size <= len(self.array):
+            return
+        most = self._byte_limit // self.array.itemsize
+        if size > most:
+            raise OverLimit(f"decoding needs more for its {self._name} than limits.buffer_bytes")
+        count, old = max(size, 2 * len(self.array)), self.array.view(np.uint8)
+        if (is_filling := self._name in _FILLING) and count * self.array.itemsize >= _LARGE:
+            count = max(count, _AMPLE // self.array.itemsize)
+        count = min(count, most)
+        try:
+            grown = _zeros(count * self.array.itemsize, is_filling)
+        except (MemoryError, OSError):
+            raise OverLimit(
+                f"there is no memory for the {self._name}, though limits.buffer_bytes allows it"
+            ) from None
+        grown[: len(old)] = old
+        self.array = grown.view(self.array.dtype)
+        self._header.address, self._header.size = grown.ctypes.data, count
+
+    def grow_as_wanted(self) -> None:
+        self.reserve(self._header.wanted)
+
+    def append(self, items: Any) -> int:
+        """Returns the index of the first."""
+        self.put(first := self.extend(len(items)), items)
+        return first
+
+    def extend(self, count: int) -> int:
+        """By so many items, which are still to be put. Returns the index of the first."""
+        first = self._header.used
+        self.reserve(first + count)
+        self._header.used = first + count
+        return first
+
+    def put(self, first: int, items: Any) -> None:
+        target = self.array[first : first + len(items)]
+        if isinstance(items, np.ndarray) and items.dtype == target.dtype:
+            # NumPy would copy a struct member by member.
+            target, items = target.view(np.uint8), np.ascontiguousarray(items).view(np.uint8)
+        target[:] = items
+
+    def take(self) -> NDArray[Any]:
+        """A copy of the contents, leaving the buffer empty."""
+        if not (used := self._header.used):
+            return self._nothing
+        self._header.used = 0
+        return self.array[:used].view(np.uint8).copy().view(self.array.dtype)
+
+
+class Machine:
+    """`m` has the scalars. Each buffer of `layout.BUFFERS` is an attribute."""
+
+    def __init__(self, byte_limit: int, deadline: Deadline) -> None:
+        self._kernel, self._deadline = load_kernel(), deadline
+        self.m = _Fields()
+        self.calls = 0
+        self._address = ctypes.addressof(self.m)
+        names = [name for name in BUFFERS if name != "registers"]
+        self._buffers = {name: Buffer(name, getattr(self.m, name), byte_limit) for name in names}
+        vars(self).update(self._buffers)
+        # The kernel fills registers by number and reads them by name: they are the same words.
+        self.m.registers.address = ctypes.addressof(self.m.got)
+        self.m.registers.size = ctypes.sizeof(self.m.got) // 8
+
+    def __getattr__(self, name: str) -> Buffer:
+        raise AttributeError(name)
+
+    def call(self, task: Task) -> int:
+        """Returns a `Status`, but never FULL or BUSY: those are dealt with here."""
+        self.m.task = task
+        self.calls += 1
+        while True:
+            self._kernel(self._address)
+            if (status := self.m.status) not in _GOING_ON:
+                return status
+            self._deadline.check()
+            for buffer in self._buffers.values():
+                buffer.grow_as_wanted()

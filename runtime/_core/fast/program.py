@@ -1,0 +1,111 @@
+"""Lowering, part two: from flows to the kernel's rows. A spec edit changes rows, never code."""
+
+from collections.abc import Callable, Container, Hashable, Iterator
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from construct import Construct
+
+from grammar.replay import Grammar
+from grammar.vocabulary.codec import Codec, Kind
+from grammar.vocabulary.floats import Scale
+from grammar.vocabulary.integers import wrap
+from runtime._core.fast import flow
+from runtime._core.fast.flow import Act, Add, Flow, Fork, Read
+from runtime._core.fast.kernel.layout import DONE, PEEK_BITS, REGISTER, ROW, Action, Operand
+from runtime._core.fast.machine import Machine
+
+_MOST_ROWS_KEPT = 1 << 15
+_lowered: WeakKeyDictionary[Grammar, tuple[Any, Any, dict[Hashable, int]]] = WeakKeyDictionary()
+
+
+class Program:
+    """Starts from what earlier passes have lowered of the same grammar."""
+
+    def __init__(self, machine: Machine, grammar: Grammar) -> None:
+        self._rows, self._scales, self._grammar = machine.rows, machine.scales, grammar
+        rows, scales, named = _lowered.get(grammar) or (np.zeros(1, ROW), [], {})  # row 0 is DONE
+        self._rows.append(rows)
+        self._scales.append(scales)
+        self._named = dict(named)
+        self._steps: dict[Flow, int] = {None: DONE}
+
+    def step_for(self, name: Hashable, lower: Callable[[], Flow]) -> int:
+        if name not in self._named:
+            self._named[name] = self._step(lower())
+            if self._rows.used < _MOST_ROWS_KEPT:  # views will do: rows are only ever appended
+                _lowered[self._grammar] = (
+                    self._rows.contents,
+                    self._scales.contents,
+                    {**self._named},
+                )
+        return self._named[name]
+
+    def value_step(self, codec: Codec) -> int:
+        return self.step_for(codec.text, lambda: flow.value(codec))
+
+    def structure_step(self, layout: Construct, unread: Container[str] = (), **carried: int) -> int:
+        registers = {name: number for name, number in REGISTER.items() if name not in unread}
+        return self.step_for(layout, lambda: flow.structure(layout, registers, carried))
+
+    def _step(self, start: Flow) -> int:
+        if start not in self._steps:
+            outcomes = list(_outcomes(start, 0, 0, 0))
+            width = max(used for _, used, _, _ in outcomes)
+            rows: list[tuple[int, ...]] = [()] * (1 << width)
+            for bits, used, addend, rest in outcomes:
+                rows[bits :: 1 << used] = [self._row(used, addend, rest)] * (1 << width - used)
+            self._steps[start] = self._rows.append(rows) << PEEK_BITS | (1 << width) - 1
+        return self._steps[start]
+
+    def _row(self, skip: int, addend: int, rest: Flow) -> tuple[int, ...]:
+        """One read, the additions after it and one action, as far as the flow has them."""
+        read = Read(Operand.BITS, 0, 0, rest)
+        if isinstance(rest, Read):
+            read, rest = rest, rest.then
+        while isinstance(rest, Add):
+            addend, rest = addend + rest.amount, rest.then
+        action, argument = Action.MORE, 0
+        if isinstance(rest, Act):
+            action, argument, rest = rest.action, self._argument(rest), rest.then
+        is_bits = read.operand is Operand.BITS
+        return (
+            wrap(read.factor, Kind.INT),
+            wrap(addend, Kind.INT),
+            (1 << read.width) - 1 if is_bits else 0,
+            self._step(rest),
+            argument,
+            skip,
+            read.width + skip * is_bits,
+            read.operand,
+            action,
+        )
+
+    def _argument(self, act: Act) -> int:
+        if isinstance(act.argument, Scale):
+            return self._scales.append([(act.argument.step, act.argument.span, act.argument.low)])
+        return act.argument if isinstance(act.argument, int) else self._step(act.argument)
+
+
+def _outcomes(at: Flow, bits: int, used: int, addend: int) -> Iterator[tuple[int, int, int, Flow]]:
+    """Run a flow on every value of the peeked bits, for as long as they tell what happens."""
+    if isinstance(at, Add):
+        yield from _outcomes(at.then, bits, used, addend + at.amount)
+    elif isinstance(at, Fork) and used < PEEK_BITS:
+        yield from _outcomes(at.zero, bits, used + 1, addend)
+        yield from _outcomes(at.one, bits | 1 << used, used + 1, addend)
+    elif isinstance(at, Read) and _saves_a_row(at) and used + at.width <= PEEK_BITS:
+        for number in range(1 << at.width):
+            rest = at.then, bits | number << used, used + at.width, addend + number * at.factor
+            yield from _outcomes(*rest)
+    else:
+        yield bits, used, addend, at
+
+
+def _saves_a_row(read: Read) -> bool:
+    """A row has one operand, so a few bits before another read are better peeked."""
+    after = read.then
+    while isinstance(after, Add):
+        after = after.then
+    return read.operand is Operand.BITS and isinstance(after, Read | Fork)

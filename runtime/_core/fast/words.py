@@ -1,0 +1,126 @@
+"""The kernel's 64-bit words as values: in an entity's region, and in a batch."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grammar.text import to_text
+from grammar.vocabulary.codec import Codec, Kind
+from grammar.vocabulary.floats import bits_as_float
+from grammar.vocabulary.integers import wrap
+from runtime._core.fast.kernel.layout import LENGTH, START, Life, Mark
+from runtime._core.fast.machine import Machine
+from runtime._core.fast.shapes import Shapes
+from runtime._core.schema.nodes import Leaf, Pointer, Struct, Vector
+
+
+def _number(word: int, kind: Kind) -> Any:
+    if kind is Kind.FLOAT:
+        return bits_as_float(word)
+    return word != 0 if kind is Kind.BOOL else wrap(word, kind)
+
+
+def _text(data: bytes, kind: Kind) -> str | bytes:
+    return to_text(data) if kind is Kind.STRING else data
+
+
+class Region:
+    """A `Store` over one entity's words. A place is a cell."""
+
+    root = 0
+
+    def __init__(
+        self, shapes: Shapes, words: NDArray[np.int64], marks: NDArray[np.uint8], active: bool
+    ) -> None:
+        self._shapes, self._words, self._marks, self.active = shapes, words, marks, active
+
+    def size(self, place: int) -> int:
+        return self._words.item(place + LENGTH)
+
+    def child(self, node: Struct | Vector | Pointer, place: int, position: int) -> int:
+        start = place if isinstance(node, Struct) else self._words.item(place + START)
+        if isinstance(node, Vector):
+            return start + position * self._shapes.words(node.element)
+        return start + self._shapes.offsets[node][position]
+
+    def value(self, leaf: Leaf, place: int) -> Any:
+        kind = leaf.codec.kind
+        if self._marks.item(place) != Mark.SET:
+            return None
+        if kind is Kind.VECTOR:
+            parts = enumerate(leaf.codec.parts, place)
+            return tuple(_number(self._words.item(at), part) for at, part in parts)
+        if kind in (Kind.STRING, Kind.BYTES):
+            contents = self._words[self._words.item(place + START) :].view(np.uint8)
+            return _text(contents[: self.size(place)].tobytes(), kind)
+        return _number(self._words.item(place), kind)
+
+
+class LiveRegion:
+    """A `Store` over the kernel's own words for an entity, wherever they have moved to."""
+
+    root = 0
+
+    def __init__(self, shapes: Shapes, machine: Machine, index: int) -> None:
+        self._shapes, self._machine, self._index = shapes, machine, index
+        self._seen_at = -1
+
+    def current(self) -> Region:
+        if self._seen_at != self._machine.calls:
+            self._region = region_of(self._shapes, self._machine, self._index)
+            self._seen_at = self._machine.calls
+        return self._region
+
+    @property
+    def active(self) -> bool:
+        return self.current().active
+
+    def size(self, place: int) -> int:
+        return self.current().size(place)
+
+    def child(self, node: Struct | Vector | Pointer, place: int, position: int) -> int:
+        return self.current().child(node, place, position)
+
+    def value(self, leaf: Leaf, place: int) -> Any:
+        return self.current().value(leaf, place)
+
+
+def region_of(shapes: Shapes, machine: Machine, holder: int, *, copy: bool = False) -> Region:
+    start, used, _, _, _, _, life, *_ = machine.holders.array.item(holder)
+    words, marks = (
+        machine.heap.array[start : start + used],
+        machine.marks.array[start : start + used],
+    )
+    if copy:
+        words, marks = words.copy(), marks.copy()
+    return Region(shapes, words, marks, life == Life.ACTIVE)
+
+
+class WordValues:
+    """A write's `value` is the number itself, or where in `extra` a longer value starts."""
+
+    def __init__(self, extra: NDArray[np.int64]) -> None:
+        self._extra = extra
+
+    def take(self, references: NDArray[np.int64], codec: Codec) -> Any:
+        if codec.kind is Kind.VECTOR:
+            parts = enumerate(codec.parts)
+            columns = [_numbers(self._extra[references + at], part) for at, part in parts]
+            return np.stack(columns, axis=1).astype(np.float64)
+        if codec.kind in (Kind.STRING, Kind.BYTES):
+            data = self._extra.tobytes()
+            spans = zip(
+                (8 * references + 8).tolist(), self._extra[references].tolist(), strict=True
+            )
+            return [_text(data[start : start + size], codec.kind) for start, size in spans]
+        return _numbers(references, codec.kind)
+
+
+def _numbers(words: NDArray[np.int64], kind: Kind) -> NDArray[Any]:
+    if kind is Kind.FLOAT:
+        with np.errstate(invalid="ignore"):  # a signalling NaN is a value like any other
+            return words.astype(np.uint32).view(np.float32).astype(np.float64)
+    if kind is Kind.BOOL:
+        return words != 0
+    return words.view(np.uint64) if kind is Kind.UINT else words

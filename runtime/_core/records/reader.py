@@ -1,0 +1,166 @@
+"""An open replay: its bytes, and the game and build that say how to read them."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from grammar.errors import GrammarError, Malformed
+from grammar.vocabulary.stream import parse
+from runtime._core.input.archives import is_checked_last
+from runtime._core.input.pieces import Damage, Reader
+from runtime._core.input.source import Source
+from runtime._core.input.unpacked_stream import UnpackedStream
+from runtime._core.input.wrong_files import AGAIN
+from runtime._core.records.framing import Record, read_records
+from runtime._core.spec.game_spec import GameSpec, game_spec_for, opening_dialect
+from runtime._core.spec.layers import Layers
+from runtime._core.spec.protobuf import present
+from runtime._core.spec.sections import MessageRole, RecordRole
+from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError, data_error
+
+NEAR_AN_END = 1024
+"""Records within which the server info follows the header, and the summary the stop record."""
+FAULTS = (TruncatedReplayError, ReplayDataError, GrammarError)
+"""What a replay's own bytes can cause. A timeout, for one, is not among them."""
+
+
+@dataclass(frozen=True)
+class Header:
+    """What a replay says of itself. A fact that it does not hold is None."""
+
+    game: str
+    """`dota`, `csgo` (Counter-Strike 2) or `citadel` (Deadlock)."""
+    build: int | None
+    """The N of the server's `dota_vN`, which `builds` in specs refers to."""
+    build_num: int | None
+    """The file header's own counter, which is a different one."""
+    map: str | None
+    server_name: str | None
+    client_name: str | None
+    tick_interval: float | None
+    """Seconds per tick."""
+    ticks: int | None
+    """The last tick. This and the rest come from the summary at the end of a finished file."""
+    duration: float | None
+    """Seconds."""
+    match_id: int | None
+
+
+class ReplayReader:
+    def __init__(self, source: Source, layers: Layers) -> None:
+        self.source, self.layers = source, layers
+        self.game_spec: GameSpec = game_spec_for(layers, None, None)
+        self.unpacked = UnpackedStream(source, self.game_spec.limits)
+        self.file_header: Any = None
+        self.server_info: Any = None
+        with ExitStack() as on_failure:
+            on_failure.callback(self.unpacked.close)
+            self._read_opening()
+            about = layers.merged(self.game, None)["about"]
+            self.build = self._build(about["build_prefix"]["value"])
+            self.game_spec = game_spec_for(layers, self.game, self.build)
+            on_failure.pop_all()
+        self.unpacked.limits.update(self.game_spec.limits)
+
+    def stream(self, offset: int | None = None) -> Reader:
+        return self.unpacked.stream(offset)
+
+    def records(self, offset: int | None = None) -> Iterator[Record]:
+        return read_records(self.stream(offset), self.game_spec.grammar)
+
+    def keep_unpacked(self) -> None:
+        self.unpacked.keep_unpacked()
+
+    def close(self) -> None:
+        self.unpacked.close()
+        self.source.close()
+
+    def header(self, summary: Any) -> Header:
+        return Header(
+            game=self.game,
+            build=self.build,
+            build_num=present(self.file_header, "build_num"),
+            map=present(self.file_header, "map_name") or present(self.server_info, "map_name"),
+            server_name=present(self.file_header, "server_name"),
+            client_name=present(self.file_header, "client_name"),
+            tick_interval=present(self.server_info, "tick_interval"),
+            ticks=present(summary, "playback_ticks"),
+            duration=present(summary, "playback_time"),
+            match_id=present(summary and summary.game_info.dota, "match_id") or None,
+        )
+
+    def summary(self) -> Any:
+        """The CDemoFileInfo that the file header points to, or None: unfinished files have none."""
+        offset = self.unpacked.header.summary_offset
+        if offset >= self.unpacked.first_record and not self.source.patience:
+            with suppress(*FAULTS):
+                record = next(self.records(offset))
+                if self.game_spec.record_roles.get(record.kind) is RecordRole.SUMMARY:
+                    return self._parsed(RecordRole.SUMMARY, record)
+        return None
+
+    def diagnosed(self, cut: ReplayError, reached: int) -> ReplayError:
+        """A damaged size can run past the end too. But then the summary is still in its place."""
+        if (cut.offset or 0) < self.unpacked.header.summary_offset < reached and self.summary():
+            cause = "the replay is damaged: a record runs past its end"
+            return ReplayDataError(cause, offset=cut.offset)
+        return cut
+
+    def blame_archive(self, error: ReplayError, stream: Reader) -> None:
+        """What does not decode may have been unpacked wrongly."""
+        if is_checked_last(self.unpacked.archive) and isinstance(error, ReplayDataError):
+            try:
+                stream.read_to_the_end()
+            except Malformed as fault:
+                if isinstance(fault, Damage) and str(fault) not in error.cause:
+                    error.cause, error.advice = f"{error.cause}; {fault}", None
+
+    def _parsed(self, role: RecordRole, record: Record) -> Any:
+        return self.game_spec.parse(role, record.payload(self.game_spec.limits["record_bytes"]))
+
+    def _read_opening(self) -> None:
+        """The header, then sign-on as far as the server info."""
+        stream, roles = self.stream(), self.game_spec.record_roles
+        records = read_records(stream, self.game_spec.grammar)
+        try:
+            first = next(records)
+            if roles.get(first.kind) is not RecordRole.HEADER:
+                raise GrammarError("the first record is not a file header")
+            self.file_header = self._parsed(RecordRole.HEADER, first)
+        except GrammarError as error:
+            self.blame_archive(fault := data_error(error, offset=first.offset, tick=-1), stream)
+            raise fault from None
+        except TruncatedReplayError as error:
+            error.cause = f"{self.source.name} is cut short: it ends before it names its game"
+            error.advice = AGAIN
+            raise
+        directory = present(self.file_header, "game_directory") or ""
+        last_folder = re.split(r"[/\\]", directory.rstrip("/\\"))[-1]
+        self.game: str = present(self.file_header, "game") or last_folder
+        # A row for this game may be what says where its server info is.
+        self.game_spec = opening_dialect(self.layers, self.game)
+        roles = self.game_spec.record_roles
+        # Any fault from here on is met again, and reported, by the first pass.
+        with suppress(*FAULTS):
+            for record in islice(records, NEAR_AN_END):
+                if (role := roles.get(record.kind)) is RecordRole.SIGNON_PACKET:
+                    self._find_server_info(self._parsed(role, record).data)
+                if self.server_info or role in (
+                    RecordRole.SYNC,
+                    RecordRole.PACKET,
+                    RecordRole.STOP,
+                ):
+                    break
+
+    def _find_server_info(self, packet: bytes) -> None:
+        for message in parse(self.game_spec.grammar.packet, packet):
+            if self.game_spec.message_roles.get(message.id) is MessageRole.SERVER_INFO:
+                self.server_info = self.game_spec.parse(MessageRole.SERVER_INFO, message.payload)
+
+    def _build(self, prefix: str) -> int | None:
+        directory = present(self.server_info, "game_dir") or ""
+        found = re.search(re.escape(prefix) + r"(\d{1,9})\b", directory) if prefix else None
+        return int(found[1]) if found else None

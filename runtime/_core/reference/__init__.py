@@ -1,0 +1,1 @@
+"""The reference engine, which interprets the grammars with construct."""

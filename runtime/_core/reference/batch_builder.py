@@ -1,0 +1,130 @@
+"""How the reference engine gathers a batch."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grammar.field_paths import Path
+from grammar.string_tables import Entry
+from grammar.vocabulary.codec import Codec
+from runtime._core.engine.batch import EVENT, MESSAGE, PACKET, TABLE_WRITE, WRITE, Batch, Op
+from runtime._core.engine.watchlist import Watchlist
+from runtime._core.schema.nodes import Leaf
+from runtime._core.state.entity import walk
+from runtime._core.state.tree import Tree
+
+
+class ListedValues(list[Any]):
+    def take(self, references: NDArray[np.int64], codec: Codec) -> list[Any]:
+        return [self[position] for position in references.tolist()]
+
+
+class Journal:
+    def __init__(self, watchlist: Watchlist) -> None:
+        self._watchlist = watchlist
+        self.now = 0, -1, 0
+        """The offset, tick and net tick of what is being applied."""
+        self._start_batch()
+
+    def _start_batch(self) -> None:
+        self._events: list[tuple[int, ...]] = []
+        self._writes: list[tuple[int, ...]] = []
+        self._messages: list[tuple[int, ...]] = []
+        self._table_writes: list[tuple[int, ...]] = []
+        self._packets: list[tuple[int, ...]] = []
+        self.pause_due = False
+        self._values, self._payloads = ListedValues(), bytearray()
+
+    def take(self) -> Batch:
+        batch = Batch(
+            np.array(self._events, EVENT),
+            np.array(self._writes, WRITE),
+            self._values,
+            np.array(self._messages, MESSAGE),
+            np.array(self._table_writes, TABLE_WRITE),
+            bytes(self._payloads),
+            np.array(self._packets, PACKET),
+        )
+        self._start_batch()
+        return batch
+
+    def message(self, message_id: int, payload: bytes) -> None:
+        if message_id in self._watchlist.message_ids:
+            self._messages.append((*self.now, message_id, len(self._payloads), len(payload)))
+            self._payloads += payload
+        self.pause_due |= message_id in self._watchlist.pausing_ids
+
+    def table_entries(self, table: str, entries: Iterable[Entry]) -> None:
+        if table in self._watchlist.table_writes:
+            place = *self.now[:2], self._watchlist.table_writes.index(table)
+            for index, _, data, packed in entries:
+                size = -1 if data is None else len(data)
+                self._table_writes.append((*place, index, len(self._payloads), size, packed))
+                self._payloads += data or b""
+
+    def packet(self) -> None:
+        if self._watchlist.packets:
+            self._packets.append(self.now)
+
+    def lifecycle(self, op: Op, index: int, serial: int, tree: Tree) -> None:
+        self._event(op, index, serial, tree, self._watchlist.on_lifecycle, 0)
+
+    def created(self, op: Op, index: int, serial: int, tree: Tree) -> None:
+        watchlist = self._watchlist
+        written = self._write_all(tree, watchlist.on_create)
+        self._event(op, index, serial, tree, watchlist.on_create | watchlist.on_lifecycle, written)
+
+    def sample(self, mask: int, index: int, serial: int, tree: Tree) -> None:
+        op = Op.SAMPLE if tree.active else Op.DORMANT_SAMPLE
+        self._event(op, index, serial, tree, mask, self._write_all(tree, mask))
+
+    def wrote(
+        self, op: Op, index: int, serial: int, tree: Tree, fields: Iterable[tuple[Path, Any]]
+    ) -> None:
+        """`fields` are by route."""
+        watchlist, is_update = self._watchlist, op is Op.UPDATE
+        written = self._write(
+            tree, fields, watchlist.on_update if is_update else watchlist.on_create
+        )
+        written |= self._write_all(tree, (written & watchlist.on_trigger) << 1)
+        self._event(op, index, serial, tree, watchlist.on_every_update if is_update else 0, written)
+
+    def _class_mask(self, tree: Tree) -> int:
+        return self._watchlist.labels[self._watchlist.root(tree.struct)].mask
+
+    def _event(
+        self, op: Op, index: int, serial: int, tree: Tree, always: int, written: int
+    ) -> None:
+        """For the watches that want it anyway, and those that its writes were for."""
+        if mask := self._class_mask(tree) & always | written:
+            label = self._watchlist.root(tree.struct)
+            self._events.append((*self.now, index, serial, label, op, mask))
+            self.pause_due |= bool(mask & self._watchlist.pausing)
+
+    def _write_all(self, tree: Tree, mask: int) -> int:
+        fields = ((tree.route(one.path), one.value) for one in walk(tree, tree.struct, tree.root))
+        return self._write(tree, fields, mask)
+
+    def _write(self, tree: Tree, fields: Iterable[tuple[Path, Any]], mask: int) -> int:
+        """The writes of the event that is about to be added. Returns the watches they were for."""
+        written = 0
+        for route, value in fields if self._class_mask(tree) & mask else ():
+            number = self._label(tree, route)
+            label = self._watchlist.labels[number]
+            if label.mask & mask and isinstance(label.node, Leaf):
+                self._writes.append(
+                    (len(self._events), number, len(self._values), label.mask & mask)
+                )
+                self._values.append(value)
+                written |= label.mask & mask
+        return written
+
+    def _label(self, tree: Tree, route: Path) -> int:
+        number = self._watchlist.root(tree.struct)
+        for step in route:
+            children = self._watchlist.children(number, step)
+            if not (number := children[step] if step < len(children) else 0):
+                break
+        return number

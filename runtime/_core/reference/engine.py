@@ -1,0 +1,407 @@
+"""The reference engine: construct interprets the grammars. Slow, plain, and the kernel's oracle."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Any
+
+from grammar.entities import Command
+from grammar.errors import GrammarError
+from grammar.field_paths import Path
+from grammar.vocabulary.stream import BitReader, parse
+from runtime._core.engine.batch import Batch, Op
+from runtime._core.engine.core import Counts, Place
+from runtime._core.engine.engine import Engine
+from runtime._core.engine.watchlist import Watchlist
+from runtime._core.records.framing import Record, read_records
+from runtime._core.records.reader import ReplayReader
+from runtime._core.reference.batch_builder import Journal
+from runtime._core.reference.budget import Allowance
+from runtime._core.schema.nodes import Struct
+from runtime._core.spec.sections import MessageRole, RecordRole
+from runtime._core.state.entity import Entity, path_name
+from runtime._core.state.problems import Problem
+from runtime._core.state.snapshot import Stored
+from runtime._core.state.tables import read_entries, room_left
+from runtime._core.state.tree import Tree
+
+_RECORDS_A_BATCH = 256
+
+
+@dataclass
+class Slot:
+    serial: int
+    tree: Tree
+    view: Entity | None = None
+
+
+class ReferenceEngine(Engine):
+    def __init__(self, replay_reader: ReplayReader, watchlist: Watchlist | None = None) -> None:
+        super().__init__(replay_reader, watchlist)
+        self._tick, self._offset, self._net_tick = -1, 0, 0
+        self._records = read_records(self._stream, self.grammar)
+        self._next: Record | None = None
+        self._known_records, self._known_messages = (
+            {row["id"] for row in self.game_spec.spec[section].values()}
+            for section in ("records", "messages")
+        )
+        self._tick_before, self._counts = -1, Counts()
+        self._journal = Journal(self.watchlist)
+        self._allowance = Allowance(self.game_spec.limits)
+        self._slots: dict[int, Slot] = {}
+        self._deleted: dict[int, Slot] = {}
+        self._due_samples: deque[tuple[int, int]] = deque()
+        self._class_baselines: dict[int, tuple[bytes, Tree]] = {}
+        # In a client's recording, a create starts from the entity as the client last had it.
+        self._entity_baselines: list[dict[int, Tree]] = [{}, {}]
+        self._entities_tick: int | None = None
+        self._has_warned_of_gap = False
+        self._index: int | None = None
+        self._class_name: str | None = None
+        self._tree: Tree | None = None
+
+    @property
+    def tick(self) -> int:
+        return self._tick
+
+    @property
+    def offset(self) -> int:
+        return self._offset
+
+    @property
+    def counts(self) -> Counts:
+        return self._counts
+
+    @property
+    def tick_before(self) -> int:
+        return self._tick_before
+
+    @property
+    def net_tick(self) -> int:
+        return self._net_tick
+
+    @property
+    def next_tick(self) -> int:
+        return self._next.tick if self._next else self._tick
+
+    def entity(self, index: int) -> Entity | None:
+        return self._view(index, self._slots[index]) if index in self._slots else None
+
+    def deleted_entity(self, index: int) -> Entity:
+        return self._view(index, self._deleted[index])
+
+    def _view(self, index: int, slot: Slot) -> Entity:
+        slot.view = slot.view or Entity(index, slot.serial, slot.tree.struct, slot.tree, self)
+        return slot.view
+
+    def indices(self) -> list[int]:
+        return sorted(self._slots)
+
+    def full_packets(self) -> Iterator[tuple[int, int | None]]:
+        reached = -1
+        for record in self.replay_reader.records():
+            if (role := self.game_spec.record_roles.get(record.kind)) is RecordRole.STOP:
+                return
+            if role in (RecordRole.PACKET, RecordRole.FULL_PACKET):
+                reached = max(reached, record.tick)
+                yield reached, record.offset if role is RecordRole.FULL_PACKET else None
+
+    def _stored(self) -> Iterable[Stored]:
+        slots = sorted(self._slots.items())
+        return [Stored(i, slot.serial, slot.tree.struct, slot.tree.copy()) for i, slot in slots]
+
+    def _remaining_records(self) -> Iterator[Record]:
+        return self._records
+
+    def _move(self) -> None:
+        self._records, self._next = read_records(self._stream, self.grammar), None
+        self._entities_tick = None
+        self._due_samples.clear()
+
+    def _restart(self) -> None:
+        self._move()
+        self._slots, self._entity_baselines = {}, [{}, {}]
+
+    @contextmanager
+    def _going_back(self, tick: int, net_tick: int) -> Iterator[None]:
+        counts, viewed = replace(self._counts), self._slots
+        self._tick, self._net_tick = tick, net_tick
+        self._index = self._class_name = self._tree = None
+        self._restart()
+        yield
+        self._counts = counts
+        for index, slot in self._slots.items():
+            old = viewed.get(index)
+            if old and (old.serial, old.tree.struct) == (slot.serial, slot.tree.struct):
+                old.tree.take_over(slot.tree)
+                self._slots[index] = old
+
+    def _advance(self, until_tick: int, until_offset: int) -> bool:
+        for _ in range(_RECORDS_A_BATCH):
+            self._check_deadline()
+            if self._next is None:
+                self._next = next(self._records)
+            record, role = self._next, self.game_spec.record_roles.get(self._next.kind)
+            is_timed = role in (RecordRole.PACKET, RecordRole.FULL_PACKET)
+            if is_timed:
+                self._sample(record.tick, min(record.tick - 1, until_tick))
+            if record.offset >= until_offset or (is_timed and record.tick > until_tick):
+                return True
+            self._next, self._offset = None, record.offset
+            if is_timed:
+                self._tick_before, self._tick = self._tick, record.tick
+                if self._entities_tick is not None and self._tick < self._tick_before:
+                    raise Problem.TICK_GOES_BACK.error()
+            if role in (RecordRole.PACKET, RecordRole.SIGNON_PACKET):
+                self._apply_packet(record.payload(self.game_spec.limits["record_bytes"]))
+            elif role is RecordRole.FULL_PACKET:
+                if self._entities_tick is None:
+                    self._apply_packet(self._open_full_packet(record))
+            elif role is not None:
+                self._apply_record(role, record)
+            elif record.kind not in self._known_records:
+                self._note_unknown(self.unknown_records, record.kind)
+            if self.stop_tick is not None and self._sampled_to is not None:
+                self._sample(self.stop_tick, min(self.stop_tick, until_tick))
+            if (
+                self.stop_tick is not None
+                or self._journal.pause_due
+                or self.replay_reader.source.is_live
+            ):
+                break
+        return False
+
+    def _sample(self, next_tick: int, last_due: int) -> None:
+        offset = self._next.offset if self._next else self.offset
+        self._due_samples += self._samples_through(next_tick, next_tick, offset)
+        while self._due_samples and self._due_samples[0][0] <= last_due:
+            tick, mask = self._due_samples.popleft()
+            self._journal.now = self.offset, tick, self._net_tick
+            for index, slot in sorted(self._slots.items()):
+                self._journal.sample(mask, index, slot.serial, slot.tree)
+
+    def _apply_packet(self, payload: bytes) -> None:
+        """Tables go first: a message may use an entry that its own packet adds later."""
+        self._allowance.earn(len(payload))
+        messages = parse(self.grammar.packet, self.game_spec.parse(RecordRole.PACKET, payload).data)
+        roles = [(self.game_spec.message_roles.get(m.id), m.payload) for m in messages]
+        self._journal.now = self.offset, self.tick, self._net_tick
+        for message in messages:
+            if message.id not in self._known_messages:
+                self._note_unknown(self.unknown_messages, message.id)
+        for role, data in roles:
+            if role is MessageRole.TICK:
+                self._net_tick = self.game_spec.parse(role, data).tick
+            elif role is MessageRole.UPDATE_TABLE:
+                update = self.game_spec.parse(role, data)
+                self._fill_table(update.table_id, update.string_data, update.num_changed_entries)
+            elif role is not None and role is not MessageRole.ENTITIES:
+                self._apply_message(role, data)
+        self._journal.now = self.offset, self.tick, self._net_tick
+        for message in messages:
+            self._journal.message(message.id, message.payload)
+        for role, data in roles:
+            if role is MessageRole.ENTITIES:
+                self._apply_entities(self.game_spec.parse(role, data))
+        self._journal.packet()
+
+    def _fill_table(self, table_id: int, data: bytes, count: int) -> None:
+        if not 0 <= table_id < len(self._tables):
+            raise Problem.NO_SUCH_TABLE.error()
+        table = self._tables[table_id]
+        entries = list(read_entries(self.grammar, table.format, data, count))
+        table.update(entries)
+        room_left(self._tables)
+        self._journal.table_entries(table.name, entries)
+
+    def _apply_entities(self, message: Any) -> None:
+        is_delta = message.legacy_is_delta
+        if not is_delta:
+            self._entity_baselines = [{}, {}]
+        elif 0 < (self._entities_tick or 0) < message.delta_from and not self._has_warned_of_gap:
+            self._has_warned_of_gap = True
+            self._note_gap()
+        self._entities_tick = self._net_tick
+        if message.update_baseline:
+            in_use = message.baseline & 1
+            self._entity_baselines[1 - in_use] = dict(self._entity_baselines[in_use])
+
+        has_visibility = bool(message.has_pvs_vis_bits_deprecated)
+        layout = self.grammar.entity_header(self.class_count, has_visibility)
+        reader, lengths = BitReader(message.entity_data), self._stated_lengths(message)
+        alternates = {
+            pair.entity_index: pair.baseline_index % 2**32 for pair in message.alternate_baselines
+        }
+        index, listed = -1, set()
+        for _ in range(message.updated_entries):
+            self._check_deadline()
+            header = layout.parse_stream(reader)
+            index += header.gap
+            if not 0 <= index < self.game_spec.limits["entities"]:
+                raise Problem.INDEX_TOO_LARGE.error()
+            listed.add(index)
+            self._index, start = index, reader.position
+            paths = self._apply_entity(index, header, reader, message, alternates.get(index))
+            if paths is not None and (stated := next(lengths, None)) is not None:
+                self._check_length(index, paths, reader.position - start, stated)
+            self._index = self._class_name = None
+
+        gone = [] if is_delta else sorted(self._slots.keys() - listed)
+        unread = self.grammar.least_deletion_bits
+        if is_delta and reader.remaining >= unread:
+            gaps = self.grammar.trailing_deletions.parse_stream(reader)
+            gone, unread = list(accumulate(gaps, initial=-1))[1:], 8
+        if reader.remaining >= unread:
+            raise Problem.BITS_LEFT_OVER.error()
+        for index in gone:
+            if not 0 <= index < self.game_spec.limits["entities"]:
+                raise Problem.INDEX_TOO_LARGE.error()
+            self._delete(index)
+
+    def _apply_entity(
+        self, index: int, header: Any, reader: BitReader, message: Any, alternate: int | None
+    ) -> list[Path] | None:
+        """Returns the paths of its field block, if it has one."""
+        slot = self._slots.get(index)
+        if header.command is Command.CREATE:
+            return self._create(index, header.details, reader, message, alternate)
+        if header.command is Command.DELETE:
+            self._delete(index)
+        elif header.command is Command.LEAVE:
+            self._leave(index)
+        elif slot is None:
+            raise Problem.NO_SUCH_ENTITY.error()
+        elif not header.details.no_block:
+            return self._update(index, slot, reader, alternate)
+        elif header.details.active:
+            slot.tree.active = True
+        else:
+            self._leave(index)
+        return None
+
+    def _create(
+        self, index: int, details: Any, reader: BitReader, message: Any, alternate: int | None
+    ) -> list[Path]:
+        self._class_name = self.class_names.get(details.class_id)
+        struct, in_use = self.class_struct(details.class_id), message.baseline & 1
+        own = self._entity_baselines[in_use].get(index)
+        if alternate is not None:
+            tree = self._new_tree(struct)
+            self._read_baseline(tree, self._alternate_baseline(alternate))
+        elif own is not None and own.struct is struct:
+            tree = self._allowance.copy(index, own)
+        else:
+            tree = self._allowance.copy(index, self._class_baseline(details.class_id))
+        paths, _ = self._read_block(tree, reader)
+        self._allowance.hold(index, tree)
+
+        old = self._slots.get(index)
+        if old and old.serial == details.serial and old.tree.struct is struct:
+            op = Op.RECREATE
+            self._counts.recreated += 1
+        else:
+            op = Op.CREATE
+            self._counts.created += 1
+            self._remove(index)
+        self._counts.fields_written += len(paths)
+        slot = self._slots.setdefault(index, Slot(details.serial, tree))
+        slot.tree.take_over(tree)
+        if message.update_baseline:
+            self._entity_baselines[1 - in_use][index] = self._allowance.copy((in_use, index), tree)
+        self._journal.created(op, index, details.serial, tree)
+        return paths
+
+    def _update(
+        self, index: int, slot: Slot, reader: BitReader, alternate: int | None
+    ) -> list[Path]:
+        self._class_name = slot.tree.struct.name
+        if alternate is not None:
+            laid = self._read_baseline(slot.tree, self._alternate_baseline(alternate))
+            self._journal.wrote(Op.BASELINE, index, slot.serial, slot.tree, laid)
+        paths, written = self._read_block(slot.tree, reader)
+        self._allowance.hold(index, slot.tree)
+        self._journal.wrote(Op.UPDATE, index, slot.serial, slot.tree, written)
+        slot.tree.active = True
+        self._counts.updated += 1
+        self._counts.fields_written += len(paths)
+        return paths
+
+    def _leave(self, index: int) -> None:
+        if (slot := self._slots.get(index)) and slot.tree.active:
+            slot.tree.active = False
+            self._counts.left += 1
+            self._journal.lifecycle(Op.LEAVE, index, slot.serial, slot.tree)
+
+    def _delete(self, index: int) -> None:
+        self._remove(index)
+        for baselines in self._entity_baselines:
+            baselines.pop(index, None)
+
+    def _remove(self, index: int) -> None:
+        if slot := self._slots.pop(index, None):
+            self._deleted[index], slot.tree.active = slot, False
+            self._counts.deleted += 1
+            self._journal.lifecycle(Op.DELETE, index, slot.serial, slot.tree)
+
+    def _class_baseline(self, class_id: int) -> Tree:
+        data = self._required_baseline(class_id)
+        if self._class_baselines.get(class_id, (None,))[0] != data:
+            tree = self._new_tree(self.class_struct(class_id))
+            self._read_baseline(tree, data)
+            self._allowance.hold(~class_id, tree)
+            self._class_baselines[class_id] = data, tree
+        return self._class_baselines[class_id][1]
+
+    def _new_tree(self, struct: Struct) -> Tree:
+        limits = self.game_spec.limits
+        return Tree(struct, limits["vector_length"], string_limit=limits["string_bytes"])
+
+    def _read_baseline(self, tree: Tree, data: bytes) -> list[tuple[Path, Any]]:
+        if not data:
+            return []
+        _, written = self._read_block(tree, reader := BitReader(data))
+        if reader.remaining >= 8:
+            raise Problem.BASELINE_BITS_LEFT_OVER.error()
+        return written
+
+    def _read_block(
+        self, tree: Tree, reader: BitReader
+    ) -> tuple[list[Path], list[tuple[Path, Any]]]:
+        """Its paths, and if anything is watched, its values by route."""
+        tree.routes = [] if self.watchlist.with_fields else None
+        self._tree, tree.latest_path, tree.grown = tree, None, 0
+        block = self.grammar.field_block.parse_stream(reader, fields=tree)
+        self._allowance.spend(tree.grown)
+        self._tree = None
+        return list(block.paths), list(zip(tree.routes or (), block.writes, strict=False))
+
+    def _stated_lengths(self, message: Any) -> Iterator[int]:
+        """Nothing if the message has no lengths, and -1 for ever once they run out."""
+        reader = BitReader(message.serialized_entities)
+        while reader.length and self._wrong_length is None:
+            try:
+                yield self.grammar.block_length.parse_stream(reader)
+            except GrammarError:
+                yield -1
+
+    def _check_length(self, index: int, paths: list[Path], took: int, stated: int) -> None:
+        if took != stated:
+            tree = self._slots[index].tree
+            names = [path_name(tree, tree.struct, path) for path in paths]
+            self._note_wrong_length(self._place(), names, took, stated)
+
+    def _take_batch(self) -> Batch:
+        return self._journal.take()
+
+    def _place(self) -> Place:
+        tree = self._tree
+        field = tree and tree.latest_path and path_name(tree, tree.struct, tree.latest_path)
+        return Place(self._index, self._class_name, field or None)
+
+    def _schema_changed(self) -> None:
+        self._class_baselines.clear()
+
+    def _tables_changed(self) -> None:
+        """Baselines are compared with their table at every use, so there is nothing to forget."""

@@ -1,0 +1,99 @@
+"""Other ways to name things: aliases, world coordinates and handles."""
+
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from functools import cached_property, lru_cache
+from itertools import islice, product
+from typing import Any
+
+from runtime._core.spec.aliases import alias_groups
+from runtime._core.spec.game_spec import GameSpec
+
+_MOST_SPELLINGS = 256  # of a dotted name, each of whose parts may have aliases
+
+
+def _dotted(choices: Iterable[Iterable[str]]) -> tuple[str, ...]:
+    return tuple(map(".".join, islice(product(*choices), _MOST_SPELLINGS)))
+
+
+def _with_aliases(glob: str, groups: Mapping[str, list[str]]) -> list[str]:
+    others = {one for name, group in groups.items() if fnmatchcase(name, glob) for one in group}
+    return [glob, *sorted(one for one in others if not fnmatchcase(one, glob))]
+
+
+class Naming:
+    def __init__(self, game_spec: GameSpec) -> None:
+        self._spec = game_spec.spec
+        self._classes = alias_groups(game_spec.spec["class_aliases"])
+        self._parts = alias_groups(game_spec.spec["field_aliases"])
+        world = game_spec.settings("world")
+        self._cell_width, self._half_size = world["cell_width"], world["half_size"]
+        self.axes: dict[str, tuple[str, ...]] = {
+            axis: tuple(world[part].replace("{}", axis.upper()) for part in ("cell", "offset"))
+            for axis in "xyz"
+        }
+        """The two fields that each of x, y and z is made of."""
+        self.name_index: str = world["name_index"]
+        self.entity_names: str = game_spec.setting("tables", "entity_names")
+        self._handles = game_spec.settings("handles")
+        self.field_spellings = lru_cache(maxsize=1 << 14)(self._field_spellings)
+
+    def class_spellings(self, name: str) -> list[str]:
+        return self._classes.get(name, [name])
+
+    def _usual_class(self, name: str) -> str:
+        """The spelling that the specs' other rows go by, or else the one that the aliases name."""
+        named = [row["value"] for row in self._spec["match_classes"].values()]
+
+        def rank(one: str) -> tuple[bool, ...]:
+            is_matched = any(fnmatchcase(one, glob) for glob in named)
+            return one in named, is_matched, one not in self._spec["class_aliases"]
+
+        return max(self.class_spellings(name), key=rank)
+
+    @cached_property
+    def usual_classes(self) -> dict[str, str]:
+        """For each class that has aliases."""
+        return {name: self._usual_class(name) for name in self._classes}
+
+    def _field_spellings(self, name: str) -> tuple[str, ...]:
+        """The name itself first."""
+        if self._parts.keys().isdisjoint(parts := name.split(".")):
+            return (name,)
+        return _dotted(self._parts.get(part, [part]) for part in parts)
+
+    def class_globs(self, globs: Iterable[str]) -> tuple[str, ...]:
+        """With more, so that they match a class under whichever name a replay gives it."""
+        return tuple(one for glob in globs for one in _with_aliases(glob, self._classes))
+
+    def field_globs(self, globs: Iterable[str]) -> tuple[str, ...]:
+        """The same for fields."""
+        choices = ([_with_aliases(part, self._parts) for part in glob.split(".")] for glob in globs)
+        return tuple(one for parts in choices for one in _dotted(parts))
+
+    def with_parts(self, names: Iterable[str]) -> tuple[str, ...]:
+        """With x, y and z replaced by the fields that they are made of."""
+        return tuple(part for name in names for part in self.axes.get(name, (name,)))
+
+    def coordinate(self, cell: Any, offset: Any) -> Any:
+        """Of numbers, or of columns of floats."""
+        return cell * self._cell_width + offset - self._half_size
+
+    def short_serial(self, serial: Any) -> Any:
+        """As much of a serial as a handle holds."""
+        return serial % (1 << self._handles["serial_bits"])
+
+    def handle(self, index: Any, serial: Any) -> Any:
+        return self.short_serial(serial) * (1 << self._handles["index_bits"]) + index
+
+    def split_handle(self, handle: int, from_event: bool = False) -> tuple[int, int] | None:
+        """Its index and short serial, or None for the handle to nothing."""
+        index_bits = self._handles["index_bits"]
+        shift = self._handles["event_serial_shift"] if from_event else index_bits
+        index, serial = handle % (1 << index_bits), self.short_serial(handle >> shift)
+        return None if self.handle(index, serial) == self._handles["none"] else (index, serial)
+
+
+@lru_cache(maxsize=16)
+def naming_for(game_spec: GameSpec) -> Naming:
+    return Naming(game_spec)

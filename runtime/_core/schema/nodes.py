@@ -1,0 +1,100 @@
+"""The shape of a class's fields. Serializers are shared, and may even hold themselves."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from grammar.vocabulary.codec import Codec
+from grammar.vocabulary.field_codecs import Parameters
+
+
+@dataclass(eq=False)
+class Leaf:
+    codec: Codec
+    guessed: bool = False
+    """No spec row names its type, so `wire` is the default codec."""
+
+
+@dataclass(eq=False)
+class Vector:
+    codec: Codec | None
+    """The codec of its length. A fixed array of values sends none."""
+    element: "Leaf | Struct"
+    size: int | None = None
+    """The count in its declared type, where that is known. It is no bound."""
+    guessed: bool = False
+    """It holds structs and no spec row names its type, so it may as well be a pointer."""
+
+
+@dataclass(eq=False)
+class Pointer:
+    codec: Codec
+    """Its lowest bit says whether it points to anything, and the rest to which variant."""
+    variants: Sequence["Struct"]
+
+
+class Field(NamedTuple):
+    name: str
+    send_node: str
+    declared_type: str
+    parameters: Parameters
+    node: "Leaf | Vector | Pointer"
+
+
+@dataclass(eq=False)
+class Struct:
+    name: str
+    version: int
+    fields: list[Field] = field(default_factory=list, repr=False)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Names that repeat are told apart by the struct that they were flattened out of."""
+        plain = [member.name for member in self.fields]
+        if len(set(plain)) == len(plain):
+            return plain
+        counts = Counter(plain)
+        return [
+            f"{member.send_node}.{member.name}"
+            if counts[member.name] > 1 and member.send_node
+            else member.name
+            for member in self.fields
+        ]
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    def find(self, name: str) -> tuple[int, str] | None:
+        """The field with which a dotted name starts, and the rest of the name."""
+        head = name
+        while head not in self._positions:
+            head, dot, _ = head.rpartition(".")
+            if not dot:
+                return None
+        return self._positions[head], name[len(head) + 1 :]
+
+
+Node = Leaf | Vector | Pointer | Struct
+
+
+def pointer_size(value: int) -> int:
+    """A pointer's value as entities keep it: 0 for none, else its variant plus 1."""
+    return (value >> 1) + 1 if value & 1 else 0
+
+
+def pointer_value(size: int) -> int:
+    return 2 * size - 1 if size else 0
+
+
+def child_name(parent: str, node: Struct | Vector, position: int) -> str:
+    own = node.names[position] if isinstance(node, Struct) else f"{position:04d}"
+    return f"{parent}.{own}" if parent else own
+
+
+def inner_structs(node: Node) -> Sequence[Struct]:
+    if isinstance(node, Pointer):
+        return node.variants
+    return [node.element] if isinstance(node, Vector) and isinstance(node.element, Struct) else []

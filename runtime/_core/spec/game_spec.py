@@ -1,0 +1,121 @@
+"""Everything that follows from the specs for one game and build."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property, lru_cache
+from typing import Any
+
+from grammar.errors import BadLayout, DoesNotFit
+from grammar.replay import Grammar
+from grammar.vocabulary.spec import BadRow, Row
+from runtime._core.spec.layers import Layers
+from runtime._core.spec.merge import Merged
+from runtime._core.spec.protobuf import Protos, built_in_protos
+from runtime._core.spec.sections import MessageRole, RecordRole
+from runtime._errors import SpecError
+
+# The decoder reads these messages' fields, so a role fixes its payload whatever id has the role.
+PAYLOADS: Mapping[RecordRole | MessageRole, str] = {
+    RecordRole.HEADER: "CDemoFileHeader",
+    RecordRole.SUMMARY: "CDemoFileInfo",
+    RecordRole.SEND_TABLES: "CDemoSendTables",
+    RecordRole.CLASS_INFO: "CDemoClassInfo",
+    RecordRole.STRING_TABLES: "CDemoStringTables",
+    RecordRole.SIGNON_PACKET: "CDemoPacket",
+    RecordRole.PACKET: "CDemoPacket",
+    RecordRole.FULL_PACKET: "CDemoFullPacket",
+    MessageRole.TICK: "CNETMsg_Tick",
+    MessageRole.SERVER_INFO: "CSVCMsg_ServerInfo",
+    MessageRole.SERIALIZERS: "CSVCMsg_FlattenedSerializer",
+    MessageRole.CREATE_TABLE: "CSVCMsg_CreateStringTable",
+    MessageRole.UPDATE_TABLE: "CSVCMsg_UpdateStringTable",
+    MessageRole.CLEAR_TABLES: "CSVCMsg_ClearAllStringTables",
+    MessageRole.ENTITIES: "CSVCMsg_PacketEntities",
+}
+
+
+class GameSpec:
+    """Until the game and build are known (`is_settled`), some rows are missing, and so those that
+    use them cannot be checked."""
+
+    def __init__(self, spec: Merged, *, is_settled: bool) -> None:
+        self.spec = spec
+        self.limits: Mapping[str, int] = self.settings("limits")
+        if spec.touched:  # the built-in specs alone are checked by the tests, and not at each start
+            from runtime._core.spec.checks import check
+            from runtime._core.spec.proto_checks import checked_protos
+
+            check(spec, is_settled)
+            self.protos = checked_protos(spec, PAYLOADS, is_settled)
+            self._make_layouts(is_settled)
+
+    def _make_layouts(self, all_of_them: bool) -> None:
+        """Most are made on first use, and by then a fault would pass for the replay's."""
+        try:
+            for layout in dir(self.grammar) if all_of_them else ("record",):
+                getattr(self.grammar, layout)
+        except BadRow:
+            raise
+        except (BadLayout, DoesNotFit) as error:
+            origins = " with ".join(file.origin for file in self.spec.own_files)
+            raise SpecError(f"{origins}: {error}") from None
+
+    @cached_property
+    def grammar(self) -> Grammar:
+        return Grammar(self.spec)
+
+    @cached_property
+    def protos(self) -> Protos:
+        return built_in_protos()
+
+    @cached_property
+    def record_roles(self) -> dict[int, RecordRole]:
+        return {n: RecordRole(role) for n, role in _roles(self.spec["records"]).items()}
+
+    @cached_property
+    def message_roles(self) -> dict[int, MessageRole]:
+        return {n: MessageRole(role) for n, role in _roles(self.spec["messages"]).items()}
+
+    def setting(self, section: str, name: str) -> Any:
+        return self.spec[section][name]["value"]
+
+    def settings(self, section: str) -> dict[str, Any]:
+        """Empty for a game that has no such section."""
+        return {name: row["value"] for name, row in self.spec[section].items()}
+
+    def ids_of(self, payload: str) -> list[int]:
+        """Of the messages that hold this protobuf message."""
+        return [
+            row["id"] for row in self.spec["messages"].values() if row.get("message") == payload
+        ]
+
+    def parse(self, role: RecordRole | MessageRole, payload: bytes) -> Any:
+        return self.protos.parse(PAYLOADS[role], payload)
+
+
+def _roles(rows: Mapping[str, Row]) -> dict[int, str]:
+    return {row["id"]: row["role"] for row in rows.values() if "role" in row}
+
+
+@contextmanager
+def spec_errors() -> Iterator[None]:
+    try:
+        yield
+    except BadLayout as error:
+        raise SpecError(str(error)) from None
+
+
+@lru_cache(maxsize=16)
+def game_spec_for(layers: Layers, game: str | None, build: int | None) -> GameSpec:
+    """With no game, just enough to read the records that name one."""
+    with spec_errors():
+        return GameSpec(layers.merged(game, build), is_settled=game is not None)
+
+
+def opening_dialect(layers: Layers, game: str) -> GameSpec:
+    """Just enough to read the records that name the build."""
+    spec = layers.merged(game, None)
+    if not any(file.game for file in spec.own_files):
+        return game_spec_for(layers, None, None)
+    with spec_errors():
+        return GameSpec(spec, is_settled=False)

@@ -1,0 +1,141 @@
+"""Which sections a spec file may have, and what their rows may say."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from grammar.vocabulary.field_codecs import Parameters
+
+
+class RecordRole(StrEnum):
+    HEADER = "header"
+    SUMMARY = "summary"
+    SYNC = "sync"
+    STOP = "stop"
+    SEND_TABLES = "send_tables"
+    CLASS_INFO = "class_info"
+    STRING_TABLES = "string_tables"
+    SIGNON_PACKET = "signon_packet"
+    PACKET = "packet"
+    FULL_PACKET = "full_packet"
+
+
+class MessageRole(StrEnum):
+    TICK = "tick"
+    SERVER_INFO = "server_info"
+    SERIALIZERS = "serializers"
+    CREATE_TABLE = "create_table"
+    UPDATE_TABLE = "update_table"
+    CLEAR_TABLES = "clear_tables"
+    ENTITIES = "entities"
+
+
+class Container(StrEnum):
+    POINTER = "pointer"
+    VECTOR = "vector"
+    VALUE = "value"
+
+
+class Personal(StrEnum):
+    """How `--anonymize` treats a value. specs/engine/personal.toml explains each."""
+
+    NAME = "name"
+    STEAM_ID = "steam_id"
+    ACCOUNT_ID = "account_id"
+    TEXT = "text"
+    MENTION = "mention"
+    HOST = "host"
+    DIRECTORY = "directory"
+    DROP = "drop"
+    KEEP = "keep"
+
+
+class Expression(str):
+    """Marks a key whose text is in the language of `grammar.vocabulary.expressions`."""
+
+
+@dataclass(frozen=True)
+class Section:
+    keys: Mapping[str, Any]
+    """Each key's type. `name = x` is short for a row whose first key is x."""
+    required: tuple[str, ...] = ()
+    fixed: bool = False
+    """The engine asks for these rows by name, and each keeps the keys and types it has there."""
+    closed: bool = False
+    """Code asks for these rows by name too, but it is a game's file that has them."""
+    sample: Mapping[str, Any] = field(default_factory=dict)
+    """Stand-ins for what this section's conditions can name, to check them with."""
+    inherits: bool = False
+    """A row keeps the keys that it does not give from the row that it replaces."""
+
+
+_PARTS = Section({"wire": Expression, "value": object}, fixed=True)
+_SETTINGS = Section({"value": object}, required=("value",), closed=True)
+_ALIASES = Section({"same_as": str}, required=("same_as",))
+_PERSONAL = Section({"kind": Personal}, required=("kind",))
+_MATCH_SECTIONS = (
+    *("match_classes", "match_messages", "match_fields", "match_names", "match_ids", "match_rules"),
+    *("player_fields", "scoreboard_fields", "hero_fields", "draft_fields"),
+    *("economy_fields", "counter_fields", "ledger_fields"),
+    *("kill_categories", "vision_modifiers", "chat_events", "damage_types", "lanes"),
+)
+
+SECTIONS: Mapping[str, Section] = {
+    "about": _PARTS,
+    "record": _PARTS,
+    "message": _PARTS,
+    "table_entry": _PARTS,
+    "tables": _PARTS,
+    "entity": _PARTS,
+    "entity_commands": _PARTS,
+    "handles": _PARTS,
+    "writing": _PARTS,
+    "pseudonyms": _PARTS,
+    "personal_fields": _PERSONAL,
+    "personal_messages": _PERSONAL,
+    "personal_events": _PERSONAL,
+    "personal_tables": Section({"message": str, "key": Personal, "value": Personal}),
+    "limits": _PARTS,
+    "broadcast": _PARTS,
+    "world": _PARTS,
+    "clock": _SETTINGS,
+    "roster": _SETTINGS,
+    "identity": _SETTINGS,
+    "chat": _SETTINGS,
+    "combat_log": _SETTINGS,
+    "combat_log_keys": Section({"field": str}, required=("field",)),
+    "event_keys": Section({"id": int, "field": str}, required=("id", "field")),
+    **dict.fromkeys(_MATCH_SECTIONS, _SETTINGS),
+    "field_aliases": _ALIASES,
+    "class_aliases": _ALIASES,
+    "field_path": Section(
+        {"steps": str, "number": int, "weight": int, "rank": int, "when": Expression},
+        required=("steps", "number", "weight"),
+        sample={"step": 1, "pushed": 0},
+    ),
+    "constants": Section({"value": int}, required=("value",)),
+    "codecs": Section({"wire": Expression}, required=("wire",)),
+    "types": Section({"wire": Expression, "guess": bool}, required=("wire",)),
+    "var_serializers": Section({"wire": Expression}),
+    "encoders": Section({"wire": Expression, "guess": bool}),
+    "fields": Section({"wire": Expression, "kind": Container, "type": str, "encoder": str}),
+    "containers": Section({"kind": Container}, required=("kind",)),
+    "quirks": Section(
+        {"fields": list, "when": Expression, "set": dict},
+        required=("fields", "set"),
+        sample=Parameters()._asdict(),
+    ),
+    "records": Section({"id": int, "message": str, "role": RecordRole}, ("id",), inherits=True),
+    "messages": Section({"id": int, "message": str, "role": MessageRole}, ("id",), inherits=True),
+    "proto_fields": Section({"number": int, "type": str, "repeated": bool}),
+    "enum_values": Section({"number": int}, required=("number",)),
+}
+COMMON_KEYS: Mapping[str, Any] = {"doc": str, "ref": str, "builds": list}
+ID_SECTIONS = ("records", "messages")
+PROTO_SECTIONS = ("proto_fields", "enum_values")
+"""Their built-in rows are those of protos/."""
+ALIAS_SECTIONS = ("field_aliases", "class_aliases")
+
+# The game and the build are read through these, so these cannot depend on them.
+FRAMING = ("record", "message", "broadcast")

@@ -1,0 +1,205 @@
+"""An entity's fields by name, over either engine's way of storing them."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple, Protocol
+
+from grammar.field_paths import Path
+from grammar.vocabulary.codec import Kind
+from runtime._core.schema.naming import Naming
+from runtime._core.schema.nodes import (
+    Leaf,
+    Node,
+    Pointer,
+    Struct,
+    Vector,
+    child_name,
+    pointer_value,
+)
+
+
+class Store(Protocol):
+    """A place is whatever the store needs to find a node's data."""
+
+    root: Any
+
+    @property
+    def active(self) -> bool: ...
+
+    def size(self, place: Any) -> int:
+        """A vector's length. For a pointer, 0 or its variant plus 1."""
+
+    def child(self, node: Struct | Vector | Pointer, place: Any, position: int) -> Any: ...
+
+    def value(self, leaf: Leaf, place: Any) -> Any:
+        """None if it was never set."""
+
+
+class FieldValue(NamedTuple):
+    path: Path
+    name: str
+    value: Any
+
+
+class TypedValue(NamedTuple):
+    path: Path
+    name: str
+    value: Any
+    kind: Kind
+
+
+def walk(
+    store: Store, node: Node, place: Any, path: Path = (), name: str = "", *, shape: bool = False
+) -> Iterator[TypedValue]:
+    """Every value that is set, by rising path. With `shape`, also what the paths of vectors and
+    pointers would have to hold to rebuild them."""
+    if isinstance(node, Leaf):
+        if (value := store.value(node, place)) is not None:
+            yield TypedValue(path, name, value, node.codec.kind)
+        return
+    size = len(node.fields) if isinstance(node, Struct) else store.size(place)
+    if shape and not isinstance(node, Struct) and node.codec is not None:
+        own = pointer_value(size) if isinstance(node, Pointer) else size
+        yield TypedValue(path, name, own, Kind.UINT)
+    if isinstance(node, Pointer):
+        if size:
+            inner = store.child(node, place, size - 1)
+            yield from walk(store, node.variants[size - 1], inner, path, name, shape=shape)
+        return
+    for position in range(size):
+        child = node.fields[position].node if isinstance(node, Struct) else node.element
+        inner, inner_name = store.child(node, place, position), child_name(name, node, position)
+        yield from walk(store, child, inner, (*path, position), inner_name, shape=shape)
+
+
+def look_up(store: Store, root: Struct, name: str) -> Any:
+    """The value of that name, or None."""
+    node: Node = root
+    place = store.root
+    while not isinstance(node, Leaf):
+        child: Node
+        if isinstance(node, Struct):
+            if (found := node.find(name)) is None:
+                return None
+            position, name = found
+            child = node.fields[position].node
+        elif isinstance(node, Pointer):
+            if (position := store.size(place) - 1) < 0:
+                return None
+            child = node.variants[position]
+        else:
+            digits, _, name = name.partition(".")
+            if not digits.isdecimal() or (position := int(digits)) >= store.size(place):
+                return None
+            child = node.element
+        place, node = store.child(node, place, position), child
+    return None if name else store.value(node, place)
+
+
+def path_name(store: Store, root: Struct, path: Path) -> str:
+    """For messages. Where the path leaves the schema, the rest stays in numbers."""
+    node: Node = root
+    place, name = store.root, ""
+    for level, position in enumerate(path):
+        if isinstance(node, Pointer):
+            size = 0 if place is None else store.size(place)
+            place = store.child(node, place, size - 1) if size else None
+            node = node.variants[max(size - 1, 0)]
+        child: Node
+        if isinstance(node, Struct) and 0 <= position < len(node.fields):
+            child, is_stored = node.fields[position].node, place is not None
+        elif isinstance(node, Vector):
+            child, is_stored = node.element, place is not None and 0 <= position < store.size(place)
+        else:
+            return f"{name}/{'/'.join(map(str, path[level:]))}".lstrip("/")
+        place = store.child(node, place, position) if is_stored else None
+        name, node = child_name(name, node, position), child
+    return name
+
+
+class World(Protocol):
+    """What an entity refers to: a running engine, or a snapshot of one."""
+
+    naming: Naming
+
+    def entity(self, index: int) -> "Entity | None": ...
+
+    def key_at(self, table: str, index: int) -> str | None: ...
+
+
+def by_handle(world: World, handle: int | None, *, from_event: bool = False) -> "Entity | None":
+    if handle is None or (parts := world.naming.split_handle(handle, from_event)) is None:
+        return None
+    entity = world.entity(parts[0])
+    # Indices are reused, so a handle only holds while the serial is the same.
+    return entity if entity and world.naming.short_serial(entity.serial) == parts[1] else None
+
+
+class Entity(Mapping[str, Any]):
+    """A read-only mapping from field names to values. A field that was never set is not in it.
+
+    A field's aliases, and `x`, `y` and `z` in world units, can be looked up and are not listed.
+    """
+
+    def __init__(self, index: int, serial: int, struct: Struct, store: Store, world: World) -> None:
+        self.index = index
+        self.serial = serial
+        self.class_name = struct.name
+        self._struct, self._store, self._world = struct, store, world
+
+    @property
+    def active(self) -> bool:
+        """False while the entity is dormant (it has left, but is not deleted), and once deleted."""
+        return self._store.active
+
+    @property
+    def name(self) -> str | None:
+        """From `EntityNames`, such as `npc_dota_hero_axe` or `item_blink`."""
+        naming = self._world.naming
+        return self._world.key_at(naming.entity_names, self.get(naming.name_index, -1))
+
+    def follow(self, field: str) -> "Entity | None":
+        """The entity that this handle field points to, if it exists."""
+        return by_handle(self._world, self.get(field))
+
+    def fields(self) -> Iterator[FieldValue]:
+        """(path, name, value) for each field, in the order of the paths."""
+        return (FieldValue(*field[:3]) for field in self._typed_fields())
+
+    def _typed_fields(self, *, shape: bool = False) -> Iterator[TypedValue]:
+        return walk(self._store, self._struct, self._store.root, shape=shape)
+
+    def __getitem__(self, name: str) -> Any:
+        if (value := self.get(name)) is None:
+            raise KeyError(name)
+        return value
+
+    def get(self, name: Any, default: Any = None) -> Any:
+        if not isinstance(name, str):
+            return default
+        naming = self._world.naming
+        for spelling in naming.field_spellings(name):
+            if (value := look_up(self._store, self._struct, spelling)) is not None:
+                return value
+        if name in naming.axes and None not in (parts := [*map(self.get, naming.axes[name])]):
+            return naming.coordinate(*parts)
+        return default
+
+    def __iter__(self) -> Iterator[str]:
+        return (field.name for field in self._typed_fields())
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self._typed_fields())
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Entity) and self._identity() != other._identity():
+            return False
+        return super().__eq__(other)
+
+    def _identity(self) -> tuple[int, int, str, bool]:
+        return self.index, self.serial, self.class_name, self.active
+
+    def __repr__(self) -> str:
+        return f"<Entity {self.index} {self.class_name}, serial {self.serial}>"

@@ -1,0 +1,1 @@
+"""Writing replays: from a script, or as an edited copy of another."""

@@ -1,0 +1,210 @@
+"""The entities of a script, and what of them is yet to be sent."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from grammar.entities import Command
+from grammar.errors import DoesNotFit
+from grammar.field_paths import Path
+from runtime._core.schema.naming import naming_for
+from runtime._core.schema.nodes import Leaf, Pointer, Vector, pointer_size
+from runtime._core.state.entity import Entity
+from runtime._core.state.tree import Tree
+from runtime._encoder.builder.bit_encoder import Bits
+from runtime._encoder.builder.classes import Classes
+from runtime._encoder.builder.errors import EncodeError
+from runtime._encoder.builder.message_encoder import EntityEntry
+from runtime._encoder.builder.names import Target, locate, own_value, parts
+
+
+class ScriptedEntity(Entity):
+    """Reads like a decoded entity, with floats as the wire rounds them. It can be assigned to."""
+
+    _world: "World"
+
+    def __init__(self, world: "World", index: int, serial: int, tree: Tree) -> None:
+        super().__init__(index, serial, tree.struct, tree, world)
+        self._tree = tree
+        self._is_deleted = False
+        self._is_known = False
+        """Whether readers have it. Until then its writes go into its create."""
+        self._writes: dict[Path, Bits] = {}
+        self._grown: set[Path] = set()
+        """Those of `_writes` that only make room."""
+        self._leaves: dict[str, Target] = {}
+        self._creation: tuple[bytes, EntityEntry | None] | None = None
+
+    @property
+    def handle(self) -> int:
+        """What a handle field holds to point to this entity."""
+        return self._world.naming.handle(self.index, self.serial)
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        """A vector takes a list or a length. A pointer takes None, True, a mapping of its fields,
+        or the name of one of its serializers. Any write wakes a dormant entity."""
+        self._require_alive()
+        try:
+            self._assign(name, value)
+        except DoesNotFit as error:
+            raise EncodeError(str(error), class_name=self.class_name, field=name) from None
+
+    def update(self, values: Mapping[str, Any] | None = None, /, **more: Any) -> None:
+        """Assign each, in order. With nothing to assign, it is still sent as an update."""
+        self._require_alive()
+        for name, value in {**(values or {}), **more}.items():
+            self[name] = value
+        self._touch()
+
+    def leave(self) -> None:
+        """Go dormant: the entity keeps its state, and `active` is false until the next write."""
+        self._require_alive()
+        self._world.end(self, Command.LEAVE)
+        self._tree.active = False
+
+    def delete(self) -> None:
+        self._require_alive()
+        self._world.end(self, Command.DELETE)
+        self._is_deleted = True
+
+    def _require_alive(self) -> None:
+        if self._is_deleted:
+            raise EncodeError("it is deleted", entity=self.index, class_name=self.class_name)
+
+    def _assign(self, name: str, value: Any) -> None:
+        limit = self._world.classes.length_limit
+        target = self._leaves.get(name) or self._located(name, limit)
+        if isinstance(target.node, Leaf):
+            self._write(target, value)
+            if name not in self._leaves:
+                self._leaves[name] = target._replace(too_small=())
+            return
+        if (own := own_value(target, value, limit)) is not None:
+            size = pointer_size(own) if isinstance(target.node, Pointer) else own
+            keeps_all = size == target.size or (type(target.node) is Vector and size > target.size)
+            if self._would_reorder(target.path, keeps_all):
+                self._world.flush()
+            self._write(target, own)
+            if keeps_all:
+                self._grown.add(target.path)
+            else:
+                self._grown.discard(target.path)
+                self._leaves.clear()
+        for inner, part in parts(name, target.node, value):
+            self[inner] = part
+
+    def _located(self, name: str, limit: int) -> Target:
+        """Under its own name, or else an alias."""
+        try:
+            return locate(self._tree, name, limit)
+        except DoesNotFit:
+            for alias in self._world.naming.field_spellings(name)[1:]:
+                with suppress(DoesNotFit):
+                    return locate(self._tree, alias, limit)
+            raise
+
+    def _would_reorder(self, path: Path, keeps_all: bool) -> bool:
+        """A block sends a size once, and before what is under it: it cannot undo its own writes."""
+        if keeps_all:
+            return path in self._writes and path not in self._grown
+        return any(written[: len(path)] == path for written in self._writes)
+
+    def _write(self, target: Target, value: Any) -> None:
+        spell = self._world.classes.message_encoder.bit_encoder.value
+        bits, value = spell(target.node.codec, value)  # type: ignore[union-attr,arg-type]
+        self._touch()
+        self._tree.write(target.path, value)
+        if not self._is_known:
+            return
+        self._writes[target.path] = bits
+        for path, holder, needed in target.too_small:  # as the game does, though readers need not
+            if holder.codec and (path not in self._writes or path in self._grown):
+                self._writes[path] = spell(holder.codec, needed)[0]
+                self._grown.add(path)
+
+    def _touch(self) -> None:
+        if self._is_known:
+            self._world.touch(self)
+        self._tree.active, self._creation = True, None
+
+
+class World:
+    """A packet can say one thing of each index. To say a second, `flush` starts another packet."""
+
+    def __init__(
+        self, classes: Classes, flush: Callable[[], None], key_at: Callable[[str, int], str | None]
+    ) -> None:
+        self.classes, self.flush, self.key_at = classes, flush, key_at
+        self.naming = naming_for(classes.message_encoder.game_spec)
+        self.alive: dict[int, ScriptedEntity] = {}
+        self.unsent: dict[int, Command] = {}
+        self._serials: dict[int, int] = {}
+        self._lowest_free = 0
+
+    def entity(self, index: int) -> ScriptedEntity | None:
+        return self.alive.get(index)
+
+    def drafted(self, tree: Tree, values: Mapping[str, Any]) -> ScriptedEntity:
+        """An entity that is in no replay yet."""
+        entity = ScriptedEntity(self, -1, 0, tree)
+        entity.update(values)
+        return entity
+
+    def add(self, entity: ScriptedEntity, index: int | None, serial: int | None) -> None:
+        while self._lowest_free in self.alive:
+            self._lowest_free += 1
+        index = self._lowest_free if index is None else index
+        message_encoder = self.classes.message_encoder
+        if index in self.alive or not 0 <= index < message_encoder.game_spec.limits["entities"]:
+            raise EncodeError("that index is in use or out of range", entity=index)
+        serials = message_encoder.grammar.codecs.integer("entity", "serial")
+        if serial is None:
+            serial = (self._serials.get(index, 0) + 1) % (serials.bounds[1] + 1)
+        try:
+            serials.from_value(serial)
+        except DoesNotFit as error:
+            raise EncodeError(f"the serial does not fit: {error}", entity=index) from None
+        if index in self.unsent:
+            self.flush()
+        entity.index, entity.serial = index, serial
+        self.alive[index], self.unsent[index], self._serials[index] = entity, Command.CREATE, serial
+
+    def touch(self, entity: ScriptedEntity) -> None:
+        if self.unsent.get(entity.index) is Command.LEAVE:
+            self.flush()
+        self.unsent[entity.index] = Command.UPDATE
+
+    def end(self, entity: ScriptedEntity, command: Command) -> None:
+        if entity.index in self.unsent:
+            self.flush()
+        self.unsent[entity.index] = command
+        if command is Command.DELETE:
+            del self.alive[entity.index]
+            self._lowest_free = min(self._lowest_free, entity.index)
+
+    def creation(self, entity: Any) -> EntityEntry | None:
+        """Most entities are the same from one full packet to the next."""
+        baseline = self.classes.baseline_data(entity.class_name)
+        if entity._creation is None or entity._creation[0] != baseline:
+            entity._creation = baseline, self.classes.creation(entity)
+        return entity._creation[1]
+
+    def entries(self) -> list[EntityEntry]:
+        block = self.classes.message_encoder.bit_encoder.block
+        entries = []
+        for index, command in sorted(self.unsent.items()):
+            entry: EntityEntry | None = EntityEntry(index, command)
+            if command is Command.CREATE:
+                entry = self.creation(self.alive[index])
+            elif command is Command.UPDATE:
+                writes = sorted(self.alive[index]._writes.items())
+                entry = EntityEntry(index, command, block(writes))
+            assert entry is not None, "a baseline changed under a create that was not yet sent"
+            entries.append(entry)
+        return entries
+
+    def mark_sent(self) -> None:
+        for index in self.unsent.keys() & self.alive.keys():
+            entity = self.alive[index]
+            entity._is_known, entity._writes, entity._grown = True, {}, set()
+        self.unsent.clear()

@@ -1,0 +1,114 @@
+"""All that comes before the sync record: made up, or taken from a recording at some tick."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from grammar.errors import GrammarError
+from grammar.records import MAGIC, SendTablesData
+from grammar.text import from_text
+from grammar.vocabulary.stream import build, parse
+from runtime._core.records.framing import Record
+from runtime._core.records.reader import ReplayReader
+from runtime._core.spec.sections import MessageRole, RecordRole
+from runtime._encoder.builder.errors import EncodeError
+from runtime._encoder.builder.message_encoder import Message, MessageEncoder
+from runtime._errors import ReplayDataError
+
+TABLE_ROLES = (MessageRole.CLEAR_TABLES, MessageRole.CREATE_TABLE, MessageRole.UPDATE_TABLE)
+
+
+@dataclass
+class SignOn:
+    """Without its string tables, which go between `head` and `tail`."""
+
+    head: list[bytes] = field(default_factory=list)
+    tail: list[bytes] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
+    """Those in `tail`."""
+
+    def records(
+        self, message_encoder: MessageEncoder, tables: Sequence[Message], last: Sequence[Message]
+    ) -> Iterator[bytes]:
+        """`tables` create the string tables, and `last` goes just before the sync record."""
+        yield from self.head
+        cleared = message_encoder.message(MessageRole.CLEAR_TABLES)
+        yield message_encoder.packet(RecordRole.SIGNON_PACKET, -1, [cleared, *tables])
+        yield from self.tail
+        if last:
+            yield message_encoder.packet(RecordRole.SIGNON_PACKET, -1, last)
+        yield message_encoder.record_of(RecordRole.SYNC, -1)
+
+
+def game_directory(message_encoder: MessageEncoder, game: str, build_number: int | None) -> bytes:
+    prefix = message_encoder.game_spec.setting("about", "build_prefix")
+    if build_number is not None and not prefix:
+        raise EncodeError(f"a replay of {game} has no place for a build number")
+    return from_text(f"/{prefix}{build_number}/{game}" if build_number is not None else f"/{game}")
+
+
+def made_up(
+    message_encoder: MessageEncoder,
+    header: Mapping[str, Any],
+    server_info: Any,
+    serializers: Any,
+    class_names: Sequence[str],
+) -> SignOn:
+    stamps = {"demo_file_stamp": MAGIC.decode(), **message_encoder.setting("header")}
+    info = Message(message_encoder.ids[MessageRole.SERVER_INFO], server_info.SerializeToString())
+    send_tables = build(SendTablesData, serializers.SerializeToString())
+    classes = [{"class_id": i, "network_name": name} for i, name in enumerate(class_names)]
+    return SignOn(
+        [message_encoder.record_of(RecordRole.HEADER, -1, **{**stamps, **header})],
+        [
+            message_encoder.packet(RecordRole.SIGNON_PACKET, -1, [info]),
+            message_encoder.record_of(RecordRole.SEND_TABLES, -1, data=send_tables),
+            message_encoder.record_of(RecordRole.CLASS_INFO, -1, classes=classes),
+        ],
+    )
+
+
+@contextmanager
+def reading(record: Record) -> Iterator[None]:
+    """Say where a record does not decode."""
+    try:
+        yield
+    except GrammarError as error:
+        raise ReplayDataError(str(error), offset=record.offset, tick=record.tick) from None
+
+
+def taken_from(
+    message_encoder: MessageEncoder, replay_reader: ReplayReader, directory: bytes | None = None
+) -> tuple[SignOn, int]:
+    """And the offset at which it ends. `directory` replaces the server's game directory."""
+    game_spec, sign_on = message_encoder.game_spec, SignOn()
+    for record in replay_reader.records():
+        role = game_spec.record_roles.get(record.kind)
+        if role in (RecordRole.SYNC, RecordRole.PACKET, RecordRole.FULL_PACKET, RecordRole.STOP):
+            break
+        with reading(record):
+            payload = record.payload(game_spec.limits["record_bytes"])
+            if role is RecordRole.SIGNON_PACKET:
+                if messages := _without_tables(message_encoder, payload, directory):
+                    sign_on.tail.append(message_encoder.packet(role, record.tick, messages))
+                    sign_on.messages += messages
+            elif role is not RecordRole.STRING_TABLES:
+                part = sign_on.head if role is RecordRole.HEADER else sign_on.tail
+                part.append(message_encoder.record(record.kind, record.tick, payload))
+    return sign_on, record.offset
+
+
+def _without_tables(
+    message_encoder: MessageEncoder, packet: bytes, directory: bytes | None
+) -> list[Message]:
+    game_spec, kept = message_encoder.game_spec, []
+    for message in parse(game_spec.grammar.packet, game_spec.parse(RecordRole.PACKET, packet).data):
+        role, payload = game_spec.message_roles.get(message.id), message.payload
+        if role is MessageRole.SERVER_INFO and directory is not None:
+            info = game_spec.parse(role, payload)
+            info.game_dir = directory
+            payload = info.SerializeToString()
+        if role not in TABLE_ROLES:
+            kept.append(Message(message.id, payload))
+    return kept

@@ -1,0 +1,58 @@
+"""An edit: changes to named rows and fields, which hold for the whole replay."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
+
+from runtime._core.engine.watchlist import Watch
+from runtime._encoder.builder.tables import EditableTable, Text, Which
+from runtime._errors import ReplayError
+
+_numbers = itertools.count(1)
+
+
+class EditError(ReplayError):
+    """An edit cannot be read, names what the replay lacks, or conflicts with another."""
+
+
+class FieldSetting(NamedTuple):
+    watch: Watch
+    value: Any
+
+
+class Edit:
+    """Rows are named as they stand at the end of the replay or clip, whatever other edits do.
+
+    `name` is for error messages. Each method returns the edit, so that calls can be chained.
+    """
+
+    def __init__(self, name: str | None = None) -> None:
+        self.name = name or f"edit {next(_numbers)}"
+        self._table_steps: list[tuple[str, Callable[[EditableTable], object]]] = []
+        self._fields: list[FieldSetting] = []
+
+    def __repr__(self) -> str:
+        return f"<Edit {self.name!r}>"
+
+    def change_table(self, table: str, change: Callable[[EditableTable], object]) -> Self:
+        """`change` is called with this edit's own copy of the table, to read and change."""
+        self._table_steps.append((table, change))
+        return self
+
+    def add_row(self, table: str, key: Text, value: Text = b"") -> Self:
+        return self.change_table(table, lambda rows: rows.add(key, value))
+
+    def replace_row(
+        self, table: str, which: Which, value: Text | None = None, *, key: Text | None = None
+    ) -> Self:
+        """Give the row of this index or key another value, another key, or both."""
+        return self.change_table(table, lambda rows: rows.replace(which, value, key=key))
+
+    def remove_row(self, table: str, which: Which) -> Self:
+        """Empty its key and value. The wire cannot take a row away."""
+        return self.change_table(table, lambda rows: rows.remove(which))
+
+    def set_field(self, classes: str, field: str, value: Any) -> Self:
+        """Wherever the replay sends this field, send `value`. Both names are globs."""
+        self._fields.append(FieldSetting(Watch((classes,), (field,)), value))
+        return self

@@ -1,0 +1,1 @@
+"""What is particular to one game. Each has a package here."""

@@ -1,0 +1,129 @@
+"""The match that `parse()` gives: the model, and the ways out of it."""
+
+import json
+import os
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, Literal, overload
+
+import numpy as np
+import polars as pl
+
+from runtime._games.dota.export import tables as _tables
+from runtime._games.dota.export.check import Difference, comparisons
+from runtime._games.dota.export.opendota import opendota_shape
+from runtime._games.dota.export.tables import TableNames
+from runtime._games.dota.model.match import MatchData
+from runtime._model.json_reader import JsonInput, read_fields
+from runtime._model.json_writer import extra_texts, json_pieces
+from runtime._model.record_columns import frame_of
+from runtime._model.rows import Rows
+from runtime._model.version import FORMAT_VERSION, require_readable
+from runtime._support.atomic_files import whole_file
+
+_Path = str | os.PathLike[str]
+
+
+class ParsedMatch(MatchData):
+    """A whole Dota 2 match."""
+
+    @overload
+    def to_dataframes(
+        self, tables: TableNames = None, *, pandas: Literal[False] = False
+    ) -> dict[str, pl.DataFrame]: ...
+    @overload
+    def to_dataframes(self, tables: TableNames = None, *, pandas: bool) -> dict[str, Any]: ...
+    def to_dataframes(self, tables: TableNames = None, *, pandas: bool = False) -> dict[str, Any]:
+        """Flat tables by name: all, or those named. Their columns and types are the same for every
+        match. They are Polars frames, unless you ask for `pandas`."""
+        frames = _tables.frames_of(self, tables)
+        return _tables.as_pandas(frames) if pandas else frames
+
+    def to_parquet(self, folder: _Path, tables: TableNames = None) -> list[Path]:
+        """Write `<table>.parquet` for each table, and give the paths."""
+        return _tables.write_parquet(self.to_dataframes(_tables.with_mark(self, tables)), folder)
+
+    def to_csv(self, folder: _Path, tables: TableNames = None) -> list[Path]:
+        """Write `<table>.csv` for each table, and give the paths. A list is written as JSON."""
+        return _tables.write_csv(self.to_dataframes(_tables.with_mark(self, tables)), folder)
+
+    @overload
+    def to_json(self, path: None = None) -> str: ...
+    @overload
+    def to_json(self, path: _Path) -> None: ...
+    def to_json(self, path: _Path | None = None) -> str | None:
+        """Every field under its name, as text or into a file. `load_json` reads it back."""
+        if path is None:
+            return "".join(json_pieces(self))
+        with whole_file(path) as file:
+            file.writelines(piece.encode() for piece in json_pieces(self))
+        return None
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `to_json` holds, as plain dictionaries and lists."""
+        return json.loads(self.to_json())
+
+    def to_opendota(self) -> dict[str, Any]:
+        """As OpenDota's parser gives it, with what its API adds. Ready for `json.dump`."""
+        return opendota_shape(self)
+
+    @overload
+    def to_html(self, path: None = None) -> str: ...
+    @overload
+    def to_html(self, path: _Path) -> None: ...
+    def to_html(self, path: _Path | None = None) -> str | None:
+        """The report, one page that works offline: as text, or into a file."""
+        from runtime._games.dota.report.page import page_html
+
+        if path is None:
+            return page_html(self)
+        with whole_file(path) as file:
+            file.write(page_html(self).encode())
+        return None
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        from runtime._games.dota.report.page import scoreboard_html
+
+        return scoreboard_html(self)
+
+    def check(self, *, estimates: bool = False) -> list[Difference]:
+        """Where what was derived from the stream differs from Valve's own results. Empty if they
+        agree; a `ReplayError` if the replay has no such results. With `estimates`, this also lists
+        figures that Valve counts in its own way, such as hero damage."""
+        differing = (one for one in comparisons(self) if one.derived != one.official)
+        return [one for one in differing if estimates or not one.is_estimate]
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, MatchData):
+            return NotImplemented
+        names = (field.name for field in fields(self))
+        return all(_equal(getattr(self, name), getattr(other, name)) for name in names)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"format_version": FORMAT_VERSION, **vars(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        require_readable(state.pop("format_version", None), "the pickle")
+        vars(self).update(vars(MatchData()) | state)
+
+
+def load_json(source: JsonInput) -> ParsedMatch:
+    """The match that `to_json()` wrote: from a path, an open file, or the JSON itself."""
+    return ParsedMatch(**read_fields(source))
+
+
+def _equal(one: Any, other: Any) -> bool:
+    """`==` is slow on rows, and on two frames gives a third."""
+    if isinstance(one, Rows) and isinstance(other, Rows) and one.kind is other.kind:
+        is_same = frame_of(one.kind, one).equals(frame_of(one.kind, other))
+        return is_same and extra_texts(one).equals(extra_texts(other))
+    if isinstance(one, pl.DataFrame | pl.Series) or isinstance(other, pl.DataFrame | pl.Series):
+        return type(one) is type(other) and one.equals(other)
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_equal(one[key], other[key]) for key in one)
+    if isinstance(one, list | tuple) and type(one) is type(other):
+        return len(one) == len(other) and all(map(_equal, one, other))
+    if isinstance(one, np.ndarray) or isinstance(other, np.ndarray):
+        return np.array_equal(one, other)
+    return bool(one == other)

@@ -1,0 +1,104 @@
+"""A match as flat tables. This finishes them; `match_tables` and `player_tables` fill them."""
+
+import io
+import os
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import polars as pl
+
+from grammar.errors import suggestion
+from runtime._errors import UnknownNameError
+from runtime._games.dota.export import match_tables, player_tables
+from runtime._games.dota.model.match import MatchData
+from runtime._query.clock import GameClock
+from runtime._query.frames import PARQUET_METADATA
+from runtime._query.text_formats import csv_lines
+from runtime._support.atomic_files import whole_files
+
+TableNames = str | Iterable[str] | None
+TABLES: dict[str, Callable[[MatchData], pl.DataFrame]] = match_tables.TABLES | player_tables.TABLES
+
+
+def game_times(clock: GameClock | None, ticks: pl.Series) -> pl.Series:
+    times = (clock or GameClock()).game_times(ticks.fill_null(0).to_numpy())
+    return pl.Series(times, nan_to_null=True).set(ticks.is_null(), None)
+
+
+def checked_names(names: TableNames, known: Iterable[str]) -> list[str]:
+    known = list(known)
+    wanted = known if names is None else [names] if isinstance(names, str) else list(names)
+    for name in wanted:
+        if name not in known:
+            hint = suggestion(name, known) or f" There are: {', '.join(known)}."
+            raise UnknownNameError(f"there is no table {name!r}.{hint}")
+    return wanted
+
+
+def with_mark(match: MatchData, names: TableNames) -> TableNames:
+    """Files outlive a warning, so those of a partial match include the table that says so."""
+    if names is None or match.parse_error is None:
+        return names
+    return [*([names] if isinstance(names, str) else names), "match"]
+
+
+def frames_of(match: MatchData, names: TableNames = None) -> dict[str, pl.DataFrame]:
+    own = {f"extras_{k}": v for k, v in match.extras.items() if isinstance(v, pl.DataFrame)}
+    return {
+        name: _finished(match, own[name] if name in own else TABLES[name](match), name != "match")
+        for name in checked_names(names, [*TABLES, *own])
+    }
+
+
+def _finished(match: MatchData, frame: pl.DataFrame, with_times: bool) -> pl.DataFrame:
+    """`match_id` comes first, `game_time` after `tick`, and `end_game_time` after `end_tick`."""
+    columns = []
+    if "match_id" not in frame.columns:
+        same = pl.repeat(match.match_id, len(frame), dtype=pl.UInt64, eager=True)
+        columns.append(same.alias("match_id"))
+    for column in frame:
+        columns.append(column)
+        is_tick = column.name.rpartition("_")[2] == "tick" and column.dtype.is_integer()
+        name = column.name.removesuffix("tick") + "game_time"
+        if with_times and is_tick and name not in frame.columns:
+            columns.append(game_times(match.game_clock, column).alias(name))
+    return pl.DataFrame(columns)
+
+
+def as_pandas(frames: dict[str, pl.DataFrame]) -> dict[str, Any]:
+    try:
+        import pandas  # noqa: F401
+        import pyarrow  # noqa: F401
+    except ImportError as error:
+        raise ImportError(f"{error.name} is missing: pip install 'demogram[pandas]'") from error
+    # With NumPy's types a column of integers would turn to floats at its first null.
+    return {name: f.to_pandas(use_pyarrow_extension_array=True) for name, f in frames.items()}
+
+
+def _write_all(
+    suffix: str,
+    encode: Callable[[pl.DataFrame], bytes | memoryview],
+    frames: dict[str, pl.DataFrame],
+    folder: str | os.PathLike[str],
+) -> list[Path]:
+    if Path(folder).exists() and not Path(folder).is_dir():
+        raise NotADirectoryError(f"{folder} is a file, and the tables need a folder")
+    paths = [Path(folder, quote(name, safe="") + suffix) for name in frames]
+    with whole_files(folder) as whole_file:
+        for path, frame in zip(paths, frames.values(), strict=True):
+            with whole_file(path) as file:
+                file.write(encode(frame))
+    return paths
+
+
+def _parquet(frame: pl.DataFrame) -> memoryview:
+    """In memory first: writing to a file itself, Polars can lose the news that the disk is full."""
+    frame.write_parquet(packed := io.BytesIO(), metadata=PARQUET_METADATA)
+    return packed.getbuffer()
+
+
+write_parquet = partial(_write_all, ".parquet", _parquet)
+write_csv = partial(_write_all, ".csv", partial(csv_lines, header=True))

@@ -1,0 +1,127 @@
+"""Neutral camps, their creeps, and stacks."""
+
+import math
+from collections import defaultdict
+
+import polars as pl
+
+from runtime._games.dota.extractors.columns import names_matching, own_handle, renamed
+from runtime._games.dota.extractors.log import entries
+from runtime._games.dota.extractors.roster import rises, team_data
+from runtime._games.dota.model.objectives import CampStack, NeutralCamp, NeutralCreep
+from runtime._model.bounds import with_deadline
+from runtime._model.extractor import Context, Extractor, Frames, Queries
+from runtime._query.queries import Sample
+
+Crowd = tuple[int, int]
+"""How many older creeps lived when a camp spawned, and how many spawns it then held."""
+Crowded = dict[int, dict[int, Crowd]]
+"""By tick and by camp."""
+
+
+class Camps(Extractor):
+    provides = ("neutral_camps", "neutral_creeps", "camp_stacks")
+    needs = ("log", "snapshots")
+
+    def listens(self, context: Context) -> Queries:
+        classes, fields = context.spec.match_classes, context.spec.match_fields
+        stacked = context.spec.economy_fields.camps_stacked
+        kind, creep = fields.camp_type, [fields.camp, fields.waiting_to_spawn, fields.life_state]
+        return {
+            "camps": Sample(classes.camp, ["x", "y", kind], on_change=kind, missing_ok=True),
+            "creeps": Sample(classes.neutral, creep, on_change=creep, missing_ok=True),
+            "stacked": team_data(context, {"stacked": stacked}, on_change=stacked),
+        }
+
+    def extract(self, context: Context, frames: Frames) -> None:
+        camps = _camps(context, frames["camps"])
+        context.match.neutral_camps = list(camps.values())
+        crowded = _follow_creeps(context, frames["creeps"], camps)
+        credits = rises(context, frames["stacked"], context.spec.economy_fields.camps_stacked)
+        by_id = {camp.camp_id: camp for camp in camps.values()}
+        for (tick,), stackers in with_deadline(
+            context, credits.group_by("tick", maintain_order=True)
+        ):
+            older = crowded.get(tick, {})
+            _credit(context, tick, stackers, [(by_id[camp], older[camp]) for camp in older])
+
+
+def _camps(context: Context, frame: pl.DataFrame) -> dict[int, NeutralCamp]:
+    """By handle."""
+    rows = renamed(frame, x="x", y="y", kind=context.spec.match_fields.camp_type)
+    rows = rows.filter(~pl.col("op").is_in(["leave", "delete"]))
+    kinds = dict(enumerate(context.spec.match_ids.camp_types))
+    return {
+        handle: NeutralCamp(index, kinds.get(kind), x, y)
+        for handle, index, kind, x, y in rows.select(
+            own_handle(context), "index", "kind", "x", "y"
+        ).iter_rows()
+    }
+
+
+def _killers(context: Context) -> dict[int, tuple[str | None, int | None]]:
+    """By tick, where that tick's deaths of neutrals agree."""
+    deaths = entries(context, "DEATH")
+    neutrals = names_matching(deaths["target_name"], context.spec.kill_categories.neutral_kills)
+    killers = deaths.filter(neutrals).select("tick", "source", "source_player").unique()
+    agreed = killers.filter(pl.col("tick").is_unique())
+    return {tick: (name or None, slot) for tick, name, slot in agreed.iter_rows()}
+
+
+def _follow_creeps(context: Context, frame: pl.DataFrame, camps: dict[int, NeutralCamp]) -> Crowded:
+    fields, killers = context.spec.match_fields, _killers(context)
+    rows = renamed(frame, camp=fields.camp, waiting=fields.waiting_to_spawn, life=fields.life_state)
+    living: dict[int, NeutralCreep] = {}
+    crowded: Crowded = defaultdict(dict)
+    # Deaths first, since a creep that dies on the tick of a spawn is not part of a stack.
+    rows = rows.sort("tick", pl.col("life").fill_null(1) == 0, maintain_order=True)
+    rows = rows.select("tick", own_handle(context), "op", "camp", "waiting", "life")
+    for tick, handle, op, spawner, waiting, life in with_deadline(context, rows.iter_rows()):
+        if op == "delete":
+            living.pop(handle, None)
+        elif life and (dead := living.pop(handle, None)):
+            dead.died_tick = tick
+            dead.killer_name, dead.killer_player_id = killers.get(tick, (None, None))
+        elif life == 0 and not waiting and handle not in living:
+            camp = camps[spawner].camp_id if spawner in camps else None
+            spawns = (creep.spawned_tick for creep in living.values() if creep.camp_id == camp)
+            if camp is not None and (older := [spawn for spawn in spawns if spawn < tick]):
+                crowded[tick][camp] = len(older), len(set(older)) + 1
+            living[handle] = NeutralCreep(camp, tick, None, None, None)
+            context.match.neutral_creeps.append(living[handle])
+    return crowded
+
+
+def _credit(
+    context: Context, tick: int, stackers: pl.DataFrame, camps: list[tuple[NeutralCamp, Crowd]]
+) -> None:
+    """Each stacker gets as many camps as the game counted for them, the nearest first."""
+    owed = dict(stackers.select("player_id", "rise").iter_rows())
+    is_exact, limit = len(owed) == 1, context.spec.match_rules.stacker_distance
+    pairs = [
+        (_closest_approach(context, slot, tick, camp), at, slot)
+        for at, (camp, _) in with_deadline(context, enumerate(camps))
+        for slot in owed
+    ]
+    credited: dict[int, int | None] = {}
+    for distance, at, slot in sorted(pairs):
+        if at not in credited and owed[slot] and (is_exact or distance <= limit):
+            credited[at] = slot
+            owed[slot] -= 1
+    unclaimed = [at for at in range(len(camps)) if at not in credited]
+    credited |= dict.fromkeys(unclaimed[: sum(owed.values())])
+    for at in sorted(credited):
+        camp, counts = camps[at]
+        stack = CampStack(tick, camp.camp_id, camp.camp_type, *counts, credited[at], is_exact)
+        context.match.camp_stacks.append(stack)
+
+
+def _closest_approach(context: Context, slot: int, tick: int, camp: NeutralCamp) -> float:
+    if camp.x is None or camp.y is None:
+        return math.inf
+    seconds = context.spec.match_rules.stacker_seconds
+    last, first = (tick - round(ago * context.clock.ticks_per_second) for ago in seconds)
+    places = context["snapshots"].select("tick", "player_id", "x", "y").drop_nulls()
+    places = places.filter(pl.col("tick").is_between(first, last), player_id=slot)
+    distances = (math.dist(place, (camp.x, camp.y)) for place in places.select("x", "y").rows())
+    return min(distances, default=math.inf)

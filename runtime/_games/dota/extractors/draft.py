@@ -1,0 +1,147 @@
+"""Picks and bans."""
+
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from runtime._games.dota.extractors.columns import elements, field_of, is_any
+from runtime._games.dota.model import catalog
+from runtime._games.dota.model.draft import DraftEvent, DraftTiming
+from runtime._model.extractor import Context, Extractor, Frames, Queries
+from runtime._query.clock import round_half_up
+from runtime._query.queries import Sample
+
+
+class Draft(Extractor):
+    provides = ("draft", "draft_timings")
+    needs = ("selections", "game_mode", "post_game_messages")
+
+    def listens(self, context: Context) -> Queries:
+        fields = vars(context.spec.draft_fields)
+        watched = [field for name, field in fields.items() if name != "extra_time"]
+        rules = context.spec.clock.rules
+        return {"rules": Sample(rules, list(fields.values()), on_change=watched, missing_ok=True)}
+
+    def extract(self, context: Context, frames: Frames) -> None:
+        match, rules = context.match, frames["rules"]
+        rules = rules.filter(~pl.col("op").cast(pl.String).is_in(["leave", "delete"]))
+        rules = rules[["tick"]].hstack(
+            [
+                field_of(rules, [name], alias).alias(name)
+                for alias, pattern in vars(context.spec.draft_fields).items()
+                for name in rules.columns
+                if is_any(name, pattern)
+            ]
+        )
+        steps, timings = _captains(context, rules)
+        is_captains = match.game_mode in context.spec.match_ids.captains_modes
+        if is_captains := is_captains or any(step.is_pick for step in steps):
+            match.draft_timings = timings
+        else:
+            steps = sorted(_bans(context, rules) + _picks(context), key=lambda step: step.tick or 0)
+        match.draft = _with_final_list(context, steps, is_captains)
+
+
+def _step(
+    context: Context, tick: int | None, place: int, hero: int, is_pick: bool, team: int | None
+) -> DraftEvent:
+    """The roster names the heroes in play, however new, and knows best whose each is."""
+    player = next((p for p in context.match.players if p.hero_id == hero), None)
+    name = (player and player.hero_name) or catalog.hero_name(hero)
+    return DraftEvent(tick, place, hero, name, is_pick, team or (player.team if player else None))
+
+
+def _heroes(row: dict[str, Any], columns: dict[int, list[str]]) -> list[tuple[int, int]]:
+    return [(place, row[name]) for place, (name, *_) in columns.items() if (row[name] or 0) > 0]
+
+
+def _captains(context: Context, rules: pl.DataFrame) -> tuple[list[DraftEvent], list[DraftTiming]]:
+    fields, ids = context.spec.draft_fields, context.spec.match_ids
+    bans, picks, reserves = (
+        elements(rules.columns, field)
+        for field in (fields.captains_bans, fields.captains_picks, fields.extra_time)
+    )
+    slots = {player.hero_id: player.player_id for player in context.match.players}
+    steps: dict[tuple[bool, int], DraftEvent] = {}
+    timings: list[DraftTiming] = []
+    acting = since = None
+    for row in rules.iter_rows(named=True):
+        tick, active = row["tick"], row.get(fields.active_team)
+        raw = float(context.clock.raw_times([tick])[0])
+        now = round_half_up(raw) if raw == raw else None
+        reserve = [row[name] for name in reserves.get(0 if active == ids.radiant else 1, [])]
+        for is_pick, columns in ((False, bans), (True, picks)):
+            for place, hero in _heroes(row, columns):
+                if (is_pick, hero) in steps:
+                    continue
+                is_known = is_pick and hero in slots
+                step = _step(context, tick, place, hero, is_pick, None if is_known else acting)
+                steps[is_pick, hero] = step
+                timing = DraftTiming(
+                    order=len(steps),
+                    pick=is_pick,
+                    active_team=step.team,
+                    hero_id=hero,
+                    player_slot=slots.get(hero) if is_pick else None,
+                    extra_time=round_half_up(reserve[0])
+                    if reserve and reserve[0] is not None
+                    else None,
+                    total_time_taken=None if since is None or now is None else now - since,
+                )
+                timings.append(timing)
+                since = now
+        if since is None and row.get(fields.in_control):
+            since = now
+        # By the time that a step shows, the turn has moved on.
+        teams = (active, None if steps else row.get(fields.starting_team))
+        acting = next((team for team in teams if team in (ids.radiant, ids.dire)), None)
+    return list(steps.values()), timings
+
+
+def _bans(context: Context, rules: pl.DataFrame) -> list[DraftEvent]:
+    columns = elements(rules.columns, context.spec.draft_fields.bans)
+    bans: dict[int, DraftEvent] = {}
+    for row in rules.iter_rows(named=True):
+        for place, hero in _heroes(row, columns):
+            if hero not in bans:
+                bans[hero] = _step(context, row["tick"], place, hero, False, None)
+    return list(bans.values())
+
+
+def _picks(context: Context) -> list[DraftEvent]:
+    """When each hero in play was revealed. A later swap is no pick."""
+    in_play = [player.hero_id for player in context.match.players if player.hero_id]
+    revealed = (
+        context["selections"]
+        .filter(pl.col("hero_id").is_in(in_play))
+        .unique(["hero_id", "team"], keep="first", maintain_order=True)
+        .sort("tick", "pick_order", maintain_order=True)
+    )
+    return [
+        _step(context, tick, place, hero, True, team)
+        for place, (tick, hero, team) in enumerate(revealed["tick", "hero_id", "team"].iter_rows())
+    ]
+
+
+def _with_final_list(
+    context: Context, seen: list[DraftEvent], is_captains: bool
+) -> list[DraftEvent]:
+    """Valve's list, where there is one, says what happened. Only entities say when."""
+    ids, messages = context.spec.match_ids, context["post_game_messages"]
+    lists = (source.picks_bans for source in (messages.details, messages.game_info) if source)
+    listed = next(filter(None, lists), ())
+    teams = {0: ids.radiant, 1: ids.dire, ids.radiant: ids.radiant, ids.dire: ids.dire}
+    known = {(step.is_pick, step.hero_id): step for step in seen}
+    steps: list[DraftEvent] = []
+    for entry in listed:
+        team = teams.get(entry.team) if entry.is_pick or is_captains else None
+        place = sum(step.is_pick == entry.is_pick for step in steps)
+        step = known.get((entry.is_pick, entry.hero_id))
+        step = step or _step(context, None, place, entry.hero_id, entry.is_pick, team)
+        steps.append(replace(step, team=team))
+    kinds = {step.is_pick for step in steps}
+    steps += [step for step in seen if step.is_pick not in kinds]
+    if not is_captains and all(step.tick is not None for step in steps):
+        steps.sort(key=lambda step: (step.tick, step.is_pick, step.slot_index))
+    return steps

@@ -1,0 +1,154 @@
+"""Who played, in which slot, and which entities were their real heroes."""
+
+import re
+from typing import Any
+
+import polars as pl
+
+from runtime._games.dota.extractors.columns import (
+    Names,
+    by_element,
+    changed,
+    globs,
+    of_players,
+    own_handle,
+    slot_of,
+)
+from runtime._games.dota.extractors.entities import followed
+from runtime._games.dota.model import catalog
+from runtime._games.dota.model.player import ParsedPlayer
+from runtime._model.extractor import Context, Extractor, Frames, Queries, Results
+from runtime._query.clock import LARGEST_NUMBER
+from runtime._query.queries import Changes, Sample
+
+
+class Roster(Extractor):
+    """`heroes` has a row for each entity that a player's hero handle came to point at, and
+    `selections` the players' rows of the player resource at each change."""
+
+    provides = (
+        *("players", "heroes", "selections"),
+        *of_players(
+            "player_id player_name steam_id account_id hero_name hero_id hero_variant team",
+            "is_radiant team_slot player_slot replay_player_id is_bot",
+        ),
+    )
+    needs = ("entities",)
+
+    def listens(self, context: Context) -> Queries:
+        fields = globs(*vars(context.spec.player_fields).values())
+        resource = context.spec.roster.players
+        hero, facet = context.spec.match_classes.hero, context.spec.match_fields.facet_key
+        return {
+            "players": Sample(resource, fields, on_change=fields, missing_ok=True),
+            "facets": Changes(hero, facet, missing_ok=True),
+        }
+
+    def extract(self, context: Context, frames: Frames) -> Results:
+        rows = by_element(frames["players"], vars(context.spec.player_fields))
+        players = context.match.players
+        latest = _latest(rows)
+        for seat in _seats(context, rows):
+            players.append(_player(context, seat, latest[seat["element"]]))
+        rows = rows.with_columns(player_id=slot_of(context, "element")).drop_nulls("player_id")
+        handles = rows.select("tick", "player_id", handle="hero_handle").filter(
+            pl.col("handle") != context.spec.handles.none
+        )
+        heroes = followed(context, changed(handles, ["handle"], "player_id"))
+        facets = dict(frames["facets"].select(own_handle(context), "value_uint").iter_rows())
+        last = heroes.drop_nulls("class").unique("player_id", keep="last")
+        for hero in last.iter_rows(named=True):
+            _name_hero(context, player := players[hero["player_id"]], hero)
+            player.hero_variant = (facets.get(hero["handle"]) or 0) & 0xFF or player.hero_variant
+        return {"heroes": heroes, "selections": rows}
+
+
+def _seats(context: Context, rows: pl.DataFrame) -> list[dict[str, Any]]:
+    """The rows of the two sides, at the last moment at which they were fullest."""
+    ids = context.spec.match_ids
+    playing = rows.filter(pl.col("team").is_in([ids.radiant, ids.dire]))
+    fullest = playing.filter(pl.len().over("row") == pl.len().over("row").max())
+    last = fullest.filter(pl.col("row") == pl.col("row").max())
+    return last.head(context.spec.match_rules.players).to_dicts()
+
+
+def _latest(rows: pl.DataFrame) -> dict[int, dict[str, Any]]:
+    """By element, the last real value of each field: a player who leaves may be blanked."""
+    name, numbers = pl.col("player_name"), ("steam_id", "hero_id", "hero_variant")
+    latest = rows.group_by("element").agg(
+        name.filter(name != "").last(), *(pl.col(n).filter(pl.col(n) > 0).last() for n in numbers)
+    )
+    return latest.rows_by_key("element", named=True, unique=True)
+
+
+def _player(context: Context, seat: dict[str, Any], latest: dict[str, Any]) -> ParsedPlayer:
+    ids, before = context.spec.match_ids, context.match.players
+    team, team_slot, steam_id = seat["team"], seat["team_slot"], latest["steam_id"]
+    account_id = (steam_id or 0) - ids.first_steam_id
+    if team_slot is None or team_slot < 0:
+        team_slot = sum(player.team == team for player in before)
+    return ParsedPlayer(
+        player_id=len(before),
+        player_name=latest["player_name"],
+        steam_id=steam_id,
+        account_id=account_id if 0 < account_id < LARGEST_NUMBER else None,
+        hero_name=catalog.hero_name(latest["hero_id"]),
+        hero_id=latest["hero_id"],
+        hero_variant=latest["hero_variant"],
+        team=team,
+        is_radiant=team == ids.radiant,
+        team_slot=team_slot,
+        player_slot=team_slot + (0 if team == ids.radiant else ids.dire_slots),
+        replay_player_id=seat["element"],
+        is_bot=seat["is_bot"],
+    )
+
+
+def _name_hero(context: Context, player: ParsedPlayer, hero: dict[str, Any]) -> None:
+    """The replay's own name is right for however new a hero."""
+    suffix = hero["class"].removeprefix(context.spec.match_classes.hero.rstrip("*"))
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", suffix).lower()
+    by_class = context.spec.match_names.hero_prefix + words
+    player.hero_name = hero["entity_name"] or player.hero_name or by_class
+    player.hero_id = player.hero_id or catalog.hero_id(player.hero_name)
+
+
+def hero_owners(context: Context) -> dict[int, int]:
+    """The slot of each real hero's handle. After a swap, the later owner's."""
+    return dict(context["heroes"].select("handle", "player_id").iter_rows())
+
+
+def team_data(context: Context, fields: dict[str, Names], **when: Any) -> Sample:
+    """A query for fields that each side keeps by team slot. `by_player` reads the answer."""
+    classes = context.spec.match_classes
+    sides = [classes.radiant_data, classes.dire_data]
+    return Sample(sides, globs(*fields.values()), missing_ok=True, **when)
+
+
+def side_of_data(context: Context) -> pl.Expr:
+    """The team of each row of a side's data."""
+    ids = context.spec.match_ids
+    is_radiant = pl.col("class") == context.spec.match_classes.radiant_data
+    return pl.when(is_radiant).then(ids.radiant).otherwise(ids.dire).cast(pl.Int64).alias("team")
+
+
+def seated(context: Context, rows: pl.DataFrame) -> pl.DataFrame:
+    """To rows of a side's data with `class` and `element`, adds the `player_id`."""
+    seats = pl.DataFrame(
+        [(p.team, p.team_slot, p.player_id) for p in context.match.players],
+        dict.fromkeys(("team", "element", "player_id"), pl.Int64),
+        orient="row",
+    )
+    rows = rows.with_columns(side_of_data(context))
+    return rows.join(seats, on=["team", "element"], maintain_order="left")
+
+
+def by_player(context: Context, frame: pl.DataFrame, fields: dict[str, Names]) -> pl.DataFrame:
+    return seated(context, by_element(frame, fields)).select("tick", "player_id", *fields)
+
+
+def rises(context: Context, frame: pl.DataFrame, field: Names) -> pl.DataFrame:
+    """The `tick`, `player_id` and `rise` of each growth of one of those counters."""
+    counts = by_player(context, frame, {"count": field}).drop_nulls("count")
+    rise = pl.col("count").diff().over("player_id")
+    return counts.select("tick", "player_id", rise=rise).filter(pl.col("rise") > 0)

@@ -1,0 +1,128 @@
+"""Each player's state, second by second."""
+
+import numpy as np
+import polars as pl
+
+from runtime._games.dota.extractors.columns import (
+    as_of,
+    element_of_name,
+    globs,
+    is_any,
+    looked_up,
+    of_players,
+    own_handle,
+    renamed,
+    written_integer,
+)
+from runtime._games.dota.extractors.roster import seated
+from runtime._model.extractor import Context, Extractor, Frames, Queries, Results
+from runtime._query.frames import nulls
+from runtime._query.queries import Changes, Sample
+
+_SERIES = (
+    *("gold", "total_earned_gold", "total_earned_xp", "net_worth", "lh", "dn", "xp", "level"),
+    *("hp", "max_hp", "mana", "max_mana"),
+)
+
+
+class States(Extractor):
+    """A row for each `tick` and `player_id`, with `x`, `y`, `gold` and the spec's hero and economy
+    fields: `snapshots` at gem's ticks, `intervals` at OpenDota's, and `final_states` at the end."""
+
+    provides = ("snapshots", "intervals", "final_states")
+    needs = ("players", "heroes")
+    listens_after = ("timeline",)
+    _long_answers = ("heroes", "economy")
+
+    def listens(self, context: Context) -> Queries:
+        spec, ticks = context.spec, _ticks(context)
+        sides = [spec.match_classes.radiant_data, spec.match_classes.dire_data]
+        fields = globs("x", "y", *vars(spec.hero_fields).values())
+        return {
+            "heroes": Sample(spec.match_classes.hero, fields, ticks=ticks, missing_ok=True),
+            "economy": Changes(sides, globs(*vars(spec.economy_fields).values()), missing_ok=True),
+        }
+
+    def extract(self, context: Context, frames: Frames) -> Results:
+        spec, timeline = context.spec, context["timeline"]
+        ticks = pl.Series("tick", _ticks(context), pl.Int64).to_frame()
+        slots = pl.Series("player_id", range(len(context.match.players)), pl.Int64).to_frame()
+        heroes = renamed(frames["heroes"], x="x", y="y", **vars(spec.hero_fields)).select(
+            "tick", own_handle(context), "x", "y", *vars(spec.hero_fields), has_hero=True
+        )
+        economy = _economy(context, frames["economy"], ticks["tick"])
+        handles = context["heroes"].select("tick", "player_id", "handle")
+        grid = ticks.join(slots, how="cross", maintain_order="left_right")
+        states = (
+            as_of(grid, handles, "player_id")
+            .hstack(economy)
+            .join(heroes, on=["tick", "handle"], how="left", maintain_order="left")
+            .with_columns(
+                pl.col("has_hero").fill_null(False),
+                gold=pl.col("reliable_gold") + pl.col("unreliable_gold"),
+            )
+        )
+        return {
+            "snapshots": states.filter("has_hero", pl.col("tick").is_in(timeline.snapshots)),
+            "intervals": states.join(timeline.intervals, on="tick", maintain_order="left"),
+            "final_states": states.filter(tick=timeline.end_tick),
+        }
+
+
+def _economy(context: Context, writes: pl.DataFrame, ticks: pl.Series) -> list[pl.Series]:
+    """Each counter of each player at each tick. They change less often than they are sampled."""
+    fields, count = vars(context.spec.economy_fields), len(context.match.players)
+    names = writes["name"].unique()
+    numbers = {n: at for at, own in enumerate(fields.values()) for n in names if is_any(n, own)}
+    writes = writes.select(
+        "tick",
+        "class",
+        element=element_of_name(writes),
+        field=looked_up(pl.col("name"), numbers),
+        value=written_integer(),
+    )
+    writes = seated(context, writes).drop_nulls(["field", "value"])
+    field, slot = writes["field"].to_numpy(), writes["player_id"].to_numpy()
+    moment = np.searchsorted(ticks.to_numpy(), writes["tick"].to_numpy())
+    # The number of the last write up to each moment, where 0 is for none yet.
+    last = np.zeros((len(fields), len(ticks) + 1, count), np.uint32)
+    np.maximum.at(last, (field, moment, slot), np.arange(1, writes.height + 1, dtype=np.uint32))
+    last = np.maximum.accumulate(last[:, :-1], axis=1)
+    values = nulls(pl.Int64, 1).append(writes["value"]).rechunk()
+    return [values.gather(at.ravel()).alias(name) for name, at in zip(fields, last, strict=True)]
+
+
+def _ticks(context: Context) -> list[int]:
+    timeline = context["timeline"]
+    return sorted({*timeline.snapshots, *timeline.intervals["tick"], timeline.end_tick})
+
+
+class Snapshots(Extractor):
+    provides = of_players("times position_log", *(f"{name}_t" for name in _SERIES))
+    needs = ("snapshots",)
+
+    def extract(self, context: Context, frames: Frames) -> None:
+        for (slot,), rows in context["snapshots"].partition_by("player_id", as_dict=True).items():
+            player = context.match.players[slot]
+            placed = rows["tick", "x", "y"].drop_nulls()
+            player.times = rows["tick"].to_list()
+            player.position_log = list(zip(*map(pl.Series.to_list, placed), strict=True))
+            for name in _SERIES:
+                setattr(player, f"{name}_t", rows[name].to_list())
+
+
+def with_nearest(context: Context, frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    """To rows of `tick` and `player_id`, in tick order, adds columns of the nearest snapshot."""
+    snapshots = context["snapshots"].drop_nulls(columns)
+    # Each is put off a little, so that the earlier one wins a tie.
+    near = snapshots.select(pl.col("tick") + 0.25, "player_id", *columns)
+    joined = as_of(frame.cast({"tick": pl.Float64}), near, "player_id", "nearest")
+    return joined.cast({"tick": pl.Int64})
+
+
+def position_of(
+    context: Context, slot: int | None, tick: int
+) -> tuple[float, float] | tuple[None, None]:
+    """Needs `players.position_log`."""
+    position = None if slot is None else context.match.players[slot].position_at_tick(tick)
+    return position or (None, None)

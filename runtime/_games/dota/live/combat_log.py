@@ -1,0 +1,205 @@
+"""Dota's combat log. The old game event and the message with its bulk form give one entry type."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import Any
+
+from runtime._core.engine.batch import Batch
+from runtime._core.engine.engine import Engine
+from runtime._core.spec.game_spec import GameSpec
+from runtime._core.state.tables import Table, key_in
+from runtime._query.events.game_events import GameEvent, GameEvents
+from runtime._query.events.messages import MessageReader, Sent
+
+ENTRY, BULK = "CMsgDOTACombatLogEntry", "CDOTAUserMsg_CombatLogBulkData"
+_TYPE_PREFIX = "DOTA_COMBATLOG_"
+
+
+@dataclass(slots=True)
+class CombatLogEntry:
+    """A name that is absent is "". Anything else that the entry does not hold is None."""
+
+    tick: int
+    log_type: str
+    """`DAMAGE`, `DEATH`, ...; for a type that is too new to have a name, its number."""
+    game_time_s: int | None = None
+    """`timestamp_s` in whole seconds from the horn."""
+    timestamp_s: float | None = None
+    attacker_name: str = ""
+    damage_source_name: str = ""
+    """The owner behind the attacker: the hero, for its summons and illusions."""
+    target_name: str = ""
+    target_source_name: str = ""
+    inflictor_name: str = ""
+    value_name: str = ""
+    """For a purchase, the item."""
+    value: int | None = None
+    """Signed: a loss of gold is negative."""
+    health: int | None = None
+    attacker_is_hero: bool | None = None
+    target_is_hero: bool | None = None
+    attacker_is_illusion: bool | None = None
+    target_is_illusion: bool | None = None
+    attacker_team: int | None = None
+    target_team: int | None = None
+    ability_level: int | None = None
+    gold_reason: int | None = None
+    xp_reason: int | None = None
+    damage_type: int | None = None
+    stun_duration: float | None = None
+    rune_type: int | None = None
+    neutral_camp_type: int | None = None
+    neutral_camp_team: int | None = None
+    location_x: float | None = None
+    location_y: float | None = None
+    will_reincarnate: bool | None = None
+    visible_radiant: bool | None = None
+    visible_dire: bool | None = None
+    modifier_duration_s: float | None = None
+    modifier_elapsed_duration_s: float | None = None
+    modifier_purged_duration_s: float | None = None
+    modifier_purged: bool | None = None
+    aura_modifier: bool | None = None
+    source: str = "message"
+    """The wire form: `message`, `bulk` or `game_event`."""
+    extra: dict[str, Any] = field(default_factory=dict)
+    """The message's other fields, as far as it has them, under their protobuf names."""
+
+    @property
+    def attacker_is_hero_present(self) -> bool:
+        return self.attacker_is_hero is not None
+
+    @property
+    def target_is_hero_present(self) -> bool:
+        return self.target_is_hero is not None
+
+    @property
+    def attacker_is_illusion_present(self) -> bool:
+        return self.attacker_is_illusion is not None
+
+    @property
+    def target_is_illusion_present(self) -> bool:
+        return self.target_is_illusion is not None
+
+    @classmethod
+    def from_row(cls, row: dict[str, Any]) -> "CombatLogEntry":
+        """From a row of `replay.combat_log()`."""
+        own = {name: value for name, value in row.items() if name in cls.__dataclass_fields__}
+        rest = ((k, v) for k, v in row.items() if k not in own and k != "game_time")
+        return cls(**own, extra={name: value for name, value in rest if value is not None})
+
+
+# Protobuf's names for the fields that the entry names otherwise.
+RENAMED = {
+    "type": "log_type",
+    "timestamp": "timestamp_s",
+    "is_attacker_hero": "attacker_is_hero",
+    "is_target_hero": "target_is_hero",
+    "is_attacker_illusion": "attacker_is_illusion",
+    "is_target_illusion": "target_is_illusion",
+    "is_visible_radiant": "visible_radiant",
+    "is_visible_dire": "visible_dire",
+    "modifier_duration": "modifier_duration_s",
+    "modifier_elapsed_duration": "modifier_elapsed_duration_s",
+    "modifier_purged_duration": "modifier_purged_duration_s",
+}
+NAMES = (
+    "attacker_name",
+    "damage_source_name",
+    "target_name",
+    "target_source_name",
+    "inflictor_name",
+)
+
+
+def signed(value: Any) -> Any:
+    """A number or a column: a loss is sent as an unsigned 32-bit number."""
+    return (value + 2**31) % 2**32 - 2**31
+
+
+def _name_at(table: Table | None, index: int) -> str:
+    key = key_in(table, index) if index else ""
+    return f"#{index}" if key is None else key
+
+
+class CombatLog:
+    """Makes rows: dictionaries with the entry's names, and no key for what is absent."""
+
+    def __init__(self, game_spec: GameSpec) -> None:
+        self._settings = game_spec.settings("combat_log")
+        self._keys = {key: row["field"] for key, row in game_spec.spec["combat_log_keys"].items()}
+        self._events = events = GameEvents(game_spec)
+        self.entry_ids = [*game_spec.ids_of(ENTRY)]
+        self.sources = {
+            **dict.fromkeys(self.entry_ids, "message"),
+            **dict.fromkeys(game_spec.ids_of(BULK), "bulk"),
+            **dict.fromkeys([*events.list_ids, *events.event_ids], "game_event"),
+        }
+        self.reader = MessageReader(game_spec, self.sources if self._settings else ())
+        self.types_with_a_name_as_value = self._settings.get("types_with_a_name_as_value", ())
+        self.tables = [self._settings["names"]] if self._settings else []
+        self.descriptor = game_spec.protos.message_class(ENTRY).DESCRIPTOR
+        self._names = {
+            field: RENAMED.get(field.name, field.name) for field in self.descriptor.fields
+        }
+        self._repeated = [name for one, name in self._names.items() if not one.has_presence]
+        types = self.descriptor.fields_by_name["type"].enum_type.values
+        self._types = {one.number: one.name.removeprefix(_TYPE_PREFIX) for one in types}
+        self.type_names = [*self._types.values()]
+        self.default_type = self.descriptor.fields_by_name["type"].default_value
+
+    def type_name(self, given: str | int) -> str:
+        """As rows spell it, from its number or any spelling of its name."""
+        text = str(given).upper().removeprefix(_TYPE_PREFIX)
+        return self._types.get(int(text), text) if text.isdecimal() else text
+
+    def type_of(self, number: int) -> str:
+        return self._types.get(number) or str(number)
+
+    def namer(self, engine: Engine) -> Callable[[int], str]:
+        """Names are looked up as the table stands after a batch: it only ever grows."""
+        table = engine.table(self._settings["names"]) if self._settings else None
+        return cache(partial(_name_at, table))
+
+    def rows(self, batch: Batch, engine: Engine) -> Iterator[tuple[Sent, dict[str, Any]]]:
+        name = self.namer(engine)
+        for sent in self.reader.sent(batch, engine):
+            for row in self.unresolved(sent, engine):
+                row["log_type"] = log_type = self.type_of(row.get("log_type", self.default_type))
+                for key in NAMES:
+                    row[key] = name(row.get(key, 0))
+                is_named = log_type in self.types_with_a_name_as_value
+                row["value_name"] = name(row.get("value", 0)) if is_named else ""
+                if "value" in row:
+                    row["value"] = signed(row["value"])
+                row["tick"], row["source"] = sent.tick, self.sources[sent.id]
+                yield sent, row
+
+    def unresolved(self, sent: Sent, engine: Engine) -> list[dict[str, Any]]:
+        """The entries that a message holds, with numbers for their names."""
+        if (message := self.reader.parse(sent, engine)) is None:
+            return []
+        if (source := self.sources[sent.id]) == "game_event":
+            event = self._events.read(sent.id, sent.tick, message, engine)
+            is_entry = event is not None and event.name == self._settings["event"]
+            return [self._from_event(event)] if event and is_entry else []
+        return [*map(self._from_message, message.combat_entries if source == "bulk" else [message])]
+
+    def _from_message(self, message: Any) -> dict[str, Any]:
+        names = self._names
+        row = {names[one]: value for one, value in message.ListFields()}
+        for name in self._repeated:
+            if name in row:
+                row[name] = list(row[name])
+        return row
+
+    def _from_event(self, event: GameEvent) -> dict[str, Any]:
+        # Before the event had these two keys, only heroes' doings were logged.
+        row: dict[str, Any] = {"attacker_is_hero": True, "target_is_hero": True}
+        for key, value in event.items():
+            if (one := self.descriptor.fields_by_name.get(self._keys.get(key, ""))) is not None:
+                convert = {one.CPPTYPE_BOOL: bool, one.CPPTYPE_FLOAT: float}.get(one.cpp_type, int)
+                if isinstance(value, int | float):
+                    row[self._names[one]] = convert(value)
+        return row

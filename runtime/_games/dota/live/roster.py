@@ -1,0 +1,81 @@
+"""Whose a Dota entity is, and whether it is a player's real hero, tick by tick."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from runtime._core.engine.batch import Batch
+from runtime._core.engine.watchlist import Watch, Watchlist
+from runtime._core.schema.naming import naming_for
+from runtime._core.schema.nodes import Leaf
+from runtime._core.spec.game_spec import GameSpec
+from runtime._query.frames import with_nulls
+from runtime._query.wide_frames import LARGEST_ID, Wide
+
+_TICKS = 2**33  # more than there are, the -1 of sign-on included
+
+
+class _History:
+    """What was told of each handle, and when."""
+
+    def __init__(self) -> None:
+        self.told: list[tuple[int, int, int]] = []
+        """(handle, tick, fact)"""
+        self._sorted = np.zeros((0, 3), np.int64)
+
+    def as_of(self, handles: NDArray[np.int64], ticks: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The latest fact about each handle by its tick, or -1."""
+        if not self.told:
+            return np.full(len(handles), -1)
+        if len(self._sorted) < len(self.told):
+            self._sorted = np.array(sorted(self.told, key=lambda row: row[:2]), np.int64)
+        known, since, facts = self._sorted.T
+        keys = known.searchsorted(known) * _TICKS + since
+        latest = keys.searchsorted(known.searchsorted(handles) * _TICKS + ticks, "right") - 1
+        return np.where((latest >= 0) & (known[latest] == handles), facts[latest], -1)
+
+
+class Roster:
+    """One serves all the samples of a pass."""
+
+    def __init__(self, game_spec: GameSpec) -> None:
+        self._settings = settings = game_spec.settings("roster")
+        self._naming = naming_for(game_spec)
+        self.fields = (*settings["player_id"], settings["owner"])
+        """What it needs of each entity that it is asked about."""
+        self.watches = [
+            Watch((settings["players"],), (settings["hero_handles"],), initial=True),
+            Watch(tuple(settings["owners"]), tuple(settings["player_id"]), initial=True),
+        ]
+        self._heroes: dict[str, int] = {}
+        self._is_hero, self._player_ids = _History(), _History()
+
+    def read(self, batch: Batch, watchlist: Watchlist, first_watch: int) -> None:
+        for (_, tick, *_), name, handle in _numbers(batch, watchlist, first_watch):
+            before, self._heroes[name] = self._heroes.get(name), handle
+            if before is not None and before not in self._heroes.values():
+                self._is_hero.told.append((before, tick, False))
+            if before != handle:
+                self._is_hero.told.append((handle, tick, True))
+        for (_, tick, _, index, serial, *_), _, id_ in _numbers(batch, watchlist, first_watch + 1):
+            self._player_ids.told.append((self._naming.handle(index, serial), tick, id_))
+
+    def columns(self, events: NDArray[Any], wide: Wide) -> list[pl.Series]:
+        ticks, ids = events["tick"], wide.ids(*self._settings["player_id"])
+        owners = wide.ids(self._settings["owner"])
+        owned = np.flatnonzero((ids < 0) & (owners >= 0))
+        ids[owned] = self._player_ids.as_of(owners[owned], ticks[owned])
+        is_hero = self._is_hero.as_of(self._naming.handle(events["index"], events["serial"]), ticks)
+        return [with_nulls("player_id", ids, ids >= 0), pl.Series("is_real_hero", is_hero == 1)]
+
+
+def _numbers(batch: Batch, watchlist: Watchlist, watch: int) -> Iterator[tuple[Any, str, int]]:
+    """(event, field, value) for a watch that has few writes, all of integers."""
+    for event, number, reference, _ in batch.writes.take(batch.writes_for(watch)).tolist():
+        label = watchlist.labels[number]
+        if isinstance(label.node, Leaf) and label.node.codec.is_integer:
+            value = int(batch.values.take(np.array([reference]), label.node.codec)[0])
+            yield batch.events[event].item(), label.name, min(value, LARGEST_ID)

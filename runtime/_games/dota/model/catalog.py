@@ -1,0 +1,73 @@
+"""Ids and names that a replay does not spell out, from `specs/names/dota2.tsv`.
+
+A name is the game's own, prefix included: `npc_dota_hero_axe`, `item_blink`. A title is what people
+call it: `Axe`, `Blink Dagger`. What the table lacks is None.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cache
+
+from runtime._support.bundled import SPECS
+
+
+@dataclass
+class _Kind:
+    names: dict[int | None, str] = field(default_factory=dict)
+    ids: dict[str | None, int] = field(default_factory=dict)
+    titles: dict[str | None, str] = field(default_factory=dict)
+
+
+@cache
+def _table() -> dict[str, _Kind]:
+    kinds: dict[str, _Kind] = defaultdict(_Kind)
+    for line in (SPECS / "names" / "dota2.tsv").read_text("utf-8").splitlines():
+        if not line.startswith("#"):
+            kind, number, name, title = [*line.split("\t"), ""][:4]
+            kinds[kind].titles[name] = title
+            if number:
+                kinds[kind].names[int(number)] = name
+                kinds[kind].ids.setdefault(name, int(number))
+    return kinds
+
+
+def hero_name(id: int | None) -> str | None:
+    return _table()["hero"].names.get(id)
+
+
+def hero_id(name: str | None) -> int | None:
+    return _table()["hero"].ids.get(name)
+
+
+def hero_title(name: str | None) -> str | None:
+    return _table()["hero"].titles.get(name) or None
+
+
+def item_name(id: int | None) -> str | None:
+    return _table()["item"].names.get(id)
+
+
+def item_id(name: str | None) -> int | None:
+    return _table()["item"].ids.get(name)
+
+
+def item_title(name: str | None) -> str | None:
+    return _table()["item"].titles.get(name) or None
+
+
+def ability_name(id: int | None) -> str | None:
+    return _table()["ability"].names.get(id)
+
+
+def ability_id(name: str | None) -> int | None:
+    return _table()["ability"].ids.get(name)
+
+
+def game_mode_title(id: int | None) -> str | None:
+    modes = _table()["game_mode"]
+    return modes.titles.get(modes.names.get(id))
+
+
+def ancients() -> frozenset[str]:
+    """The unit names of the ancient neutral creeps."""
+    return frozenset(name for name in _table()["ancient"].titles if name)

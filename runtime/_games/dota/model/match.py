@@ -1,0 +1,223 @@
+"""The whole match, and the everyday look-ups."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from runtime._core.engine.gaps import Gap
+from runtime._games.dota.live.combat_log import CombatLogEntry
+from runtime._games.dota.model.catalog import hero_title
+from runtime._games.dota.model.chat import ChatEntry, ChatWheelEntry
+from runtime._games.dota.model.draft import DraftEvent, DraftTiming
+from runtime._games.dota.model.economy import NeutralItemFoundEvent
+from runtime._games.dota.model.fights import Fight, OpenDotaTeamfight
+from runtime._games.dota.model.objectives import (
+    AegisEvent,
+    BannerPlant,
+    BarracksKill,
+    Building,
+    CampStack,
+    CourierDeath,
+    CourierSnapshot,
+    NeutralCamp,
+    NeutralCreep,
+    RoshanKill,
+    Rune,
+    ShrineKill,
+    TormentorKill,
+    TowerKill,
+    WisdomCapture,
+)
+from runtime._games.dota.model.player import ParsedPlayer
+from runtime._games.dota.model.results import MatchResult
+from runtime._games.dota.model.vision import (
+    EntityVisibilityEvent,
+    HeroVisibilityEvent,
+    SmokeEvent,
+    Visibility,
+    VisionModifierEvent,
+    VisionModifierPairingIssue,
+    WardEvent,
+)
+from runtime._query.clock import GameClock
+
+
+@dataclass(repr=False)
+class MatchData:
+    match_id: int | None = None
+    game_mode: int | None = None
+    """1 all pick, 2 Captains Mode, 22 ranked all pick, 23 turbo."""
+    lobby_type: int | None = None
+    leagueid: int | None = None
+    build: int | None = None
+    """The server's version."""
+    start_time: int | None = None
+    """Unix time."""
+    cluster: int | None = None
+    """Like `series_id`, `series_type` and `match_seq_num`, known only from Valve's results."""
+    series_id: int | None = None
+    series_type: int | None = None
+    match_seq_num: int | None = None
+    radiant_team_id: int | None = None
+    radiant_team_name: str | None = None
+    radiant_team_tag: str | None = None
+    dire_team_id: int | None = None
+    dire_team_name: str | None = None
+    dire_team_tag: str | None = None
+
+    # The outcome. Valve's own figure wins where there is one.
+    radiant_win: bool | None = None
+    radiant_score: int | None = None
+    dire_score: int | None = None
+    duration: int | None = None
+    """Game seconds from the horn to the Ancient's fall. None if the replay stops before."""
+    pre_game_duration: int | None = None
+    first_blood_time: int | None = None
+    tower_status_radiant: int | None = None
+    """A bit for each standing tower: tiers 1 to 3 of top, middle and bottom, then two of tier 4."""
+    tower_status_dire: int | None = None
+    barracks_status_radiant: int | None = None
+    """A bit for each standing barracks: melee and ranged of top, middle and bottom."""
+    barracks_status_dire: int | None = None
+    official: MatchResult | None = None
+    """Valve's own results, with which a complete server replay ends."""
+    derived: MatchResult | None = None
+    """The same facts from entities and the log alone. `check()` compares the two."""
+
+    # Time.
+    game_start_tick: int | None = None
+    """When the horn was first seen to have sounded."""
+    post_game_tick: int | None = None
+    """When play ended."""
+    game_end_tick: int | None = None
+    """The last tick read, which is past the end of play."""
+    game_clock: GameClock | None = None
+    """Turns ticks into game time and back, and lists the pauses."""
+    pauses: list[dict[str, int]] = field(default_factory=list)
+    """The finished pauses in OpenDota's shape: `time` and `duration`, in seconds."""
+    game_times_min: list[int] = field(default_factory=list)
+    """The game times of the two curves below: 0, 60, 120."""
+    radiant_gold_adv: list[int] = field(default_factory=list)
+    """Radiant's earned gold less Dire's."""
+    radiant_xp_adv: list[int] = field(default_factory=list)
+
+    players: list[ParsedPlayer] = field(default_factory=list)
+    """In slot order."""
+    draft: list[DraftEvent] = field(default_factory=list)
+    draft_timings: list[DraftTiming] = field(default_factory=list)
+    """Captains Mode only."""
+    item_slots: dict[str, int] = field(default_factory=dict)
+    """The inventory slot that each of OpenDota's keys, such as `item_neutral`, stands for."""
+    cosmetics: dict[str, int] = field(default_factory=dict)
+    """The wearer's `player_slot`, by item definition."""
+
+    buildings: list[Building] = field(default_factory=list)
+    """Where each stood, and until when."""
+
+    # What happened, each in the order of the replay.
+    towers: list[TowerKill] = field(default_factory=list)
+    barracks: list[BarracksKill] = field(default_factory=list)
+    roshans: list[RoshanKill] = field(default_factory=list)
+    aegis_events: list[AegisEvent] = field(default_factory=list)
+    tormentors: list[TormentorKill] = field(default_factory=list)
+    shrines: list[ShrineKill] = field(default_factory=list)
+    wisdom_captures: list[WisdomCapture] = field(default_factory=list)
+    banner_plants: list[BannerPlant] = field(default_factory=list)
+    courier_deaths: list[CourierDeath] = field(default_factory=list)
+    objectives: list[dict[str, Any]] = field(default_factory=list)
+    """Buildings, first blood, Roshan, the Aegis, Tormentors and couriers, in OpenDota's shape."""
+    wards: list[WardEvent] = field(default_factory=list)
+    runes: list[Rune] = field(default_factory=list)
+    neutral_camps: list[NeutralCamp] = field(default_factory=list)
+    neutral_creeps: list[NeutralCreep] = field(default_factory=list)
+    camp_stacks: list[CampStack] = field(default_factory=list)
+    neutral_item_finds: list[NeutralItemFoundEvent] = field(default_factory=list)
+    combat_log: Sequence[CombatLogEntry] = field(default_factory=list)
+    """The log, with a PURCHASE for each starting item and a PICKUP_RUNE for each rune taken."""
+    chat: list[ChatEntry] = field(default_factory=list)
+    chat_wheel: list[ChatWheelEntry] = field(default_factory=list)
+    courier_snapshots: Sequence[CourierSnapshot] = field(default_factory=list)
+    """Every courier, every five seconds."""
+    smoke_events: list[SmokeEvent] = field(default_factory=list)
+    fights: list[Fight] = field(default_factory=list)
+    opendota_teamfights: list[OpenDotaTeamfight] = field(default_factory=list)
+    vision_modifiers: list[VisionModifierEvent] = field(default_factory=list)
+    vision_modifier_pairing_issues: list[VisionModifierPairingIssue] = field(default_factory=list)
+    hero_visibility_events: list[HeroVisibilityEvent] = field(default_factory=list)
+    entity_visibility_events: Sequence[EntityVisibilityEvent] = field(default_factory=list)
+
+    extras: dict[str, Any] = field(default_factory=dict)
+    """What your own extractors provided, by name."""
+    parse_error: str | None = None
+    """Why some of the replay could not be read. If this is set, the match is partial."""
+    truncated_at_tick: int | None = None
+    """The last tick that was read, if the replay could not be read to its end."""
+    gaps: list[Gap] = field(default_factory=list)
+    """What `resume=True` passed over. Events in a gap are missing, so totals are too low."""
+    guesses: dict[str, list[str]] = field(default_factory=dict)
+    """Each type that no spec knows, with the fields that a default decoded."""
+
+    def __repr__(self) -> str:
+        cut = "" if self.parse_error is None else ", partial"
+        if self.truncated_at_tick is not None:
+            cut = f", cut short at tick {self.truncated_at_tick}"
+        return f"<{type(self).__name__} {self.match_id}: {len(self.players)} players{cut}>"
+
+    @property
+    def duration_seconds(self) -> float | None:
+        """`duration`, or if the replay stops before the end, the game time that it reached."""
+        if self.duration is not None:
+            return float(self.duration)
+        if self.game_clock is None or self.game_start_tick is None or self.game_end_tick is None:
+            return None
+        return self.game_clock.game_time_at(self.game_end_tick)
+
+    @property
+    def duration_minutes(self) -> float | None:
+        seconds = self.duration_seconds
+        return None if seconds is None else seconds / 60
+
+    def find_player(self, who: int | str) -> ParsedPlayer | None:
+        """By slot, account id or Steam id; by hero (`"Dragon Knight"`, `"npc_dota_hero_axe"`); or
+        by the player's name."""
+        if who == "":
+            return None
+        if isinstance(who, int):
+            found = [p for p in self.players if p.player_id == who]
+            found += [p for p in self.players if who in (p.account_id, p.steam_id)]
+        else:
+            found = [p for p in self.players if _letters(who) in _hero_spellings(p)]
+            found += [p for p in self.players if (p.player_name or "").casefold() == who.casefold()]
+        return found[0] if found else None
+
+    def heroes_near(self, tick: int, x: float, y: float, radius: float) -> list[ParsedPlayer]:
+        """Those whose nearest snapshot is within the radius, the closest first."""
+        places = ((player.position_at_tick(tick), player) for player in self.players)
+        distances = [(math.dist(place, (x, y)), player) for place, player in places if place]
+        return [player for far, player in sorted(distances, key=lambda d: d[0]) if far <= radius]
+
+    def fight_at_tick(self, tick: int) -> Fight | None:
+        """The first fight whose window holds the tick."""
+        return next((f for f in self.fights if f.start_tick <= tick <= f.end_tick), None)
+
+    def hero_visibility_at(self, player_id: int, team: int, tick: int) -> Visibility:
+        """Whether a team, 2 or 3, saw a player's hero."""
+        if team not in (2, 3):
+            raise ValueError(f"team must be 2 (Radiant) or 3 (Dire), not {team!r}")
+        for event in reversed(self.hero_visibility_events):
+            if event.player_id == player_id and event.tick <= tick:
+                return event.radiant_state if team == 2 else event.dire_state
+        return "unknown"
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def _hero_spellings(player: ParsedPlayer) -> list[str]:
+    if not player.hero_name:
+        return []
+    names = player.hero_name, player.hero_name.partition("_hero_")[2], hero_title(player.hero_name)
+    return [_letters(name) for name in names if name]

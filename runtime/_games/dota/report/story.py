@@ -1,0 +1,183 @@
+"""What happened in a match, in words."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from runtime._games.dota.model import catalog
+from runtime._games.dota.model.fights import Fight
+from runtime._games.dota.model.kills import HeroDeath
+from runtime._games.dota.model.match import MatchData
+from runtime._games.dota.model.objectives import BarracksKill, TowerKill
+from runtime._games.dota.model.player import ParsedPlayer
+from runtime._games.dota.report.settings import GAME
+from runtime._query.clock import clock_text
+
+RADIANT, DIRE = 2, 3
+SIDES: dict[int | None, str] = {RADIANT: "Radiant", DIRE: "Dire"}
+_OTHER: dict[int | None, int] = {RADIANT: DIRE, DIRE: RADIANT}
+_AEGIS = {"pickup": "takes", "stolen": "steals", "denied": "denies"}
+
+
+class Moment(NamedTuple):
+    tick: int
+    team: int | None
+    """The side that did it, or gained by it."""
+    text: str
+    is_major: bool = False
+    kind: str | None = None
+    """Of a teamfight or an objective: its row under the chart."""
+
+
+def hero_title(name: str | None) -> str:
+    """Of any unit. One that the table lacks is spelt from its name."""
+    if not name:
+        return "-"
+    if sided := re.search("(good|bad)guys", name):
+        kind = next((word for word in ("tower", "fountain") if word in name), "creep")
+        return f"a {SIDES[RADIANT if sided[1] == 'good' else DIRE]} {kind}"
+    words = name.removeprefix("npc_dota_").removeprefix("hero_")
+    return catalog.hero_title(name) or words.replace("_", " ").title()
+
+
+def item_title(name: str) -> str:
+    short = name.removeprefix("item_")
+    return catalog.item_title(f"item_{short}") or short.replace("_", " ").title()
+
+
+def time_text(match: MatchData, tick: int) -> str:
+    """The game's clock, or the tick where there is none, as in the draft."""
+    seconds = match.game_clock.game_seconds_at(tick) if match.game_clock else None
+    return f"tick {tick}" if seconds is None else clock_text(seconds)
+
+
+def winner(match: MatchData) -> int | None:
+    return {True: RADIANT, False: DIRE, None: None}[match.radiant_win]
+
+
+def lead_text(match: MatchData, tick: int) -> str:
+    """In earned gold, at the last whole minute."""
+    seconds = match.game_clock.game_seconds_at(tick) if match.game_clock else None
+    if seconds is None or not (minutes := bisect_right(match.game_times_min, seconds)):
+        return ""
+    lead = match.radiant_gold_adv[minutes - 1]
+    side = SIDES[RADIANT if lead > 0 else DIRE]
+    return "even" if abs(lead) < 50 else f"{side} +{abs(lead) / 1000:.1f}k"
+
+
+def moments(match: MatchData) -> list[Moment]:
+    found = [*_fighting(match), *_objectives(match), *_others(match)]
+    return sorted(found, key=lambda moment: moment.tick)
+
+
+def _by(unit: str | None) -> str:
+    return f" by {hero_title(unit)}" if unit else ""
+
+
+def _fighting(match: MatchData) -> Iterator[Moment]:
+    """A line for each teamfight, and for each death outside one."""
+    deaths = [(death, player) for player in match.players for death in player.deaths_log]
+    fights = teamfights(match)
+    for death, player in deaths:
+        is_first = death.time is not None and death.time == match.first_blood_time
+        if is_first or not any(_fell_in(fight, player, death.tick) for fight in fights):
+            text = "First blood: " * is_first + death_text(player, death)
+            yield Moment(death.tick, _OTHER.get(player.team), text)
+    for fight in fights:
+        heroes = ", ".join(hero_title(player.hero_name) for player in fallen_in(match, fight))
+        text = f"Teamfight {fight_result(fight)}. Fallen: {heroes}"
+        yield Moment(fight.first_death_tick, fight_winner(fight), text, True, "Teamfight")
+
+
+def death_text(player: ParsedPlayer, death: HeroDeath) -> str:
+    killer = None if death.killer == player.hero_name else death.killer
+    return f"{hero_title(player.hero_name)} {f'is killed{_by(killer)}' if killer else 'dies'}"
+
+
+def teamfights(match: MatchData) -> list[Fight]:
+    return [fight for fight in match.fights if fight.deaths >= GAME["teamfight_deaths"]]
+
+
+def fight_winner(fight: Fight) -> int | None:
+    return {"radiant": RADIANT, "dire": DIRE}.get(fight.winner)
+
+
+def fight_result(fight: Fight) -> str:
+    fewer, more = sorted((fight.radiant_kills, fight.dire_kills))
+    return f"{'won' if fight_winner(fight) else 'drawn'} {more}-{fewer}"
+
+
+def fallen_in(match: MatchData, fight: Fight) -> list[ParsedPlayer]:
+    """In the order of their deaths."""
+    deaths = [(death.tick, player) for player in match.players for death in player.deaths_log]
+    deaths.sort(key=lambda death: death[0])
+    return [player for tick, player in deaths if _fell_in(fight, player, tick)]
+
+
+def _fell_in(fight: Fight, player: ParsedPlayer, tick: int) -> bool:
+    died = any(one.deaths for one in fight.players if one.player_id == player.player_id)
+    return died and fight.first_death_tick <= tick <= fight.last_death_tick
+
+
+def _building(kill: TowerKill | BarracksKill) -> str:
+    name = kill.tower_name if isinstance(kill, TowerKill) else kill.barracks_name
+    words = name.partition("guys_")[2].split("_")
+    lane = [GAME["lanes"][words.pop()]] if words[-1] in GAME["lanes"] else []
+    kind = " ".join([*lane, *words]).replace("range rax", "ranged rax").replace("rax", "barracks")
+    if isinstance(kill, TowerKill):
+        kind = kind.replace("tower", "tier ") + " tower"
+    return f"{SIDES.get(kill.team)}'s {kind}"
+
+
+def _objectives(match: MatchData) -> Iterator[Moment]:
+    buildings: list[TowerKill | BarracksKill] = [*match.towers, *match.barracks]
+    for kill in buildings:
+        is_denied = kill.killer_team == kill.team
+        fate = f"{'denied' if is_denied else 'destroyed'}{_by(kill.killer_source or kill.killer)}"
+        team = kill.team if is_denied else _OTHER.get(kill.team)
+        is_barracks = isinstance(kill, BarracksKill)
+        kind = "Barracks" if is_barracks else "Tower"
+        yield Moment(kill.tick, team, f"{_building(kill)} {fate}", is_barracks, kind)
+    for roshan in match.roshans:
+        drops = f" ({', '.join(map(item_title, roshan.drops))})" if roshan.drops else ""
+        text = f"Roshan is killed{_by(roshan.killer_source or roshan.killer)}{drops}"
+        yield Moment(roshan.tick, roshan.killer_team, text, is_major=True, kind="Roshan")
+    for boss in match.tormentors:
+        text = f"Tormentor is killed{_by(boss.killer)}"
+        yield Moment(boss.tick, boss.killer_team, text, kind="Tormentor")
+    for lost in match.courier_deaths:
+        text = f"A courier is killed{_by(lost.killer_source or lost.killer)}"
+        yield Moment(lost.tick, _OTHER.get(lost.team), text)
+    for event in match.aegis_events:
+        for player in (p for p in match.players if p.player_id == event.player_id):
+            text = f"{hero_title(player.hero_name)} {_AEGIS[event.event_type]} the Aegis"
+            yield Moment(event.tick, player.team, text)
+
+
+def _others(match: MatchData) -> Iterator[Moment]:
+    for player in match.players:
+        hero = hero_title(player.hero_name)
+        for buyback in player.buybacks:
+            about = "" if buyback.cost_exact else "about "
+            cost = f" for {about}{buyback.cost:,} gold" if buyback.cost else ""
+            yield Moment(buyback.tick, player.team, f"{hero} buys back{cost}")
+        for change in player.connection_log:
+            yield Moment(change.tick, player.team, f"{hero} {change.event}s")
+    for smoke in match.smoke_events:
+        if smoke.smoked:
+            yield Moment(
+                smoke.tick, smoke.team, f"Smoke: {', '.join(map(hero_title, smoke.smoked))}"
+            )
+    if clock := match.game_clock:
+        for pause in clock.pauses:
+            length = "to the end of the replay"
+            if pause.end_tick is not None:
+                seconds = (pause.end_tick - pause.start_tick) / clock.ticks_per_second
+                length = f"for {clock_text(seconds)}"
+            yield Moment(pause.start_tick, None, f"Paused {length}")
+    for gap in match.gaps:
+        text = f"Damaged: the replay goes on at {time_text(match, gap.resume_tick)}"
+        yield Moment(gap.last_good_tick, None, text, is_major=True)
+    if match.post_game_tick is not None and (won := winner(match)):
+        yield Moment(match.post_game_tick, won, f"{SIDES[won]} victory", is_major=True)

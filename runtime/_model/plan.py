@@ -1,0 +1,156 @@
+"""Choosing extractors, putting them in order, and answering their queries in few passes."""
+
+import gc
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+import polars as pl
+
+from grammar.errors import suggestion
+from runtime._errors import ReplayDataError, ReplayError
+from runtime._games.dota.extractors.built_in import BUILT_IN
+from runtime._model.bounds import require_within, with_deadline
+from runtime._model.extractor import Context, Extractor
+from runtime._query.queries import Changes, Lifecycle, Query, Sample
+
+# The kernel tells a pass's watches apart by the bits of one word, and a query may take two.
+_ENTITY_QUERIES_A_PASS = 30
+_Question = tuple[Extractor, str, Query]
+_OF_ODD_VALUES = (
+    *(ArithmeticError, LookupError, TypeError, ValueError),
+    *(pl.exceptions.PolarsError, pl.exceptions.PanicException),
+)
+
+
+class Plan:
+    """The extractors that `wanted` take, each after all that it needs."""
+
+    def __init__(self, extractors: Sequence[Extractor], wanted: Iterable[Extractor | str]) -> None:
+        self._providers: dict[str, Extractor] = {}
+        for extractor in extractors:
+            for name in extractor.provides:
+                if (first := self._providers.setdefault(name, extractor)) is not extractor:
+                    raise ValueError(f"{name!r} is provided by {type(first).__name__} already")
+        roots = [x for w in wanted for x in (self._of([w]) if isinstance(w, str) else [w])]
+        chosen = self._with_ancestors(roots)
+        graph = {x: self._before(x) for x in extractors if x in chosen}
+        try:
+            self.order = list(TopologicalSorter(graph).static_order())
+        except CycleError as error:
+            circle = " -> ".join(type(extractor).__name__ for extractor in error.args[1])
+            raise ValueError(f"these extractors need each other: {circle}") from None
+
+    def _of(self, names: Iterable[str]) -> list[Extractor]:
+        found = []
+        for name in names:
+            if name not in self._providers:
+                hint = suggestion(name, self._providers)
+                raise ValueError(f"no extractor provides {name!r}.{hint}")
+            found.append(self._providers[name])
+        return found
+
+    def _before(self, extractor: Extractor) -> list[Extractor]:
+        return self._of([*extractor.needs, *extractor.listens_after])
+
+    def _with_ancestors(self, extractors: Iterable[Extractor]) -> set[Extractor]:
+        found, waiting = set(), list(extractors)
+        while waiting:
+            if (extractor := waiting.pop()) not in found:
+                found.add(extractor)
+                waiting += self._before(extractor)
+        return found
+
+    def run(self, context: Context) -> dict[Extractor, dict[str, Any]]:
+        """What each returned."""
+        returned: dict[Extractor, dict[str, Any]] = {}
+        answers: dict[Extractor, dict[str, pl.DataFrame]] = {}
+        while waiting := [x for x in self.order if x not in returned]:
+            extent = context._extent
+            answers |= _answer(context, self._next_listeners(waiting, set(answers)))
+            if extent is not None and context._extent is not extent:
+                # This pass met damage that an earlier one skipped, so what that one gave runs on.
+                context._forget()
+                return self.run(context)
+            for extractor in with_deadline(context, waiting):
+                if extractor in answers and all(x in returned for x in self._before(extractor)):
+                    results = _extract(context, extractor, answers.pop(extractor))
+                    context._results |= results
+                    returned[extractor] = results
+        return returned
+
+    def _next_listeners(self, waiting: list[Extractor], heard: set[Extractor]) -> list[Extractor]:
+        """While some cannot ask yet, only what holds them up. A pass skips the classes that no one
+        names, so it pays to leave all else to the last."""
+        awaited = {x: set(self._of(x.listens_after)).intersection(waiting) for x in waiting}
+        urgent = self._with_ancestors(x for others in awaited.values() for x in others)
+        can_ask = [x for x in waiting if x not in heard and not awaited[x]]
+        return [x for x in can_ask if x in urgent] if urgent else can_ask
+
+
+def _answer(
+    context: Context, extractors: list[Extractor]
+) -> dict[Extractor, dict[str, pl.DataFrame]]:
+    asked = [(x, name, query) for x in extractors for name, query in x.listens(context).items()]
+    answers: dict[Extractor, dict[str, pl.DataFrame]] = {x: {} for x in extractors}
+    passes: dict[int, list[_Question]] = defaultdict(list)
+    on_entities = 0
+    for question in asked:
+        passes[on_entities // _ENTITY_QUERIES_A_PASS].append(question)
+        on_entities += isinstance(question[2], Changes | Lifecycle | Sample)
+    for batch in passes.values():
+        frames = context._ask([query for _, _, query in batch], partial(_limit, context, batch))
+        for (extractor, name, _), frame in zip(batch, frames, strict=True):
+            answers[extractor][name] = frame
+    return answers
+
+
+def _limit(context: Context, asked: list[_Question], heights: Sequence[int]) -> None:
+    for (extractor, name, _), height in zip(asked, heights, strict=True):
+        if extractor in BUILT_IN:
+            row = "match_rows" if name in extractor._long_answers else "match_records"
+            require_within(context, row, height, f"rows to read for {extractor.provides[0]}")
+
+
+def _extract(
+    context: Context, extractor: Extractor, frames: dict[str, pl.DataFrame]
+) -> dict[str, Any]:
+    """What fails in a user's extractor is theirs to see. In ours, the replay's values caused it."""
+    if extractor not in BUILT_IN:
+        return _checked(extractor, extractor.extract(context, frames))
+    try:
+        with _collector_paused():
+            return _checked(extractor, extractor.extract(context, frames))
+    except ReplayError:
+        raise
+    except _OF_ODD_VALUES as error:
+        raise ReplayDataError(
+            f"{extractor.provides[0]} cannot be made from the values in this replay and its specs "
+            f"({type(error).__name__}: {error}). Ask for other fields with only="
+        ) from error
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Records hold no cycles, yet making so many sets off searches of the whole process's heap."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _checked(extractor: Extractor, results: Any) -> dict[str, Any]:
+    name = type(extractor).__name__
+    if results is None:
+        return {}
+    if not hasattr(results, "keys"):
+        raise TypeError(f"{name}.extract() must return a dict of results by name, or None")
+    if undeclared := [key for key in results if key not in extractor.provides]:
+        raise ValueError(f"{name} returned {undeclared[0]!r}, which is not among its `provides`")
+    return dict(results)

@@ -1,0 +1,157 @@
+"""Messages by name or id, out of a batch."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grammar.errors import Malformed, suggestion
+from runtime._core.engine.batch import Batch
+from runtime._core.engine.engine import Engine
+from runtime._core.spec.game_spec import GameSpec
+from runtime._errors import UnknownNameError
+
+_WRAPPER = "CSVCMsg_UserMessage"
+
+
+@dataclass(frozen=True)
+class Message:
+    tick: int
+    id: int
+    name: str | None
+    """None for an id that no spec names."""
+    payload: bytes
+    data: Any
+    """The parsed protobuf message, or None where there is no `.proto` for it."""
+
+
+class Sent(NamedTuple):
+    offset: int
+    tick: int
+    id: int
+    payload: bytes
+
+
+class Spans(NamedTuple):
+    """Many messages, with no Python object for each."""
+
+    rows: NDArray[Any]
+    """As a batch's `messages`."""
+    payloads: bytes
+
+    def sent(self, position: int) -> Sent:
+        offset, tick, _, message_id, start, size = self.rows[position].item()
+        return Sent(offset, tick, message_id, self.payloads[start : start + size])
+
+
+def _among(ids: NDArray[Any], wanted: Collection[int]) -> NDArray[np.intp]:
+    """Their positions. For the usual one or two, comparing is far quicker than a look-up table."""
+    return np.flatnonzero(np.isin(ids, list(wanted), kind="sort" if len(wanted) < 8 else None))
+
+
+class MessageReader:
+    """For some ids, or with None for all. It also finds those that come wrapped in another."""
+
+    def __init__(self, game_spec: GameSpec, ids: Collection[int] | None) -> None:
+        self.game_spec = game_spec
+        self.ids: Collection[int] = range(2**32) if ids is None else frozenset(ids)
+        self._wrappers = game_spec.ids_of(_WRAPPER)
+        self.watched = (
+            self.ids if ids is None else frozenset([*ids, *self._wrappers] if ids else ())
+        )
+
+    @classmethod
+    def union(cls, game_spec: GameSpec, readers: Sequence["MessageReader"]) -> "MessageReader":
+        wants_all = any(isinstance(reader.ids, range) for reader in readers)
+        return cls(game_spec, None if wants_all else {n for reader in readers for n in reader.ids})
+
+    @cached_property
+    def _rows(self) -> dict[int, tuple[str, str | None]]:
+        rows = self.game_spec.spec["messages"].items()
+        return {row["id"]: (name, row.get("message")) for name, row in rows}
+
+    def name(self, message_id: int) -> str | None:
+        return self._rows.get(message_id, (None,))[0]
+
+    def payload_type(self, message_id: int) -> str | None:
+        return self._rows.get(message_id, (None, None))[1]
+
+    def sent(self, batch: Batch, engine: Engine) -> Iterator[Sent]:
+        rows = batch.messages
+        if len(rows) > 64 and isinstance(self.watched, frozenset):
+            rows = rows[np.isin(rows["id"], list(self.watched))]
+        for offset, tick, _, message_id, start, size in rows.tolist():
+            if message_id in self.watched:
+                sent = Sent(offset, tick, message_id, batch.payloads[start : start + size])
+                if message_id in self.ids:
+                    yield sent
+                if message_id in self._wrappers and (inner := self._unwrapped(sent, engine)):
+                    yield inner
+
+    def spans(self, batch: Batch, engine: Engine) -> Spans:
+        rows, payloads = batch.messages, [batch.payloads]
+        if not self.watched:
+            return Spans(rows[:0], b"")
+        ids = np.ascontiguousarray(rows["id"])
+        chosen = _among(ids, self.ids) if isinstance(self.ids, frozenset) else np.arange(len(rows))
+        places, unwrapped, end = [], [], len(batch.payloads)
+        for at in _among(ids, self._wrappers).tolist():
+            if inner := self._unwrapped(Spans(rows, batch.payloads).sent(at), engine):
+                places.append(at)
+                unwrapped.append((*rows[at].item()[:3], inner.id, end, len(inner.payload)))
+                payloads.append(inner.payload)
+                end += len(inner.payload)
+        if not places:
+            return Spans(rows.take(chosen), batch.payloads)
+        after = np.searchsorted(chosen, places, side="right")
+        rows = np.insert(rows.take(chosen), after, np.array(unwrapped, rows.dtype))
+        return Spans(rows, b"".join(payloads))
+
+    def _unwrapped(self, wrapper: Sent, engine: Engine) -> Sent | None:
+        inner = self.parse(wrapper, engine)
+        if inner is None or inner.msg_type not in self.ids:
+            return None
+        return wrapper._replace(id=inner.msg_type, payload=inner.msg_data)
+
+    def parse(self, sent: Sent, engine: Engine) -> Any:
+        """None if it has no `.proto`, and with a warning if it does not match its own."""
+        if (payload_type := self.payload_type(sent.id)) is None:
+            return None
+        try:
+            return self.game_spec.protos.parse(payload_type, sent.payload)
+        except Malformed:
+            engine.warn(f"some {self.name(sent.id)} messages are not a {payload_type}: left unread")
+            return None
+
+    def parsed(self, batch: Batch, engine: Engine) -> Iterator[tuple[Sent, Any]]:
+        for sent in self.sent(batch, engine):
+            if (data := self.parse(sent, engine)) is not None:
+                yield sent, data
+
+
+def message_ids(
+    game_spec: GameSpec, names: Iterable[str | int] | None, *, missing_ok: bool = False
+) -> set[int] | None:
+    """Each is an id, or a glob for the names of ids or of their protobuf messages. None is all."""
+    if names is None or "*" in (names := list(names)):
+        return None
+    rows, ids = game_spec.spec["messages"], set()
+    for name in names:
+        if not isinstance(name, str) or name.isdecimal():
+            if not 0 <= int(name) <= 0xFFFF:
+                raise UnknownNameError(f"a message id is from 0 to 65535, and not {name}")
+            ids.add(int(name))
+            continue
+        found = {
+            row["id"]
+            for own, row in rows.items()
+            if fnmatchcase(own, name) or fnmatchcase(row.get("message", own), name)
+        }
+        if not found and not missing_ok:
+            raise UnknownNameError(f"no message is called {name!r}.{suggestion(name, rows)}")
+        ids |= found
+    return ids

@@ -1,0 +1,99 @@
+"""Answers to `Changes` and `Lifecycle`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from grammar.vocabulary.codec import Kind
+from runtime._core.engine.batch import Batch
+from runtime._core.engine.engine import Engine
+from runtime._core.engine.watchlist import Watch
+from runtime._core.schema.naming import Naming
+from runtime._query.frames import OP_NAMES, VALUE_COLUMNS, BatchFrames
+from runtime._query.names import Names
+from runtime._query.passes import QueryHandler
+from runtime._query.queries import Changes, Lifecycle, as_tuple
+from runtime._query.wide_frames import Wide
+
+
+class LifecycleHandler(QueryHandler):
+    def __init__(self, query: Lifecycle) -> None:
+        super().__init__(query)
+        self.watches = [Watch(as_tuple(query.classes), lifecycle=True)]
+
+    def check(self, names: Names, engine: Engine) -> None:
+        names.classes(self.watches[0].classes, missing_ok=self.query.missing_ok)
+
+    def is_idle(self, batch: Batch, engine: Engine) -> bool:
+        return not batch.has_events_for(self.first_watch)
+
+    def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
+        events = batch.events.compress(batch.events["mask"] >> self.first_watch & 1)
+        return frames.lifecycle(replace(batch, events=events))
+
+
+class ChangesHandler(QueryHandler):
+    """x, y and z change when either of their two fields is written, and need both. So they have
+    two more watches: those fields as a trigger, and what it reports."""
+
+    def __init__(self, query: Changes, naming: Naming) -> None:
+        super().__init__(query)
+        self._classes, self._fields = as_tuple(query.classes), as_tuple(query.fields)
+        self._axes = [name for name in naming.axes if name in self._fields]
+        self._respelled: dict[str, str] = {}
+        self._labels_seen = 0
+        self.watches = [Watch(self._classes, self._fields, query.initial)]
+        if parts := naming.with_parts(self._axes):
+            trigger = Watch(self._classes, parts, query.initial, triggers=True)
+            self.watches = [*self.watches, trigger, replace(trigger, updates=False, triggers=False)]
+
+    def check(self, names: Names, engine: Engine) -> None:
+        if not self.query.missing_ok:
+            names.kinds(self._classes, self._fields)
+
+    def is_idle(self, batch: Batch, engine: Engine) -> bool:
+        watches = range(self.first_watch, self.first_watch + len(self.watches))
+        return not any(map(batch.has_events_for, watches))
+
+    def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
+        writes = batch.writes
+        if len(chosen := batch.writes_for(self.first_watch)) < len(writes):
+            writes = writes.take(chosen)
+        frame = frames.changes(replace(batch, writes=writes))
+        if respelled := self._as_asked(engine):
+            frame = frame.with_columns(pl.col("name").replace(respelled))
+        if not self._axes:
+            return frame
+        events, rows = zip(
+            (writes["event"], frame), *self._positions(batch, engine, frames), strict=True
+        )
+        return pl.concat(rows, how="diagonal")[np.argsort(np.concatenate(events), kind="stable")]
+
+    def _as_asked(self, engine: Engine) -> dict[str, str]:
+        """The fields that were matched by an alias."""
+        watchlist = engine.watchlist
+        for label in watchlist.labels[self._labels_seen :]:
+            if label.mask >> self.first_watch & 1:
+                name = watchlist.spelling(self.first_watch, label.name)
+                self._respelled |= {label.name: name} if name != label.name else {}
+        self._labels_seen = len(watchlist.labels)
+        return self._respelled
+
+    def _positions(
+        self, batch: Batch, engine: Engine, frames: BatchFrames
+    ) -> Iterator[tuple[NDArray[np.intp], pl.DataFrame]]:
+        """For each axis, the events that move along it, and their rows."""
+        trigger = self.first_watch + 1
+        events = np.flatnonzero(batch.events["mask"] >> trigger & 1)
+        written, stands = (Wide(batch, engine, at, events) for at in (trigger, trigger + 1))
+        for axis in self._axes:
+            values, is_known = stands.axis(axis)
+            moved = is_known & written.has(*engine.naming.axes[axis])
+            owners = batch.events.take(events[moved])
+            name = pl.Series("name", [axis]).new_from_index(0, len(owners))
+            value = pl.Series(VALUE_COLUMNS[Kind.FLOAT], values[moved])
+            columns = *frames.entities(owners), name, OP_NAMES.gather(owners["op"]), value
+            yield events[moved], pl.DataFrame(columns)

@@ -1,0 +1,165 @@
+"""The answer to `Sample`."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from grammar.vocabulary.codec import Kind
+from runtime._core.engine.batch import Batch, Op
+from runtime._core.engine.engine import NEVER, Engine
+from runtime._core.engine.watchlist import Watch
+from runtime._core.schema.naming import naming_for
+from runtime._core.state.tables import key_in
+from runtime._games.dota.live.roster import Roster
+from runtime._query.clock import GameClock
+from runtime._query.clock_reader import ticks_per_second
+from runtime._query.frames import OP_NAMES, VALUE_TYPES, BatchFrames, nulls, with_nulls
+from runtime._query.names import Names
+from runtime._query.passes import QueryHandler, look_ahead
+from runtime._query.queries import Sample, as_tick, as_tuple
+from runtime._query.wide_frames import Column, ColumnNames, Wide
+from runtime._support.globs import any_of
+
+if TYPE_CHECKING:
+    from runtime._query.replay import Replay
+
+_DEFAULT_EVERY = 30
+_ALL_TICKS = 2**32
+_OWN_COLUMNS = (
+    *("tick", "game_time", "index", "serial", "class", "op", "active"),
+    *("entity_name", "player_id", "is_real_hero"),
+)
+
+
+class _Multiples(Sequence[int]):
+    """The first tick at or after each multiple of a period that is no whole number of ticks."""
+
+    def __init__(self, period: float) -> None:
+        self._period = max(period, 1)
+
+    def __len__(self) -> int:
+        return int(_ALL_TICKS / self._period)
+
+    def __getitem__(self, at: int | slice) -> int | list[int]:  # type: ignore[override]
+        picked = range(len(self))[at]
+        if isinstance(picked, int):
+            return math.ceil(picked * self._period - 1e-6)
+        return [math.ceil(number * self._period - 1e-6) for number in picked]
+
+
+def _schedule(query: Sample, replay: Replay) -> Sequence[int]:
+    if query.ticks is not None:
+        return sorted({as_tick(tick) for tick in query.ticks})
+    if query.every_seconds is None:
+        every = query.every or _DEFAULT_EVERY
+        return range(-(-max(query.from_tick or 0, 0) // every) * every, _ALL_TICKS, every)
+    if replay._replay_reader.game_spec.settings("clock"):
+        through = NEVER if query.to_tick is None else query.to_tick
+        return look_ahead(replay, through)._ticks_every(query.every_seconds)
+    return _Multiples(query.every_seconds * ticks_per_second(replay._replay_reader))
+
+
+class SampleHandler(QueryHandler):
+    query: Sample
+
+    def __init__(self, query: Sample, replay: Replay) -> None:
+        super().__init__(query)
+        game_spec = replay._replay_reader.game_spec
+        self._naming = naming = naming_for(game_spec)
+        self._classes, self._fields = as_tuple(query.classes), as_tuple(query.fields)
+        self._asked = any_of(self._fields, and_inside=True)
+        self._names, self._kinds = ColumnNames(_OWN_COLUMNS), dict[str, Kind]()
+        self._schema_names: Names | None = None
+        self._looked_up: set[str] = set()
+        self.roster = Roster(game_spec) if game_spec.settings("roster") else None
+        needed = naming.with_parts(self._fields)
+        if self.roster:
+            needed += (naming.name_index, *self.roster.fields)
+            self.tables = [naming.entity_names]
+        if query.on_change is None:
+            watches = [
+                Watch(self._classes, needed, updates=False, schedule=_schedule(query, replay))
+            ]
+        else:
+            trigger = Watch(
+                self._classes, naming.with_parts(as_tuple(query.on_change)), True, triggers=True
+            )
+            watches = [trigger, Watch(self._classes, needed, True, lifecycle=True, updates=False)]
+        self._reporting = len(watches) - 1
+        self.watches = watches
+
+    def check(self, names: Names, engine: Engine) -> None:
+        self._schema_names = names
+        if not self.query.missing_ok:
+            names.kinds(self._classes, as_tuple(self.query.on_change, ()))
+            self._look_up(self._fields)
+
+    def is_idle(self, batch: Batch, engine: Engine) -> bool:
+        return not batch.has_events_for(self.first_watch + self._reporting)
+
+    def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
+        watch = self.first_watch + self._reporting
+        chosen = batch.events["mask"] >> watch & 1 == 1
+        if self.query.on_change is not None:
+            was_triggered = batch.events["mask"] >> self.first_watch & 1 == 1
+            chosen &= was_triggered | (batch.events["op"] != Op.BASELINE)
+        positions = np.flatnonzero(chosen)
+        events = batch.events if chosen.all() else batch.events.take(positions)
+        wide = Wide(batch, engine, watch, positions)
+        columns = frames.entities(events)
+        if self.query.on_change is None:
+            columns.append(pl.Series("active", events["op"] == Op.SAMPLE))
+        else:
+            columns.append(OP_NAMES.gather(events["op"]))
+        if self.roster:
+            columns += [self._entity_names(wide, engine), *self.roster.columns(events, wide)]
+        return pl.DataFrame([*columns, *self._field_columns(wide)])
+
+    def finish(self, frame: pl.DataFrame, clock: GameClock) -> pl.DataFrame:
+        """A field that was asked for by name has its column even while no entity has a value."""
+        there = set(frame.columns)
+        self._look_up([glob for glob in self._fields if glob not in there])
+        absent = (name for name in self._kinds if name not in there)
+        frame = frame.hstack([nulls(VALUE_TYPES[self._kinds[n]], len(frame), n) for n in absent])
+        patterns = [any_of([glob], and_inside=True) for glob in self._fields]
+
+        def order(name: str) -> tuple[int, str]:
+            plain = name.partition(" (")[0]
+            asked = (at for at, pattern in enumerate(patterns) if pattern.match(plain))
+            return next(asked, len(patterns)), name
+
+        own = [name for name in frame.columns if name in _OWN_COLUMNS]
+        rest = sorted(set(frame.columns) - set(own), key=order)
+        return frame[[*own, *rest]]
+
+    def _look_up(self, globs: Sequence[str]) -> None:
+        """It can take the fields of every class, so it waits for as long as it may."""
+        if self._schema_names and (new := [g for g in globs if g not in self._looked_up]):
+            self._looked_up.update(new)
+            kinds = self._schema_names.kinds(self._classes, new, missing_ok=self.query.missing_ok)
+            self._kinds |= {self._names.of(name, kind): kind for name, kind in kinds.items()}
+
+    def _entity_names(self, wide: Wide, engine: Engine) -> pl.Series:
+        indices, places = np.unique(wide.ids(self._naming.name_index), return_inverse=True)
+        table = engine.table(self._naming.entity_names) if indices.max(initial=-1) >= 0 else None
+        keys = [key_in(table, index) for index in indices.tolist()]
+        names = [None if key is None else str(key) for key in keys]
+        return pl.Series("entity_name", names, pl.String).gather(places)
+
+    def _field_columns(self, wide: Wide) -> Iterator[pl.Series]:
+        for axis, parts in self._naming.axes.items():
+            if axis in self._fields and axis not in wide.columns and wide.has(*parts).any():
+                yield with_nulls(self._names.of(axis, Kind.FLOAT), *wide.axis(axis))
+        pieces: dict[str, list[Column]] = defaultdict(list)
+        for name, columns in wide.columns.items():
+            asked = next(filter(self._asked.match, self._naming.field_spellings(name)), None)
+            for column in columns if asked else ():
+                pieces[self._names.of(asked or name, column.codec.kind)].append(column)
+        for name, columns in pieces.items():
+            yield wide.series(columns).alias(name)

@@ -1,0 +1,117 @@
+"""A batch's writes as a table with a row an event and a column a field.
+
+The work is NumPy's: Polars takes a tenth of a millisecond for any expression, however few its rows.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from grammar.vocabulary.codec import Codec, Kind
+from runtime._core.engine.batch import Batch
+from runtime._core.engine.engine import Engine
+from runtime._core.schema.nodes import Leaf
+from runtime._query.frames import require_room, spread, typed_series
+
+Mask = NDArray[np.bool_]
+LARGEST_ID = 2**62
+
+
+class Column(NamedTuple):
+    codec: Codec
+    references: NDArray[np.int64]
+    is_set: Mask
+
+
+class Wide:
+    """Of the writes for one watch, in the events at these positions. The last write counts."""
+
+    def __init__(self, batch: Batch, engine: Engine, watch: int, events: NDArray[Any]) -> None:
+        self._values, self._naming, self.height = batch.values, engine.naming, len(events)
+        writes, labels = batch.writes, engine.watchlist.labels
+        if len(chosen := batch.writes_for(watch)) < len(writes):
+            writes = writes.take(chosen)
+
+        # Each class has labels of its own, and those of one name and shape share a column.
+        shapes: dict[tuple[str, Kind, tuple[Kind, ...]], tuple[int, Codec]] = {}
+        numbers, width = np.ascontiguousarray(writes["label"]), self.height + 1
+        column_start = np.zeros(len(labels), np.intp)
+        for number in np.flatnonzero(np.bincount(numbers)).tolist():
+            if isinstance(leaf := labels[number].node, Leaf):
+                key = labels[number].name, leaf.codec.kind, leaf.codec.parts
+                column_start[number] = width * shapes.setdefault(key, (len(shapes), leaf.codec))[0]
+        require_room(engine.game_spec, len(shapes) * self.height)
+        row_of_event = np.full(len(batch.events), self.height)  # a spare row, for the unwanted
+        row_of_event[events] = np.arange(self.height)
+        cells = column_start.take(numbers) + row_of_event.take(writes["event"])
+        references = np.zeros((len(shapes), width), np.int64)
+        is_set = np.zeros(references.shape, np.bool_)
+        references.ravel()[cells], is_set.ravel()[cells] = writes["value"], True
+
+        self.columns: dict[str, list[Column]] = defaultdict(list)
+        for (name, _, _), (at, codec) in shapes.items():
+            self.columns[name].append(Column(codec, references[at, :-1], is_set[at, :-1]))
+
+    def series(self, columns: Sequence[Column]) -> pl.Series:
+        """Of one kind. Each row has the value of the first that is set there."""
+        pieces = [(rows, typed_series(kind, values)) for kind, rows, values in self._set(columns)]
+        if len(pieces) == 1 and len(pieces[0][1]) == self.height:
+            return pieces[0][1]
+        return spread(pieces[::-1], pieces[0][1].dtype, self.height)
+
+    def ids(self, *names: str) -> NDArray[np.int64]:
+        """In each row, the first of these fields that holds an integer from 0 up. Else -1."""
+        ids = np.full(self.height, -1)
+        columns = [column for column in self._named(*names) if column.codec.is_integer]
+        for kind, rows, values in self._set(columns[::-1]):
+            numbers = np.asarray(values, np.uint64 if kind is Kind.UINT else np.int64)
+            told = np.minimum(numbers, LARGEST_ID).astype(np.int64)
+            ids[rows] = np.where(told < 0, ids[rows], told)
+        return ids
+
+    def has(self, *names: str) -> Mask:
+        """Where any of these fields holds a number."""
+        found = [column.is_set for column in self._named(*names) if column.codec.is_number]
+        return np.logical_or.reduce(found) if found else np.zeros(self.height, np.bool_)
+
+    def axis(self, axis: str) -> tuple[NDArray[np.float64], Mask]:
+        """World coordinates, and where both of their fields are set."""
+        cell, offset = self._naming.axes[axis]
+        with np.errstate(all="ignore"):
+            values = self._naming.coordinate(self._floats(cell), self._floats(offset))
+        return values, self.has(cell) & self.has(offset)
+
+    def _floats(self, name: str) -> NDArray[np.float64]:
+        floats = np.zeros(self.height)
+        columns = [column for column in self._named(name) if column.codec.is_number]
+        for _, rows, values in self._set(columns[::-1]):
+            floats[rows] = values
+        return floats
+
+    def _named(self, *names: str) -> list[Column]:
+        """Under any of their spellings."""
+        spellings = (one for name in names for one in self._naming.field_spellings(name))
+        return [column for one in spellings for column in self.columns.get(one, ())]
+
+    def _set(self, columns: Sequence[Column]) -> Iterator[tuple[Kind, Any, Any]]:
+        """Each one's kind, the rows in which it is set, and its values there."""
+        for codec, references, is_set in columns:
+            rows = slice(None) if is_set.all() else np.flatnonzero(is_set)
+            yield codec.kind, rows, self._values.take(references[rows], codec)
+
+
+class ColumnNames:
+    """A name's first kind keeps the name. Polars would round or refuse others in the same column,
+    so each gets one of its own."""
+
+    def __init__(self, taken: Sequence[str]) -> None:
+        self._first: dict[str, object] = dict.fromkeys(taken)
+
+    def of(self, name: str, kind: object) -> str:
+        if name in self._first and self._first[name] is None:
+            name = f"{name}_"
+        return name if self._first.setdefault(name, kind) == kind else f"{name} ({kind})"

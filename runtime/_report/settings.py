@@ -1,7 +1,0 @@
-"""The game's side of the report, from `specs/report/`."""
-
-import tomllib
-
-from runtime._bundled import SPECS
-
-GAME = tomllib.loads((SPECS / "report" / "dota2.toml").read_text("utf-8"))

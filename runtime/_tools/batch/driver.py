@@ -1,0 +1,199 @@
+"""The driver: it hands out replays, and adds to the dataset what comes back."""
+
+import hashlib
+import logging
+import math
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from runtime import __version__
+from runtime._core.spec.layers import Layers, SpecPaths
+from runtime._errors import ReplayWarning
+from runtime._games.dota.export.tables import TableNames
+from runtime._model.extractor import Extractor
+from runtime._query.queries import Query
+from runtime._tools.batch.dataset import FAILURES, Dataset, opened_dataset
+from runtime._tools.batch.inputs import Inputs, PathName, Paths
+from runtime._tools.batch.job import Job
+from runtime._tools.batch.ledger import Ledger
+from runtime._tools.batch.pools import ClusterPool, LocalPool, Pool, connected
+from runtime._tools.batch.schemas import Misfit, valid_text
+from runtime._tools.batch.tasks import BatchError, Death, Draft, Failure, Outcome, ReplayFile, Run
+
+# One at work and one waiting, so that no worker stands idle while the driver is busy.
+_TASKS_A_WORKER = 2
+_WAIT_SECONDS = 0.25
+_log = logging.getLogger("demogram")
+
+
+@dataclass
+class BatchResult:
+    """How a batch went, or how far it is. Each input is parsed, skipped or a failure."""
+
+    out: Path
+    total: int
+    parsed: int = 0
+    skipped: int = 0
+    """Those that an earlier run had done."""
+    partial: int = 0
+    """How many of the parsed and the skipped could not be read to their end."""
+    failures: list[Failure] = field(default_factory=list)
+
+    @property
+    def finished(self) -> int:
+        return self.parsed + self.skipped + len(self.failures)
+
+    def __str__(self) -> str:
+        counts = f"{self.parsed} parsed, {self.skipped} done before, {len(self.failures)} failed"
+        notes = [f"{self.out}: {counts}"]
+        if self.partial:
+            notes.append(f"{self.partial} partial (see is_partial in the table replays)")
+        if self.failures:
+            notes.append(f"the reasons are in {self.out / FAILURES}")
+        return "; ".join(notes)
+
+
+def parse_many(
+    paths: Paths,
+    out: PathName,
+    *,
+    tables: TableNames = None,
+    extractors: Iterable[Extractor | type[Extractor]] = (),
+    queries: Mapping[str, Query] | None = None,
+    workers: int | None = None,
+    scheduler: Any = None,
+    timeout: float | None = None,
+    overwrite: bool = False,
+    specs: SpecPaths = (),
+    engine: str = "fast",
+    resume: bool = False,
+    limits: Mapping[str, int] | None = None,
+    on_progress: Callable[[BatchResult], object] | None = None,
+) -> BatchResult:
+    """Turn files, folders and globs into one Parquet dataset in `out`: a folder for each table.
+
+    `tables` picks among the built-in tables. Your `extractors` and named `queries` add tables of
+    their own. It runs on so many `workers`, by default one for each core, or on the Dask cluster
+    whose address or client is `scheduler`. A file that fails, or takes more than `timeout` seconds,
+    is listed in the result, with a warning. What `out` has already is skipped, unless `overwrite`.
+    """
+    if workers is not None and (workers < 1 or scheduler is not None):
+        raise ValueError("workers must be 1 or more, and does not go with a scheduler")
+    if timeout is not None and not 0 < timeout <= math.inf:
+        raise ValueError(f"timeout must be a number of seconds above 0, not {timeout!r}")
+    job = Job.checked(tables, extractors, queries, Layers.load(specs, limits), engine, resume)
+    packed = job.packed(for_other_machines=scheduler is not None)
+    with closing(Inputs(paths)) as inputs:
+        if not len(inputs):
+            why = "".join(f": {one}" for one in inputs.unusable[:1])
+            raise BatchError(f"found no replays{why}")
+        result = BatchResult(Path(out).expanduser(), len(inputs) + len(inputs.unusable))
+        with (
+            connected(scheduler) as client,
+            opened_dataset(result.out.resolve(), job.contents(), overwrite) as dataset,
+            closing(ClusterPool(client) if client else LocalPool(workers, job.engine)) as pool,
+            closing(Ledger(dataset.records())) as ledger,
+        ):
+            run = Run(dataset.run_folder, hashlib.sha256(packed).hexdigest(), __version__, timeout)
+            run.job_file.write_bytes(packed)
+            driver = _Driver(job, run, dataset, pool, result, on_progress or (lambda _: None))
+            files = (
+                one if isinstance(one, Failure) else replace(one, replay_id=ledger.id_of(one))
+                for one in inputs
+            )
+            driver.drive(chain(inputs.unusable, files))
+    if result.failures or result.partial:
+        warnings.warn(str(result), ReplayWarning, stacklevel=2)
+    return result
+
+
+class _Driver:
+    def __init__(
+        self,
+        job: Job,
+        run: Run,
+        dataset: Dataset,
+        pool: Pool,
+        result: BatchResult,
+        on_progress: Callable[[BatchResult], object],
+    ) -> None:
+        self._job, self._run, self._dataset, self._pool = job, run, dataset, pool
+        self._result, self._on_progress = result, on_progress
+        self._running: dict[Future[Outcome], ReplayFile] = {}
+        self._suspects: list[ReplayFile] = []
+
+    def drive(self, inputs: Iterable[ReplayFile | Failure]) -> None:
+        self._on_progress(self._result)
+        for file in inputs:
+            if isinstance(file, Failure):
+                self._fail(file)
+            elif not self._skip(file):
+                while len(self._running) >= _TASKS_A_WORKER * max(self._pool.size(), 1):
+                    self._collect()
+                self._running[self._pool.submit(self._run, file)] = file
+        while self._running:
+            self._collect()
+        # Alone, a file has the memory to itself, and a second death is its own doing.
+        for file in self._suspects:
+            self._running[self._pool.submit(self._run, file)] = file
+            while self._running:
+                self._collect(is_last_try=True)
+
+    def _skip(self, file: ReplayFile) -> bool:
+        if (record := self._dataset.record(file.replay_id)) is None:
+            return False
+        settings = self._job.settings(record["game"], record["build"], record["is_partial"])
+        then = record["size"], record["modified_ns"], record["settings"]
+        if then != (file.size, file.modified_ns, settings):
+            return False
+        if record["path"] != (path := valid_text(file.path)):
+            self._dataset.set_path(file.replay_id, path)
+        self._result.skipped += 1
+        self._result.partial += record["is_partial"]
+        self._on_progress(self._result)
+        return True
+
+    def _collect(self, is_last_try: bool = False) -> None:
+        """Briefly: workers may join, and Polars makes an endless wait deaf to Ctrl-C."""
+        for future in wait(self._running, _WAIT_SECONDS, FIRST_COMPLETED).done:
+            file, outcome = self._running.pop(future), self._pool.outcome(future)
+            if isinstance(outcome, Death) and not is_last_try:
+                _log.info(
+                    "%s: its worker died (%s); it will be tried again", file.path, outcome.how
+                )
+                self._suspects.append(file)
+            else:
+                self._take(file, outcome)
+
+    def _take(self, file: ReplayFile, outcome: Outcome) -> None:
+        match outcome:
+            case Failure():
+                self._fail(outcome)
+            case Death():
+                self._fail(Failure(file.path, f"its worker died twice: {outcome.how}"))
+            case Draft():
+                self._add(file, outcome)
+
+    def _add(self, file: ReplayFile, draft: Draft) -> None:
+        try:
+            self._dataset.add(file.replay_id, draft)
+        except Misfit as error:
+            self._fail(Failure(file.path, str(error)))
+            return
+        self._result.parsed += 1
+        if draft.parse_error is not None:
+            self._result.partial += 1
+            _log.warning("partial: %s: %s", file.path, draft.parse_error)
+        self._on_progress(self._result)
+
+    def _fail(self, failure: Failure) -> None:
+        self._dataset.note(failure)
+        self._result.failures.append(failure)
+        _log.warning("failed: %s", failure)
+        self._on_progress(self._result)

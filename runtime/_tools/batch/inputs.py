@@ -1,0 +1,76 @@
+"""Files, folders and globs, as one list of replays."""
+
+import glob
+import os
+import sqlite3
+import stat
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from runtime._tools.batch.tasks import Failure, ReplayFile
+
+PathName = str | os.PathLike[str]
+Paths = PathName | Iterable[PathName]
+
+_SUFFIXES = (".dem", ".bz2", ".zst", ".zstd", ".gz", ".zip")
+_BROADCAST_MARKS = ("sync", "sync.json")
+
+
+class Inputs:
+    """Each replay once, in the order of their paths. The list is on disk, however long it is."""
+
+    def __init__(self, paths: Paths) -> None:
+        self.unusable: list[Failure] = []
+        self._list = sqlite3.connect("")
+        self._list.execute("create table replays (path blob primary key) without rowid")
+        for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+            found = ((os.fsencode(os.path.realpath(p)),) for p in self._named(os.fspath(given)))
+            self._list.executemany("insert or ignore into replays values (?)", found)
+
+    def close(self) -> None:
+        self._list.close()
+
+    def __len__(self) -> int:
+        return self._list.execute("select count(*) from replays").fetchone()[0]
+
+    def __iter__(self) -> Iterator[ReplayFile | Failure]:
+        for (path,) in self._list.execute("select path from replays order by path"):
+            yield _described(os.fsdecode(path))
+
+    def _named(self, given: str) -> Iterator[str]:
+        path, is_empty = os.path.expanduser(given), True
+        exists = os.path.lexists(path)
+        for match in [path] if exists else glob.iglob(path, recursive=True):
+            for found in self._within(match) if os.path.isdir(match) else [match]:
+                is_empty = False
+                yield found
+        if is_empty:
+            reason = f"it holds no {', '.join(_SUFFIXES)} file" if exists else "no such file"
+            self.unusable.append(Failure(given, reason))
+
+    def _within(self, folder: str) -> Iterator[str]:
+        if any(os.path.isfile(os.path.join(folder, mark)) for mark in _BROADCAST_MARKS):
+            yield folder
+            return
+        try:
+            with os.scandir(folder) as entries:
+                for entry in (entry for entry in entries if not entry.name.startswith(".")):
+                    if entry.is_dir(follow_symlinks=False):
+                        yield from self._within(entry.path)
+                    elif entry.name.lower().endswith(_SUFFIXES):
+                        yield entry.path
+        except OSError as error:
+            self.unusable.append(Failure(folder, f"cannot list it: {error.strerror}"))
+
+
+def _described(path: str) -> ReplayFile | Failure:
+    try:
+        facts = [os.stat(path)]
+        if stat.S_ISDIR(facts[0].st_mode):
+            facts = [part.stat() for part in Path(path).rglob("*") if part.is_file()] or facts
+        elif not stat.S_ISREG(facts[0].st_mode):
+            return Failure(path, "it is a pipe or a device, and a batch needs files")
+    except OSError as error:
+        return Failure(path, f"cannot read it: {error.strerror}")
+    size, modified = sum(one.st_size for one in facts), max(one.st_mtime_ns for one in facts)
+    return ReplayFile(path, size, modified)

@@ -1,0 +1,140 @@
+"""What a batch does with each replay. Workers get all of it by value."""
+
+import pickle
+import re
+import site
+import sys
+import sysconfig
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from urllib.parse import quote
+
+import cloudpickle
+
+from runtime import __version__
+from runtime._core.spec.layers import Layers
+from runtime._core.spec.rows import meaning
+from runtime._core.spec.spec_files import game_files
+from runtime._games.dota.export.tables import TABLES, TableNames, checked_names
+from runtime._games.dota.extractors.built_in import BUILT_IN
+from runtime._games.dota.parse import checked_extractor
+from runtime._model.extractor import Extractor
+from runtime._model.plan import Plan
+from runtime._query.engines import EngineName, engine_name
+from runtime._query.queries import Query
+from runtime._support.bundled import PACKAGE
+from runtime._tools.batch.fingerprint import code_fingerprint, fingerprint
+
+REPLAYS = "replays"
+"""The table that every dataset has, with a row for each replay in it."""
+
+
+def extras_table(result: str) -> str:
+    return f"extras_{quote(result, safe='')}"
+
+
+@dataclass(frozen=True)
+class Job:
+    tables: list[str]
+    """The built-in ones."""
+    extractors: list[Extractor]
+    queries: dict[str, Query]
+    layers: Layers
+    engine: EngineName
+    resume: bool
+
+    @classmethod
+    def checked(
+        cls,
+        tables: TableNames = None,
+        extractors: Iterable[Extractor | type[Extractor]] = (),
+        queries: Mapping[str, Query] | None = None,
+        layers: Layers | None = None,
+        engine: str = "fast",
+        resume: bool = False,
+    ) -> "Job":
+        """A mistake is reported now, and not once for each replay."""
+        layers, queries = layers or Layers(), queries or {}
+        own = [*map(checked_extractor, extractors)]
+        Plan([*BUILT_IN, *own], own)
+        for game in game_files():
+            _overlaid(layers, game, None)  # fails if the overlays disagree
+        known = [*TABLES, REPLAYS, *(extras_table(name) for x in own for name in x.provides)]
+        if not isinstance(queries, Mapping):
+            raise TypeError("queries must be a dict, with a table's name for each query")
+        for name, query in queries.items():
+            _check_query(name, query, known)
+            known.append(name)
+        wanted = checked_names(tables, known)
+        built_in = [name for name in TABLES if name in wanted]
+        return cls(built_in, own, dict(queries), layers, engine_name(engine), resume)
+
+    def contents(self) -> dict[str, str]:
+        """Each table, and what it comes from."""
+        contents = dict.fromkeys([REPLAYS, *self.tables], "built in")
+        for extractor in self.extractors:
+            origin = f"extractor {code_fingerprint(extractor)}"
+            contents |= dict.fromkeys(map(extras_table, extractor.provides), origin)
+        return contents | {name: f"query {fingerprint(q)}" for name, q in self.queries.items()}
+
+    def settings(self, game: str, build: int | None, is_partial: bool) -> str:
+        """A digest of what else decides one replay's rows. An overlay for other builds does not,
+        nor do limits that the replay stayed within. A new release may read the rest of it."""
+        rows, limits = _overlaid(self.layers, game, build)
+        return fingerprint([rows, limits, self.resume, __version__]) if is_partial else rows
+
+    def packed(self, for_other_machines: bool) -> bytes:
+        """Classes of a script or a notebook go by value. For other machines, so do those of any
+        module that is not installed."""
+        with ExitStack() as undo:
+            for name in self._uninstalled_modules() if for_other_machines else ():
+                cloudpickle.register_pickle_by_value(sys.modules[name])
+                undo.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
+            try:
+                return cloudpickle.dumps(self)
+            except (pickle.PicklingError, TypeError) as error:
+                raise TypeError(
+                    f"an extractor cannot be sent to the workers: {error}. Open files and "
+                    "connections inside extract(), and keep them out of its attributes"
+                ) from error
+
+    def _uninstalled_modules(self) -> set[str]:
+        installed = [
+            *site.getsitepackages(),
+            site.getusersitepackages(),
+            sysconfig.get_path("stdlib"),
+        ]
+        installed.append(str(PACKAGE))
+        names = {kind.__module__ for extractor in self.extractors for kind in type(extractor).mro()}
+        return {
+            name
+            for name in names - cloudpickle.list_registry_pickle_by_value()
+            if (file := getattr(sys.modules.get(name), "__file__", None))
+            and not any(map(Path(file).is_relative_to, installed))
+        }
+
+
+def _check_query(name: str, query: object, taken: list[str]) -> None:
+    if not isinstance(query, Query):
+        raise TypeError(f"queries[{name!r}] is not a query such as decode.Changes(...)")
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,99}", name):
+        raise ValueError(f"{name!r} cannot name a table: use a letter, then letters, digits and _")
+    if name.lower() in map(str.lower, taken):
+        raise ValueError(f"there is a table {name!r} already: give the query another name")
+
+
+@lru_cache(maxsize=256)
+def _overlaid(layers: Layers, game: str, build: int | None) -> tuple[str, str]:
+    """Digests of the rows that overlays change: all but the limits, and the limits."""
+    merged = layers.merged(game, build)
+    origins = {file.origin for file in merged.own_files}
+    changed = {}
+    for section in merged.touched:
+        rows = {**merged.removed(section), **merged[section]}.items()
+        if own := [(name, meaning(row)) for name, row in rows if row.origin in origins]:
+            changed[section] = own
+    limits = changed.pop("limits", None)
+    return fingerprint(changed), fingerprint(limits)

@@ -1,0 +1,79 @@
+"""One schema for all of a table's files, though queries and extractors vary by replay."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from runtime._query.frames import PARQUET_METADATA
+from runtime._support.atomic_files import write_errors
+
+
+class Misfit(Exception):
+    """No one type holds both of a column's values."""
+
+
+# Polars gets no paths: it would take brackets for a glob, and not say that a disk is full.
+def write_table(frame: pl.DataFrame, path: Path) -> None:
+    frame.write_parquet(buffer := io.BytesIO(), metadata=PARQUET_METADATA)
+    with write_errors(path):
+        path.write_bytes(buffer.getbuffer())
+
+
+def valid_text(text: str) -> str:
+    """A path need not be UTF-8, and Parquet's text must."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def read_table(path: Path) -> pl.DataFrame:
+    with path.open("rb") as file:
+        return pl.read_parquet(file)
+
+
+def read_schema(path: Path) -> pl.Schema:
+    with path.open("rb") as file:
+        return pl.Schema(pl.read_parquet_schema(file))
+
+
+def conform(source: Path, schema: pl.Schema, target: Path) -> None:
+    frame = read_table(source)
+    columns = [
+        pl.col(name).cast(dtype) if name in frame.columns else pl.lit(None, dtype).alias(name)
+        for name, dtype in schema.items()
+    ]
+    try:
+        write_table(frame.select(columns), target)
+    except pl.exceptions.InvalidOperationError as error:
+        raise Misfit(f"no type holds its values and the dataset's: {error}") from None
+
+
+def united(table: str, old: pl.Schema, new: pl.Schema) -> pl.Schema:
+    """New columns come last."""
+    both = dict(old)
+    for name, dtype in new.items():
+        try:
+            both[name] = _wider(both.get(name, dtype), dtype)
+        except Misfit:
+            raise Misfit(
+                f"the column {name!r} of {table} is {dtype} here, and {old[name]} in the dataset"
+            ) from None
+    return pl.Schema(both)
+
+
+def _wider(one: Any, other: Any) -> Any:
+    if pl.Null in (one, other) or one == other:
+        return other if one == pl.Null else one
+    if isinstance(one, pl.List) and isinstance(other, pl.List):
+        return pl.List(_wider(one.inner, other.inner))
+    if isinstance(one, pl.Struct) and isinstance(other, pl.Struct):
+        ours, theirs = one.to_schema(), other.to_schema()
+        if list(ours) == list(theirs):
+            return pl.Struct({name: _wider(ours[name], theirs[name]) for name in ours})
+    # Ids are UInt64. A float would round them, and DuckDB does not read Polars' Int128.
+    if all((x.is_integer() or x.is_float()) and x != pl.UInt64 for x in (one, other)):
+        frames = [pl.DataFrame(schema={"column": dtype}) for dtype in (one, other)]
+        return pl.concat(frames, how="vertical_relaxed").dtypes[0]
+    if one.is_integer() and other.is_integer():
+        return pl.Int64() if one.is_signed_integer() or other.is_signed_integer() else pl.UInt64()
+    raise Misfit

@@ -1,0 +1,238 @@
+"""Reading one field block, many times over and under changing answers.
+
+Paths do not depend on codecs, so they are parsed once. Nothing is stored but what later paths need.
+"""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from grammar.errors import GrammarError, OutOfBits
+from grammar.field_paths import Path
+from grammar.vocabulary.codec import Codec
+from grammar.vocabulary.integers import Varint
+from grammar.vocabulary.stream import BitReader
+from runtime._core.schema.nodes import Leaf, Pointer, pointer_size
+from runtime._core.schema.rules import split_type
+from runtime._core.state.problems import Problem
+from runtime._errors import ReplayError
+from runtime._tools.doctor.layouts import Kinds, Layouts, Slot, Variants
+from runtime._tools.doctor.spec_keys import KINDS, Answers, Question, leaf_of
+
+NOTHING: frozenset[Any] = frozenset()
+
+
+class Mark(NamedTuple):
+    """A value that was read. `end` is None if that failed."""
+
+    block: "Block"
+    slot: Slot
+    codec: Codec | None
+    start: int
+    end: int | None
+    value: Any
+
+
+class Reading(NamedTuple):
+    end: int
+    problem: str | None
+    blamed: frozenset[Question]
+    """The questions whose answers led to this result."""
+    variants: Variants = NOTHING
+
+
+@dataclass(eq=False)
+class Block:
+    class_name: str
+    bits: BitReader
+    start: int
+    length: int | None = None
+    """As the replay states it. A baseline ends with its bytes."""
+    entity: int | None = None
+    """None for a baseline."""
+    offset: int | None = None
+    """Of its record. None for a baseline."""
+    variants: Variants = NOTHING
+    baseline: "Block | None" = None
+    """What is applied just before it."""
+    paths: "tuple[list[Path], int] | str | None" = None
+    """With the bit at which the values start, or else why they cannot be read."""
+    plans: dict[tuple[Kinds, Variants], "_Plan"] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return self.bits.length if self.length is None else self.length
+
+    def bears_on(self, question: Question) -> bool:
+        """As far as it has been read."""
+        return any(question in plan.rows or question in plan.kinds for plan in self.plans.values())
+
+
+class _Plan:
+    def __init__(self, slots: list[Slot]) -> None:
+        self.slots = slots
+        self.kinds = tuple(dict.fromkeys(kind for slot in slots for kind in slot.kinds))
+        self.rows = frozenset(row for slot in slots for row in slot.rows)
+        self.readings: dict[object, Reading] = {}
+        # A plain number and an empty vector are the same bits, so that kind cannot be to blame.
+        self.deciding_kinds = frozenset(
+            kind for slot in slots if _may_hold(slot) for kind in slot.kinds
+        )
+        self.stuck = None
+        for slot in slots:
+            if _chooses(slot):
+                break
+            if slot.codec is None:
+                self.stuck = slot
+                break
+
+
+def _may_hold(slot: Slot) -> bool:
+    if not slot.kinds or slot.field is None:
+        return False
+    is_plain = slot.field.node is leaf_of(slot.field)
+    return not is_plain or split_type(slot.field.declared_type).inner is not None
+
+
+def _chooses(slot: Slot) -> bool:
+    return isinstance(slot.node, Pointer) and len(slot.node.variants) > 1
+
+
+class OutOfEffort(Exception):
+    """The search has read as many values as it may."""
+
+
+class BlockReader:
+    def __init__(self, layouts: Layouts, *, is_strict: bool = False) -> None:
+        self.layouts, self.grammar = layouts, layouts.replay_reader.game_spec.grammar
+        self.is_strict = is_strict
+        """Whether to refuse a padded varint. The game writes none, and lost readers meet many."""
+        self.effort_left: float = math.inf
+
+    def read(self, block: Block, answers: Answers, marks: list[Mark] | None = None) -> Reading:
+        """`marks` gets each value. It raises `Undecided` if the answers do."""
+        self.effort_left -= 4
+        if self.effort_left < 0:
+            raise OutOfEffort
+        self.layouts.replay_reader.source.deadline.check()
+        try:
+            variants = block.variants
+            if block.baseline and self.layouts.choosing_paths(self._struct(block)):
+                if (first := self.read(block.baseline, answers)).problem:
+                    return first
+                variants = first.variants
+            if isinstance(paths := self._paths(block), str):
+                return Reading(block.start, paths, NOTHING)
+            plan = self._plan(block, paths[0], answers, variants)
+        except (GrammarError, ReplayError) as error:
+            return Reading(block.start, str(error), NOTHING)
+        for question in plan.kinds:
+            answers[question]
+        if plan.stuck and marks is None:
+            return Reading(
+                paths[1], str(Problem.NO_SUCH_FIELD.error()), frozenset(plan.stuck.kinds)
+            )
+        key = type(answers), frozenset(item for item in answers.items() if item[0] in plan.rows)
+        if marks is not None or (reading := plan.readings.get(key)) is None:
+            reading = self._values(block, *paths, answers, variants, marks)
+            if marks is None and not self.layouts.choosing_paths(self._struct(block)):
+                plan.readings[key] = reading
+        return reading
+
+    def slots(self, block: Block) -> list[Slot]:
+        """Under whatever answers it has been read so far."""
+        return [slot for plan in block.plans.values() for slot in plan.slots]
+
+    def _struct(self, block: Block) -> Any:
+        return self.layouts.struct(block.class_name)
+
+    def _paths(self, block: Block) -> tuple[list[Path], int] | str:
+        if block.paths is None:
+            block.bits.position = block.start
+            try:
+                paths = self.grammar.field_paths.parse_stream(block.bits)
+                block.paths = paths, block.bits.position
+            except GrammarError as error:
+                block.paths = wording(error)
+            self.effort_left -= block.bits.position - block.start
+        return block.paths
+
+    def _plan(self, block: Block, paths: list[Path], answers: Answers, chosen: Variants) -> _Plan:
+        kinds = frozenset(item for item in answers.items() if item[1] and item[0][0] == KINDS)
+        if (plan := block.plans.get((kinds, chosen))) is None:
+            struct, slot = self._struct(block), self.layouts.slot
+            self.effort_left -= 2 * len(paths)
+            slots = [slot(struct, path, kinds, chosen) for path in paths]
+            plan = block.plans[kinds, chosen] = _Plan(slots)
+        return plan
+
+    def _values(
+        self,
+        block: Block,
+        paths: list[Path],
+        start: int,
+        answers: Answers,
+        variants: Variants,
+        marks: list[Mark] | None,
+    ) -> Reading:
+        plan, bits = self._plan(block, paths, answers, variants), block.bits
+        answered = plan.rows.intersection(answers)
+        blamed, problem, number, codec = set(plan.deciding_kinds), None, 0, None
+        bits.position = at = start
+        last = bits.length if block.length is None else block.start + block.length
+        try:
+            for number in range(len(paths)):
+                slot, at = plan.slots[number], bits.position
+                codec, is_leaf = slot.codec, type(slot.node) is Leaf
+                if is_leaf and (slot.new or not answered.isdisjoint(slot.rows)):
+                    blamed.update(slot.new, answered.intersection(slot.rows))
+                    codec = self.layouts.slot_wire(slot, answers)
+                if codec is None:
+                    blamed.update(slot.kinds)
+                    raise Problem.NO_SUCH_FIELD.error()
+                raw = codec.read(bits)
+                if type(codec) is Varint and raw[1] > 1 and self.is_strict and marks is None:
+                    if not raw[0] >> 7 * (raw[1] - 1):
+                        raise Problem.UNREADABLE.error()
+                elif at > last and marks is None:
+                    break
+                if not is_leaf and (chosen := self._resized(slot, codec.to_value(raw))) is not None:
+                    variants = frozenset({**dict(variants), slot.path: chosen}.items())
+                    plan = self._plan(block, paths, answers, variants)
+                    answered = plan.rows.intersection(answers)
+                    blamed |= plan.deciding_kinds
+                    for question in plan.kinds:
+                        answers[question]
+                if marks is not None:
+                    marks.append(Mark(block, slot, codec, at, bits.position, codec.to_value(raw)))
+        except GrammarError as error:
+            problem = wording(error)
+            if marks is not None:
+                marks.append(Mark(block, plan.slots[number], codec, at, None, None))
+        finally:
+            self.effort_left -= number
+        problem = problem or _wrong_end(block, bits.position)
+        return Reading(bits.position, problem, frozenset(blamed), variants)
+
+    def _resized(self, slot: Slot, value: int) -> int | None:
+        """Check what the path of a vector or a pointer holds. Returns a variant, if it chooses."""
+        if not isinstance(slot.node, Pointer):
+            if not 0 <= value <= self.layouts.length_limit:
+                raise Problem.VECTOR_TOO_LONG.error()
+        elif (size := pointer_size(value)) > len(slot.node.variants):
+            raise Problem.NO_SUCH_VARIANT.error()
+        elif _chooses(slot):
+            return max(size - 1, 0)
+        return None
+
+
+def _wrong_end(block: Block, end: int) -> str | None:
+    if block.entity is None and block.bits.length - end >= 8:
+        return str(Problem.BASELINE_BITS_LEFT_OVER.error())
+    if block.length not in (None, took := end - block.start):
+        return f"the entity's fields take {took} bits, and the replay states {block.length}"
+    return None
+
+
+def wording(error: GrammarError) -> str:
+    return str(Problem.UNREADABLE.error() if isinstance(error, OutOfBits) else error)

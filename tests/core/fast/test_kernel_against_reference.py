@@ -1,0 +1,182 @@
+"""The kernel does what construct does with the same grammars, on generated schemas and values."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import runtime.decode as decode
+from runtime._core.schema.nodes import Leaf, Pointer, Struct, Vector, pointer_value
+from tests.support.recipes import Recipe, create, delete, field, game_spec, leave, units, update
+from tests.support.strategies import (
+    declarations,
+    layouts,
+    path_lists,
+    raw_values,
+    table_formats,
+    table_rows,
+)
+from tests.support.views import assert_same, everything, exactly
+
+# One type for each distinct codec.
+TYPES = sorted({row["wire"]: name for name, row in game_spec().spec["types"].items()}.values())
+
+
+def agreed(replay, specs=()):
+    fast = everything(replay, "fast", specs)
+    assert_same(fast, everything(replay, "reference", specs))
+    return fast
+
+
+@pytest.fixture(scope="module")
+def overlay(tmp_path_factory):
+    return tmp_path_factory.mktemp("specs") / "generated.toml"
+
+
+@given(expressions=st.lists(layouts, min_size=1, max_size=5), data=st.data())
+def test_generated_codecs(overlay, expressions, data):
+    overlay.write_text("[types]\n" + "".join(f'T{i} = "{e}"\n' for i, e in enumerate(expressions)))
+    schema = {"Thing": [field(f"f{i}", f"T{i}") for i in range(len(expressions))]}
+    recipe = Recipe(schema, specs=[overlay])
+    codecs = [member.node.codec for member in recipe.schema.struct("Thing").fields]
+    for tick in range(3):
+        block = {(i,): data.draw(raw_values(codec)) for i, codec in enumerate(codecs)}
+        recipe.packet(
+            tick, recipe.entities(update(0, block) if tick else create(0, "Thing", block))
+        )
+    result = agreed(recipe.finish(), [overlay])
+    assert [row[-1] for row in result["entities"][1:]] == [exactly(v.value) for v in block.values()]
+
+
+@st.composite
+def schemas(draw):
+    """Any serializer may hold any other, and itself."""
+    names = [f"S{number}" for number in range(draw(st.integers(1, 4)))]
+    holders = st.sampled_from(["{}", "{}[5]", "CUtlVector< {} >"])
+    serializers = st.sampled_from(names)
+    members = st.one_of(
+        st.builds(
+            lambda holder, base, declared: {"type": holder.format(base), **declared},
+            holders,
+            st.sampled_from(TYPES),
+            st.sampled_from(declarations),
+        ),
+        st.fixed_dictionaries({"type": st.just("CUtlVector< S >"), "serializer": serializers}),
+        st.fixed_dictionaries(
+            {
+                "type": st.just("S*"),
+                "serializer": serializers,
+                "variants": st.lists(serializers, max_size=2),
+            }
+        ),
+    )
+    listed = st.lists(members, min_size=1, max_size=5)
+    return {n: [{"name": f"f{i}", **m} for i, m in enumerate(draw(listed))] for n in names}
+
+
+def draw_block(draw, tree):
+    """Writes by rising path, applied to `tree` as drawn: a pointer's value picks codecs."""
+    block = {}
+
+    def write(path, value):
+        block[path] = value
+        tree.write(path, getattr(value, "value", value))
+
+    def visit(node, path):
+        if isinstance(node, Leaf):
+            write(path, draw(raw_values(node.codec)))
+            return
+        if not isinstance(node, Struct) and node.codec and draw(st.booleans()):
+            is_pointer = isinstance(node, Pointer)
+            size = draw(st.integers(0, len(node.variants) if is_pointer else 6))
+            write(path, pointer_value(size) if is_pointer else size)
+        if isinstance(node, Pointer):
+            branch = tree._reach(path)[1].children.get(path[-1])
+            node = node.variants[max(tree.size(branch) - 1, 0)]
+        count = 12 if isinstance(node, Vector) else len(node.fields)
+        for at in sorted(
+            draw(st.sets(st.integers(0, count - 1), max_size=3 if len(block) < 12 else 1))
+        ):
+            if len(path) < 9:
+                visit(
+                    node.element if isinstance(node, Vector) else node.fields[at].node, (*path, at)
+                )
+
+    visit(tree.struct, ())
+    return block
+
+
+@st.composite
+def recipes(draw, damage=lambda message: None):
+    recipe = Recipe(draw(schemas()))
+    alive = set()
+    for tick in range(draw(st.integers(1, 6))):
+        entries, is_delta = [], tick > 0 and draw(st.integers(0, 9)) > 0
+        alive = alive if is_delta else set()
+        for index in sorted(
+            draw(st.sets(st.sampled_from([0, 1, 2, 300, 16383]), min_size=1, max_size=3))
+        ):
+            command = draw(st.sampled_from("uuuucld")) if index in alive else "c"
+            if command == "c":
+                name = draw(st.sampled_from(recipe.classes))
+                block = draw_block(draw, recipe.new_tree(name))
+                entries.append(create(index, name, block, serial=draw(st.integers(0, 1))))
+            elif command == "u":
+                entries.append(update(index, draw_block(draw, recipe.trees[index].copy())))
+            else:
+                entries.append(leave(index) if command == "l" else delete(index))
+            alive = alive - {index} if command == "d" else alive | {index}
+        message = recipe.entities(*entries, delta=is_delta, lengths=draw(st.booleans()))
+        damage(message[1])
+        recipe.packet(tick, message, compressed=draw(st.booleans()))
+    return recipe
+
+
+@given(recipes())
+def test_generated_schemas_and_histories(recipe):
+    result = agreed(recipe.finish())
+    assert (result["error"], result["warnings"]) == (None, [])
+
+
+@given(st.data())
+def test_damaged_entity_data_has_the_same_outcome(data):
+    def flip_a_bit(message):
+        if data.draw(st.booleans()):
+            damaged = bytearray(message.entity_data)
+            at = data.draw(st.integers(0, 8 * len(damaged) - 1))
+            damaged[at // 8] ^= 1 << at % 8
+            message.entity_data = bytes(damaged)
+
+    agreed(data.draw(recipes(flip_a_bit)).finish())
+
+
+@given(st.lists(path_lists, min_size=1, max_size=3))
+def test_generated_paths(lists):
+    """Each operation, through a serializer whose every field points to itself."""
+    recipe = Recipe({"Deep": [field(f"f{i}", "Deep*", serializer="Deep") for i in range(50)]})
+    blocks = [{tuple(c % 50 for c in path): 1 for path in paths} for paths in lists]
+    entries = [create(i, "Deep", sorted(block.items())) for i, block in enumerate(blocks)]
+    replay = recipe.packet(0, recipe.entities(*entries)).finish()
+    shapes = {}
+    for engine in ("fast", "reference"):
+        entities = decode.open(replay, engine=engine).state().entities.values()
+        shapes[engine] = [
+            {f.path for f in e._typed_fields(shape=True) if f.value} for e in entities
+        ]
+    wanted = [{path[: n + 1] for path in block for n in range(len(path))} for block in blocks]
+    assert shapes == {"fast": wanted, "reference": wanted}
+
+
+@given(table_formats, st.data())
+def test_generated_string_tables(table_format, data):
+    recipe, model = units(), {}
+    for tick in range(data.draw(st.integers(1, 4))):
+        rows = data.draw(table_rows(table_format))
+        if tick:
+            message = recipe.update_table(1, rows, lambda index: model.get(index, [None])[0])
+        else:
+            message = recipe.create_table("names", rows, table_format)
+        recipe.packet(tick, message)
+        for index, key, value in rows:
+            model[index] = model.get(index, [key or b""])[0], value or b""
+    items = agreed(recipe.finish())["tables"].get_by_name("names").items
+    assert {i: (getattr(k, "raw", k.encode()), v) for i, (k, v) in items.items()} == model
