@@ -65,10 +65,10 @@ from runtime._query.string_tables import (
 )
 
 if TYPE_CHECKING:
+    from runtime import records
     from runtime._games.dota.export.check import Difference
     from runtime._games.dota.export.parsed_match import ParsedMatch, load_json
     from runtime._games.dota.fetch.download import fetch
-    from runtime._games.dota.model import records
     from runtime._games.dota.model.player import ParsedPlayer
     from runtime._model.extractor import Context, Extractor
     from runtime._tools.batch.driver import BatchResult, parse_many
@@ -86,7 +86,7 @@ _LATE = {
     "fetch": "runtime._games.dota.fetch.download:fetch",
     "load_json": "runtime._games.dota.export.parsed_match:load_json",
     "parse_many": "runtime._tools.batch.driver:parse_many",
-    "records": "runtime._games.dota.model.records",
+    "records": "runtime.records",
 }
 
 __all__ = [

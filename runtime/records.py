@@ -1,4 +1,9 @@
-"""The records of a match, for annotations and `isinstance`: `decode.records.WardEvent`."""
+"""The records that a parsed Dota 2 match holds, for annotations and `isinstance`.
+
+This module is also `decode.records`. Throughout, a `tick` is a replay tick, a `player_id` is a slot
+from 0 to 9, a team is 2 (Radiant) or 3 (Dire), a position is in world units, and a `time` is whole
+game seconds, negative before the horn. A fact that the replay does not hold is None.
+"""
 
 from runtime._games.dota.model.chat import ChatEntry, ChatWheelEntry, ConnectionEvent
 from runtime._games.dota.model.draft import DraftEvent, DraftTiming
@@ -47,6 +52,7 @@ from runtime._games.dota.model.vision import (
     VisionModifierPairingIssue,
     WardEvent,
 )
+from runtime._model.rows import Rows
 
 __all__ = [
     "AbilityLevel",
@@ -83,6 +89,7 @@ __all__ = [
     "OpenDotaTeamfightPlayer",
     "PlayerResult",
     "RoshanKill",
+    "Rows",
     "Rune",
     "ShrineKill",
     "SmokeEvent",
