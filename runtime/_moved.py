@@ -12,14 +12,14 @@ _HOMES = {
     "runtime._events": [_DECODE],
     "runtime._export": [_DECODE],
     "runtime._extract": [_DECODE],
-    "runtime._fetch": [_DECODE],
+    "runtime._fetch": [_DECODE, "runtime._games.dota.fetch.errors"],
     "runtime._match": [_RECORDS, _DECODE],
     "runtime._messages": [_DECODE],
-    "runtime._rewrite": [_ENCODE],
-    "runtime._state": [_DECODE],
+    "runtime._rewrite": [_ENCODE, "runtime._encoder.rewrite.edits"],
+    "runtime._state": [_DECODE, "runtime._core.engine.watchlist"],
     "runtime._write": [_ENCODE],
 }
-"""Each package that is gone, and the public modules that now have its classes."""
+"""Each package that is gone, and the modules that now have its classes."""
 
 
 class MovedModules:
@@ -42,7 +42,7 @@ class MovedModules:
 class _MovedModule(ModuleType):
     def __getattr__(self, name: str) -> object:
         for home in map(import_module, _HOMES[_package(self.__name__)]):
-            if name in home.__all__:
+            if not name.startswith("_") and name in dir(home):
                 return getattr(home, name)
         raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
 

@@ -63,6 +63,7 @@ from runtime._query.string_tables import (
     handle_update,
     parse_string_table,
 )
+from runtime._support.public import public as _public
 
 if TYPE_CHECKING:
     from runtime import records
@@ -72,7 +73,9 @@ if TYPE_CHECKING:
     from runtime._games.dota.model.player import ParsedPlayer
     from runtime._model.extractor import Context, Extractor
     from runtime._tools.batch.driver import BatchResult, parse_many
-    from runtime._tools.batch.tasks import BatchError
+    from runtime._tools.batch.tasks import BatchError, Failure
+
+_public(__name__)(LossyText)  # here, since `grammar` imports nothing of `runtime`
 
 # These load Polars, which takes longer than many replays take to decode, so they wait to be used.
 _LATE = {
@@ -81,6 +84,7 @@ _LATE = {
     "Context": "runtime._model.extractor:Context",
     "Difference": "runtime._games.dota.export.check:Difference",
     "Extractor": "runtime._model.extractor:Extractor",
+    "Failure": "runtime._tools.batch.tasks:Failure",
     "ParsedMatch": "runtime._games.dota.export.parsed_match:ParsedMatch",
     "ParsedPlayer": "runtime._games.dota.model.player:ParsedPlayer",
     "fetch": "runtime._games.dota.fetch.download:fetch",
@@ -102,6 +106,7 @@ __all__ = [
     "EntityOp",
     "Events",
     "Extractor",
+    "Failure",
     "FetchError",
     "FieldValue",
     "GameClock",

@@ -1,6 +1,7 @@
 """Marks a class as public: it is named by the module that users import it from, and documented."""
 
 import ast
+import dataclasses
 import inspect
 import sys
 import textwrap
@@ -23,7 +24,8 @@ def public(home: str) -> Callable[[Class], Class]:
     """Name a class by `home`, the public module that exports it.
 
     Pickles, reprs and tracebacks then hold no private path, so the class's file is free to move.
-    `help()` also lists the class's attributes, whose docstrings Python itself drops.
+    `help()` also lists the class's attributes, whose docstrings Python itself drops. A pickle
+    of a dataclass goes on opening when the class gains a field with a default.
     """
 
     def mark(cls: Class) -> Class:
@@ -34,6 +36,8 @@ def public(home: str) -> Callable[[Class], Class]:
                 hints[name] = ForwardRef(hint, module=source)
         cls.__module__ = home
         cls.__doc__ = _DocWithAttributes()  # type: ignore[assignment]
+        if dataclasses.is_dataclass(cls) and not _restores_itself(cls):
+            cls.__setstate__ = _restore  # type: ignore[attr-defined]
         return cls
 
     return mark
@@ -63,6 +67,29 @@ class _DocWithAttributes:
             lines += textwrap.wrap(doc, 92, initial_indent="    ", subsequent_indent="    ")
         listed = textwrap.indent("\n".join(lines), "    ")
         return f"{summary(cls)}\n\nAttributes:\n{listed}" if lines else summary(cls)
+
+
+def _restores_itself(cls: type) -> bool:
+    own = getattr(cls, "__setstate__", None)
+    return own is not None and own.__module__ != dataclasses.__name__
+
+
+def _restore(self: Any, state: Any) -> None:
+    """Unpickle a dataclass, and give the fields that the pickle lacks their defaults."""
+    fields = self.__dataclass_fields__
+    match state:
+        case list():  # frozen, with slots
+            state = dict(zip(fields, state, strict=False))
+        case (in_dict, in_slots):
+            state = (in_dict or {}) | in_slots
+    for name, value in state.items():
+        object.__setattr__(self, name, value)
+    for name in fields.keys() - state.keys():
+        field = fields[name]
+        if field.default_factory is not dataclasses.MISSING:
+            object.__setattr__(self, name, field.default_factory())
+        elif field.default is not dataclasses.MISSING:
+            object.__setattr__(self, name, field.default)
 
 
 def _definition(cls: type) -> ast.ClassDef:

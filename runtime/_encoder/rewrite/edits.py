@@ -34,6 +34,17 @@ class Edit:
     def __repr__(self) -> str:
         return f"<Edit {self.name!r}>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Plain values, so that a pickle names no private class."""
+        fields = [(*one.watch.classes, *one.watch.fields, one.value) for one in self._fields]
+        return vars(self) | {"_fields": [], "set_fields": fields}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        fields = state.pop("set_fields", ())
+        vars(self).update(state)
+        for setting in fields:
+            self.set_field(*setting)
+
     def change_table(self, table: str, change: Callable[[EditableTable], object]) -> Self:
         """`change` is called with this edit's own copy of the table, to read and change."""
         self._table_steps.append((table, change))
