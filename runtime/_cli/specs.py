@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from runtime._core.spec.game_spec import GameSpec
     from runtime._core.spec.layers import Layers
     from runtime._tools.doctor.outline import Outline
+    from runtime._tools.doctor.spec_listing import Listed
 
 commands = Typer()
 
@@ -29,7 +30,7 @@ def show_specs(
         str | None, Argument(metavar="[FILE]", help="A replay, to take the game and build from.")
     ] = None,
     game: Annotated[str | None, Option(help="dota (the default), csgo or citadel.")] = None,
-    build: Annotated[int | None, Option(min=0, help="The N of the server's dota_vN.")] = None,
+    build: Annotated[int | None, Option(min=0, help="A build, as `info` shows it.")] = None,
     sections: Annotated[
         list[str] | None,
         Option("--section", "-s", metavar="GLOB", help="Only these sections. Repeatable."),
@@ -66,14 +67,18 @@ def show_specs(
         # protos/ has thousands of rows, so they show only to one who asks.
         if one.is_own or not (changed or (section in PROTO_SECTIONS and not (sections or names)))
     ]
-    rows = [one for one in offered if _matches(one.name, names)]
+    rows = [one for one in offered if any(_matches(name, names) for name in _names_of(one))]
     if names and not rows:
-        near = suggestion(names[0], {one.name for one in offered})
+        near = suggestion(names[0], {name for one in offered for name in _names_of(one)})
         raise BadParameter(f"no row matches {' or '.join(map(repr, names))}.{near}")
     spec = game_spec.spec
     print_lines([listing_as_json(spec, rows)] if as_json else listing_lines(spec, rows))
     for miss in misses(rows, outline) if outline else ():
         say(f"warning: {miss}")
+
+
+def _names_of(one: Listed) -> list[str]:
+    return [one.name, one.row.get("valve_name", one.name)]
 
 
 def _matches(name: str, globs: list[str] | None) -> bool:

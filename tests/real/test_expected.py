@@ -16,6 +16,15 @@ pytestmark = pytest.mark.parametrize("name", RECORDINGS)
 # The other parsers ignore these entities' alternate baselines. test_recordings.py checks ours.
 WRONG_IN_OTHER_PARSERS = {"cs2_14011": {141, 153, 171, 177}}
 
+# The other two were hosted at home, and state none.
+BUILDS = {
+    "cs2_14011": 14011,
+    "cs2_14132": 14132,
+    "cs2_14160": 14160,
+    "deadlock_2024_midgame": 5186,
+    "dota_2022_hero_selection": 5361,
+}
+
 
 def close(got, want):
     if isinstance(want, list):
@@ -83,7 +92,7 @@ def test_header(name):
     with decode.open(recording(name)) as replay:
         header = replay.header
     assert header.game == summary["header"]["game_directory"].split("/")[-1]
-    assert header.build == (5361 if name == "dota_2022_hero_selection" else None)
+    assert header.build == BUILDS.get(name)
     assert header.build_num == summary["header"].get("build_num")
     assert header.map == summary["server_info"]["map_name"]
     assert header.tick_interval == summary["server_info"]["tick_interval"]

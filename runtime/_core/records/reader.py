@@ -15,7 +15,8 @@ from runtime._core.input.source import Source
 from runtime._core.input.unpacked_stream import UnpackedStream
 from runtime._core.input.wrong_files import AGAIN
 from runtime._core.records.framing import Record, read_records
-from runtime._core.spec.game_spec import GameSpec, game_spec_for, opening_dialect
+from runtime._core.spec.builds import stated_build
+from runtime._core.spec.game_spec import GameSpec, game_spec_for, opening_spec
 from runtime._core.spec.layers import Layers
 from runtime._core.spec.protobuf import present
 from runtime._core.spec.sections import MessageRole, RecordRole
@@ -34,7 +35,8 @@ class Header:
     game: str
     """`dota`, `csgo` (Counter-Strike 2) or `citadel` (Deadlock)."""
     build: int | None
-    """The N of the server's `dota_vN`, which `builds` in specs refers to."""
+    """What `builds` in specs refers to: the N of the server's `dota_vN` or `citadel_vN`, or
+    Counter-Strike 2's patch number."""
     build_num: int | None
     """The file header's own counter, which is a different one."""
     map: str | None
@@ -60,7 +62,7 @@ class ReplayReader:
             on_failure.callback(self.unpacked.close)
             self._read_opening()
             about = layers.merged(self.game, None)["about"]
-            self.build = self._build(about["build_prefix"]["value"])
+            self.build = stated_build(about, self.file_header, self.server_info)
             self.game_spec = game_spec_for(layers, self.game, self.build)
             on_failure.pop_all()
         self.unpacked.limits.update(self.game_spec.limits)
@@ -141,7 +143,7 @@ class ReplayReader:
         last_folder = re.split(r"[/\\]", directory.rstrip("/\\"))[-1]
         self.game: str = present(self.file_header, "game") or last_folder
         # A row for this game may be what says where its server info is.
-        self.game_spec = opening_dialect(self.layers, self.game)
+        self.game_spec = opening_spec(self.layers, self.game)
         roles = self.game_spec.record_roles
         # Any fault from here on is met again, and reported, by the first pass.
         with suppress(*FAULTS):
@@ -159,8 +161,3 @@ class ReplayReader:
         for message in parse(self.game_spec.grammar.packet, packet):
             if self.game_spec.message_roles.get(message.id) is MessageRole.SERVER_INFO:
                 self.server_info = self.game_spec.parse(MessageRole.SERVER_INFO, message.payload)
-
-    def _build(self, prefix: str) -> int | None:
-        directory = present(self.server_info, "game_dir") or ""
-        found = re.search(re.escape(prefix) + r"(\d{1,9})\b", directory) if prefix else None
-        return int(found[1]) if found else None

@@ -12,26 +12,20 @@ from runtime._core.spec.layers import Layers
 from runtime._core.spec.merge import Merged
 from runtime._core.spec.protobuf import Protos, built_in_protos
 from runtime._core.spec.sections import MessageRole, RecordRole
+from runtime._core.spec.spec_files import engine_rows
 from runtime._errors import SpecError
 
-# The decoder reads these messages' fields, so a role fixes its payload whatever id has the role.
+_MARKERS = (RecordRole.SYNC, RecordRole.STOP)  # nothing is read from these
+
 PAYLOADS: Mapping[RecordRole | MessageRole, str] = {
-    RecordRole.HEADER: "CDemoFileHeader",
-    RecordRole.SUMMARY: "CDemoFileInfo",
-    RecordRole.SEND_TABLES: "CDemoSendTables",
-    RecordRole.CLASS_INFO: "CDemoClassInfo",
-    RecordRole.STRING_TABLES: "CDemoStringTables",
-    RecordRole.SIGNON_PACKET: "CDemoPacket",
-    RecordRole.PACKET: "CDemoPacket",
-    RecordRole.FULL_PACKET: "CDemoFullPacket",
-    MessageRole.TICK: "CNETMsg_Tick",
-    MessageRole.SERVER_INFO: "CSVCMsg_ServerInfo",
-    MessageRole.SERIALIZERS: "CSVCMsg_FlattenedSerializer",
-    MessageRole.CREATE_TABLE: "CSVCMsg_CreateStringTable",
-    MessageRole.UPDATE_TABLE: "CSVCMsg_UpdateStringTable",
-    MessageRole.CLEAR_TABLES: "CSVCMsg_ClearAllStringTables",
-    MessageRole.ENTITIES: "CSVCMsg_PacketEntities",
+    roles(row["role"]): row["message"]
+    for section, roles in (("records", RecordRole), ("messages", MessageRole))
+    for rows in engine_rows(section).values()
+    for row in rows
+    if "role" in row and row["role"] not in _MARKERS
 }
+"""The protobuf message of each role, from specs/engine/ids.toml. The decoder reads its fields, so
+an overlay can give a role another id, but not another message."""
 
 
 class GameSpec:
@@ -112,7 +106,7 @@ def game_spec_for(layers: Layers, game: str | None, build: int | None) -> GameSp
         return GameSpec(layers.merged(game, build), is_settled=game is not None)
 
 
-def opening_dialect(layers: Layers, game: str) -> GameSpec:
+def opening_spec(layers: Layers, game: str) -> GameSpec:
     """Just enough to read the records that name the build."""
     spec = layers.merged(game, None)
     if not any(file.game for file in spec.own_files):

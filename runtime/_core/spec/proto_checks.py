@@ -9,11 +9,7 @@ from runtime._core.spec.proto_overlay import ProtoOverlay, declared
 from runtime._core.spec.protobuf import Protos, built_in_protos
 from runtime._core.spec.sections import ID_SECTIONS, PROTO_SECTIONS
 
-_NAMING_MESSAGES = (*ID_SECTIONS, "personal_tables")
-_NAMING_FIELDS = {
-    "event_keys": "CMsgSource1LegacyGameEvent.key_t",
-    "combat_log_keys": "CMsgDOTACombatLogEntry",
-}
+_NAMING_MESSAGES = (*ID_SECTIONS, "personal_tables", "proto_keys")
 
 
 def checked_protos(spec: Merged, payloads: Mapping[Any, str], is_settled: bool) -> Protos:
@@ -36,10 +32,10 @@ def checked_protos(spec: Merged, payloads: Mapping[Any, str], is_settled: bool) 
             _message(protos, row["message"])
             if (fixed := payloads.get(row.get("role"), row["message"])) != row["message"]:
                 raise BadLayout(f"the message of the role {row['role']} is always {fixed}")
-    for section, owner in _NAMING_FIELDS.items():
+    for section, keyed in spec["proto_keys"].items():
         for row in spec.own(section).values():
             with row.blamed():
-                _field(protos, owner, row["field"])
+                _field(protos, keyed["message"], row["field"])
     for name, row in spec.own("personal_messages").items():
         with row.blamed():
             owner, dot, own = name.rpartition(".")

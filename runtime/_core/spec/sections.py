@@ -1,11 +1,13 @@
 """Which sections a spec file may have, and what their rows may say."""
 
+import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
 from grammar.vocabulary.field_codecs import Parameters
+from runtime._core.spec.built_in import GAME_PATHS, split_sections
 
 
 class RecordRole(StrEnum):
@@ -74,14 +76,9 @@ _PARTS = Section({"wire": Expression, "value": object}, fixed=True)
 _SETTINGS = Section({"value": object}, required=("value",), closed=True)
 _ALIASES = Section({"same_as": str}, required=("same_as",))
 _PERSONAL = Section({"kind": Personal}, required=("kind",))
-_MATCH_SECTIONS = (
-    *("match_classes", "match_messages", "match_fields", "match_names", "match_ids", "match_rules"),
-    *("player_fields", "scoreboard_fields", "hero_fields", "draft_fields"),
-    *("economy_fields", "counter_fields", "ledger_fields"),
-    *("kill_categories", "vision_modifiers", "chat_events", "damage_types", "lanes"),
-)
+_PROTO_KEYS = Section({"field": str}, required=("field",))
 
-SECTIONS: Mapping[str, Section] = {
+_ENGINE_SECTIONS: Mapping[str, Section] = {
     "about": _PARTS,
     "record": _PARTS,
     "message": _PARTS,
@@ -100,17 +97,19 @@ SECTIONS: Mapping[str, Section] = {
     "broadcast": _PARTS,
     "world": _PARTS,
     "clock": _SETTINGS,
-    "roster": _SETTINGS,
-    "identity": _SETTINGS,
-    "chat": _SETTINGS,
-    "combat_log": _SETTINGS,
-    "combat_log_keys": Section({"field": str}, required=("field",)),
+    "proto_keys": Section({"message": str}, required=("message",)),
     "event_keys": Section({"id": int, "field": str}, required=("id", "field")),
-    **dict.fromkeys(_MATCH_SECTIONS, _SETTINGS),
     "field_aliases": _ALIASES,
     "class_aliases": _ALIASES,
     "field_path": Section(
-        {"steps": str, "number": int, "weight": int, "rank": int, "when": Expression},
+        {
+            "steps": str,
+            "number": int,
+            "weight": int,
+            "rank": int,
+            "when": Expression,
+            "valve_name": str,
+        },
         required=("steps", "number", "weight"),
         sample={"step": 1, "pushed": 0},
     ),
@@ -131,6 +130,21 @@ SECTIONS: Mapping[str, Section] = {
     "proto_fields": Section({"number": int, "type": str, "repeated": bool}),
     "enum_values": Section({"number": int}, required=("number",)),
 }
+
+
+def _game_sections() -> dict[str, Section]:
+    """Return the sections that only a game's built-in files know. Each holds settings, unless the
+    file's `[proto_keys]` says that its rows name the fields of a protobuf message."""
+    found = {}
+    for path in GAME_PATHS:
+        texts = split_sections(path).sections
+        keyed = tomllib.loads(texts.get("proto_keys", b"").decode()).get("proto_keys", ())
+        for name in (name for name in texts if name not in _ENGINE_SECTIONS):
+            found[name] = _PROTO_KEYS if name in keyed else _SETTINGS
+    return found
+
+
+SECTIONS: Mapping[str, Section] = {**_ENGINE_SECTIONS, **_game_sections()}
 COMMON_KEYS: Mapping[str, Any] = {"doc": str, "ref": str, "builds": list}
 ID_SECTIONS = ("records", "messages")
 PROTO_SECTIONS = ("proto_fields", "enum_values")

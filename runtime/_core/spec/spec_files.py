@@ -1,6 +1,5 @@
 """Spec files: users' own, read and checked at once, and the built-in ones, a section at a time."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from grammar.errors import BadLayout, suggestion
+from runtime._core.spec.built_in import ENGINE_PATHS, GAME_PATHS, split_sections
 from runtime._core.spec.rows import Rows, read_rows
 from runtime._core.spec.sections import SECTIONS
 from runtime._core.spec.toml_files import expect, read_document
@@ -17,7 +17,6 @@ from runtime._support.bundled import SPECS
 
 FORMAT = 1
 _MOST_BYTES = 1 << 18
-_ENGINE = SPECS / "engine"
 
 
 @dataclass(frozen=True)
@@ -74,12 +73,9 @@ class _SectionsOnDemand(Mapping[str, Rows]):
     check that this gives what the whole files say."""
 
     def __init__(self, path: Path) -> None:
-        self.origin, self.data = f"specs/{path.relative_to(SPECS).as_posix()}", path.read_bytes()
-        self._is_base = path.parent == _ENGINE
-        head, *pieces = re.split(rb"\n(?=\[+(\w+))", self.data)
-        self._texts: dict[str, bytes] = {}
-        for name, text in zip(map(bytes.decode, pieces[::2]), pieces[1::2], strict=True):
-            self._texts[name] = self._texts.get(name, b"") + text + b"\n"
+        self.origin = f"specs/{path.relative_to(SPECS).as_posix()}"
+        self.data, head, self._texts = split_sections(path)
+        self._is_base = path in ENGINE_PATHS
         self.game: str | None = read_document(head, FORMAT).get("game")
         self._read: dict[str, Rows] = {}
 
@@ -108,7 +104,7 @@ def _built_in(path: Path) -> SpecFile:
 @cache
 def engine_files() -> tuple[SpecFile, ...]:
     """The specs that all games share. Each section is in one of them."""
-    return tuple(map(_built_in, sorted(_ENGINE.glob("*.toml"))))
+    return tuple(map(_built_in, ENGINE_PATHS))
 
 
 def engine_rows(section: str) -> Rows:
@@ -117,7 +113,7 @@ def engine_rows(section: str) -> Rows:
 
 @cache
 def game_files() -> Mapping[str, tuple[SpecFile, ...]]:
-    files = [_built_in(path) for path in sorted(SPECS.glob("*.toml"))]
+    files = [_built_in(path) for path in GAME_PATHS]
     games = filter(None, (file.game for file in files))
     return {game: tuple(file for file in files if file.game == game) for game in games}
 

@@ -60,19 +60,16 @@ class ReplayBuilder:
                 build = layers.merged(game, None)["writing"]["build"]["value"] or None
         self._start(game_spec_for(layers, game, build), tick_interval)
         self._timeline.server_lead = server_tick
-        message_encoder, directory = (
-            self._message_encoder,
-            sign_on.game_directory(self._message_encoder, game, build),
-        )
-        named = {"game": game, "map_name": map, "game_directory": directory, **(header or {})}
+        message_encoder, stated = self._message_encoder, sign_on.build_fields(self._game_spec)
+        named = {"game": game, "map_name": map, **stated.header, **(header or {})}
         filled = fill(message_encoder.new(RecordRole.HEADER), named)
         self._header = {field.name: value for field, value in filled.ListFields()}
         self._server_info = message_encoder.new(
             MessageRole.SERVER_INFO,
             is_hltv=True,
             tick_interval=self.tick_interval,
-            game_dir=directory,
             map_name=map,
+            **stated.server_info,
         )
         self.declare_table(self._game_spec.setting("tables", "baselines"), packed=True)
 
@@ -103,16 +100,15 @@ class ReplayBuilder:
         builder = cls.__new__(cls)
         with closing(Source(source)) as opened, spec_errors():
             replay_reader = ReplayReader(opened, Layers.load(specs))
-            directory = None
+            stated = None
             if build is not None:
                 replay_reader.game_spec = game_spec_for(
                     replay_reader.layers, replay_reader.game, build
                 )
-                message_encoder = message_encoder_for(replay_reader.game_spec)
-                directory = sign_on.game_directory(message_encoder, replay_reader.game, build)
+                stated = sign_on.build_fields(replay_reader.game_spec)
             engine_class: type[Engine] = load_engine(engine_name(engine))
             tick = first_entities_tick(replay_reader) if tick is None else tick
-            moment = Moment(replay_reader, engine_class, tick, directory)
+            moment = Moment(replay_reader, engine_class, tick, stated)
         for text in moment.warnings:
             warnings.warn(text, ReplayWarning, stacklevel=2)
         info = moment.server_info

@@ -6,6 +6,7 @@ from grammar.vocabulary.stream import parse
 from runtime._core.engine.engine import Engine
 from runtime._core.engine.watchlist import Watchlist
 from runtime._core.records.reader import ReplayReader
+from runtime._core.spec.builds import BuildFields
 from runtime._core.spec.sections import MessageRole, RecordRole
 from runtime._encoder.builder import sign_on
 from runtime._encoder.builder.classes import Classes
@@ -36,13 +37,11 @@ class Moment:
         replay_reader: ReplayReader,
         engine_class: type[Engine],
         tick: int,
-        directory: bytes | None = None,
+        stated: BuildFields | None = None,
     ) -> None:
         self._game_spec = game_spec = replay_reader.game_spec
         self._message_encoder = message_encoder = message_encoder_for(game_spec)
-        self.sign_on, self.sign_on_end = sign_on.taken_from(
-            message_encoder, replay_reader, directory
-        )
+        self.sign_on, self.sign_on_end = sign_on.taken_from(message_encoder, replay_reader, stated)
         self.lasting: list[Message] = []
         """The messages since sign-on that later ones rely on."""
         self.net_tick = 0

@@ -7,13 +7,15 @@ from typing import Any
 
 from grammar.errors import GrammarError
 from grammar.records import MAGIC, SendTablesData
-from grammar.text import from_text
 from grammar.vocabulary.stream import build, parse
 from runtime._core.records.framing import Record
 from runtime._core.records.reader import ReplayReader
+from runtime._core.spec.builds import BuildFields, fields_stating
+from runtime._core.spec.game_spec import GameSpec
 from runtime._core.spec.sections import MessageRole, RecordRole
 from runtime._encoder.builder.errors import EncodeError
 from runtime._encoder.builder.message_encoder import Message, MessageEncoder
+from runtime._encoder.builder.protobuf import fill
 from runtime._errors import ReplayDataError
 
 TABLE_ROLES = (MessageRole.CLEAR_TABLES, MessageRole.CREATE_TABLE, MessageRole.UPDATE_TABLE)
@@ -41,11 +43,12 @@ class SignOn:
         yield message_encoder.record_of(RecordRole.SYNC, -1)
 
 
-def game_directory(message_encoder: MessageEncoder, game: str, build_number: int | None) -> bytes:
-    prefix = message_encoder.game_spec.setting("about", "build_prefix")
-    if build_number is not None and not prefix:
-        raise EncodeError(f"a replay of {game} has no place for a build number")
-    return from_text(f"/{prefix}{build_number}/{game}" if build_number is not None else f"/{game}")
+def build_fields(game_spec: GameSpec) -> BuildFields:
+    """Return the fields in which a replay states this spec's game and build."""
+    spec = game_spec.spec
+    if (fields := fields_stating(spec["about"], spec.game or "", spec.build)) is None:
+        raise EncodeError(f"a replay of {spec.game} has no place for a build number")
+    return fields
 
 
 def made_up(
@@ -79,9 +82,9 @@ def reading(record: Record) -> Iterator[None]:
 
 
 def taken_from(
-    message_encoder: MessageEncoder, replay_reader: ReplayReader, directory: bytes | None = None
+    message_encoder: MessageEncoder, replay_reader: ReplayReader, stated: BuildFields | None = None
 ) -> tuple[SignOn, int]:
-    """And the offset at which it ends. `directory` replaces the server's game directory."""
+    """And the offset at which it ends. `stated` replaces the replay's own build."""
     game_spec, sign_on = message_encoder.game_spec, SignOn()
     for record in replay_reader.records():
         role = game_spec.record_roles.get(record.kind)
@@ -89,8 +92,10 @@ def taken_from(
             break
         with reading(record):
             payload = record.payload(game_spec.limits["record_bytes"])
+            if role is RecordRole.HEADER and stated:
+                payload = fill(game_spec.parse(role, payload), stated.header).SerializeToString()
             if role is RecordRole.SIGNON_PACKET:
-                if messages := _without_tables(message_encoder, payload, directory):
+                if messages := _without_tables(message_encoder, payload, stated):
                     sign_on.tail.append(message_encoder.packet(role, record.tick, messages))
                     sign_on.messages += messages
             elif role is not RecordRole.STRING_TABLES:
@@ -100,15 +105,13 @@ def taken_from(
 
 
 def _without_tables(
-    message_encoder: MessageEncoder, packet: bytes, directory: bytes | None
+    message_encoder: MessageEncoder, packet: bytes, stated: BuildFields | None
 ) -> list[Message]:
     game_spec, kept = message_encoder.game_spec, []
     for message in parse(game_spec.grammar.packet, game_spec.parse(RecordRole.PACKET, packet).data):
         role, payload = game_spec.message_roles.get(message.id), message.payload
-        if role is MessageRole.SERVER_INFO and directory is not None:
-            info = game_spec.parse(role, payload)
-            info.game_dir = directory
-            payload = info.SerializeToString()
+        if role is MessageRole.SERVER_INFO and stated:
+            payload = fill(game_spec.parse(role, payload), stated.server_info).SerializeToString()
         if role not in TABLE_ROLES:
             kept.append(Message(message.id, payload))
     return kept

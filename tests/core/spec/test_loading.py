@@ -1,7 +1,6 @@
 import pytest
 
 import runtime.decode as decode
-from runtime._core.spec.game_spec import PAYLOADS
 from runtime._core.spec.layers import Layers
 from runtime._core.spec.spec_files import built_in_files, game_files, parse_spec
 from runtime._support.bundled import SPECS
@@ -260,4 +259,3 @@ def test_the_built_in_specs_are_sound(game):
         assert len({row["id"] for row in rows}) == len(rows)
         for row in (row for row in rows if "message" in row):
             assert built_in.protos.message_class(row["message"]).DESCRIPTOR.name == row["message"]
-            assert PAYLOADS.get(row.get("role"), row["message"]) == row["message"]
