@@ -33,7 +33,7 @@ def checked_protos(spec: Merged, payloads: Mapping[Any, str], is_settled: bool) 
             if (fixed := payloads.get(row.get("role"), row["message"])) != row["message"]:
                 raise BadLayout(f"the message of the role {row['role']} is always {fixed}")
     for section, keyed in spec["proto_keys"].items():
-        for row in spec.own(section).values():
+        for row in (row for row in spec.own(section).values() if "field" in row):
             with row.blamed():
                 _field(protos, keyed["message"], row["field"])
     for name, row in spec.own("personal_messages").items():
