@@ -17,7 +17,8 @@ from runtime._core.spec.sections import MessageRole, RecordRole
 from runtime._encoder.builder.file import ReplayFile
 from runtime._encoder.builder.message_encoder import Message, MessageEncoder, message_encoder_for
 from runtime._query.clock_reader import ticks_per_second
-from runtime._query.replay import Replay
+from runtime._query.session import session_of
+from runtime._replay import Replay
 from runtime._support.atomic_files import whole_file
 
 MATCH_LOOPS = 390
@@ -71,16 +72,20 @@ def _rewritten(
         return path
     packing_all = Layers().with_text("the benchmarks", "[writing]\ncompress_from = 0")
     with Replay(source, specs=packing_all) as replay, whole_file(path) as target:
-        game_spec, file = replay._replay_reader.game_spec, ReplayFile(target)
+        game_spec, file = session_of(replay).game_spec, ReplayFile(target)
         message_encoder, limit = message_encoder_for(game_spec), game_spec.limits["record_bytes"]
         stop, last = message_encoder.ids[RecordRole.STOP], 0
-        before_stop = takewhile(lambda record: record.kind != stop, replay._replay_reader.records())
+        before_stop = takewhile(
+            lambda record: record.kind != stop, session_of(replay).reader.records()
+        )
         records = [(record.kind, record.tick, record.payload(limit)) for record in before_stop]
         for kind, last, payload in change(message_encoder, records):
             file.write(message_encoder.record(kind, last, payload))
         file.write(message_encoder.record_of(RecordRole.STOP, last))
         file.summary_is_next()
-        seconds = last / ticks_per_second(replay._replay_reader)  # boon refuses a file without it
+        seconds = last / ticks_per_second(
+            session_of(replay).reader
+        )  # boon refuses a file without it
         summary = {"playback_ticks": last, "playback_time": seconds}
         file.write(message_encoder.record_of(RecordRole.SUMMARY, last, **summary))
         file.finish()

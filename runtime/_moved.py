@@ -47,5 +47,12 @@ class _MovedModule(ModuleType):
         raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
 
 
+def moved_query(name: str) -> object:
+    """The `__getattr__` of `runtime._query.queries`, which stayed while Dota's queries moved."""
+    if name not in ("CombatLog", "Modifiers"):
+        raise AttributeError(f"module 'runtime._query.queries' has no attribute {name!r}")
+    return getattr(import_module(_DECODE), name)
+
+
 def _package(module: str) -> str:
     return ".".join(module.split(".")[:2])

@@ -37,6 +37,7 @@ from runtime._errors import (
 )
 from runtime._games.dota.fetch.errors import FetchError
 from runtime._games.dota.live.combat_log import CombatLogEntry
+from runtime._games.dota.live.queries import CombatLog, Modifiers
 from runtime._query.callbacks.parser import ReplayParser
 from runtime._query.callbacks.records import ChatMessage, EntityOp, NeutralItemFound
 from runtime._query.clock import GameClock, Pause
@@ -44,16 +45,14 @@ from runtime._query.events.game_events import GameEvent
 from runtime._query.events.messages import Message
 from runtime._query.queries import (
     Changes,
-    CombatLog,
     Events,
     Lifecycle,
     Messages,
-    Modifiers,
     Query,
     Sample,
 )
-from runtime._query.replay import Replay
-from runtime._query.replay import refuse_strict_resume as _refuse_strict_resume
+from runtime._query.session import refuse_strict_resume as _refuse_strict_resume
+from runtime._query.session import session_of as _session_of
 from runtime._query.state import State
 from runtime._query.string_tables import (
     StringTable,
@@ -63,15 +62,16 @@ from runtime._query.string_tables import (
     handle_update,
     parse_string_table,
 )
+from runtime._replay import Replay
 from runtime._support.public import public as _public
 
 if TYPE_CHECKING:
     from runtime import records
     from runtime._games.dota.export.check import Difference
     from runtime._games.dota.export.parsed_match import ParsedMatch, load_json
+    from runtime._games.dota.extractors.base import Context, Extractor
     from runtime._games.dota.fetch.download import fetch
     from runtime._games.dota.model.player import ParsedPlayer
-    from runtime._model.extractor import Context, Extractor
     from runtime._tools.batch.driver import BatchResult, parse_many
     from runtime._tools.batch.tasks import BatchError, Failure
 
@@ -81,9 +81,9 @@ _public(__name__)(LossyText)  # here, since `grammar` imports nothing of `runtim
 _LATE = {
     "BatchError": "runtime._tools.batch.tasks:BatchError",
     "BatchResult": "runtime._tools.batch.driver:BatchResult",
-    "Context": "runtime._model.extractor:Context",
+    "Context": "runtime._games.dota.extractors.base:Context",
     "Difference": "runtime._games.dota.export.check:Difference",
-    "Extractor": "runtime._model.extractor:Extractor",
+    "Extractor": "runtime._games.dota.extractors.base:Extractor",
     "Failure": "runtime._tools.batch.tasks:Failure",
     "ParsedMatch": "runtime._games.dota.export.parsed_match:ParsedMatch",
     "ParsedPlayer": "runtime._games.dota.model.player:ParsedPlayer",
@@ -207,8 +207,6 @@ def parse(
     set, unless `strict` makes that an error. `strict` also decodes the entities that no extractor
     needs, to find damage there.
     """
-    from runtime._games.dota.parse import parse_replay
-
     _refuse_strict_resume(strict, resume)
     with open(
         source,
@@ -219,8 +217,9 @@ def parse(
         limits=limits,
         timeout=timeout,
     ) as replay:
-        replay._must_decode_all = strict
-        return parse_replay(replay, extractors, only)
+        session = _session_of(replay)
+        session.must_decode_all = strict
+        return session.parse(extractors, only)
 
 
 if not TYPE_CHECKING:

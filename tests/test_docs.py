@@ -15,6 +15,7 @@ from runtime import decode
 from runtime._games.dota import parse
 from runtime._games.dota.example import match as example
 from runtime._games.dota.parse import parse_replay
+from runtime._query.session import session_of
 from tests.support.examples import Reader, blocks
 from tests.support.scripted import once, scripted
 from tests.support.server import Reply, as_opendota, offer, serving
@@ -29,7 +30,7 @@ def replays():
     whole = scripted("captains").path.read_bytes()
     with decode.open(whole) as replay:
         midway = next(
-            one for one in replay._replay_reader.records() if one.offset > len(whole) // 4
+            one for one in session_of(replay).reader.records() if one.offset > len(whole) // 4
         )
     start = midway.offset + 8
     return {
@@ -49,13 +50,13 @@ def reader(tmp_path_factory, tmp_path, monkeypatch):
         match = scripted("all_pick" if all_pick else "captains")
         return match.path.read_bytes(), match.truth
 
-    def parsed_once(replay, extractors=(), only=None):
+    def parsed_once(session, extractors=(), only=None):
         """Most pages start with the same plain parse."""
-        recording = replay._replay_reader
+        recording = session.reader
         is_plain = not (extractors or only is not None or recording.layers.overlays)
         if is_plain and recording.source.name == "match.dem":
-            return once("docs-parsed", lambda: parse_replay(replay))
-        return parse_replay(replay, extractors, only)
+            return once("docs-parsed", lambda: parse_replay(session))
+        return parse_replay(session, extractors, only)
 
     (tmp_path / "replays").mkdir()
     for name, data in replays().items():

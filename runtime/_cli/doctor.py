@@ -35,6 +35,7 @@ def doctor(
 
     Example: demogram doctor match.dem --write-spec fix.toml
     """
+    from runtime._query.session import session_of
     from runtime._tools.doctor.diagnosis_text import report
     from runtime._tools.doctor.examination import examine, unopened
     from runtime._tools.doctor.findings import FORMAT, Verdict
@@ -48,7 +49,7 @@ def doctor(
         except ReplayDataError as error:
             diagnosis = unopened(error)
         else:
-            diagnosis = examine(replay._replay_reader)
+            diagnosis = examine(session_of(replay).reader)
     if as_json:
         print_lines([json_line({"format": FORMAT, **asdict(diagnosis)})])
     else:
@@ -105,6 +106,7 @@ def explain(
 
     Example: demogram explain match.dem --tick 9000 --class 'CDOTA_Unit_Hero_*'
     """
+    from runtime._query.session import session_of
     from runtime._tools.doctor.entity_lines import Narrowing
     from runtime._tools.doctor.explanation import Explanation
     from runtime._tools.doctor.lines import TITLES
@@ -114,7 +116,7 @@ def explain(
     picked = (tuple(given or ()) for given in (entities, classes, fields, messages))
     narrowing = Narrowing(*picked, with_baselines=baselines)  # type: ignore[misc, arg-type]
     with opened(file, specs, limits=limits, timeout=timeout) as replay:
-        explanation = Explanation(replay._replay_reader, narrowing)
+        explanation = Explanation(session_of(replay).reader, narrowing)
         lines = explanation.at_offset(offset or 0) if tick is None else explanation.at_tick(tick)
         if (first := next(lines, None)) is None:
             say("nothing there matches")

@@ -58,14 +58,14 @@ def parse(
 
     Example: demogram parse match.dem --format parquet --out tables/
     """
-    from runtime._games.dota.parse import parse_replay
+    from runtime._query.session import session_of
 
     _require_fitting(form, out, tables)
     with opened(file, out=out, **vars(decoding)) as replay:
-        match = parse_replay(replay)
+        match = session_of(replay).parse()
         _write(match, form, out, tables or None)
         status = _check(match) if check else None
-        # parse_replay has warned of a partial match already.
+        # Parsing has warned of a partial match already.
         if status := Exit.PARTIAL if match.parse_error else status:
             raise typer.Exit(status)
 

@@ -18,7 +18,7 @@ from runtime._query.engines import EngineName
 
 if TYPE_CHECKING:
     from runtime._core.spec.layers import Layers
-    from runtime._query.replay import Replay
+    from runtime._replay import Replay
 
 
 class Exit(IntEnum):
@@ -41,7 +41,8 @@ def opened(
     resume: bool = False,
 ) -> Iterator[Replay]:
     """Commands print what there is. If that was not all, this says why and exits."""
-    from runtime._query.replay import Replay
+    from runtime._query.session import session_of
+    from runtime._replay import Replay
 
     if out is not None and out.exists() and Path(file).exists() and out.samefile(file):
         raise typer.BadParameter("--out is the replay itself, which would be lost")
@@ -54,11 +55,12 @@ def opened(
         timeout=timeout,
         resume=resume,
     ) as replay:
-        source = replay._replay_reader.source
+        session = session_of(replay)
+        source = session.reader.source
         with progress("reading", measure=lambda: (source.position, source.size)):
             yield replay
-        if replay._error is not None:
-            say(f"partial result: {replay._error}")
+        if session.error_so_far is not None:
+            say(f"partial result: {session.error_so_far}")
             raise typer.Exit(Exit.PARTIAL)
 
 

@@ -21,7 +21,7 @@ from runtime._support.atomic_files import whole_file, write_errors
 if TYPE_CHECKING:
     import polars as pl
 
-    from runtime._query.replay import Replay
+    from runtime._replay import Replay
 
 _ROWS_SHOWN = 60
 _CELL_WIDTH = 64
@@ -120,12 +120,14 @@ def _pieces(
 
     from runtime._query import text_formats
     from runtime._query.frames import PARQUET_METADATA
+    from runtime._query.session import session_of
 
     if form is Format.TABLE:
         yield _table(frames).encode()
     elif form is Format.PARQUET:
         whole, packed = pl.concat(frames), io.BytesIO()
-        partial = {"demogram.partial": str(replay._error)} if replay and replay._error else {}
+        error = replay and session_of(replay).error_so_far
+        partial = {"demogram.partial": str(error)} if error else {}
         whole.write_parquet(packed, metadata=PARQUET_METADATA | partial)
         yield packed.getvalue()
     elif form is Format.JSONL:

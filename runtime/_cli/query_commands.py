@@ -11,6 +11,7 @@ from runtime._cli.open_replay import opened
 from runtime._cli.option_groups import Decoding, Following, Rows, Span, with_groups
 from runtime._cli.options import Format
 from runtime._cli.output import write_frames
+from runtime._games.dota.live.queries import CombatLog
 from runtime._query import queries
 
 commands = typer.Typer()
@@ -102,7 +103,7 @@ def _by_name(kind: Callable[..., queries.Query], name: str, summary: str) -> Non
 
 
 _by_name(
-    queries.CombatLog,
+    CombatLog,
     "combat-log",
     "Print Dota's combat log, or its entries of some types.\n\n"
     "Example: demogram combat-log match.dem DEATH --format csv",

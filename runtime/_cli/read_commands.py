@@ -28,7 +28,8 @@ def decode(
 
     Example: demogram decode match.dem --json
     """
-    import runtime._query.replay  # noqa: F401  (`seconds` leaves out imports)
+    import runtime._replay  # noqa: F401  (`seconds` leaves out imports)
+    from runtime._query.session import session_of
 
     start = time.perf_counter()
     with opened(file, **vars(decoding)) as replay:
@@ -36,8 +37,8 @@ def decode(
         paused = time.perf_counter()
         load_engine(decoding.engine)
         start += time.perf_counter() - paused
-        run = replay._engine()
-        error = replay._drain(run)
+        run = session_of(replay).engine()
+        error = session_of(replay).drain(run)
         seconds = time.perf_counter() - start
         facts = {
             "game": run.replay_reader.game,

@@ -19,18 +19,18 @@ def report(file: options.File, *, out: options.Out = None, decoding: Decoding) -
 
     Example: demogram report match.dem --out match.html
     """
-    from runtime._games.dota.parse import parse_replay
+    from runtime._query.session import session_of
 
     if out is None and sys.stdout.isatty():
         raise typer.BadParameter("the page is for a browser: give --out match.html")
     if out is not None and out.is_dir():
         raise typer.BadParameter(f"--out {out} is a folder, and the page is one file")
     with opened(file, out=out, **vars(decoding)) as replay:
-        match = parse_replay(replay)
+        match = session_of(replay).parse()
         with destination(out) as page:
             page.write(match.to_html().encode())
         if out is not None:
             say(f"wrote {out}")
-        # parse_replay has warned of a partial match already.
+        # Parsing has warned of a partial match already.
         if match.parse_error:
             raise typer.Exit(Exit.PARTIAL)

@@ -89,7 +89,8 @@ def _chosen(
     layers: Layers, file: str | None, game: str | None, build: int | None
 ) -> tuple[GameSpec, Outline | None]:
     from runtime._core.spec.game_spec import game_spec_for
-    from runtime._query.replay import Replay
+    from runtime._query.session import session_of
+    from runtime._replay import Replay
     from runtime._tools.doctor.outline import Outline
 
     if file is not None:
@@ -98,8 +99,8 @@ def _chosen(
         with Replay(file, specs=layers) as replay:
             outline = None
             with suppress(ReplayError):  # its game and build are known even so
-                outline = Outline(replay._replay_reader) if layers.overlays else None
-            return replay._replay_reader.game_spec, outline
+                outline = Outline(session_of(replay).reader) if layers.overlays else None
+            return session_of(replay).game_spec, outline
     meant = {one.game for one in layers.overlays if one.game}
     for other in sorted(meant):  # so that every given file is checked
         game_spec_for(layers, other, build)
@@ -134,11 +135,12 @@ def diff(
 
 
 def _outline(file: str, specs: list[Path] | None, limits: list[str] | None) -> Outline:
+    from runtime._query.session import session_of
     from runtime._tools.doctor.outline import Outline
 
     try:
         with opened(file, specs, limits=limits) as replay:
-            return Outline(replay._replay_reader)
+            return Outline(session_of(replay).reader)
     except ReplayError as error:
         if isinstance(error, SpecError) or file in str(error):
             raise

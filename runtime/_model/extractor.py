@@ -1,52 +1,51 @@
-"""What an extractor is, and what it is given."""
+"""What an extractor is, and what it is given. A game's package derives its own from both."""
 
 from collections.abc import Callable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import polars as pl
 
 from grammar.errors import suggestion
-from runtime._core.schema.naming import naming_for
-from runtime._games.dota.export.parsed_match import ParsedMatch
-from runtime._games.dota.model.player import ParsedPlayer
+from runtime._core.spec.aliases import alias_groups
 from runtime._query.clock import GameClock
-from runtime._query.execution import run_queries
+from runtime._query.execution import clock_of, run_queries
 from runtime._query.queries import Query
-from runtime._query.replay import Replay
+from runtime._query.session import Session
 
 Queries = Mapping[str, Query]
 Frames = Mapping[str, pl.DataFrame]
 Results = Mapping[str, Any] | None
 
+Match = TypeVar("Match")
+GameContext = TypeVar("GameContext", bound="BaseContext[Any]")
 
-class Extractor:
-    """Subclass this, and give an instance to `parse(path, extractors=[...])`.
 
-    A name below is a field of the match (`"wards"`), a field of its players (`"players.kills"`),
-    or a result that an extractor returns.
-    """
+class BaseExtractor(Generic[GameContext]):
+    """One step in building a match: it asks queries, and turns their frames into results."""
 
     provides: Sequence[str] = ()
-    """The fields that it fills in and the results that it returns."""
+    """The names of the fields that it fills in and of the results that it returns."""
     needs: Sequence[str] = ()
-    """What must be there before `extract`."""
+    """The names that must be provided before `extract` is called."""
     listens_after: Sequence[str] = ()
-    """What must be there before `listens`, which then costs a later pass over the file."""
+    """The names that must be provided before `listens` is called. This can cost another pass."""
     _long_answers: Sequence[str] = ()
-    """Of a built-in one: the queries whose answers stay columns, and so have the higher limit."""
+    """A built-in extractor's queries whose answers stay columns, and so have the higher limit."""
 
-    def listens(self, context: "Context") -> Queries:
-        """The queries that it wants answered, under names of its own."""
+    def listens(self, context: GameContext) -> Queries:
+        """Return the queries to answer for it, under names of its own choice."""
         return {}
 
-    def extract(self, context: "Context", frames: Frames) -> Results:
-        """`frames` has the answer to each query. Returns results by name, or None."""
+    def extract(self, context: GameContext, frames: Frames) -> Results:
+        """Return its results by name, or None. `frames` has the answer to each of its queries."""
         raise NotImplementedError(f"{type(self).__name__} must define extract()")
 
 
 class Settings:
-    """The spec's plain rows for this replay: `settings.match_rules.fight_radius`."""
+    """The spec's plain rows for this replay, as attributes: `settings.section.row`."""
 
     def __init__(self, spec: Mapping[str, Mapping[str, Any]]) -> None:
         self._spec = spec
@@ -60,42 +59,23 @@ class Settings:
         return values
 
 
-class Context:
-    """The match so far. `context[name]` is a result that another extractor returned."""
+class BaseContext(Generic[Match]):
+    """What extractors share while one replay is parsed. `new_match` makes the empty model."""
 
-    def __init__(self, replay: Replay) -> None:
-        self.spec = Settings(replay._replay_reader.game_spec.spec)
-        self._replay = replay
+    match: Match
+    """The match so far. Rely only on the fields that are named in `needs`."""
+    spec: Settings
+    """The spec's plain rows for this replay, as `context.spec.section.row`."""
+
+    def __init__(self, session: Session, new_match: Callable[[], Match]) -> None:
+        self.spec = Settings(session.game_spec.spec)
+        self._session, self._new_match = session, new_match
         self._extent: tuple[GameClock, Any] | None = None
         """The clock and the packets' ticks of the pass that ended soonest."""
-        self._forget()
-
-    def _forget(self) -> None:
-        self.match = ParsedMatch()
-        self._results: dict[str, Any] = {}
-
-    def _ask(
-        self, queries: Sequence[Query], check_heights: Callable[[Sequence[int]], None]
-    ) -> list[pl.DataFrame]:
-        """A pass skips the classes that no query names, and any damage in them. So one may get
-        further than another, and only what all of them reached is kept."""
-        replay = self._replay
-        frames = [*map(self._with_usual_classes, run_queries(replay, queries, check_heights))]
-        if self._extent is None or replay.clock.last_tick < self.clock.last_tick:
-            self._extent = replay.clock, replay._packet_ticks
-        if replay.clock.last_tick > self.clock.last_tick:
-            return [frame.filter(pl.col("tick") <= self.clock.last_tick) for frame in frames]
-        return frames
-
-    def _with_usual_classes(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """So that a class alias is all that a renamed class needs."""
-        if frame.schema.get("class") != pl.String:
-            return frame
-        usual = naming_for(self._replay._replay_reader.game_spec).usual_classes
-        renames = {a: b for a, b in usual.items() if a != b and (frame["class"] == a).any()}
-        return frame.with_columns(pl.col("class").replace(renames)) if renames else frame
+        self._start_over()
 
     def __getitem__(self, name: str) -> Any:
+        """Return a result of another extractor. It must be named in `needs` or `listens_after`."""
         if name not in self._results:
             hint = suggestion(name, self._results)
             raise KeyError(f"there is no result {name!r} yet: is it among `needs`?{hint}")
@@ -103,26 +83,58 @@ class Context:
 
     @property
     def clock(self) -> GameClock:
-        return self._replay.clock if self._extent is None else self._extent[0]
+        """The game clock, as far as the replay could be read."""
+        return clock_of(self._session) if self._extent is None else self._extent[0]
 
     @property
     def _packet_ticks(self) -> Any:
-        return self._replay._packet_ticks if self._extent is None else self._extent[1]
+        return self._session.packet_ticks if self._extent is None else self._extent[1]
 
     @property
     def _resume_ticks(self) -> list[int]:
-        """What goes at one of these went at some time in the gap before it."""
-        return [gap.resume_tick for gap in self._replay.gaps]
+        """An entity that is deleted at one of these ticks went at some time in the gap before."""
+        return [gap.resume_tick for gap in self._session.gaps()]
 
-    def player(self, replay_player_id: int | None) -> ParsedPlayer | None:
-        """The player whom an entity or a message means by this id. None for a spectator."""
-        return next((p for p in self.match.players if p.replay_player_id == replay_player_id), None)
+    def _start_over(self) -> None:
+        self.match = self._new_match()
+        self._results: dict[str, Any] = {}
 
-    def slot(self, replay_player_id: int | None) -> int | None:
-        """That player's `player_id`."""
-        player = self.player(replay_player_id)
-        return None if player is None else player.player_id
+    def _run_queries(
+        self, queries: Sequence[Query], check_heights: Callable[[Sequence[int]], None]
+    ) -> list[pl.DataFrame]:
+        """Answer queries in one pass, up to the last tick that every pass has reached.
 
-    def stamp(self, tick: int) -> int | None:
-        """OpenDota's time for what is not in the log: the clock as the tick before left it."""
-        return self.clock.game_seconds_at(max(tick - 1, 0))
+        A pass skips the classes that no query names, and any damage in them. So one pass may get
+        further than another.
+        """
+        session = self._session
+        frames = [*map(self._with_usual_classes, run_queries(session, queries, check_heights))]
+        clock = clock_of(session)
+        if self._extent is None or clock.last_tick < self.clock.last_tick:
+            self._extent = clock, session.packet_ticks
+        if clock.last_tick > self.clock.last_tick:
+            return [frame.filter(pl.col("tick") <= self.clock.last_tick) for frame in frames]
+        return frames
+
+    def _with_usual_classes(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Respell renamed classes as extractors know them, so that an alias is all they need."""
+        if frame.schema.get("class") != pl.String:
+            return frame
+        usual = self._usual_classes.items()
+        renames = {a: b for a, b in usual if a != b and (frame["class"] == a).any()}
+        return frame.with_columns(pl.col("class").replace(renames)) if renames else frame
+
+    @cached_property
+    def _usual_classes(self) -> dict[str, str]:
+        """For each class with aliases: the spelling in `[match_classes]`, or else their target."""
+        game_spec = self._session.game_spec
+        named, aliases = (
+            game_spec.settings("match_classes").values(),
+            game_spec.spec["class_aliases"],
+        )
+
+        def rank(name: str) -> tuple[bool, ...]:
+            is_matched = any(fnmatchcase(name, glob) for glob in named)
+            return name in named, is_matched, name not in aliases
+
+        return {name: max(group, key=rank) for name, group in alias_groups(aliases).items()}

@@ -12,10 +12,12 @@ import polars as pl
 
 from grammar.errors import suggestion
 from runtime._errors import ReplayDataError, ReplayError
-from runtime._games.dota.extractors.built_in import BUILT_IN
 from runtime._model.bounds import require_within, with_deadline
-from runtime._model.extractor import Context, Extractor
+from runtime._model.extractor import BaseContext, BaseExtractor
 from runtime._query.queries import Changes, Lifecycle, Query, Sample
+
+Context = BaseContext[Any]
+Extractor = BaseExtractor[Any]
 
 # The kernel tells a pass's watches apart by the bits of one word, and a query may take two.
 _ENTITY_QUERIES_A_PASS = 30
@@ -27,9 +29,19 @@ _OF_ODD_VALUES = (
 
 
 class Plan:
-    """The extractors that `wanted` take, each after all that it needs."""
+    """The extractors to run for one match, each after all that it needs.
 
-    def __init__(self, extractors: Sequence[Extractor], wanted: Iterable[Extractor | str]) -> None:
+    They are the `custom` ones, and those of the game's `built_in` ones that are `wanted` or needed.
+    """
+
+    def __init__(
+        self,
+        built_in: Sequence[Extractor],
+        wanted: Iterable[Extractor | str],
+        custom: Sequence[Extractor] = (),
+    ) -> None:
+        extractors, wanted = [*built_in, *custom], [*wanted, *custom]
+        self._built_in = built_in
         self._providers: dict[str, Extractor] = {}
         for extractor in extractors:
             for name in extractor.provides:
@@ -70,14 +82,15 @@ class Plan:
         answers: dict[Extractor, dict[str, pl.DataFrame]] = {}
         while waiting := [x for x in self.order if x not in returned]:
             extent = context._extent
-            answers |= _answer(context, self._next_listeners(waiting, set(answers)))
+            answers |= _answer(context, self._next_listeners(waiting, set(answers)), self._built_in)
             if extent is not None and context._extent is not extent:
                 # This pass met damage that an earlier one skipped, so what that one gave runs on.
-                context._forget()
+                context._start_over()
                 return self.run(context)
             for extractor in with_deadline(context, waiting):
                 if extractor in answers and all(x in returned for x in self._before(extractor)):
-                    results = _extract(context, extractor, answers.pop(extractor))
+                    extract = _extract_built_in if extractor in self._built_in else _extract
+                    results = extract(context, extractor, answers.pop(extractor))
                     context._results |= results
                     returned[extractor] = results
         return returned
@@ -92,7 +105,7 @@ class Plan:
 
 
 def _answer(
-    context: Context, extractors: list[Extractor]
+    context: Context, extractors: list[Extractor], built_in: Sequence[Extractor]
 ) -> dict[Extractor, dict[str, pl.DataFrame]]:
     asked = [(x, name, query) for x in extractors for name, query in x.listens(context).items()]
     answers: dict[Extractor, dict[str, pl.DataFrame]] = {x: {} for x in extractors}
@@ -102,15 +115,18 @@ def _answer(
         passes[on_entities // _ENTITY_QUERIES_A_PASS].append(question)
         on_entities += isinstance(question[2], Changes | Lifecycle | Sample)
     for batch in passes.values():
-        frames = context._ask([query for _, _, query in batch], partial(_limit, context, batch))
+        check = partial(_check_heights, context, built_in, batch)
+        frames = context._run_queries([query for _, _, query in batch], check)
         for (extractor, name, _), frame in zip(batch, frames, strict=True):
             answers[extractor][name] = frame
     return answers
 
 
-def _limit(context: Context, asked: list[_Question], heights: Sequence[int]) -> None:
+def _check_heights(
+    context: Context, built_in: Sequence[Extractor], asked: list[_Question], heights: Sequence[int]
+) -> None:
     for (extractor, name, _), height in zip(asked, heights, strict=True):
-        if extractor in BUILT_IN:
+        if extractor in built_in:
             row = "match_rows" if name in extractor._long_answers else "match_records"
             require_within(context, row, height, f"rows to read for {extractor.provides[0]}")
 
@@ -118,12 +134,16 @@ def _limit(context: Context, asked: list[_Question], heights: Sequence[int]) -> 
 def _extract(
     context: Context, extractor: Extractor, frames: dict[str, pl.DataFrame]
 ) -> dict[str, Any]:
-    """What fails in a user's extractor is theirs to see. In ours, the replay's values caused it."""
-    if extractor not in BUILT_IN:
-        return _checked(extractor, extractor.extract(context, frames))
+    return _checked(extractor, extractor.extract(context, frames))
+
+
+def _extract_built_in(
+    context: Context, extractor: Extractor, frames: dict[str, pl.DataFrame]
+) -> dict[str, Any]:
+    """Blame a failure on the replay's values. A user's own exceptions are passed on instead."""
     try:
         with _collector_paused():
-            return _checked(extractor, extractor.extract(context, frames))
+            return _extract(context, extractor, frames)
     except ReplayError:
         raise
     except _OF_ODD_VALUES as error:

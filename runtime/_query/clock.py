@@ -1,11 +1,12 @@
 """The game clock: negative before the horn, and held during pauses."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from runtime._support.lazy import np, npt
 
 # The horn's time is a 32-bit float, so it can miss the tick that it stands for by this much.
 _SLACK_TICKS = 0.02
@@ -48,7 +49,7 @@ class GameClock:
     knot_readings: list[float] = field(default_factory=list, repr=False)
     knot_running: list[bool] = field(default_factory=list, repr=False)
 
-    def raw_times(self, ticks: ArrayLike) -> NDArray[np.float64]:
+    def raw_times(self, ticks: npt.ArrayLike) -> npt.NDArray[np.float64]:
         starts, readings, running = self._knots()
         at = np.asarray(ticks, np.int64)
         if not len(starts):
@@ -57,7 +58,7 @@ class GameClock:
         shown = readings[knot] + (at - starts[knot]) * running[knot]
         return np.where(knot >= 0, shown / self.ticks_per_second, np.nan)
 
-    def game_times(self, ticks: ArrayLike) -> NDArray[np.float64]:
+    def game_times(self, ticks: npt.ArrayLike) -> npt.NDArray[np.float64]:
         return self.raw_times(ticks) - (np.nan if self.start_time is None else self.start_time)
 
     def game_time_at(self, tick: int) -> float | None:
@@ -95,7 +96,7 @@ class GameClock:
         multiples = np.arange(math.floor(first), math.ceil(last) + 1)
         return sorted(set(self._ticks_reaching(origin + multiples * seconds)))
 
-    def _ticks_reaching(self, raw_seconds: ArrayLike) -> list[int]:
+    def _ticks_reaching(self, raw_seconds: npt.ArrayLike) -> list[int]:
         starts, readings, running = self._knots()
         if not len(starts):
             return []
@@ -107,7 +108,7 @@ class GameClock:
         ahead = np.maximum(np.ceil(wanted - readings[knot]), 0)
         return [int(tick) for tick in starts[knot] + ahead]
 
-    def _knots(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    def _knots(self) -> tuple[npt.NDArray[Any], npt.NDArray[Any], npt.NDArray[Any]]:
         if "_arrays" not in vars(self):
             lists = self.knot_ticks, self.knot_readings, self.knot_running
             vars(self)["_arrays"] = tuple(map(np.array, lists))

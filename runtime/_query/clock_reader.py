@@ -9,6 +9,7 @@ from runtime._core.engine.batch import Batch
 from runtime._core.engine.watchlist import Watch, Watchlist
 from runtime._core.records.reader import ReplayReader
 from runtime._core.schema.nodes import Leaf
+from runtime._core.spec.game_spec import GameSpec
 from runtime._query.clock import LARGEST_NUMBER, GameClock, Pause
 
 Columns = dict[str, NDArray[np.float64]]
@@ -16,6 +17,11 @@ PARTS = (
     *("time", "paused", "pause_start_tick", "total_paused_ticks"),
     *("start_time", "transition_time", "state"),
 )
+
+
+def has_clock(game_spec: GameSpec) -> bool:
+    """Whether the game's spec says which fields make a clock. Any game's may."""
+    return bool(game_spec.spec["clock"])
 
 
 def ticks_per_second(replay_reader: ReplayReader) -> float:

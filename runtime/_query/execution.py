@@ -1,60 +1,59 @@
 """From queries to frames: all at once, or a batch at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from operator import mul
-from typing import TYPE_CHECKING
+from pkgutil import resolve_name
 
 import polars as pl
 
 from runtime._core.schema.naming import naming_for
+from runtime._errors import UnknownNameError
 from runtime._query import queries
 from runtime._query.clock import GameClock
 from runtime._query.frames import require_room
+from runtime._query.handler import QueryHandler
 from runtime._query.handlers.entities import ChangesHandler, LifecycleHandler
 from runtime._query.handlers.events import (
-    CombatLogHandler,
     EventsHandler,
     MessagesHandler,
-    ModifiersHandler,
 )
 from runtime._query.handlers.samples import SampleHandler
 from runtime._query.names import Names
-from runtime._query.passes import Pass, QueryHandler, look_ahead
-
-if TYPE_CHECKING:
-    from runtime._query.replay import Replay
+from runtime._query.passes import Pass, look_ahead
+from runtime._query.session import Session
 
 
-def _handler(query: queries.Query, replay: Replay) -> QueryHandler:
-    game_spec = replay._replay_reader.game_spec
+def _handler(query: queries.Query, session: Session) -> QueryHandler:
+    game_spec = session.game_spec
     match query:
         case queries.Changes():
             return ChangesHandler(query, naming_for(game_spec))
         case queries.Lifecycle():
             return LifecycleHandler(query)
         case queries.Sample():
-            return SampleHandler(query, replay)
-        case queries.CombatLog():
-            return CombatLogHandler(query, game_spec)
+            return SampleHandler(query, session)
         case queries.Events():
             return EventsHandler(query, game_spec)
         case queries.Messages():
             return MessagesHandler(query, game_spec)
-        case queries.Modifiers():
-            return ModifiersHandler(query, game_spec)
+        case queries.GameQuery():
+            if not (isinstance(query, session.game.queries) or query.missing_ok):
+                raise UnknownNameError(
+                    f"{session.game_title} has no {query._subject} that demogram reads: "
+                    "try its events"
+                )
+            return resolve_name(query._handler)(query, game_spec)
     raise TypeError(f"{query!r} is not a query such as decode.Changes(...)")
 
 
 def run_queries(
-    replay: Replay,
+    session: Session,
     asked: Sequence[queries.Query],
     check_heights: Callable[[Sequence[int]], None] = lambda _: None,
 ) -> list[pl.DataFrame]:
     """`check_heights` is told the frames' rows so far, after each batch, and may raise."""
-    run = Pass(replay, [_handler(query, replay) for query in asked])
+    run = Pass(session, [_handler(query, session) for query in asked])
     batches, heights = [], [0] * len(asked)
     columns: list[set[str]] = [set() for _ in asked]
     for batch in run:
@@ -63,25 +62,27 @@ def run_queries(
             heights[at] += len(frame)
             columns[at].update(frame.columns)
         check_heights(heights)
-        require_room(replay._replay_reader.game_spec, sum(map(mul, heights, map(len, columns))))
+        require_room(session.game_spec, sum(map(mul, heights, map(len, columns))))
     frames = [pl.concat(pieces, how="diagonal") for pieces in zip(*batches, strict=True)]
     clock = run.clock_reader.clock()
     if not run.clock_reader.knows_the_horn:
-        clock = replace(clock, start_time=look_ahead(replay).start_time)
+        clock = replace(clock, start_time=look_ahead(session).start_time)
     return run.finished(frames, clock)
 
 
-def stream_queries(replay: Replay, asked: Sequence[queries.Query]) -> Iterator[list[pl.DataFrame]]:
+def stream_queries(
+    session: Session, asked: Sequence[queries.Query]
+) -> Iterator[list[pl.DataFrame]]:
     """Batches in which no query has a row are left out, unless all are."""
-    run = Pass(replay, [_handler(query, replay) for query in asked])
-    is_live, start_time, has_looked = replay._replay_reader.source.is_live, None, False
+    run = Pass(session, [_handler(query, session) for query in asked])
+    is_live, start_time, has_looked = session.reader.source.is_live, None, False
     frames, has_yielded = [], False
     for frames in run:
         if any(map(len, frames)):
             clock = run.clock_reader.clock()
             if not (is_live or run.clock_reader.knows_the_horn):
                 if not has_looked:
-                    start_time, has_looked = look_ahead(replay).start_time, True
+                    start_time, has_looked = look_ahead(session).start_time, True
                 clock = replace(clock, start_time=start_time)
             has_yielded = True
             yield run.finished(frames, clock)
@@ -89,16 +90,19 @@ def stream_queries(replay: Replay, asked: Sequence[queries.Query]) -> Iterator[l
         yield run.finished(frames, GameClock())
 
 
-def clock_of(replay: Replay) -> GameClock:
-    run = Pass(replay, [])
+def clock_of(session: Session) -> GameClock:
+    """Return the whole replay's clock, with a pass of its own if no query has read it."""
+    if session.clock is not None:
+        return session.clock
+    run = Pass(session, [])
     for _ in run:
         pass
     return run.clock_reader.clock()
 
 
-def fields(replay: Replay, classes: Sequence[str]) -> pl.DataFrame:
-    engine = replay._engine()
-    replay._drain(engine, until_tick=-1)
+def fields(session: Session, classes: Sequence[str]) -> pl.DataFrame:
+    engine = session.engine()
+    session.drain(engine, until_tick=-1)
     names, rows = Names(engine), []
     for class_name in names.classes(classes):
         for name, field, leaf in names.fields(class_name):

@@ -3,7 +3,9 @@
 import operator
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from runtime._moved import moved_query
 
 Globs = str | Iterable[str] | None
 _FARTHEST_TICK = 2**40
@@ -96,13 +98,6 @@ class Sample(Query):
 
 
 @dataclass
-class CombatLog(Query):
-    """A row for each entry of Dota's combat log, or for those of some `types` such as "DEATH"."""
-
-    types: Globs = None
-
-
-@dataclass
 class Events(Query):
     """A row for each game event of these names, and a column for each key."""
 
@@ -122,6 +117,14 @@ class Messages(Query):
     payload: bool = False
 
 
-@dataclass
-class Modifiers(Query):
-    """A row for each write to Dota's table of active modifiers."""
+class GameQuery(Query):
+    """A query that one game's package defines. Only a `Game` that lists it has the rows."""
+
+    _subject = ""
+    """What it asks for, to tell a user that another game has none."""
+    _handler = ""
+    """Its `QueryHandler` as `module:class`, imported late because handlers load Polars."""
+
+
+if not TYPE_CHECKING:
+    __getattr__ = moved_query

@@ -22,7 +22,7 @@ def parse(monkeypatch):
     """The command on the scripted match, without decoding it again each time."""
 
     def run(*arguments, match=None):
-        monkeypatch.setattr("runtime._games.dota.parse.parse_replay", lambda _: match or parsed())
+        monkeypatch.setattr("runtime._games.dota.parse.parse_replay", lambda *_: match or parsed())
         return demogram("parse", scripted().path, *arguments)
 
     return run

@@ -11,6 +11,7 @@ import runtime.encode as encode
 from grammar.vocabulary.stream import parse
 from runtime._core.engine.watchlist import Watchlist
 from runtime._core.spec.sections import RecordRole
+from runtime._query.session import session_of
 from tests.support.shared import RECORDINGS
 from tests.support.views import exactly
 
@@ -30,7 +31,7 @@ def rewritten(source, **options):
 
 def dialect_of(source):
     with decode.open(source) as replay:
-        return replay._replay_reader.game_spec
+        return session_of(replay).game_spec
 
 
 def records(source):
@@ -38,9 +39,9 @@ def records(source):
     found = []
     with decode.open(source) as replay, suppress(decode.TruncatedReplayError):
         names = {
-            row["id"]: name for name, row in replay._replay_reader.game_spec.spec["records"].items()
+            row["id"]: name for name, row in session_of(replay).game_spec.spec["records"].items()
         }
-        for record in replay._replay_reader.records():
+        for record in session_of(replay).reader.records():
             name = names.get(record.kind, record.kind)
             found.append((name, record.tick, record.payload(1 << 30), record.offset))
     return found
@@ -49,11 +50,11 @@ def records(source):
 def messages(source, name):
     """(tick, parsed message) for each of that name."""
     with decode.open(source) as replay:
-        game_spec = replay._replay_reader.game_spec
+        game_spec = session_of(replay).game_spec
         row = game_spec.spec["messages"][name]
         return [
             (tick, game_spec.protos.parse(row["message"], batch.payloads[start : start + size]))
-            for batch in replay._engine(Watchlist([], {row["id"]})).run()
+            for batch in session_of(replay).engine(Watchlist([], {row["id"]})).run()
             for _, tick, _, _, start, size in batch.messages.tolist()
         ]
 
@@ -82,7 +83,7 @@ def summed_up(state):
 def states(source, ticks, engine="fast", specs=()):
     """At rising ticks, in one pass."""
     with decode.open(source, engine=engine, specs=specs) as replay:
-        run = replay._engine()
+        run = session_of(replay).engine()
         for tick in ticks:
             list(run.run(until_tick=tick))
             yield decode.State(run)

@@ -8,6 +8,7 @@ import runtime.encode as encode
 from grammar.text import from_text
 from runtime._core.engine.watchlist import Watchlist
 from runtime._core.state.tables import created_table
+from runtime._query.session import session_of
 from tests.encoder.support import (
     dialect_of,
     from_last_full_packet,
@@ -56,7 +57,7 @@ def all_messages(source):
     with decode.open(source) as replay:
         return [
             (tick, kind, batch.payloads[start : start + size])
-            for batch in replay._engine(Watchlist([], range(2**32))).run()
+            for batch in session_of(replay).engine(Watchlist([], range(2**32))).run()
             for _, tick, _, kind, start, size in batch.messages.tolist()
         ]
 
@@ -73,7 +74,7 @@ def test_real_recordings(name):
     is_personal = old_changes["name"].cast(pl.String).str.contains(PERSONAL_FIELD)
     before, after = (values(frame.filter(is_personal)) for frame in (old_changes, new_changes))
     names = {from_text(v) for v in before if isinstance(v, str)} | {info.name for info in infos}
-    names |= {*re.findall(rb"/home/(\w+)", old._replay_reader.file_header.game_directory)}
+    names |= {*re.findall(rb"/home/(\w+)", session_of(old).reader.file_header.game_directory)}
     names -= {b""}
     ids = {v for v in before if isinstance(v, int)} | {info.xuid for info in infos}
     ids = {number for number in ids if number >> 52 == 0x11}
@@ -172,7 +173,7 @@ def test_every_place_gets_the_same_alias(engine):
         state = decode.open(replay).state()
         assert list(state.entities[0].values()) == ["Player 2", STEAM_ALIAS, "Player 3"]
         assert rows(state)["ServerAvatarOverrides"] == {0: (str(STEAM_ALIAS), b"")}
-    opened = decode.open(result)._replay_reader
+    opened = session_of(decode.open(result)).reader
     assert (opened.file_header.client_name, opened.file_header.game_directory) == (
         b"Player 2",
         b"/dota",

@@ -5,6 +5,7 @@ import pytest
 import runtime.decode as decode
 from grammar.errors import Malformed
 from runtime._core.fast import machine
+from runtime._query.session import session_of
 from tests.fuzz.seeds import Block
 from tests.support.recipes import HEALTH, Recipe, create, field, units, update
 from tests.support.views import assert_same, everything, values
@@ -111,13 +112,13 @@ def test_a_broken_serializer_spoils_only_the_classes_that_hold_it(engine):
     recipe = Recipe(shapes, ["First", "Second", "Sound"])
     recipe.packet(0, recipe.entities(create(1, "Sound", {(0,): 5})))
     with decode.open(recipe.finish(), engine=engine) as replay:
-        reading = replay._engine()
-        replay._drain(reading, until_tick=-1)
+        reading = session_of(replay).engine()
+        session_of(replay).drain(reading, until_tick=-1)
         reading._serializers.serializers[3].fields_index.append(99)
         for name in ("First", "Second", "First"):
             with pytest.raises(Malformed, match="Inner refers to field 99"):
                 reading.schema.struct(name)
-        replay._drain(reading)
+        session_of(replay).drain(reading)
         assert reading.entity(1)["health"] == 5
 
 

@@ -14,6 +14,7 @@ import runtime.encode as encode
 from runtime._core.engine.watchlist import Watch, Watchlist
 from runtime._core.fast import machine
 from runtime._core.spec.layers import Layers
+from runtime._query.session import session_of
 from tests.fuzz.inputs import is_dota, make_input
 from tests.support.views import ENGINES, exactly
 
@@ -128,7 +129,7 @@ def _reports(batch, labels):
 
 
 def _pass(replay, watchlist, on_batch=lambda engine: None):
-    engine, reports = replay._engine(watchlist), []
+    engine, reports = session_of(replay).engine(watchlist), []
     with suppress(decode.ReplayError):
         for batch in engine.run():
             reports += _reports(batch, watchlist.labels)
@@ -169,7 +170,7 @@ def _skipping(trial, data, specs, dice):
     watches = [Watch(("S0",), ("f0",), initial=True), Watch(lifecycle=True)]
     with _in_both(data, specs) as (fast, reference):
         watchlist = Watchlist(watches, may_skip=True)
-        skipping, reports = fast._engine(watchlist), []
+        skipping, reports = session_of(fast).engine(watchlist), []
         skipping._m.agreed_lengths = 15  # no input is long enough to earn the trust
         with suppress(decode.ReplayError):
             for batch in skipping.run():
@@ -180,7 +181,7 @@ def _skipping(trial, data, specs, dice):
         if refusal and skipping.has_skipped and not skipping._m.got.serialized_entities_size:
             # Nothing can be skipped in a packet without lengths. Go on from it as a query does.
             with _in_both(data, specs) as (fast, _), suppress(decode.ReplayError):
-                whole = fast._engine(watchlist := Watchlist(watches))
+                whole = session_of(fast).engine(watchlist := Watchlist(watches))
                 list(whole.run(until_offset=skipping.error.offset))
                 reports += [one for new in whole.run() for one in _reports(new, watchlist.labels)]
             refusal = _refusal(whole.error)

@@ -10,6 +10,7 @@ import pytest
 import runtime.decode as decode
 from runtime._games.dota.extractors.built_in import BUILT_IN
 from runtime._games.dota.parse import parse_replay
+from runtime._query.session import session_of
 from runtime.encode import ReplayBuilder
 from tests.support.scene import Scene
 from tests.support.scripted import parsed, scripted
@@ -42,7 +43,7 @@ def test_each_extractor_says_all_that_it_needs(monkeypatch):
             return [answers[repr(query)] for query in queries]
 
         monkeypatch.setattr("runtime._model.extractor.run_queries", remembered)
-        parse_replay(replay)
+        parse_replay(session_of(replay))
         for extractor in BUILT_IN:
             if names := sorted(FIELDS.intersection(extractor.provides) - {"players"}):
                 alone = parse_replay(replay, only=names[0])
@@ -166,9 +167,9 @@ def test_what_went_in_a_gap_is_gone_from_its_end():
     whole, data = parsed(), bytearray(scripted().path.read_bytes())
     with decode.open(bytes(data)) as replay:
         fall = next(kill.tick for kill in whole.towers if kill.tower_name.endswith("tower1_mid"))
-        engine, offsets = replay._engine(), []
+        engine, offsets = session_of(replay).engine(), []
         for tick in (fall - 1800, fall):
-            replay._drain(engine, until_tick=tick)
+            session_of(replay).drain(engine, until_tick=tick)
             offsets.append(engine.offset)
     data[slice(*offsets)] = b"\xff" * (offsets[1] - offsets[0])
     with pytest.warns(decode.ReplayWarning, match="gap"):

@@ -1,6 +1,7 @@
 import pytest
 
 import runtime.decode as decode
+from runtime._query.session import session_of
 from tests.query.scripts import CREEP, HERO, dota, timed_match
 from tests.support.recipes import HEALTH, create, skirmish, units
 
@@ -188,7 +189,7 @@ def test_misuse():
 
 def test_the_end_of_the_game_is_announced_when_a_cut_follows_it():
     data = timed_match("new")
-    after = next(r for r in decode.open(data)._replay_reader.records() if r.tick > 450)
+    after = next(r for r in session_of(decode.open(data)).reader.records() if r.tick > 450)
     parser, seen = decode.ReplayParser(data[: after.offset + 1]), []
     parser.on_game_end(seen.append)
     with pytest.warns(decode.ReplayWarning, match="partial"):

@@ -9,6 +9,7 @@ import runtime.decode as decode
 from grammar import broadcast
 from grammar.vocabulary.stream import build
 from runtime._core.spec.sections import RecordRole
+from runtime._query.session import session_of
 from tests.support.bits import pin, text
 from tests.support.recipes import game_spec, skirmish
 from tests.support.shared import ROOT
@@ -33,7 +34,7 @@ def test_known_broadcast_frames():
 
 def fragments():
     """The skirmish: its sign-on, its first packet as the full fragment, then one delta a tick."""
-    recording = decode.open(skirmish().finish())._replay_reader
+    recording = session_of(decode.open(skirmish().finish())).reader
     roles, made = recording.game_spec.record_roles, {"0/start.bin": b""}
     for record in recording.records():
         role, payload = roles[record.kind], record.payload(2**20)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import runtime.decode as decode
 from runtime._core.fast import setup
 from runtime._query.seeker import Seeker
+from runtime._query.session import session_of
 from tests.query.scripts import CREEP, HERO, brawl
 from tests.support.views import ENGINES, entity_rows
 
@@ -55,8 +56,8 @@ def test_the_state_after_seeks_is_the_state_from_reading_straight(replays, seed,
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_seek_decodes_only_from_the_full_packet_before_it(replays, engine):
     replay = decode.open(replays(0), engine=engine)
-    seeker, straight = Seeker(replay._engine()), replay._engine()
-    replay._drain(straight)
+    seeker, straight = Seeker(session_of(replay).engine()), session_of(replay).engine()
+    session_of(replay).drain(straight)
     for tick in (85, 45, 65):
         before = seeker._engine.counts.updated
         assert seeker.engine_at(tick).counts.updated - before < straight.counts.updated / 3

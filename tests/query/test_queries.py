@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import runtime.decode as decode
+from runtime._query.session import session_of
 from runtime.encode import Field, ReplayBuilder
 from tests.query.scripts import CREEP, HERO, at, dota, timed_match
 from tests.support.command import demogram
@@ -286,7 +287,7 @@ def test_skipping_by_stated_lengths_never_changes_a_result(wrong_from):
         changes, samples, messages = replay.query(*asked)
     assert values(changes) == samples["health"].to_list()[1:] == list(range(1, 120))
     assert messages.filter(pl.col("tick") >= 0)["tick"].to_list() == list(range(120))
-    assert replay._completed.has_skipped == (wrong_from is None)
+    assert session_of(replay).completed.has_skipped == (wrong_from is None)
 
 
 @pytest.mark.parametrize("pointer", ["m_pMode", "m_pOuter.m_pMode"])
@@ -309,7 +310,7 @@ def test_a_variant_that_no_query_names_still_says_where_later_values_start(point
         thing.update({f"{pointer}.m_value": 8, "m_iHealth": tick, "m_last": 2**40 + tick})
     replay = decode.open(builder.to_bytes())
     assert values(replay.changes("CThing", "m_iHealth"))[-5:] == [39, 41, 42, 43, 44]
-    assert replay._completed.has_skipped
+    assert session_of(replay).completed.has_skipped
 
 
 @pytest.mark.parametrize("form", ["jsonl", "csv", "parquet"])

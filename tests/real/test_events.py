@@ -4,6 +4,7 @@ import pytest
 
 import runtime.decode as decode
 from runtime._games.dota.live.combat_log import RENAMED
+from runtime._query.session import session_of
 from tests.support.shared import RECORDINGS, expected_summary, recording, shared
 from tests.support.views import entity_rows
 
@@ -79,4 +80,4 @@ def test_skipping_other_classes_changes_nothing(name, classes):
     whole, lifecycle = replay.query(decode.Changes(), decode.Lifecycle())
     assert replay.changes(classes).equals(whole.filter(whole["class"] == classes))
     assert replay.lifecycle().equals(lifecycle)
-    assert replay._completed.has_skipped
+    assert session_of(replay).completed.has_skipped

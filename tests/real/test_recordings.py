@@ -10,13 +10,14 @@ import runtime.decode as decode
 from grammar.records import FileHeader
 from grammar.vocabulary.stream import build, parse
 from runtime._core.spec.sections import MessageRole, RecordRole
+from runtime._query.session import session_of
 from tests.support.shared import RECORDINGS, recording
 from tests.support.views import ENGINES, entity_rows
 
 
 def rebuilt(name, edit):
     """The recording with `edit(game_spec, role, payload)` for each payload. None drops it."""
-    source = decode.open(recording(name))._replay_reader
+    source = session_of(decode.open(recording(name))).reader
     game_spec, records = source.game_spec, []
     for record in source.records():
         role = game_spec.record_roles.get(record.kind)
@@ -108,7 +109,7 @@ def test_alternate_baselines_give_each_view_model_its_owners_weapon():
 @pytest.mark.parametrize("name", RECORDINGS)
 def test_every_class_resolves_to_codecs_that_the_specs_name(name):
     replay = decode.open(recording(name))
-    replay._drain(engine := replay._engine())
+    session_of(replay).drain(engine := session_of(replay).engine())
     for class_id in engine.class_names:
         engine.class_struct(class_id)
     fields = [field for struct in engine.schema._structs.values() for field in struct.fields]

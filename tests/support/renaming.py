@@ -9,11 +9,12 @@ from grammar.vocabulary.stream import build, parse
 from runtime._core.spec.sections import MessageRole, RecordRole
 from runtime._encoder.builder.file import ReplayFile
 from runtime._encoder.builder.message_encoder import message_encoder_for
+from runtime._query.session import session_of
 
 
 def renamed(data, new_names):
     with decode.open(data) as replay:
-        game_spec, records = replay._replay_reader.game_spec, replay._replay_reader.records()
+        game_spec, records = session_of(replay).game_spec, session_of(replay).reader.records()
         message_encoder, file = message_encoder_for(game_spec), ReplayFile(buffer := io.BytesIO())
         for record in records:
             role = game_spec.record_roles.get(record.kind)

@@ -5,6 +5,7 @@ import polars as pl
 import runtime.decode as decode
 from runtime._core.engine.watchlist import Watch, Watchlist
 from runtime._query.frames import BatchFrames
+from runtime._query.session import session_of
 
 ENGINES = ["fast", "reference"]
 
@@ -32,7 +33,7 @@ def everything(source, engine, specs=()):
     """All that one pass can report, errors included."""
     with decode.open(source, engine=engine, specs=specs) as replay:
         watchlist = Watchlist([Watch(fields=("*",), initial=True, lifecycle=True)], range(2**32))
-        run, frames = replay._engine(watchlist), BatchFrames(watchlist)
+        run, frames = session_of(replay).engine(watchlist), BatchFrames(watchlist)
         changes, lifecycle, messages, error = [], [], [], None
         try:
             for batch in run.run():

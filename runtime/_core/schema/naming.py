@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice, product
 from typing import Any
 
@@ -23,7 +23,6 @@ def _with_aliases(glob: str, groups: Mapping[str, list[str]]) -> list[str]:
 
 class Naming:
     def __init__(self, game_spec: GameSpec) -> None:
-        self._spec = game_spec.spec
         self._classes = alias_groups(game_spec.spec["class_aliases"])
         self._parts = alias_groups(game_spec.spec["field_aliases"])
         world = game_spec.settings("world")
@@ -40,21 +39,6 @@ class Naming:
 
     def class_spellings(self, name: str) -> list[str]:
         return self._classes.get(name, [name])
-
-    def _usual_class(self, name: str) -> str:
-        """The spelling that the specs' other rows go by, or else the one that the aliases name."""
-        named = [row["value"] for row in self._spec["match_classes"].values()]
-
-        def rank(one: str) -> tuple[bool, ...]:
-            is_matched = any(fnmatchcase(one, glob) for glob in named)
-            return one in named, is_matched, one not in self._spec["class_aliases"]
-
-        return max(self.class_spellings(name), key=rank)
-
-    @cached_property
-    def usual_classes(self) -> dict[str, str]:
-        """For each class that has aliases."""
-        return {name: self._usual_class(name) for name in self._classes}
 
     def _field_spellings(self, name: str) -> tuple[str, ...]:
         """The name itself first."""

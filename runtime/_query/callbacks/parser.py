@@ -9,12 +9,13 @@ from runtime._core.input.source import Input
 from runtime._core.spec.layers import SpecPaths
 from runtime._core.state.entity import Entity, by_handle
 from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError
+from runtime._games import GAMES
 from runtime._games.dota.live.identity import DETAILS, METADATA, Identity, match_identity
 from runtime._games.dota.live.progress import Progress
 from runtime._query.callbacks.dispatch import Call, Dispatcher
 from runtime._query.callbacks.subscriptions import Subscriptions
 from runtime._query.queries import Globs, as_tick
-from runtime._query.replay import Replay, refuse_strict_resume
+from runtime._query.session import Session, refuse_strict_resume
 from runtime._query.state import matching, tables_with_warnings
 from runtime._query.string_tables import StringTables
 
@@ -42,8 +43,9 @@ class ReplayParser(Subscriptions):
         error is raised. The other arguments are as for `decode.open`."""
         super().__init__()
         refuse_strict_resume(strict, resume)
-        self._replay = Replay(
+        self._session = Session(
             source,
+            GAMES,
             specs=specs,
             engine=engine,
             partial=not strict,
@@ -52,7 +54,7 @@ class ReplayParser(Subscriptions):
             limits=limits,
             timeout=timeout,
         )
-        self._progress = Progress(self._replay._replay_reader)
+        self._progress = Progress(self._session.reader)
         self._engine: Engine | None = None
         self._summary: Any = None
         self._last_tick, self._is_stopping = NEVER, False
@@ -65,13 +67,13 @@ class ReplayParser(Subscriptions):
         if self._has_started:
             raise RuntimeError("a parser can parse only once")
         self._has_started = True
-        with self._replay:
+        with self._session:
             for callback, arguments in self._calls():
                 callback(*arguments)
                 if self._is_stopping:
                     break
             if self._engine is not None:
-                self._replay._warn(self._engine.all_warnings())
+                self._session.warn(*self._engine.all_warnings())
 
     def stop(self) -> None:
         """From a callback: make it the last."""
@@ -107,7 +109,7 @@ class ReplayParser(Subscriptions):
 
     @property
     def game_build(self) -> int | None:
-        return self._replay._replay_reader.build
+        return self._session.reader.build
 
     @property
     def match_id(self) -> int | None:
@@ -172,13 +174,13 @@ class ReplayParser(Subscriptions):
 
     def _identity(self) -> Identity:
         sources = self._summary, self.match_details, self.match_metadata, self._progress.rules
-        return match_identity(self._replay._replay_reader.game_spec, *sources)
+        return match_identity(self._session.reader.game_spec, *sources)
 
     def _calls(self) -> Iterator[Call]:
         """The calls are made outside, so that nothing here can catch or change their exceptions."""
-        replay = self._replay
-        dispatcher = Dispatcher(replay._replay_reader.game_spec, self._subscribed, self._progress)
-        self._engine = engine = replay._engine(dispatcher.watchlist)
+        session = self._session
+        dispatcher = Dispatcher(session.game_spec, self._subscribed, self._progress)
+        self._engine = engine = session.engine(dispatcher.watchlist)
         try:
             yield from self._through(-1, dispatcher, engine)
             dispatcher.check(engine)
@@ -187,8 +189,8 @@ class ReplayParser(Subscriptions):
         except (TruncatedReplayError, ReplayDataError) as error:
             is_whole = isinstance(error, TruncatedReplayError)
             self.truncated_at_tick = error.last_good_tick
-            replay._note_end(engine)
-            replay._warn([f"the result is partial: {error}"])
+            session.note_end(engine)
+            session.warn(f"the result is partial: {error}")
             yield from self._end_tick(engine) if is_whole else ()
         if engine.stop_tick is not None:
             self._summary = engine.summary()

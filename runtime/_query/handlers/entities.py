@@ -1,4 +1,4 @@
-"""Answers to `Changes` and `Lifecycle`."""
+"""The handlers of `Changes` and `Lifecycle`."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,8 +13,8 @@ from runtime._core.engine.engine import Engine
 from runtime._core.engine.watchlist import Watch
 from runtime._core.schema.naming import Naming
 from runtime._query.frames import OP_NAMES, VALUE_COLUMNS, BatchFrames
+from runtime._query.handler import QueryHandler
 from runtime._query.names import Names
-from runtime._query.passes import QueryHandler
 from runtime._query.queries import Changes, Lifecycle, as_tuple
 from runtime._query.wide_frames import Wide
 

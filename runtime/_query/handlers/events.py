@@ -1,102 +1,32 @@
-"""Answers to `CombatLog`, `Events`, `Messages` and `Modifiers`."""
+"""The handlers of `Events` and `Messages`."""
 
-from contextlib import suppress
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from grammar import snappy
-from grammar.errors import Malformed
-from grammar.text import to_text
 from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import Engine
 from runtime._core.spec.game_spec import GameSpec
-from runtime._errors import UnknownNameError
-from runtime._games.dota.live import combat_log
-from runtime._query.clock import LARGEST_NUMBER, GameClock, round_half_up
+from runtime._query.clock import GameClock
 from runtime._query.events.game_events import GameEvents
 from runtime._query.events.messages import MessageReader, message_ids
 from runtime._query.frames import BatchFrames
+from runtime._query.handler import QueryHandler
 from runtime._query.names import Names, require_matches
-from runtime._query.passes import QueryHandler
 from runtime._query.protobuf_frames import (
     as_row,
-    completed,
     dtype_of,
     message_columns,
     named,
     schema_of,
     sparse_frame,
 )
-from runtime._query.protobuf_scan import Scanned, scan
-from runtime._query.queries import CombatLog, Events, Messages, Modifiers, Query, as_tuple
+from runtime._query.protobuf_scan import scan
+from runtime._query.queries import Events, Messages, as_tuple
 from runtime._query.wide_frames import ColumnNames
 from runtime._support.globs import any_of
 
-_MODIFIER = "CDOTAModifierBuffTableEntry"
 _KEY = "CMsgSource1LegacyGameEvent.key_t"
-
-
-def _require_dota(query: Query, game_spec: GameSpec, what: str) -> None:
-    if not game_spec.settings("combat_log") and not query.missing_ok:
-        game = game_spec.setting("about", "title") or "this game"
-        raise UnknownNameError(f"{game} has no {what} that demogram reads: try its events")
-
-
-def _renamed(field: str) -> str:
-    return combat_log.RENAMED.get(field, field)
-
-
-class CombatLogHandler(QueryHandler):
-    def __init__(self, query: CombatLog, game_spec: GameSpec) -> None:
-        super().__init__(query)
-        _require_dota(query, game_spec, "combat log")
-        self._log = log = combat_log.CombatLog(game_spec)
-        self.message_ids, self.tables = log.reader.watched, log.tables
-        types = [log.type_name(one) for one in as_tuple(query.types)]
-        if not query.missing_ok:
-            by_name = [one for one in types if not one.isdecimal()]
-            require_matches(by_name, log.type_names, "type of combat-log entry")
-        self._is_wanted = any_of(types).match
-
-        self._sent = {_renamed(name): kind for name, kind in schema_of(log.descriptor).items()}
-        texts = ("log_type", "value_name", "source", *combat_log.NAMES)
-        own = [name for name in combat_log.CombatLogEntry.__dataclass_fields__ if name != "extra"]
-        self._schema = dict.fromkeys(own, pl.Int64) | self._sent | dict.fromkeys(texts, pl.String)
-
-    def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
-        log, spans = self._log, self._log.reader.spans(batch, engine)
-        rows = spans.rows
-        is_entry = np.isin(rows["id"], log.entry_ids)
-        columns, is_left = scan(
-            log.descriptor, spans.payloads, rows["start"], rows["size"] * is_entry
-        )
-        scanned = Scanned([one.alias(_renamed(one.name)) for one in columns], is_left | ~is_entry)
-        sent, at = scanned.frame(lambda at: log.unresolved(spans.sent(at), engine), self._sent)
-        if not len(at):
-            return pl.DataFrame(schema=self._schema)
-        name, values = log.namer(engine), sent["value"]
-        types = named(sent["log_type"].fill_null(log.default_type), log.type_of)
-        is_named = types.is_in(log.types_with_a_name_as_value)
-        resolved = [
-            pl.Series("tick", rows["tick"][at]),
-            named(pl.Series("source", rows["id"][at]), log.sources.get),
-            types,
-            *(named(sent[key].fill_null(0), name) for key in combat_log.NAMES),
-            named(values.fill_null(0) * is_named, name).alias("value_name"),
-            combat_log.signed(values),
-        ]
-        frame = completed([*sent, *resolved], self._schema, len(at))
-        wanted = [*filter(self._is_wanted, occurring := types.unique())]
-        return frame if len(wanted) == len(occurring) else frame.filter(types.is_in(wanted))
-
-    def finish(self, frame: pl.DataFrame, clock: GameClock) -> pl.DataFrame:
-        if clock.start_time is None:
-            return frame
-        stamp = pl.when(pl.col("timestamp_s").abs() <= LARGEST_NUMBER).then("timestamp_s")
-        seconds = (stamp + 0.5).floor().cast(pl.Int64, strict=False)
-        return frame.with_columns(game_time_s=seconds - round_half_up(clock.start_time))
 
 
 class EventsHandler(QueryHandler):
@@ -179,39 +109,3 @@ class MessagesHandler(QueryHandler):
             whole = [payloads[at : at + size] for at, size in rows[["start", "size"]].tolist()]
             columns.append(pl.Series("payload", whole, pl.Binary))
         return pl.DataFrame(columns)
-
-
-class ModifiersHandler(QueryHandler):
-    def __init__(self, query: Modifiers, game_spec: GameSpec) -> None:
-        super().__init__(query)
-        _require_dota(query, game_spec, "table of modifiers")
-        settings, self._game_spec = game_spec.settings("combat_log"), game_spec
-        self.table_writes = [settings["modifiers"]] if settings else []
-        self.tables = [settings["modifier_names"]] if settings else []
-
-    def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
-        ticks, entries, limit = [], [], self._game_spec.limits["record_bytes"]
-        for _, tick, table, _, start, size, packed in batch.table_writes.tolist():
-            if size > 0 and engine.watchlist.table_writes[table] in self.table_writes:
-                data, entry = batch.payloads[start : start + size], None
-                with suppress(Malformed):
-                    entry = self._game_spec.protos.parse(
-                        _MODIFIER, snappy.unpack(data, limit) if packed else data
-                    )
-                if entry is None:
-                    engine.warn("some values of the modifiers' table do not parse: left out")
-                    continue
-                # Absent means the default, and this one says whether the modifier came or went.
-                entry.entry_type = entry.entry_type
-                ticks.append(tick)
-                entries.append(entry)
-
-        known = next((table.rows for table in map(engine.table, self.tables) if table), {})
-        rows = (
-            known.get(e.modifier_class) if e.HasField("modifier_class") else None for e in entries
-        )
-        names = pl.Series("name", [row and str(to_text(row.key)) for row in rows], pl.String)
-        descriptor = self._game_spec.protos.message_class(_MODIFIER).DESCRIPTOR
-        sent = sparse_frame([*map(as_row, entries)], schema_of(descriptor))
-        fields = message_columns(descriptor, sent, ("tick", "game_time", "name"))
-        return pl.DataFrame([pl.Series("tick", ticks, pl.Int64), names, *fields])

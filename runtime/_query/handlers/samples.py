@@ -1,11 +1,8 @@
-"""The answer to `Sample`."""
-
-from __future__ import annotations
+"""The handler of `Sample`."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -15,26 +12,20 @@ from runtime._core.engine.batch import Batch, Op
 from runtime._core.engine.engine import NEVER, Engine
 from runtime._core.engine.watchlist import Watch
 from runtime._core.schema.naming import naming_for
-from runtime._core.state.tables import key_in
-from runtime._games.dota.live.roster import Roster
 from runtime._query.clock import GameClock
-from runtime._query.clock_reader import ticks_per_second
+from runtime._query.clock_reader import has_clock, ticks_per_second
 from runtime._query.frames import OP_NAMES, VALUE_TYPES, BatchFrames, nulls, with_nulls
+from runtime._query.handler import QueryHandler
 from runtime._query.names import Names
-from runtime._query.passes import QueryHandler, look_ahead
+from runtime._query.passes import look_ahead
 from runtime._query.queries import Sample, as_tick, as_tuple
+from runtime._query.session import Session
 from runtime._query.wide_frames import Column, ColumnNames, Wide
 from runtime._support.globs import any_of
 
-if TYPE_CHECKING:
-    from runtime._query.replay import Replay
-
 _DEFAULT_EVERY = 30
 _ALL_TICKS = 2**32
-_OWN_COLUMNS = (
-    *("tick", "game_time", "index", "serial", "class", "op", "active"),
-    *("entity_name", "player_id", "is_real_hero"),
-)
+_OWN_COLUMNS = ("tick", "game_time", "index", "serial", "class", "op", "active")
 
 
 class _Multiples(Sequence[int]):
@@ -53,38 +44,38 @@ class _Multiples(Sequence[int]):
         return [math.ceil(number * self._period - 1e-6) for number in picked]
 
 
-def _schedule(query: Sample, replay: Replay) -> Sequence[int]:
+def _schedule(query: Sample, session: Session) -> Sequence[int]:
     if query.ticks is not None:
         return sorted({as_tick(tick) for tick in query.ticks})
     if query.every_seconds is None:
         every = query.every or _DEFAULT_EVERY
         return range(-(-max(query.from_tick or 0, 0) // every) * every, _ALL_TICKS, every)
-    if replay._replay_reader.game_spec.settings("clock"):
+    if has_clock(session.game_spec):
         through = NEVER if query.to_tick is None else query.to_tick
-        return look_ahead(replay, through)._ticks_every(query.every_seconds)
-    return _Multiples(query.every_seconds * ticks_per_second(replay._replay_reader))
+        return look_ahead(session, through)._ticks_every(query.every_seconds)
+    return _Multiples(query.every_seconds * ticks_per_second(session.reader))
 
 
 class SampleHandler(QueryHandler):
     query: Sample
 
-    def __init__(self, query: Sample, replay: Replay) -> None:
+    def __init__(self, query: Sample, session: Session) -> None:
         super().__init__(query)
-        game_spec = replay._replay_reader.game_spec
+        game_spec = session.game_spec
         self._naming = naming = naming_for(game_spec)
         self._classes, self._fields = as_tuple(query.classes), as_tuple(query.fields)
         self._asked = any_of(self._fields, and_inside=True)
-        self._names, self._kinds = ColumnNames(_OWN_COLUMNS), dict[str, Kind]()
         self._schema_names: Names | None = None
         self._looked_up: set[str] = set()
-        self.roster = Roster(game_spec) if game_spec.settings("roster") else None
+        self.sample_columns = added = session.game.sample_columns(game_spec)
+        self._own_columns = (*_OWN_COLUMNS, *(added.names if added else ()))
+        self._names, self._kinds = ColumnNames(self._own_columns), dict[str, Kind]()
         needed = naming.with_parts(self._fields)
-        if self.roster:
-            needed += (naming.name_index, *self.roster.fields)
-            self.tables = [naming.entity_names]
+        if added:
+            needed, self.tables = (*needed, *added.fields), added.tables
         if query.on_change is None:
             watches = [
-                Watch(self._classes, needed, updates=False, schedule=_schedule(query, replay))
+                Watch(self._classes, needed, updates=False, schedule=_schedule(query, session))
             ]
         else:
             trigger = Watch(
@@ -117,8 +108,8 @@ class SampleHandler(QueryHandler):
             columns.append(pl.Series("active", events["op"] == Op.SAMPLE))
         else:
             columns.append(OP_NAMES.gather(events["op"]))
-        if self.roster:
-            columns += [self._entity_names(wide, engine), *self.roster.columns(events, wide)]
+        if self.sample_columns:
+            columns += self.sample_columns.columns(events, wide, engine)
         return pl.DataFrame([*columns, *self._field_columns(wide)])
 
     def finish(self, frame: pl.DataFrame, clock: GameClock) -> pl.DataFrame:
@@ -134,7 +125,7 @@ class SampleHandler(QueryHandler):
             asked = (at for at, pattern in enumerate(patterns) if pattern.match(plain))
             return next(asked, len(patterns)), name
 
-        own = [name for name in frame.columns if name in _OWN_COLUMNS]
+        own = [name for name in frame.columns if name in self._own_columns]
         rest = sorted(set(frame.columns) - set(own), key=order)
         return frame[[*own, *rest]]
 
@@ -144,13 +135,6 @@ class SampleHandler(QueryHandler):
             self._looked_up.update(new)
             kinds = self._schema_names.kinds(self._classes, new, missing_ok=self.query.missing_ok)
             self._kinds |= {self._names.of(name, kind): kind for name, kind in kinds.items()}
-
-    def _entity_names(self, wide: Wide, engine: Engine) -> pl.Series:
-        indices, places = np.unique(wide.ids(self._naming.name_index), return_inverse=True)
-        table = engine.table(self._naming.entity_names) if indices.max(initial=-1) >= 0 else None
-        keys = [key_in(table, index) for index in indices.tolist()]
-        names = [None if key is None else str(key) for key in keys]
-        return pl.Series("entity_name", names, pl.String).gather(places)
 
     def _field_columns(self, wide: Wide) -> Iterator[pl.Series]:
         for axis, parts in self._naming.axes.items():

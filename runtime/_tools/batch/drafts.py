@@ -13,9 +13,9 @@ import polars as pl
 from runtime import __version__
 from runtime._errors import ReplayError, ReplayWarning
 from runtime._games.dota.export.parsed_match import ParsedMatch
-from runtime._games.dota.parse import parse_replay
 from runtime._model import json_extras
-from runtime._query.replay import Replay
+from runtime._query.session import session_of
+from runtime._replay import Replay
 from runtime._tools.batch.job import REPLAYS, Job, extras_table
 from runtime._tools.batch.ledger import sha256_of
 from runtime._tools.batch.needs import fields_for
@@ -69,8 +69,8 @@ def _tables(job: Job, file: ReplayFile) -> Tables:
             match_id, tables = _read(job, replay)
             error, game, build = (
                 replay.error,
-                replay._replay_reader.game,
-                replay._replay_reader.build,
+                session_of(replay).reader.game,
+                session_of(replay).reader.build,
             )
     record = {
         "path": valid_text(file.path),
@@ -96,12 +96,13 @@ def _tables(job: Job, file: ReplayFile) -> Tables:
 
 def _read(job: Job, replay: Replay) -> tuple[int | None, Tables]:
     """Queries alone work for any game."""
-    replay._replay_reader.keep_unpacked()
+    session = session_of(replay)
+    session.reader.keep_unpacked()
     answers = replay.query(*job.queries.values()) if job.queries else []
     tables = dict(zip(job.queries, answers, strict=True))
-    if not (job.tables or job.extractors or replay._replay_reader.game_spec.spec["match_classes"]):
+    if not (job.tables or job.extractors or session.game.has_match):
         return replay.header.match_id, tables
-    match = parse_replay(replay, job.extractors, fields_for(job.tables))
+    match = session.parse(job.extractors, fields_for(job.tables))
     for name, frame in match.to_dataframes(job.tables).items():
         tables[name] = frame.drop("match_id")
     for name, result in match.extras.items():

@@ -16,7 +16,7 @@ from runtime import __version__
 from runtime._core.spec.layers import Layers, SpecPaths
 from runtime._errors import ReplayWarning
 from runtime._games.dota.export.tables import TableNames
-from runtime._model.extractor import Extractor
+from runtime._games.dota.extractors.base import Extractor
 from runtime._query.queries import Query
 from runtime._tools.batch.dataset import FAILURES, Dataset, opened_dataset
 from runtime._tools.batch.inputs import Inputs, PathName, Paths

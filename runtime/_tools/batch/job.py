@@ -19,9 +19,9 @@ from runtime._core.spec.layers import Layers
 from runtime._core.spec.rows import meaning
 from runtime._core.spec.spec_files import game_files
 from runtime._games.dota.export.tables import TABLES, TableNames, checked_names
+from runtime._games.dota.extractors.base import Extractor
 from runtime._games.dota.extractors.built_in import BUILT_IN
 from runtime._games.dota.parse import checked_extractor
-from runtime._model.extractor import Extractor
 from runtime._model.plan import Plan
 from runtime._query.engines import EngineName, engine_name
 from runtime._query.queries import Query
@@ -59,7 +59,7 @@ class Job:
         """A mistake is reported now, and not once for each replay."""
         layers, queries = layers or Layers(), queries or {}
         own = [*map(checked_extractor, extractors)]
-        Plan([*BUILT_IN, *own], own)
+        Plan(BUILT_IN, (), own)
         for game in game_files():
             _overlaid(layers, game, None)  # fails if the overlays disagree
         known = [*TABLES, REPLAYS, *(extras_table(name) for x in own for name in x.provides)]

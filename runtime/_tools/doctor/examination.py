@@ -7,7 +7,7 @@ from grammar.errors import GrammarError, OverLimit
 from runtime._core.records.reader import ReplayReader
 from runtime._core.schema.send_tables import GUESSED_ENCODER
 from runtime._errors import ReplayDataError, SpecError
-from runtime._games.dota.extractors.needs import lacks
+from runtime._model.needs import lacks
 from runtime._tools.doctor.alternatives import findings_of
 from runtime._tools.doctor.amendments import (
     Amendment,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from runtime._games.dota.extractors.needs import Lack
+from runtime._model.needs import Lack
 
 FORMAT = 1
 QueryHandler = str | int | dict[str, Any]

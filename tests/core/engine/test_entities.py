@@ -4,6 +4,7 @@ import pytest
 
 import runtime.decode as decode
 from grammar import lzss, snappy
+from runtime._query.session import session_of
 from tests.support.recipes import (
     BODY,
     BUFFS,
@@ -270,7 +271,7 @@ def test_the_heap_does_not_grow_with_the_replay():
         for serial in range(rounds):
             packets.append([update(1, {(BUFFS, 3, 1): "x" * 99, (BODY, 1): True})])
             packets.append([update(1, {(BUFFS,): 0, (BODY,): 0}), create(2, "Unit", serial=serial)])
-        run = decode.open(played(units(), *packets))._engine()
+        run = session_of(decode.open(played(units(), *packets))).engine()
         assert list(run.run())
         return run._machine.heap.used
 

@@ -11,6 +11,7 @@ import pytest
 
 import runtime.decode as decode
 import runtime.encode as encode
+from runtime._query.session import session_of
 from tests.core.input.support import CONTAINERS, health_ticks, overwritten, relay, zipped
 from tests.support.command import demogram
 from tests.support.recipes import HEALTH, Recipe, create, delete, field, units, update
@@ -224,7 +225,7 @@ def test_strict_finds_damage_in_a_value_that_no_extractor_needs():
 def test_a_match_with_a_gap_is_marked_in_every_export(tmp_path):
     data, whole = scripted().path.read_bytes(), parsed()
     middle = next(
-        record for record in decode.open(data)._replay_reader.records() if record.tick > 2000
+        record for record in session_of(decode.open(data)).reader.records() if record.tick > 2000
     )
     (path := tmp_path / "match.dem").write_bytes(overwritten(data, middle.offset, bytes(300)))
     with pytest.warns(decode.ReplayWarning, match="gap"):

@@ -9,6 +9,7 @@ import pytest
 import runtime.decode as decode
 import runtime.encode as encode
 from runtime._core.spec.layers import Layers
+from runtime._query.session import session_of
 from tests.support.bits import bits_of, text
 from tests.support.renaming import renamed
 from tests.support.scripted import parsed, scripted
@@ -79,7 +80,7 @@ def test_a_new_array_size_constant(engine, spec_file):
 def test_a_new_record_kind_that_carries_packets(engine, spec_file):
     replay = patched("records.DEM_Packet = 19", "bool", False, True)
     with decode.open(replay, engine=engine) as opened:
-        records = opened._replay_reader.records()
+        records = session_of(opened).reader.records()
         assert next(record.kind for record in records if record.tick == 30) == 19
         with pytest.warns(decode.ReplayWarning, match="record kind 19"):
             assert opened.state().entities[0]["m_iHealth"] == 640  # as the full packet had it

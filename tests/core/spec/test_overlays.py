@@ -11,6 +11,7 @@ from grammar.records import SendTablesData
 from grammar.text import to_text
 from grammar.vocabulary.stream import parse
 from runtime._core.schema.send_tables import Schema
+from runtime._query.session import session_of
 from runtime._tools.doctor.outline import Outline
 from tests.support.command import demogram
 from tests.support.recipes import Recipe, create, field, game_spec, skirmish
@@ -227,13 +228,13 @@ def test_a_file_for_all_games_leaves_another_games_sections_empty(spec_file):
 def test_the_built_in_specs_know_every_type_and_encoder_of_a_real_recording(name):
     """Of all its classes, and not only of those that it creates."""
     with decode.open(recording(name)) as replay:
-        engine = replay._engine()
-        replay._drain(engine, until_tick=-1)
+        engine = session_of(replay).engine()
+        session_of(replay).drain(engine, until_tick=-1)
         for class_id in engine.class_names:
             engine.class_struct(class_id)
         assert len(engine.class_names) > 100
         assert engine.guesses == {}
-        outline, spec = Outline(replay._replay_reader), replay._replay_reader.game_spec.spec
+        outline, spec = Outline(session_of(replay).reader), session_of(replay).game_spec.spec
         for fact in ("encoder", "var_serializer"):
             used = {field.facts[fact] for field in outline.declared if fact in field.facts}
             assert used - {*spec[f"{fact}s"], *outline.constants} == set()

@@ -11,6 +11,7 @@ import pytest
 
 from runtime import decode, encode
 from runtime._core.spec.layers import Layers
+from runtime._query.session import session_of
 from tests.support import recipes
 from tests.support.command import demogram
 from tests.support.examples import blocks
@@ -211,7 +212,7 @@ def test_a_new_record_kind_with_packets_gets_a_row_if_it_recurs(doctor, moved):
     data = bytearray(original := patched("", {}, lambda n: {}))
     with decode.open(original) as replay:
         records = takewhile(
-            lambda record: record.kind, replay._replay_reader.records()
+            lambda record: record.kind, session_of(replay).reader.records()
         )  # to the stop
         offsets = [record.offset for record in records if record.kind == 7]
     for offset in offsets[moved]:

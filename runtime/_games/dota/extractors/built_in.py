@@ -35,7 +35,7 @@ from runtime._games.dota.extractors import (
     visibility,
     wards,
 )
-from runtime._model.extractor import Extractor
+from runtime._games.dota.extractors.base import Extractor
 
 BUILT_IN: tuple[Extractor, ...] = (
     building_sites.BuildingSites(),

@@ -5,12 +5,12 @@ from collections import defaultdict
 
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
 from runtime._games.dota.extractors.columns import names_matching, own_handle, renamed
 from runtime._games.dota.extractors.log import entries
 from runtime._games.dota.extractors.roster import rises, team_data
 from runtime._games.dota.model.objectives import CampStack, NeutralCamp, NeutralCreep
 from runtime._model.bounds import with_deadline
-from runtime._model.extractor import Context, Extractor, Frames, Queries
 from runtime._query.queries import Sample
 
 Crowd = tuple[int, int]

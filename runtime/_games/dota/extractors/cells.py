@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from runtime._model.extractor import Context
+from runtime._games.dota.extractors.base import Context
 
 
 def cells(context: Context, world: ArrayLike) -> NDArray[np.float64]:

@@ -4,11 +4,11 @@ from typing import Any
 
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
 from runtime._games.dota.extractors.columns import as_of, of_players, plain, renamed, slot_of
 from runtime._games.dota.extractors.combat import tally
 from runtime._games.dota.extractors.log import announced
 from runtime._games.dota.model.chat import ChatEntry, ChatWheelEntry, ConnectionEvent
-from runtime._model.extractor import Context, Extractor, Frames, Queries
 from runtime._query.queries import Messages, Sample
 
 

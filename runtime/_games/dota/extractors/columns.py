@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from runtime._errors import ReplayWarning
-from runtime._model.extractor import Context
+from runtime._games.dota.extractors.base import Context
 from runtime._query.clock import LARGEST_NUMBER
 from runtime._query.frames import nulls
 from runtime._support.globs import any_of

@@ -4,9 +4,9 @@ from typing import Any
 
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.columns import names_matching, of_players, with_heroes
 from runtime._games.dota.extractors.log import entries
-from runtime._model.extractor import Context, Extractor, Frames
 
 _ON_ANOTHER_HERO = pl.col("on_real_hero") & (pl.col("source") != pl.col("target_name"))
 

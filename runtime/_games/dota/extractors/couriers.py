@@ -1,8 +1,8 @@
 """Where the couriers were."""
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
 from runtime._games.dota.extractors.columns import renamed, slot_of
 from runtime._games.dota.model.objectives import CourierSnapshot
-from runtime._model.extractor import Context, Extractor, Frames, Queries
 from runtime._model.rows import Rows
 from runtime._query.queries import Sample
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames, Results
 from runtime._games.dota.extractors.log import announced, entries, modifier_entries
 from runtime._model.bounds import with_deadline
-from runtime._model.extractor import Context, Extractor, Frames, Results
 
 IS_SUICIDE = (pl.col("attacker_name") == pl.col("target_key")) & ~pl.col("attacker_is_illusion")
 

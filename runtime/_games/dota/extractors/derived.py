@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.columns import is_any
 from runtime._games.dota.extractors.deaths import IS_SUICIDE
 from runtime._games.dota.extractors.log import announced
@@ -12,7 +13,6 @@ from runtime._games.dota.extractors.objectives import deaths_of, side_of
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._games.dota.model.results import MatchResult, PlayerResult
-from runtime._model.extractor import Context, Extractor, Frames
 from runtime._query.clock import round_half_up
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
 from runtime._games.dota.extractors.columns import elements, field_of, is_any
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.draft import DraftEvent, DraftTiming
-from runtime._model.extractor import Context, Extractor, Frames, Queries
 from runtime._query.clock import round_half_up
 from runtime._query.queries import Sample
 

@@ -2,8 +2,8 @@
 
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.columns import as_of, own_handle, renamed
-from runtime._model.extractor import Context, Extractor, Frames, Queries, Results
 from runtime._query.queries import Sample
 
 _FOLLOWED = ("index", "serial", "class", "entity_name", "charges")

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.log import entries
 from runtime._games.dota.extractors.snapshots import position_of, with_nearest
 from runtime._games.dota.model.fights import Fight, FightPlayer
 from runtime._games.dota.model.player import nearest
 from runtime._model.bounds import with_deadline
-from runtime._model.extractor import Context, Extractor, Frames
 
 Deed = tuple[pl.DataFrame, str, str | None]
 """Log entries, the column of the player that they count for, and the column by which they are

@@ -5,13 +5,13 @@ from typing import Any
 
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
 from runtime._games.dota.extractors.columns import Names, of_players, slot_of, with_heroes
 from runtime._games.dota.extractors.kills import file_entries
 from runtime._games.dota.extractors.log import entries
 from runtime._games.dota.extractors.roster import by_player, team_data
 from runtime._games.dota.model.economy import BuybackEvent, GoldLedger, GoldLedgerSnapshot
 from runtime._model.bounds import require_within, with_deadline
-from runtime._model.extractor import Context, Extractor, Frames, Queries
 
 
 class Ledger(Extractor):

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.columns import Names, globs, renamed
 from runtime._games.dota.live.identity import match_identity
-from runtime._model.extractor import Context, Extractor, Frames, Queries, Results
 from runtime._query.queries import Messages, Sample
 
 _SIDES = ("radiant", "dire")
@@ -47,8 +47,8 @@ class Identity(Extractor):
         }
 
     def extract(self, context: Context, frames: Frames) -> Results:
-        match, replay = context.match, context._replay
-        game_spec, summary = replay._replay_reader.game_spec, replay._summary()
+        match, session = context.match, context._session
+        game_spec, summary = session.game_spec, session.summary()
         details, metadata = (_last(context, frames, name) for name in ("details", "metadata"))
         game_info = sent(sent(summary, "game_info"), "dota")
         fields = _rule_fields(context)
@@ -61,7 +61,7 @@ class Identity(Extractor):
             known.game_mode,
             known.leagueid,
         )
-        match.build, match.start_time = replay._replay_reader.build, sent(details, "starttime")
+        match.build, match.start_time = session.reader.build, sent(details, "starttime")
         for name in _FROM_DETAILS:
             setattr(match, name, sent(details, name))
         if match.lobby_type is None:
@@ -86,7 +86,7 @@ def _rule_fields(context: Context) -> dict[str, Names]:
 def _last(context: Context, frames: Frames, name: str) -> Any:
     if frames[name].is_empty():
         return None
-    game_spec = context._replay._replay_reader.game_spec
+    game_spec = context._session.game_spec
     row = game_spec.spec["messages"][getattr(context.spec.match_messages, name)]
     return game_spec.protos.parse(row["message"], frames[name]["payload"][-1])
 

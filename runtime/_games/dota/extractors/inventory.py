@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.columns import (
     changed,
     element_of_name,
@@ -14,7 +15,6 @@ from runtime._games.dota.extractors.entities import followed
 from runtime._games.dota.extractors.roster import hero_owners
 from runtime._games.dota.model.economy import AbilityLevel, InventoryChange, StartingItem
 from runtime._model.bounds import check_row_limit, require_within
-from runtime._model.extractor import Context, Extractor, Frames, Queries, Results
 from runtime._query.queries import Changes
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.columns import is_any, of_players, with_heroes
 from runtime._games.dota.extractors.combat import tally
 from runtime._games.dota.extractors.deaths import IS_SUICIDE, dead_span
@@ -13,7 +14,6 @@ from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.kills import HeroAssist, HeroDeath, HeroKill
 from runtime._model.bounds import with_deadline
-from runtime._model.extractor import Context, Extractor, Frames
 from runtime._model.rows import records_of
 
 

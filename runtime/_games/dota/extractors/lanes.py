@@ -6,10 +6,10 @@ from typing import Any
 
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.cells import heat_map, with_cells
 from runtime._games.dota.extractors.columns import of_players
 from runtime._games.dota.model.player import ParsedPlayer
-from runtime._model.extractor import Context, Extractor, Frames
 
 
 class Lane(IntEnum):

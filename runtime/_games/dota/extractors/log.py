@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from runtime._errors import ReplayWarning
+from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.columns import looked_up, plain, slot_of, with_heroes
 from runtime._model.bounds import check_row_limit
-from runtime._model.extractor import Context, Extractor, Frames, Queries, Results
 from runtime._query.queries import Messages
 
 _KEPT = """tick log_type attacker_name damage_source_name target_name inflictor_name value_name

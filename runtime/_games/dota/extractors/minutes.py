@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.columns import of_players, with_heroes
-from runtime._model.extractor import Context, Extractor, Frames
 
 _COLUMNS = {
     "times_min": "tick",

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.log import announced
 from runtime._games.dota.extractors.objectives import deaths_of
-from runtime._model.extractor import Context, Extractor, Frames
 
 _TYPES = {
     "first_blood": "CHAT_MESSAGE_FIRSTBLOOD",

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
 from runtime._games.dota.extractors.columns import (
     Names,
     by_element,
@@ -27,7 +28,6 @@ from runtime._games.dota.model.objectives import (
     WisdomCapture,
 )
 from runtime._model.bounds import with_deadline
-from runtime._model.extractor import Context, Extractor, Frames, Queries
 from runtime._query.queries import Sample
 
 

@@ -3,10 +3,10 @@
 from dataclasses import fields
 from typing import Any
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.identity import sent
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.results import MatchResult, PlayerResult
-from runtime._model.extractor import Context, Extractor, Frames
 
 _NOT_PLAIN = ("player_slot", "items", "item_ids", "ability_upgrades_arr", "permanent_buffs")
 

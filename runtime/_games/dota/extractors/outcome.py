@@ -2,12 +2,12 @@
 
 from dataclasses import fields
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.columns import of_players
 from runtime._games.dota.extractors.official import listed_upgrades
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._games.dota.model.results import MatchResult, PlayerResult
-from runtime._model.extractor import Context, Extractor, Frames
 
 _OF_MATCH = [field.name for field in fields(MatchResult) if field.name != "players"]
 _OF_PLAYER = (

@@ -4,11 +4,11 @@ from operator import attrgetter
 
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames, Results
 from runtime._games.dota.extractors.columns import is_any, of_players, with_heroes
 from runtime._games.dota.extractors.kills import file_entries
 from runtime._games.dota.extractors.log import entries
 from runtime._games.dota.live.combat_log import CombatLogEntry
-from runtime._model.extractor import Context, Extractor, Frames, Results
 from runtime._model.rows import Rows
 
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.log import modifier_entries
 from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.model.vision import VisionModifierEvent, VisionModifierPairingIssue
 from runtime._model.bounds import require_within, with_deadline
-from runtime._model.extractor import Context, Extractor, Frames
 from runtime._model.rows import records_of
 
 # The name of each flag in a window, and in the log.

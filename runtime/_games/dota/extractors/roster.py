@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.columns import (
     Names,
     by_element,
@@ -17,7 +18,6 @@ from runtime._games.dota.extractors.columns import (
 from runtime._games.dota.extractors.entities import followed
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.player import ParsedPlayer
-from runtime._model.extractor import Context, Extractor, Frames, Queries, Results
 from runtime._query.clock import LARGEST_NUMBER
 from runtime._query.queries import Changes, Sample
 

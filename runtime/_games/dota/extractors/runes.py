@@ -3,11 +3,11 @@
 from collections import defaultdict, deque
 from typing import Any
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
 from runtime._games.dota.extractors.columns import of_players, renamed
 from runtime._games.dota.extractors.log import announced
 from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.model.objectives import Rune
-from runtime._model.extractor import Context, Extractor, Frames, Queries
 from runtime._query.queries import Sample
 
 _OUTCOMES: Any = {"rune_pickup": "picked_up", "rune_bottle": "bottled", "rune_deny": "denied"}

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.columns import by_element, globs, of_players, slot_of
 from runtime._games.dota.extractors.roster import by_player, team_data
-from runtime._model.extractor import Context, Extractor, Frames, Queries, Results
 from runtime._query.queries import Sample
 
 _COPIED = (

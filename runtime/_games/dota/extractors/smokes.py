@@ -5,10 +5,10 @@ from typing import Any
 
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.snapshots import position_of
 from runtime._games.dota.model.vision import SmokeEvent, SmokeParticipant
 from runtime._model.bounds import check_row_limit, with_deadline
-from runtime._model.extractor import Context, Extractor, Frames
 
 
 class Smokes(Extractor):

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.columns import (
     as_of,
     element_of_name,
@@ -15,7 +16,6 @@ from runtime._games.dota.extractors.columns import (
     written_integer,
 )
 from runtime._games.dota.extractors.roster import seated
-from runtime._model.extractor import Context, Extractor, Frames, Queries, Results
 from runtime._query.frames import nulls
 from runtime._query.queries import Changes, Sample
 

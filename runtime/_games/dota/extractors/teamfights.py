@@ -4,13 +4,13 @@ from bisect import bisect_left
 
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.cells import heat_map, with_cells
 from runtime._games.dota.extractors.columns import slot_of
 from runtime._games.dota.extractors.deaths import IS_SUICIDE
 from runtime._games.dota.extractors.fights import credit, deeds_of, within
 from runtime._games.dota.extractors.log import entries
 from runtime._games.dota.model.fights import OpenDotaTeamfight, OpenDotaTeamfightPlayer
-from runtime._model.extractor import Context, Extractor, Frames
 
 
 class Teamfights(Extractor):

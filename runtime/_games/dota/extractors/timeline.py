@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.columns import plain, renamed
 from runtime._games.dota.live.combat_log import CombatLogEntry
+from runtime._games.dota.live.queries import CombatLog
 from runtime._model.bounds import require_within
-from runtime._model.extractor import Context, Extractor, Frames, Queries, Results
 from runtime._query.clock import round_half_up
-from runtime._query.queries import CombatLog, Sample
+from runtime._query.queries import Sample
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Timeline(Extractor):
         match.pauses = _finished_pauses(context)
         first_tick = states["tick"][0] if states.height else 0
         end_tick = last_tick if match.post_game_tick is None else match.post_game_tick
-        if context._replay.error is not None:
+        if context._session.error() is not None:
             # The last tick may have had more packets, so it has no final state.
             end_tick = max(min(end_tick, last_tick - 1), 0)
         snapshots = _snapshot_ticks(context, end_tick)

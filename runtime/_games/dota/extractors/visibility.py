@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.columns import (
     as_of,
     changed,
@@ -15,7 +16,6 @@ from runtime._games.dota.extractors.columns import (
 from runtime._games.dota.extractors.roster import hero_owners, side_of_data
 from runtime._games.dota.model.vision import EntityVisibilityEvent, HeroVisibilityEvent
 from runtime._model.bounds import check_row_limit, require_within
-from runtime._model.extractor import Context, Extractor, Frames, Queries, Results
 from runtime._model.rows import Rows, records_of
 from runtime._query.queries import Changes, Sample
 

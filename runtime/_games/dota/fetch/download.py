@@ -19,7 +19,7 @@ from runtime._games.dota.fetch import retries
 from runtime._games.dota.fetch.errors import CutAtItsHost, FetchError
 from runtime._games.dota.fetch.opendota import OpenDota
 from runtime._games.dota.fetch.retries import TryAgain, status_of
-from runtime._query.replay import Replay
+from runtime._query.session import Session
 from runtime._support.atomic_files import whole_files
 
 _log = logging.getLogger("demogram")
@@ -123,7 +123,7 @@ def _is_whole_replay(path: Path) -> bool:
 
 def _cut_in(path: Path) -> TruncatedReplayError | None:
     """Raises if it does not open as a replay."""
-    with Replay(path, partial=True) as replay:
-        error = replay.error if replay.header.ticks is None else None
+    with Session(path, {}, partial=True) as session:
+        error = session.error() if session.header.ticks is None else None
     # One that merely does not decode may be of a new build, and is worth keeping.
     return error if isinstance(error, TruncatedReplayError) else None

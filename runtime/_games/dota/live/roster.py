@@ -1,6 +1,6 @@
 """Whose a Dota entity is, and whether it is a player's real hero, tick by tick."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from runtime._core.engine.batch import Batch
+from runtime._core.engine.engine import Engine
 from runtime._core.engine.watchlist import Watch, Watchlist
 from runtime._core.schema.naming import naming_for
 from runtime._core.schema.nodes import Leaf
 from runtime._core.spec.game_spec import GameSpec
+from runtime._core.state.tables import key_in
 from runtime._query.frames import with_nulls
 from runtime._query.wide_frames import LARGEST_ID, Wide
 
@@ -39,14 +41,16 @@ class _History:
 
 
 class Roster:
-    """One serves all the samples of a pass."""
+    """The `SampleColumns` of Dota: each entity's name, its player, and whether it is a hero."""
+
+    names: Sequence[str] = ("entity_name", "player_id", "is_real_hero")
 
     def __init__(self, game_spec: GameSpec) -> None:
         self._settings = settings = game_spec.settings("roster")
-        self._naming = naming_for(game_spec)
-        self.fields = (*settings["player_id"], settings["owner"])
-        """What it needs of each entity that it is asked about."""
-        self.watches = [
+        self._naming = naming = naming_for(game_spec)
+        self.fields: Sequence[str] = (naming.name_index, *settings["player_id"], settings["owner"])
+        self.tables: Sequence[str] = [naming.entity_names]
+        self.watches: Sequence[Watch] = [
             Watch((settings["players"],), (settings["hero_handles"],), initial=True),
             Watch(tuple(settings["owners"]), tuple(settings["player_id"]), initial=True),
         ]
@@ -63,13 +67,24 @@ class Roster:
         for (_, tick, _, index, serial, *_), _, id_ in _numbers(batch, watchlist, first_watch + 1):
             self._player_ids.told.append((self._naming.handle(index, serial), tick, id_))
 
-    def columns(self, events: NDArray[Any], wide: Wide) -> list[pl.Series]:
+    def columns(self, events: NDArray[Any], wide: Wide, engine: Engine) -> list[pl.Series]:
         ticks, ids = events["tick"], wide.ids(*self._settings["player_id"])
         owners = wide.ids(self._settings["owner"])
         owned = np.flatnonzero((ids < 0) & (owners >= 0))
         ids[owned] = self._player_ids.as_of(owners[owned], ticks[owned])
         is_hero = self._is_hero.as_of(self._naming.handle(events["index"], events["serial"]), ticks)
-        return [with_nulls("player_id", ids, ids >= 0), pl.Series("is_real_hero", is_hero == 1)]
+        return [
+            self._entity_names(wide, engine),
+            with_nulls("player_id", ids, ids >= 0),
+            pl.Series("is_real_hero", is_hero == 1),
+        ]
+
+    def _entity_names(self, wide: Wide, engine: Engine) -> pl.Series:
+        indices, places = np.unique(wide.ids(self._naming.name_index), return_inverse=True)
+        table = engine.table(self._naming.entity_names) if indices.max(initial=-1) >= 0 else None
+        keys = [key_in(table, index) for index in indices.tolist()]
+        names = [None if key is None else str(key) for key in keys]
+        return pl.Series("entity_name", names, pl.String).gather(places)
 
 
 def _numbers(batch: Batch, watchlist: Watchlist, watch: int) -> Iterator[tuple[Any, str, int]]:

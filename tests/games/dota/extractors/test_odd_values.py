@@ -196,7 +196,7 @@ def test_the_time_allowed_ends_an_extractor_midway(monkeypatch):
 
     def slow(context, *arguments):
         explained.append(arguments)
-        context._replay._deadline = Deadline(1e-9)
+        context._session.deadline = Deadline(1e-9)
 
     monkeypatch.setattr(wards, "_explain", slow)
     with pytest.raises(decode.ReplayTimeoutError):

@@ -1,0 +1,26 @@
+"""The queries that only Dota's replays answer."""
+
+from dataclasses import dataclass
+
+from runtime._query.queries import GameQuery, Globs
+
+_HANDLERS = "runtime._games.dota.live.handlers"
+
+
+@dataclass
+class CombatLog(GameQuery):
+    """Asks for a row for each entry of Dota's combat log, with its names resolved."""
+
+    types: Globs = None
+    """The types of entry, such as "DEATH", as globs. None is all."""
+
+    _subject = "combat log"
+    _handler = f"{_HANDLERS}:CombatLogHandler"
+
+
+@dataclass
+class Modifiers(GameQuery):
+    """Asks for a row for each time that a Dota modifier is added, changed or removed."""
+
+    _subject = "table of modifiers"
+    _handler = f"{_HANDLERS}:ModifiersHandler"
