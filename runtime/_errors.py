@@ -6,6 +6,11 @@ from typing import Any
 class ReplayError(Exception):
     """`offset` is that of the record in the unpacked file. What is not known is None."""
 
+    _is_damage = False
+    """Whether the file is known to be damaged, so that a new format cannot be the cause."""
+    _spoils_all = False
+    """Whether it casts doubt on all that came before too, as an archive's last checksum does."""
+
     def __init__(
         self,
         cause: str,
@@ -85,4 +90,7 @@ def data_error(cause: Exception, **place: Any) -> ReplayDataError:
     """A grammar's error, as users meet it."""
     from grammar.errors import OverLimit  # late, since `--help` has no need of construct
 
-    return (LimitError if isinstance(cause, OverLimit) else ReplayDataError)(str(cause), **place)
+    error = (LimitError if isinstance(cause, OverLimit) else ReplayDataError)(str(cause), **place)
+    error._is_damage = getattr(cause, "is_damage", False)
+    error._spoils_all = getattr(cause, "spoils_all", False)
+    return error

@@ -56,7 +56,7 @@ class _Survey:
         self._classes = list(engine.class_names.values())
         self._spellings = {s: c for c in self._classes for s in self._naming.class_spellings(c)}
         self._matching, self._roots = cache(self._classes_matching), cache(self._roots_of)
-        tables = engine._serializers
+        tables = engine.sign_on.declared.serializers
         symbols = {field.var_name_sym for field in tables.fields} & set(range(len(tables.symbols)))
         self._field_names = {to_text(tables.symbols[symbol]) for symbol in symbols}
         # What a row reads already is not another row's field, renamed.

@@ -17,7 +17,8 @@ class Seeker:
     """Keeps one engine, with its schema lowered, and moves it about."""
 
     def __init__(self, engine: Engine) -> None:
-        self._engine, engine.resumes = engine, False
+        self._engine = engine
+        engine.resumes = engine.allows_gaps = False
         self._scan = self._engine.full_packets()
         self._scanned_to = -1
         self._ticks: list[int] = []
@@ -83,7 +84,7 @@ class Seeker:
 
     def _read_snapshot(self, offset: int) -> dict[str, Any]:
         record = next(self._engine.replay_reader.records(offset))
-        snapshot = self._engine._parsed(RecordRole.FULL_PACKET, record).string_table
+        snapshot = self._engine.replay_reader.parse(RecordRole.FULL_PACKET, record).string_table
         check_snapshot(self._engine.grammar, snapshot)
         return {to_text(table.table_name): table.items for table in snapshot.tables}
 

@@ -81,11 +81,11 @@ class Checker(ReferenceEngine):
         assert rebuilt(layout, entries) == bits_since(reader, 0)
         self.checked["blobs"] += 1
         super()._fill_table(table_id, data, count)
-        if self._tables[table_id] is self._baselines():
+        if self._tables[table_id] is self.baselines.table:
             self._tables_changed()
 
     def _tables_changed(self):
-        table = self._baselines()
+        table = self.baselines.table
         self._baseline_values |= {(row.key, table.value(i)) for i, row in table.rows.items()}
 
     def check_all(self):

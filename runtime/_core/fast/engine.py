@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from grammar.errors import BadLayout, Malformed
 from grammar.field_paths import Path
 from runtime._core.engine.batch import Batch
-from runtime._core.engine.core import Counts, Place
-from runtime._core.engine.engine import Engine
+from runtime._core.engine.engine import Counts, Engine
+from runtime._core.engine.faults import LostPackets, Place
 from runtime._core.engine.unknown_ids import COMMON_IDS
 from runtime._core.engine.watchlist import Watchlist
 from runtime._core.fast.feed import Feed
@@ -140,7 +140,7 @@ class FastEngine(Engine):
     def _move(self) -> None:
         self._feed = Feed(self._machine, self._stream, self.grammar)
         m = self._m
-        m.has_entities = m.entities_tick = m.samples.used = m.next_sample = 0
+        m.has_entities = m.in_packet = m.samples.used = m.next_sample = 0
 
     def _restart(self) -> None:
         self._move()
@@ -149,10 +149,10 @@ class FastEngine(Engine):
     @contextmanager
     def _going_back(self, tick: int, net_tick: int) -> Iterator[None]:
         m, counts, viewed = self._m, self.counts, list(self._views.released)
-        m.in_packet = m.in_entities = m.sample_index = m.pause_due = 0
+        m.in_entities = m.sample_index = m.pause_due = 0
         m.table_entries.used = m.table_text.used = 0
         m.tick, m.net_tick, m.offset = tick, net_tick, 0
-        m.check_lengths = self._wrong_length is None
+        m.check_lengths = self.wrong_length is None
         pinned = np.flatnonzero(self._machine.holders.array["pinned"])
         self._machine.holders.array["pinned"][pinned] = False
         self._restart()
@@ -241,7 +241,7 @@ class FastEngine(Engine):
             case Status.WRONG_LENGTH:
                 self._note_wrong_length(self._place(), self._block_names(), m.subject, m.detail)
             case Status.GAP:
-                self._note_gap()
+                raise LostPackets(m.entities_record_tick, m.entities_offset)
 
     def _note_unknown_message(self, message_id: int) -> None:
         self._note_unknown(self.unknown_messages, message_id)
@@ -287,7 +287,7 @@ class FastEngine(Engine):
     def _apply_eager_entries(self, first: int) -> None:
         changed = self._machine.table_entries.contents[["table", "index"]][first:].tolist()
         apply_log(self._machine, self._tables, first)
-        if changed and (table := self._tables[changed[0][0]]).name == self._baseline_table:
+        if changed and (table := self._tables[changed[0][0]]).name == self.baselines.table_name:
             self._forget_baselines(table.rows[index].key for _, index in changed)
 
     def _lower_class(self, class_id: int) -> None:
@@ -328,9 +328,9 @@ class FastEngine(Engine):
 
     def _offer_baseline(self, subject: int) -> None:
         if subject < 0:
-            data = self._alternate_baseline(~subject)
+            data = self.baselines.alternate(~subject)
         else:
-            data = self._required_baseline(subject)
+            data = self.baselines.of_class(subject, self.class_names[subject])
             self._decoded_baselines.add(baseline_key(subject))
         self._m.offer_start, self._m.offer_end = self._feed.append(data)
         self._m.offered = subject

@@ -85,7 +85,7 @@ def new_machine(replay_reader: ReplayReader, watchlist: Watchlist) -> tuple[Mach
         setattr(m, mask, getattr(watchlist, mask))
     m.logs_packets, m.may_skip, m.batch_rows = watchlist.packets, watchlist.may_skip, _BATCH_ROWS
     m.tick_before, m.logs_entities = -1, bool(watchlist.watches)
-    m.tick, m.offered, m.check_lengths, m.check_gaps = -1, NO_OFFER, 1, 1
+    m.tick, m.offered, m.check_lengths = -1, NO_OFFER, 1
 
     _set_roles(machine, game_spec, watchlist)
     for name, message in _PICKS.items():

@@ -8,7 +8,6 @@ from grammar.errors import Malformed
 CHUNK = 1 << 20
 ZERO_TAIL = 8
 """So many zeros at the very end are no data: padding, or what a download has yet to fill."""
-DOUBT = ". Any part of the replay may be wrong"
 
 Piece = bytes | Malformed
 """A fault counts as one byte, so that what follows it has an offset of its own."""
@@ -19,9 +18,14 @@ class Cut(Malformed):
 
 
 class Damage(Malformed):
+    """The archive does not unpack. That spoils all before it, unless a checksum has passed that."""
+
+    is_damage = True
+
     def __init__(self, archive: str, cause: object, *, spoils_all: bool = True) -> None:
-        """`spoils_all` unless all that came before has passed a checksum."""
-        super().__init__(f"the {archive} archive is damaged: {cause}{DOUBT * spoils_all}")
+        doubt = ". Any part of the replay may be wrong" if spoils_all else ""
+        super().__init__(f"the {archive} archive is damaged: {cause}{doubt}")
+        self.spoils_all = spoils_all
 
 
 def size_of(piece: Piece) -> int:

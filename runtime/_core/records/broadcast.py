@@ -67,6 +67,7 @@ class Broadcast:
         except GrammarError as error:
             failure = data_error(error)
             failure.cause = f"the fragment {name} is damaged: {error}"
+            failure._is_damage = True
             raise failure from None
 
     def _read(self, name: str, ending: str = ".bin") -> bytes | None:

@@ -36,9 +36,14 @@ def count_record(number: int, grammar: Grammar) -> None:
     OverLimit.check(number, limit, "records", "there are {} records or more")
 
 
+def damaged(cause: str, offset: int | None) -> ReplayError:
+    error = ReplayDataError(f"the replay is damaged: {cause}", offset=offset)
+    error._is_damage = True
+    return error
+
+
 def false_stop(offset: int) -> ReplayError:
-    cause = "the replay is damaged: zeros or stray bytes stand where a record should be"
-    return ReplayDataError(cause, offset=offset)
+    return damaged("zeros or stray bytes stand where a record should be", offset)
 
 
 def read_record(reader: BitReader, grammar: Grammar, offset: int) -> Record | int:

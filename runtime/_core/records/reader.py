@@ -14,7 +14,7 @@ from runtime._core.input.pieces import Damage, Reader
 from runtime._core.input.source import Source
 from runtime._core.input.unpacked_stream import UnpackedStream
 from runtime._core.input.wrong_files import AGAIN
-from runtime._core.records.framing import Record, read_records
+from runtime._core.records.framing import Record, damaged, read_records
 from runtime._core.spec.builds import stated_build
 from runtime._core.spec.game_spec import GameSpec, game_spec_for, opening_spec
 from runtime._core.spec.layers import Layers
@@ -101,14 +101,13 @@ class ReplayReader:
             with suppress(*FAULTS):
                 record = next(self.records(offset))
                 if self.game_spec.record_roles.get(record.kind) is RecordRole.SUMMARY:
-                    return self._parsed(RecordRole.SUMMARY, record)
+                    return self.parse(RecordRole.SUMMARY, record)
         return None
 
     def diagnosed(self, cut: ReplayError, reached: int) -> ReplayError:
         """A damaged size can run past the end too. But then the summary is still in its place."""
         if (cut.offset or 0) < self.unpacked.header.summary_offset < reached and self.summary():
-            cause = "the replay is damaged: a record runs past its end"
-            return ReplayDataError(cause, offset=cut.offset)
+            return damaged("a record runs past its end", cut.offset)
         return cut
 
     def blame_archive(self, error: ReplayError, stream: Reader) -> None:
@@ -117,10 +116,12 @@ class ReplayReader:
             try:
                 stream.read_to_the_end()
             except Malformed as fault:
-                if isinstance(fault, Damage) and str(fault) not in error.cause:
+                if isinstance(fault, Damage) and not error._spoils_all:
                     error.cause, error.advice = f"{error.cause}; {fault}", None
+                    error._is_damage, error._spoils_all = True, fault.spoils_all
 
-    def _parsed(self, role: RecordRole, record: Record) -> Any:
+    def parse(self, role: RecordRole, record: Record) -> Any:
+        """Return a record's payload as the protobuf message of its role."""
         return self.game_spec.parse(role, record.payload(self.game_spec.limits["record_bytes"]))
 
     def _read_opening(self) -> None:
@@ -131,7 +132,7 @@ class ReplayReader:
             first = next(records)
             if roles.get(first.kind) is not RecordRole.HEADER:
                 raise GrammarError("the first record is not a file header")
-            self.file_header = self._parsed(RecordRole.HEADER, first)
+            self.file_header = self.parse(RecordRole.HEADER, first)
         except GrammarError as error:
             self.blame_archive(fault := data_error(error, offset=first.offset, tick=-1), stream)
             raise fault from None
@@ -149,7 +150,7 @@ class ReplayReader:
         with suppress(*FAULTS):
             for record in islice(records, NEAR_AN_END):
                 if (role := roles.get(record.kind)) is RecordRole.SIGNON_PACKET:
-                    self._find_server_info(self._parsed(role, record).data)
+                    self._find_server_info(self.parse(role, record).data)
                 if self.server_info or role in (
                     RecordRole.SYNC,
                     RecordRole.PACKET,

@@ -9,11 +9,15 @@ from construct import Struct
 from grammar import snappy
 from grammar.errors import GrammarError, Malformed
 from grammar.replay import Grammar
-from grammar.vocabulary.stream import BitReader, build
+from grammar.vocabulary.stream import BitReader, build, parse
 from runtime._core.input.pieces import Reader
 from runtime._core.input.unpacked_stream import UnpackedStream
 from runtime._core.records.framing import Record
+from runtime._core.records.reader import ReplayReader
+from runtime._core.spec.game_spec import PAYLOADS
+from runtime._core.spec.sections import MessageRole, RecordRole
 
+_LENGTH_DELIMITED = 2
 _LONGEST_HEAD = 32
 _TAG_WITHIN = 10  # bytes of a snappy payload: its length and the first literal's come before
 _TRIES_A_BYTE = 16
@@ -39,7 +43,25 @@ class _Window:
         self.start += count
 
 
-def candidates(
+def next_full_packet(replay_reader: ReplayReader, offset: int, tick: int) -> Record | None:
+    """Find the first full packet from `offset` and `tick` on whose messages can be framed."""
+    game_spec, role = replay_reader.game_spec, RecordRole.FULL_PACKET
+    fields = game_spec.protos.message_class(PAYLOADS[role]).DESCRIPTOR.fields
+    tags = bytes(field.number << 3 & 0xFF | _LENGTH_DELIMITED for field in fields)
+    ticks = range(max(tick, 0), game_spec.setting("record", "no_tick"))
+    for kind in (kind for kind, known in game_spec.record_roles.items() if known is role):
+        for record in _candidates(
+            replay_reader.unpacked, game_spec.grammar, offset, kind, tags, ticks
+        ):
+            with suppress(GrammarError):
+                data = game_spec.parse(role, record.stored).packet.data
+                ids = (message.id for message in parse(game_spec.grammar.packet, data))
+                if MessageRole.ENTITIES in map(game_spec.message_roles.get, ids):
+                    return record
+    return None
+
+
+def _candidates(
     unpacked: UnpackedStream, grammar: Grammar, offset: int, kind: int, tags: bytes, ticks: range
 ) -> Iterator[Record]:
     """What looks like a record of this kind, at any byte from `offset`, with its payload unpacked.

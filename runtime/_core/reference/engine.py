@@ -12,8 +12,8 @@ from grammar.errors import GrammarError
 from grammar.field_paths import Path
 from grammar.vocabulary.stream import BitReader, parse
 from runtime._core.engine.batch import Batch, Op
-from runtime._core.engine.core import Counts, Place
-from runtime._core.engine.engine import Engine
+from runtime._core.engine.engine import Counts, Engine
+from runtime._core.engine.faults import LostPackets, Place
 from runtime._core.engine.watchlist import Watchlist
 from runtime._core.records.framing import Record, read_records
 from runtime._core.records.reader import ReplayReader
@@ -57,7 +57,8 @@ class ReferenceEngine(Engine):
         # In a client's recording, a create starts from the entity as the client last had it.
         self._entity_baselines: list[dict[int, Tree]] = [{}, {}]
         self._entities_tick: int | None = None
-        self._has_warned_of_gap = False
+        self._entities_record = -1, 0
+        """The tick and offset of the latest record that had entities."""
         self._index: int | None = None
         self._class_name: str | None = None
         self._tree: Tree | None = None
@@ -220,10 +221,11 @@ class ReferenceEngine(Engine):
         is_delta = message.legacy_is_delta
         if not is_delta:
             self._entity_baselines = [{}, {}]
-        elif 0 < (self._entities_tick or 0) < message.delta_from and not self._has_warned_of_gap:
-            self._has_warned_of_gap = True
-            self._note_gap()
-        self._entities_tick = self._net_tick
+        elif self._entities_tick is not None and (
+            self._entities_tick < message.delta_from <= self._net_tick
+        ):
+            raise LostPackets(*self._entities_record)
+        self._entities_tick, self._entities_record = self._net_tick, (self._tick, self._offset)
         if message.update_baseline:
             in_use = message.baseline & 1
             self._entity_baselines[1 - in_use] = dict(self._entity_baselines[in_use])
@@ -289,7 +291,7 @@ class ReferenceEngine(Engine):
         own = self._entity_baselines[in_use].get(index)
         if alternate is not None:
             tree = self._new_tree(struct)
-            self._read_baseline(tree, self._alternate_baseline(alternate))
+            self._read_baseline(tree, self.baselines.alternate(alternate))
         elif own is not None and own.struct is struct:
             tree = self._allowance.copy(index, own)
         else:
@@ -318,7 +320,7 @@ class ReferenceEngine(Engine):
     ) -> list[Path]:
         self._class_name = slot.tree.struct.name
         if alternate is not None:
-            laid = self._read_baseline(slot.tree, self._alternate_baseline(alternate))
+            laid = self._read_baseline(slot.tree, self.baselines.alternate(alternate))
             self._journal.wrote(Op.BASELINE, index, slot.serial, slot.tree, laid)
         paths, written = self._read_block(slot.tree, reader)
         self._allowance.hold(index, slot.tree)
@@ -346,7 +348,7 @@ class ReferenceEngine(Engine):
             self._journal.lifecycle(Op.DELETE, index, slot.serial, slot.tree)
 
     def _class_baseline(self, class_id: int) -> Tree:
-        data = self._required_baseline(class_id)
+        data = self.baselines.of_class(class_id, self.class_names[class_id])
         if self._class_baselines.get(class_id, (None,))[0] != data:
             tree = self._new_tree(self.class_struct(class_id))
             self._read_baseline(tree, data)
@@ -380,7 +382,7 @@ class ReferenceEngine(Engine):
     def _stated_lengths(self, message: Any) -> Iterator[int]:
         """Nothing if the message has no lengths, and -1 for ever once they run out."""
         reader = BitReader(message.serialized_entities)
-        while reader.length and self._wrong_length is None:
+        while reader.length and self.wrong_length is None:
             try:
                 yield self.grammar.block_length.parse_stream(reader)
             except GrammarError:

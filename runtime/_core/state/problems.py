@@ -13,6 +13,8 @@ MOST_UNPACKED = 32
 
 
 class Problem(IntEnum):
+    """The code by which an engine says what is wrong. The kernel can only return a number."""
+
     UNREADABLE = 1
     NO_SUCH_FIELD = 2
     VECTOR_TOO_LONG = 3
@@ -35,31 +37,45 @@ class Problem(IntEnum):
     TOO_MANY_MESSAGES = 20
     TICK_GOES_BACK = 21
 
-    def error(self) -> Malformed:
-        wording = _WORDING[self]
-        return OverLimit(wording) if "over limits." in wording else Malformed(wording)
+    def error(self) -> "ProblemError":
+        return _ProblemOverLimit(self) if self in _OVER_A_LIMIT else ProblemError(self)
 
 
-_WORDING = {
-    Problem.UNREADABLE: "the data ends in the middle of a value, or holds bits that mean nothing",
-    Problem.NO_SUCH_FIELD: "a field path leads to no value of the class",
+class ProblemError(Malformed):
+    """A `Problem`, as an exception."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(_WORDING[problem])
+        self.problem, self.is_damage = problem, problem is Problem.TICK_GOES_BACK
+
+
+class _ProblemOverLimit(ProblemError, OverLimit):
+    """A `Problem` that a higher limit would allow."""
+
+
+_OVER_A_LIMIT = {
     Problem.VECTOR_TOO_LONG: "a vector's length or index is negative, or over limits.vector_length",
-    Problem.NO_SUCH_VARIANT: "a pointer picks a serializer that its field does not list",
     Problem.INDEX_TOO_LARGE: "an entity index or count is over limits.entities",
-    Problem.NO_SUCH_ENTITY: "an update is for an entity that does not exist",
-    Problem.NO_SUCH_CLASS: "an entity is of a class that the replay does not list",
-    Problem.BITS_LEFT_OVER: "the entity data goes on after its last entity",
-    Problem.BASELINE_BITS_LEFT_OVER: "a baseline goes on after its last field",
-    Problem.NO_SUCH_TABLE: "an update is for a string table that does not exist",
     Problem.TABLE_TOO_LONG: "a string table's index or count is over limits.table_rows",
-    Problem.NO_SUCH_KEY: "a string-table key refers to a key that was not sent",
-    Problem.BAD_PROTOBUF: "a packet or message is not valid protobuf",
-    Problem.IMPOSSIBLE_DEPTH: "a field path has an impossible depth",
     Problem.PATH_TOO_DEEP: "a field path's depth is over limits.path_depth",
     Problem.TOO_MANY_FIELDS: "the count of fields in one block is over limits.block_fields",
     Problem.STRING_TOO_LONG: "a string's length is over limits.string_bytes",
     Problem.TOO_MUCH_STATE: "the size of all entities together is over limits.entity_bytes",
     Problem.TOO_MUCH_WORK: "the work that the entity data asks for is over limits.work_per_byte",
     Problem.TOO_MANY_MESSAGES: "the count of messages in a packet is over limits.packet_messages",
+}
+_WORDING = {
+    **_OVER_A_LIMIT,
+    Problem.UNREADABLE: "the data ends in the middle of a value, or holds bits that mean nothing",
+    Problem.NO_SUCH_FIELD: "a field path leads to no value of the class",
+    Problem.NO_SUCH_VARIANT: "a pointer picks a serializer that its field does not list",
+    Problem.NO_SUCH_ENTITY: "an update is for an entity that does not exist",
+    Problem.NO_SUCH_CLASS: "an entity is of a class that the replay does not list",
+    Problem.BITS_LEFT_OVER: "the entity data goes on after its last entity",
+    Problem.BASELINE_BITS_LEFT_OVER: "a baseline goes on after its last field",
+    Problem.NO_SUCH_TABLE: "an update is for a string table that does not exist",
+    Problem.NO_SUCH_KEY: "a string-table key refers to a key that was not sent",
+    Problem.BAD_PROTOBUF: "a packet or message is not valid protobuf",
+    Problem.IMPOSSIBLE_DEPTH: "a field path has an impossible depth",
     Problem.TICK_GOES_BACK: "the replay is damaged: a tick is lower than the one before it",
 }

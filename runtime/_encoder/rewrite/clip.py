@@ -3,7 +3,6 @@
 import numpy as np
 
 from runtime._core.engine.engine import NEVER, Engine
-from runtime._core.input.pieces import DOUBT
 from runtime._core.records.framing import Record
 from runtime._core.records.reader import ReplayReader
 from runtime._core.spec.sections import RecordRole
@@ -46,7 +45,8 @@ class Clip:
             last_tick = int(index.ticks[index.stop])
         self._from_tick = from_tick or 0
         self._to_tick = min(NEVER if to_tick is None else to_tick, last_tick)
-        is_reached = to_tick is None or to_tick >= last_tick or DOUBT in str(index.error)
+        spoils_all = index.error is not None and index.error._spoils_all
+        is_reached = to_tick is None or to_tick >= last_tick or spoils_all
         self.error = index.error if is_reached else None
         """A clip that ends before the replay's fault is whole."""
         if not len(ticks) or self._from_tick > last_tick or self._to_tick < ticks[0]:

@@ -12,8 +12,9 @@ from runtime._core.engine.batch import integers
 from runtime._core.engine.watchlist import Watchlist
 from runtime._core.fast.feed import Feed
 from runtime._core.fast.setup import new_machine
-from runtime._core.input.pieces import CHUNK, ZERO_TAIL, Reader
-from runtime._core.records.framing import Record, cut_short, false_stop, read_record, read_records
+from runtime._core.input.pieces import CHUNK, Reader
+from runtime._core.records.ending import Ending
+from runtime._core.records.framing import Record, cut_short, read_record, read_records
 from runtime._core.records.reader import ReplayReader
 from runtime._core.spec.sections import RecordRole
 from runtime._encoder.builder.file import ReplayFile
@@ -77,31 +78,18 @@ class RecordIndex:
         offset, is_cut = int(self.offsets[self.stop]), isinstance(ending, TruncatedReplayError)
         if self.stop == self.count:
             return self._replay_reader.diagnosed(ending, scanned.offset) if is_cut else ending
-        is_early = not self._is_true_stop()
-        goes_on = self.having(RecordRole.PACKET)[self.stop :].any() or (
-            is_early and scanned.offset - offset > 2 * ZERO_TAIL
-        )
-        if goes_on and not self._has_summary_first():
-            return false_stop(offset)
-        if is_early:
-            return cut_short(offset)
-        try:
-            scanned.read_to_the_end()  # for an archive's checksum
-        except Malformed as fault:
-            return data_error(fault, offset=offset)
-        return None
-
-    def _has_summary_first(self) -> bool:
-        """Between the stop record and any other."""
-        ends = np.flatnonzero(self.having(RecordRole.STOP, RecordRole.SUMMARY)[self.stop + 1 :])
-        return bool(len(ends) and self.having(RecordRole.SUMMARY)[self.stop + 1 + ends[0]])
-
-    def _is_true_stop(self) -> bool:
-        """Zeros read as a stop at tick 0, and an unfinished download can end in zeros."""
         ticks = self.ticks[: self.stop][self.is_timed[: self.stop]]
-        if len(ticks):
-            return bool(self.ticks[self.stop] >= ticks[-1])
-        return bool(self.having(RecordRole.SYNC)[: self.stop].any())
+        has_signed_on = bool(self.having(RecordRole.SYNC)[: self.stop].any())
+        try:
+            stop = Ending.at(self._replay_reader, offset)
+            if fault := stop.fault(
+                int(ticks[-1]) if len(ticks) else -1, has_signed_on=has_signed_on
+            ):
+                return fault
+            scanned.read_to_the_end()  # for an archive's checksum
+        except Malformed as malformed:
+            return data_error(malformed, offset=offset)
+        return None
 
     def having(self, *roles: RecordRole) -> NDArray[np.bool_]:
         known = self._replay_reader.game_spec.record_roles

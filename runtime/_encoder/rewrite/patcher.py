@@ -39,7 +39,7 @@ class Patcher:
         changes.prepare(scout.engine)
         self.warnings = scout.engine.warnings
         self._touched = scout.touched
-        self._trusts_lengths = scout.engine._wrong_length is None
+        self._trusts_lengths = scout.engine.wrong_length is None
         self._blocks = BlockEditor(self._message_encoder, changes)
         self._tables = TableEditor(self._message_encoder, changes, self._blocks, scout.engine)
         self._follower = engine_class(replay_reader)

@@ -12,7 +12,6 @@ from typing import IO, Any
 
 import numpy as np
 
-from runtime._core.input.pieces import DOUBT
 from runtime._core.input.source import Input, Source
 from runtime._core.records.reader import ReplayReader
 from runtime._core.schema.naming import naming_for
@@ -173,7 +172,7 @@ class _Run:
         clip.write(file, self._engine_class)
         self.warnings |= dict.fromkeys(clip.warnings)
         file.finish()
-        if clip.error is None and DOUBT not in str(self.error):
+        if clip.error is None and not (self.error and self.error._spoils_all):
             self.error = None
 
     def change(

@@ -59,7 +59,7 @@ class Layouts:
     def __init__(self, engine: Engine) -> None:
         self.replay_reader, self.spec = engine.replay_reader, engine.game_spec.spec
         self.length_limit = engine.game_spec.limits["vector_length"]
-        self._schema, self._tables = engine.schema, engine._serializers
+        self._schema, self._tables = engine.schema, engine.sign_on.declared.serializers
         config = engine.server_info and engine.server_info.game_session_config
         self._aliases = config.quantized_float_encoder_aliases if config else ()
         self._alias_names = {to_text(alias.name) for alias in self._aliases}

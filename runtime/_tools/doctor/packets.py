@@ -52,7 +52,7 @@ class Baselines:
         self.by_class: dict[str, Block] = {}
 
     def take(self, engine: Engine) -> None:
-        table, self.by_row, self.by_class = engine._baselines(), {}, {}
+        table, self.by_row, self.by_class = engine.baselines.table, {}, {}
         for index, row in table.rows.items():
             number, is_alternate, _ = row.key.partition(b":")
             with suppress(GrammarError, ValueError, KeyError):

@@ -68,7 +68,7 @@ class Trial:
         self.error = run(self.engine, sampler)
         self.is_cut = isinstance(self.error, TruncatedReplayError)
         self.decodes = self.error is None or self.is_cut
-        self.wrong_length = self.engine._wrong_length
+        self.wrong_length = self.engine.wrong_length
         """No reason alone to refuse a file, but often the first sign of a wrong codec."""
         self.fault = self.wrong_length or (None if self.decodes else self.error)
 

@@ -256,12 +256,12 @@ def test_widths_and_encoders_that_the_replay_declares(engine):
     assert fields(replay, engine) == {"c": 100000.5, "q": 4}
 
 
-def test_a_delta_from_a_tick_that_never_came_is_reported(engine):
+def test_a_delta_from_a_tick_that_never_came_is_an_error(engine):
     recipe = units()
     recipe.packet(0, recipe.net_tick(10), recipe.entities(create(1, "Unit"), delta=False))
     recipe.packet(1, recipe.entities(update(1), delta_from=10), recipe.net_tick(11))
     recipe.packet(9, recipe.net_tick(19), recipe.entities(update(1), delta_from=18))
-    with pytest.warns(decode.ReplayWarning, match="missing before tick 9"):
+    with pytest.raises(decode.ReplayDataError, match=r"packets are missing.*tick 9.*good tick 1"):
         fields(recipe.finish(), engine)
 
 

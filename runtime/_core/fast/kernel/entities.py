@@ -217,7 +217,8 @@ def _repeated_block(m: Ref, holder: Ref, index: int, start: int, end: int) -> in
     elif m.check_lengths and m.got.serialized_entities_size and _stated_length(m) != at - start:
         at = STOPPED
     if likely(at <= end):
-        m.updated, m.fields_written = m.updated + 1, m.fields_written + holder.route_paths
+        m.updated += 1
+        m.fields_written += max(holder.route_paths, 0)  # PARTIAL is no count
     else:
         m.length_at = length_at
     return at
@@ -324,8 +325,11 @@ def _begin(m: Ref, start: int, size: int) -> None:
         return
     if m.header_step == DONE:
         ask(m, Status.NEED_HEADER, 0)
-    elif m.check_gaps and got.legacy_is_delta and 0 < m.entities_tick < int32(got.delta_from):
-        m.check_gaps = 0
+    elif (
+        m.has_entities
+        and got.legacy_is_delta
+        and m.entities_tick < int32(got.delta_from) <= m.net_tick
+    ):
         ask(m, Status.GAP, 0)
     elif m.stamps and (got.update_baseline or not got.legacy_is_delta):
         _prepare_own_baselines(m)
@@ -336,6 +340,7 @@ def _begin(m: Ref, start: int, size: int) -> None:
             _note_alternates(m, start, start + size)
         got.has_pvs_vis_bits_deprecated &= 0xFFFFFFFF
         m.in_entities, m.entities_tick, m.last_index = 1, m.net_tick, -1
+        m.entities_record_tick, m.entities_offset = m.tick, m.offset
         m.entities_left = int32(got.updated_entries)
         m.entity_at, m.length_at = got.entity_data, got.serialized_entities
 

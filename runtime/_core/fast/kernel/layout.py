@@ -262,9 +262,10 @@ _SCALARS = (
         "table_messages",
         "entity_messages",
         "entities_tick",
+        "entities_record_tick",
+        "entities_offset",
         "stamps",
         "check_lengths",
-        "check_gaps",
     ),
     # Where a failure was: -1 for nowhere.
     *("index", "class_id", "holder", "root", "path"),
