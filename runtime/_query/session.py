@@ -181,7 +181,7 @@ class Session:
             watchlist.may_skip = False
         with spec_errors():
             engine = engine_class(self.reader, watchlist)
-        engine.resumes = self._resumes
+        engine.resumes, engine.allows_gaps = self._resumes, self._allows_partial
         return engine
 
     def seek(self, tick: int) -> Engine | None:
@@ -214,7 +214,7 @@ class Session:
         for name, guessed in engine.guesses.items():
             self._guesses[name] = sorted({*guessed, *self._guesses.get(name, ())})
         if engine.error is not None:
-            if type(engine.error) is ReplayDataError and "damaged" not in engine.error.cause:
+            if type(engine.error) is ReplayDataError and not engine.error._is_damage:
                 engine.error.advice = engine.error.advice or _DAMAGED_OR_NEW
             self.error_so_far = self.ending = engine.error
             self._was_read_through = True
