@@ -89,7 +89,7 @@ def _write(
     match: ParsedMatch, form: MatchFormat, out: Path | None, tables: list[str] | None
 ) -> None:
     from runtime._cli.summary import summary_text
-    from runtime._model.json_writer import json_pieces
+    from runtime._games.dota.export.json_files import json_pieces
 
     if form is MatchFormat.CSV and out is None:
         if not tables:

@@ -1,69 +1,79 @@
-"""JSON back into the model, led by its annotations."""
+"""Reading a match's JSON back into its model.
+
+msgspec decodes and checks each field against a mirror of the model's annotations. The mirror is
+more lenient than they are, so that what an earlier release wrote still loads: any scalar may be
+null, and a choice of texts may be any text.
+"""
 
 import json
 import os
 import re
-import warnings
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import MISSING, fields, is_dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import MISSING, Field, fields, is_dataclass
 from functools import cache
+from itertools import repeat
 from pathlib import Path
 from types import NoneType
 from typing import IO, Any, get_args, get_origin, get_type_hints
 
+import msgspec
 import polars as pl
+from msgspec.structs import asdict, astuple
 
-from runtime._errors import ReplayError, ReplayWarning
-from runtime._games.dota.export.tables import game_times
-from runtime._games.dota.model.match import MatchData
+from runtime._errors import ReplayError
 from runtime._model import json_extras
-from runtime._model.json_writer import COMPUTED
+from runtime._model.collector import collector_paused
 from runtime._model.record_columns import hints_of, plain_hint, schema_of
 from runtime._model.rows import EXTRA, Rows
 from runtime._model.version import require_readable
+from runtime._support.warn import warn
 
 JsonInput = str | bytes | os.PathLike[str] | IO[str] | IO[bytes]
 
 _NUMBER_AS_TEXT = re.compile(r"-?\d{16,20}|-?Infinity|NaN")
-_BAD_VALUE = (AttributeError, LookupError, OSError, OverflowError, TypeError, ValueError)
-_EXPECTED = {bool: "true or false", int: "an integer", float: "a number", str: "text"}
+_BAD_VALUE = (
+    *(AttributeError, LookupError, OSError, OverflowError, TypeError, ValueError),
+    *(RecursionError, pl.exceptions.PolarsError),
+)
 
 
-class _Misfit(Exception):
-    """Gathers its path on the way out, so that reading what fits costs nothing."""
+def read_fields(
+    source: JsonInput, model: type, *, marker: str, computed: Collection[str] = ()
+) -> dict[str, Any]:
+    """Read the arguments for the dataclass `model` from what `json_pieces` wrote.
 
-    def __init__(self, problem: str) -> None:
-        self.problem, self.path = problem, ""
-
-
-def read_fields(source: JsonInput) -> dict[str, Any]:
+    `marker` is a field that tells this export from others. The `computed` members are ignored.
+    """
     what, document = _document(source)
-    version = document.pop("format_version", None) if isinstance(document, dict) else None
-    require_readable(version, what)
-    if "game_clock" not in document:
+    require_readable(_plain(document.pop("format_version", None)), what)
+    if marker not in document:
         raise ReplayError(f"{what} was not written by to_json(): no other export can be loaded")
-    extras = document.pop("extras", {})
-    reader = _Reader()
+    hints, found = get_type_hints(model), {}
+    unknown = {f"{model.__name__}.{name}" for name in document.keys() - {*hints, *computed}}
     try:
-        found = reader.fields(MatchData, {k: v for k, v in document.items() if k not in COMPUTED})
-    except _Misfit as misfit:
-        raise ReplayError(f"{what} is damaged: {misfit.path[1:]} {misfit.problem}") from None
-    try:
+        extras = _plain(document.pop("extras", {}))
         found["extras"] = {name: json_extras.read(value) for name, value in extras.items()}
-    except (*_BAD_VALUE, pl.exceptions.PolarsError) as error:
+    except _BAD_VALUE as error:
         raise ReplayError(f"{what} is damaged: its extras cannot be read: {error}") from None
-    if isinstance(log := found.get("combat_log"), Rows):
-        times = game_times(found["game_clock"], log.frame["tick"])
-        log.frame = log.frame.insert_column(1, times.alias("game_time"))
-    if reader.unknown:
-        names = ", ".join(sorted(reader.unknown))
-        text = f"{what} has fields that this demogram does not know, which are left out: {names}"
-        warnings.warn(text, ReplayWarning, stacklevel=3)
+    for name in filter(document.__contains__, hints):
+        try:
+            with collector_paused():
+                found[name] = _field(document[name], hints[name], unknown)
+        except msgspec.DecodeError as error:
+            problem = str(error) if "`$" in str(error) else f"{error} - at `$`"
+            raise ReplayError(f"{what} is damaged: {problem.replace('`$', f'`{name}')}") from None
+        except _BAD_VALUE as error:
+            raise ReplayError(
+                f"{what} is damaged: {name} holds a value that does not fit: {error}"
+            ) from None
+    if unknown:
+        names = ", ".join(sorted(unknown))
+        warn(f"{what} has fields that this demogram does not know, which are left out: {names}")
     return found
 
 
-def _document(source: JsonInput) -> tuple[str, Any]:
+def _document(source: JsonInput) -> tuple[str, dict[str, Any]]:
+    """Return what to call the source, and its top-level members, as a rule still undecoded."""
     what = "the JSON"
     if isinstance(source, bytes) or (isinstance(source, str) and _is_json(source)):
         text = source
@@ -78,112 +88,129 @@ def _document(source: JsonInput) -> tuple[str, Any]:
     if text[:5] == b"PBDEM":
         raise ReplayError(f"{what} is a replay, not JSON: give it to parse()")
     try:
-        return what, json.loads(text)
+        return what, msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+    except (ValueError, RecursionError):
+        pass
+    # Python's slower reader also takes UTF-16, a byte-order mark and lone surrogates.
+    try:
+        document = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise ReplayError(f"{what} is not valid JSON: {error}") from None
+    return what, document if isinstance(document, dict) else {}
+
+
+def _plain(member: Any) -> Any:
+    return json.loads(bytes(member)) if isinstance(member, msgspec.Raw) else member
+
+
+def _typed(member: Any, mirror: Any) -> Any:
+    """Without `strict`, numbers may come as text, as large and infinite ones do."""
+    if isinstance(member, msgspec.Raw):
+        return msgspec.json.decode(member, type=mirror, strict=False)
+    return msgspec.convert(member, mirror, strict=False, str_keys=True)
 
 
 def _is_json(text: str) -> bool:
     return re.match(r'\s*\{\s*["}]', text) is not None
 
 
-class _Reader:
-    def __init__(self) -> None:
-        self.unknown: set[str] = set()
-
-    def fields(self, kind: Any, found: Any) -> dict[str, Any]:
-        hints = hints_of(kind)
-        self._note_unknown(kind, _checked(found, dict, "an object"))
-        return {
-            name: None
-            if value is None and name in _optional_fields(kind)
-            else self._at(f".{name}", hints[name], value)
-            for name, value in found.items()
-            if name in hints
-        }
-
-    def _note_unknown(self, kind: type, names: Iterable[str]) -> None:
-        self.unknown |= {f"{kind.__name__}.{name}" for name in names - hints_of(kind).keys()}
-
-    def _at(self, step: str | int, hint: Any, value: Any) -> Any:
-        if type(value) is hint or (value is None and hint in _EXPECTED):
-            return value
-        try:
-            return self._value(hint, value)
-        except _Misfit as misfit:
-            misfit.path = (step if isinstance(step, str) else f"[{step}]") + misfit.path
-            raise
-
-    def _value(self, hint: Any, value: Any) -> Any:
-        if hint is Any or hint in _EXPECTED:
-            return _scalar(hint, value)
-        if is_dataclass(hint):
-            return self._record(hint, value)
-        shape, inner = get_origin(hint), [*map(plain_hint, get_args(hint))]
-        if shape is dict:
-            pairs = _checked(value, dict, "an object").items()
-            return {_key(inner[0], k): self._at(f".{k}", inner[1], v) for k, v in pairs}
-        items = _checked(value, list, "a list")
-        if shape is Sequence:
-            return self._rows(inner[0], items)
-        if shape is tuple and len(items) != len(inner):
-            raise _Misfit(f"should hold {len(inner)} values")
-        hints = inner if shape is tuple else inner * len(items)
-        return shape(map(self._at, range(len(items)), hints, items))
-
-    def _record(self, kind: Any, value: Any) -> Any:
-        found = self.fields(kind, value)
-        try:
-            return kind(**found)
-        except TypeError:
-            lacking = (f.name for f in fields(kind) if f.default is f.default_factory is MISSING)
-            raise _Misfit(f"has no {next(name for name in lacking if name not in found)}") from None
-
-    def _rows(self, kind: type, items: list[Any]) -> Rows[Any]:
-        try:
-            rows = _columns(kind, items)
-            self._note_unknown(kind, set().union(*items))
-        except _BAD_VALUE:
-            # Slowly, which finds the fault, or fills in what was left out.
-            records = self._value(list[kind], items)  # type: ignore[valid-type]
-            try:
-                rows = _columns(kind, [{n: getattr(r, n) for n in hints_of(kind)} for r in records])
-            except _BAD_VALUE as error:
-                raise _Misfit(f"holds a value that does not fit: {error}") from None
-        return rows
-
-
-def _columns(kind: type, items: list[dict[str, Any]]) -> Rows[Any]:
-    schema = schema_of(kind)
-    columns = [pl.Series(name, [row[name] for row in items], schema[name]) for name in schema]
-    extras: dict[str, list[Any]] = defaultdict(lambda: [None] * len(items))
-    for at, row in enumerate(items if EXTRA in hints_of(kind) else ()):
-        for name, value in row[EXTRA].items():
-            extras[name][at] = _scalar(Any, value)
-    columns += [pl.Series(name, values) for name, values in extras.items() if name not in schema]
-    return Rows(kind, pl.DataFrame(columns))
+def _field(member: Any, hint: Any, unknown: set[str]) -> Any:
+    """Decode one field of the match. Members that the model lacks are added to `unknown`."""
+    try:
+        value = _typed(member, _mirror(hint, True))
+    except msgspec.ValidationError:
+        value = _typed(member, _mirror(hint, False))
+        unknown.update(_unknown_members(hint, _plain(member)))
+    convert = _converter(hint)
+    return value if convert is None or value is None else convert(value)
 
 
 @cache
-def _optional_fields(kind: Any) -> set[str]:
-    return {name for name, hint in get_type_hints(kind).items() if NoneType in get_args(hint)}
+def _mirror(hint: Any, refuses_unknown: bool) -> Any:
+    """Make the type that msgspec decodes for an annotation. Each dataclass becomes a Struct."""
+    plain = plain_hint(hint)
+    if plain in (bool, int, float, str):
+        return plain | None
+    shape, mirror = get_origin(plain), plain
+    inner = [_mirror(one, refuses_unknown) for one in get_args(plain)]
+    if is_dataclass(plain):
+        hints = get_type_hints(plain)
+        members = [
+            (f.name, _mirror(hints[f.name], refuses_unknown), _default(f)) for f in fields(plain)
+        ]
+        mirror = msgspec.defstruct(
+            "Record", members, kw_only=True, gc=False, forbid_unknown_fields=refuses_unknown
+        )
+    elif shape is dict:
+        mirror = shape[plain_hint(get_args(plain)[0]), inner[1]]
+    elif shape is not None:
+        mirror = (list if shape is Sequence else shape)[*inner]
+    return mirror | None if NoneType in get_args(hint) else mirror
 
 
-def _checked(value: Any, shape: Any, expected: str) -> Any:
-    if not isinstance(value, shape):
-        raise _Misfit(f"should be {expected}, and is {json.dumps(value)[:40]}")
-    return value
+def _default(field: Field[Any]) -> Any:
+    if field.default_factory is not MISSING:
+        return msgspec.field(default_factory=field.default_factory)
+    return msgspec.NODEFAULT if field.default is MISSING else field.default
 
 
-def _key(hint: Any, key: str) -> Any:
-    if hint is int and not re.fullmatch(r"-?[0-9]{1,20}", key):
-        raise _Misfit(f"has the key {key[:40]!r}, which should be an integer")
-    return hint(key)
-
-
-def _scalar(hint: Any, value: Any) -> Any:
-    if isinstance(value, str) and hint is not str and _NUMBER_AS_TEXT.fullmatch(value):
-        value = json.loads(value)
+@cache
+def _converter(hint: Any) -> Callable[[Any], Any] | None:
+    """Make the function from a mirror's value to the model's, or None if they are the same."""
+    hint = plain_hint(hint)
     if hint is Any:
-        return value
-    return _checked(value, int | float if hint is float else hint, _EXPECTED[hint])
+        return _number_if_text
+    if isinstance(hint, type) and is_dataclass(hint):
+        nested = [(n, c) for n, inner in hints_of(hint).items() if (c := _converter(inner))]
+
+        def record(struct: Any) -> Any:
+            members = asdict(struct)
+            for name, convert in nested:
+                if members[name] is not None:
+                    members[name] = convert(members[name])
+            return hint(**members)
+
+        return record
+    shape, inner = get_origin(hint), get_args(hint)
+    if shape is Sequence:
+        return lambda structs: _rows(inner[0], structs)
+    if shape not in (list, dict) or (convert := _converter(inner[-1])) is None:
+        return None
+    if shape is list:
+        return lambda items: [None if item is None else convert(item) for item in items]
+    return lambda items: {k: None if v is None else convert(v) for k, v in items.items()}
+
+
+def _number_if_text(value: Any) -> Any:
+    """Undo the quoting of large and infinite numbers, where no annotation gives the type."""
+    is_number = isinstance(value, str) and _NUMBER_AS_TEXT.fullmatch(value)
+    return json.loads(value) if is_number else value
+
+
+def _rows(kind: type, structs: list[Any]) -> Rows[Any]:
+    """Turn a long list of records straight into columns."""
+    names, schema = [*hints_of(kind)], schema_of(kind)
+    values = dict(zip(names, zip(*map(astuple, structs), strict=True), strict=False))
+    columns = [pl.Series(name, values.get(name, ()), dtype) for name, dtype in schema.items()]
+    extras = values.get(EXTRA, ())
+    for name in sorted(set().union(*extras) - schema.keys()):
+        column = [*map(dict.get, extras, repeat(name))]
+        if str in map(type, column):
+            column = [*map(_number_if_text, column)]
+        columns.append(pl.Series(name, column))
+    return Rows(kind, pl.DataFrame(columns))
+
+
+def _unknown_members(hint: Any, value: Any) -> Iterator[str]:
+    """Find the members of plain JSON that the model lacks, as `Class.member`."""
+    hint = plain_hint(hint)
+    if isinstance(hint, type) and is_dataclass(hint) and value:
+        hints = hints_of(hint)
+        for name, member in value.items():
+            if name not in hints:
+                yield f"{hint.__name__}.{name}"
+            elif isinstance(member, list | dict):
+                yield from _unknown_members(hints[name], member)
+    elif get_origin(hint) in (list, Sequence, dict) and value:
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _unknown_members(get_args(hint)[-1], item)

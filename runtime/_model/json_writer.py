@@ -8,23 +8,23 @@ from typing import Any
 
 import polars as pl
 
-from runtime._games.dota.model.match import MatchData
 from runtime._model import json_extras
 from runtime._model.record_columns import extra_columns, frame_of, hints_of
 from runtime._model.rows import EXTRA, Rows
 from runtime._model.version import FORMAT_VERSION
 from runtime._query.text_formats import as_json
 
-COMPUTED = ("duration_seconds", "duration_minutes")
-"""Properties, which are written for readers and not read back."""
 _ROWS_AT_ONCE = 20_000
 _dumps = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
-def json_pieces(match: MatchData) -> Iterator[str]:
-    """A line for each field, in pieces so that a long log need not be held as one text."""
+def json_pieces(match: Any, model: type, computed: Sequence[str] = ()) -> Iterator[str]:
+    """Write a line for each field of the dataclass `model`, and for each `computed` property.
+
+    It comes in pieces, so that a long log need not be held as one text.
+    """
     yield f'{{"format_version":{FORMAT_VERSION}'
-    for name in (*hints_of(MatchData), *COMPUTED):
+    for name in (*hints_of(model), *computed):
         yield f',\n"{name}":'
         value = getattr(match, name)
         if name == "extras":
@@ -51,7 +51,7 @@ def _plain(value: Any) -> Any:
 
 
 def _rows(records: Rows[Any]) -> Iterator[str]:
-    """What `_plain` would give, without making the records."""
+    """Write what `_plain` would give, without making the records."""
     yield "["
     for start in range(0, len(records), _ROWS_AT_ONCE):
         part = Rows(records.kind, records.frame.slice(start, _ROWS_AT_ONCE))
@@ -61,7 +61,7 @@ def _rows(records: Rows[Any]) -> Iterator[str]:
             frame = frame.with_columns(extra_texts(part))
             members.append(f'"{EXTRA}":' + pl.col(EXTRA).fill_null("{}"))
         objects = frame.lazy().select(pl.concat_str(members, separator=",").str.join("},\n{"))
-        yield f"{',' * bool(start)}\n{{{objects.collect().item()}}}"
+        yield f"{',' if start else ''}\n{{{objects.collect().item()}}}"
     yield "]"
 
 
@@ -71,7 +71,7 @@ def _member(name: str, dtype: Any, absent: str | None) -> pl.Expr:
 
 
 def extra_texts(entries: Sequence[Any]) -> pl.Series:
-    """Each log entry's `extra` as JSON, or null if it is empty."""
+    """Give each log entry's `extra` as JSON, or null if it is empty."""
     if not isinstance(entries, Rows):
         texts = [dict(sorted(entry.extra.items())) for entry in entries]
         return pl.Series(EXTRA, [_dumps(_plain(one)) if one else None for one in texts], pl.String)

@@ -1,9 +1,7 @@
 """Choosing extractors, putting them in order, and answering their queries in few passes."""
 
-import gc
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -13,6 +11,7 @@ import polars as pl
 from grammar.errors import suggestion
 from runtime._errors import ReplayDataError, ReplayError
 from runtime._model.bounds import require_within, with_deadline
+from runtime._model.collector import collector_paused
 from runtime._model.extractor import BaseContext, BaseExtractor
 from runtime._query.queries import Changes, Lifecycle, Query, Sample
 
@@ -142,7 +141,7 @@ def _extract_built_in(
 ) -> dict[str, Any]:
     """Blame a failure on the replay's values. A user's own exceptions are passed on instead."""
     try:
-        with _collector_paused():
+        with collector_paused():
             return _extract(context, extractor, frames)
     except ReplayError:
         raise
@@ -151,18 +150,6 @@ def _extract_built_in(
             f"{extractor.provides[0]} cannot be made from the values in this replay and its specs "
             f"({type(error).__name__}: {error}). Ask for other fields with only="
         ) from error
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Records hold no cycles, yet making so many sets off searches of the whole process's heap."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _checked(extractor: Extractor, results: Any) -> dict[str, Any]:

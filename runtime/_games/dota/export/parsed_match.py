@@ -11,11 +11,12 @@ import polars as pl
 
 from runtime._games.dota.export import tables as _tables
 from runtime._games.dota.export.check import Difference, comparisons
+from runtime._games.dota.export.json_files import json_pieces, read_fields
 from runtime._games.dota.export.opendota import opendota_shape
 from runtime._games.dota.export.tables import TableNames
 from runtime._games.dota.model.match import MatchData
-from runtime._model.json_reader import JsonInput, read_fields
-from runtime._model.json_writer import extra_texts, json_pieces
+from runtime._model.json_reader import JsonInput
+from runtime._model.json_writer import extra_texts
 from runtime._model.record_columns import frame_of
 from runtime._model.rows import Rows
 from runtime._model.version import FORMAT_VERSION, require_readable

@@ -134,6 +134,27 @@ def test_every_kind_of_source_loads(tmp_path):
         assert load_json(source) == match
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_that_windows_saved_loads(tmp_path, encoding):
+    match = ParsedMatch(players=[ParsedPlayer(0, "Дима")])
+    text = json.dumps(match.to_dict(), indent=1, ensure_ascii=False)
+    (path := tmp_path / "m.json").write_text(text, encoding, newline="\r\n")
+    assert load_json(path) == match
+
+
+def test_text_that_is_not_unicode_comes_back():
+    match = ParsedMatch(parse_error="caf\udce9.dem", extras={"path": "caf\udce9.dem"})
+    assert load_json(match.to_json()) == match
+
+
+def test_json_from_before_a_field_or_a_rule_loads():
+    old = {"format_version": 1, "game_clock": None, "combat_log": [{"tick": None, "log_type": ""}]}
+    old["players"] = [{"player_id": 3, "times": [1, None], "player_name": "null"}]
+    match = load_json(json.dumps(old))
+    assert match.players == [ParsedPlayer(3, "null", times=[1, None])]
+    assert (match.wards, list(match.combat_log)) == ([], [CombatLogEntry(None, "")])
+
+
 def document(**changes):
     return json.dumps(ParsedMatch().to_dict() | changes)
 
@@ -149,13 +170,25 @@ def document(**changes):
         (b"\xff\xfe\xfd", "not valid JSON"),
         (b"PBDEMS2\0", "is a replay"),
         ("no/such/file.json", "cannot read no/such/file.json"),
-        (document(players=None), "players should be a list"),
-        (document(players=[None]), r"players\[0\] should be an object"),
-        (document(players=[{}]), r"players\[0\] has no player_id"),
-        (document(players=[{"player_id": 0, "kills": "x"}]), r"\[0\].kills should be an integer"),
-        (document(players=[{"player_id": 0, "final_items": {"a": ""}}]), "key 'a'"),
-        (document(players=[{"player_id": 0, "position_log": [[1]]}]), "should hold 3 values"),
-        (document(combat_log=[{"tick": 1, "log_type": 2}]), r"combat_log\[0\].log_type should"),
+        (document(players=None), "Expected `array`, got `null` - at `players`$"),
+        (document(players=[None]), r"Expected `object`, got `null` - at `players\[0\]`$"),
+        (document(players=[{}]), r"missing required field `player_id` - at `players\[0\]`$"),
+        (
+            document(players=[{"player_id": 0, "kills": "x"}]),
+            r"`int.*`str` - at `players\[0\].kills`$",
+        ),
+        (
+            document(players=[{"player_id": 0, "final_items": {"a": ""}}]),
+            r"`int`.*key.*players\[0\].final_items`$",
+        ),
+        (
+            document(players=[{"player_id": 0, "position_log": [[1]]}]),
+            r"length 3.*position_log\[0\]`$",
+        ),
+        (
+            document(combat_log=[{"tick": 1, "log_type": 2}]),
+            r"`str.*`int` - at `combat_log\[0\].log_type`$",
+        ),
         (document(combat_log=[{"tick": 2**70, "log_type": ""}]), "does not fit"),
         (document(extras={"mine": {"$frame": {"schema": "00"}}}), "extras cannot be read"),
     ],
