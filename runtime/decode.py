@@ -67,11 +67,11 @@ from runtime._support.public import public as _public
 
 if TYPE_CHECKING:
     from runtime import records
-    from runtime._games.dota.export.check import Difference
     from runtime._games.dota.export.parsed_match import ParsedMatch, load_json
     from runtime._games.dota.extractors.base import Context, Extractor
     from runtime._games.dota.fetch.download import fetch
     from runtime._games.dota.model.player import ParsedPlayer
+    from runtime._games.dota.model.results import Difference
     from runtime._tools.batch.driver import BatchResult, parse_many
     from runtime._tools.batch.tasks import BatchError, Failure
 
@@ -82,7 +82,7 @@ _LATE = {
     "BatchError": "runtime._tools.batch.tasks:BatchError",
     "BatchResult": "runtime._tools.batch.driver:BatchResult",
     "Context": "runtime._games.dota.extractors.base:Context",
-    "Difference": "runtime._games.dota.export.check:Difference",
+    "Difference": "runtime._games.dota.model.results:Difference",
     "Extractor": "runtime._games.dota.extractors.base:Extractor",
     "Failure": "runtime._tools.batch.tasks:Failure",
     "ParsedMatch": "runtime._games.dota.export.parsed_match:ParsedMatch",

@@ -1,5 +1,6 @@
 """The classes and fields that the extractors read, and that a replay's schema lacks."""
 
+import re
 import tomllib
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ class Lack:
 
 
 def lacks(engine: Engine) -> list[Lack]:
-    """Those that only some builds have are listed if they seem renamed."""
+    """List what the replay lacks. What only some builds have is listed if it seems renamed."""
     if (needs := _NEEDS["games"].get(engine.replay_reader.game)) is None:
         return []
     survey = _Survey(engine, needs, only_needed=False)
@@ -40,8 +41,10 @@ def lacks(engine: Engine) -> list[Lack]:
 
 
 def renames(engine: Engine) -> dict[str, str]:
-    """The likely new name of each needed one. A schema with none of the game's classes is a
-    script's own and no patch's, so what looks alike there is chance."""
+    """Give the likely new name of each needed class or field that the replay lacks.
+
+    A schema with none of the game's classes is a script's own, so a likeness there is chance.
+    """
     if (needs := _NEEDS["games"].get(engine.replay_reader.game)) is None:
         return {}
     survey = _Survey(engine, needs, only_needed=True)
@@ -72,13 +75,25 @@ class _Survey:
         for row, names, owner in self._field_rows():
             if (roots := self._roots(owner)) != []:
                 breaks = [self._first_break(name, roots) for name in names]
-                if all(breaks) and breaks[0]:
-                    parts, (at, offered) = names[0].split("."), breaks[0]
-                    near = (
-                        [*parts[:at], n, *parts[at + 1 :]]
-                        for n in self._near(row, parts[at], offered)
-                    )
-                    yield Lack(row, names[0], False, list(map(".".join, near)))
+                if all(breaks) and breaks[0] and not any(map(self._is_in_older_layout, names)):
+                    yield Lack(row, names[0], False, self._renamed(row, names[0], roots, breaks[0]))
+
+    def _renamed(
+        self, row: str, name: str, roots: list[Struct] | None, missing: tuple[int, set[str]]
+    ) -> list[str]:
+        """List the likely new names of a field. Each must lead to a field all the way."""
+        parts, (at, offered) = name.split("."), missing
+        near = self._near(row, parts[at], offered)
+        names = (".".join([*parts[:at], part, *parts[at + 1 :]]) for part in near)
+        return [name for name in names if self._first_break(name, roots) is None]
+
+    def _is_in_older_layout(self, name: str) -> bool:
+        older = self._engine.game_spec.settings(self._needs["older_names"]).get(name.split(".")[-1])
+        if older is None:
+            return False
+        owners = [row for row, _ in self._rows(self._needs["older_classes"])]
+        roots = [root for owner in owners for root in self._roots(owner) or ()]
+        return self._first_break(older, roots) is None
 
     def has_a_class(self) -> bool:
         return any(any(map(self._matching, row)) for _, row in self._rows(self._needs["classes"]))
@@ -94,8 +109,11 @@ class _Survey:
                     yield f"{section}.{name}", [value] if isinstance(value, str) else value
 
     def _field_rows(self) -> Iterator[tuple[str, list[str], str]]:
+        found: dict[str, tuple[str, list[str], str]] = {}
         for owner, globs in self._needs["fields"].items():
-            yield from ((row, names, owner) for row, names in self._rows(globs))
+            for row, names in self._rows(globs):
+                found.setdefault(row, (row, names, owner))
+        return iter(found.values())
 
     def _classes_matching(self, glob: str) -> list[str]:
         return [self._spellings[name] for name in any_of([glob]).among(self._spellings)]
@@ -140,9 +158,9 @@ class _Survey:
 
 
 def _stem(name: str) -> str:
-    """Without the prefix that says what kind of thing it names."""
+    """Drop the prefixes that say what kind of thing it names, as in `m_fl` and `m_isz`."""
     for prefix in _NEEDS["prefixes"]:
         if name.startswith(prefix):
-            name = name.removeprefix(prefix).lstrip("abcdefghijklmnopqrstuvwxyz") or name
+            name = re.sub("^[a-z]{1,3}(?=[A-Z])", "", name.removeprefix(prefix)) or name
             break
     return name.replace("_", "").strip("*").lower()

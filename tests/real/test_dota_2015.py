@@ -8,6 +8,7 @@ from grammar.records import SendTablesData
 from grammar.string_tables import TableFormat
 from grammar.vocabulary.stream import parse
 from runtime._core.state.tables import Table, read_entries
+from runtime.encode import ReplayBuilder
 from tests.support.recipes import Recipe, create, game_spec, units
 from tests.support.shared import shared
 from tests.support.views import ENGINES, assert_same, everything
@@ -90,3 +91,39 @@ def test_the_quirks_follow_the_build():
     assert lycans_mana(955) > 1e30
     with pytest.raises(decode.ReplayDataError):
         lycans_mana(None)
+
+
+@pytest.mark.parametrize(("match", "version"), [(OLDER, 928), (NEWER, None)])
+def test_the_players_are_found_in_either_layout_and_nothing_seems_renamed(match, version):
+    replay = baselines_as_a_replay(match, version)[0]
+    parsed = decode.parse(replay)  # a warning would be an error
+    assert [p.player_slot for p in parsed.players] == [*range(5), *range(128, 133)]
+    assert parsed.players[0].player_name == {OLDER: "Thias", NEWER: "Cancaro Man"}[match]
+    for player in parsed.players:
+        assert (player.net_worth, player.gold, player.kills, player.last_hits) == (625, 625, 0, 0)
+        assert 0 < player.account_id < 2**31
+        ledger = player.gold_ledger.final
+        assert (ledger.income_gold, ledger.bounty_gold) == (0, None)
+    assert (parsed.guesses, parsed.lobby_type) == ({}, None)
+
+
+def test_flat_arrays_go_by_player_id_and_a_sides_data_is_right_only_about_its_own():
+    start = baselines_as_a_replay(OLDER, 928)[0]
+    builder = ReplayBuilder.from_replay(start, tick=0, build=928)
+    of_class = {entity.class_name: entity for entity in builder.entities.values()}
+    resource, lycan = of_class["CDOTA_PlayerResource"], of_class["CDOTA_Unit_Hero_Lycan"]
+    builder.at(30)
+    resource.update({"m_hSelectedHero.0007": lycan.handle, "m_iKills.0007": 3})
+    resource.update({"m_iLastHitCount.0007": 41, "m_iTotalEarnedGold.0007": 2000})
+    of_class["CDOTA_DataDire"]["m_iUnreliableGold.0007"] = 900
+    of_class["CDOTA_DataRadiant"]["m_iUnreliableGold.0007"] = 1
+    of_class["CDOTA_DataSpectator"]["m_iNetWorth.0007"] = 2625
+    data = builder.at(60).to_bytes()
+    players = decode.parse(data, only=["players.kills", "players.gold_t"]).players
+    assert [player.kills for player in players] == [0] * 7 + [3, 0, 0]
+    one = players[7]
+    assert (one.hero_name, one.last_hits) == ("npc_dota_hero_lycan", 41)
+    assert (one.gold, one.net_worth) == (900, 2625) == (one.gold_t[-1], one.net_worth_t[-1])
+    assert (one.lh_t[-1], one.total_earned_gold_t[-1]) == (41, 2000)
+    heroes = decode.open(data).sample("CDOTA_Unit_Hero_*", "m_iHealth", ticks=[60])
+    assert heroes.filter("is_real_hero")["class"].to_list() == ["CDOTA_Unit_Hero_Lycan"]

@@ -1,13 +1,13 @@
 """What was derived from the stream, against the results with which Valve ends a replay."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any
 
 from runtime._errors import ReplayError
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.match import MatchData
-from runtime._games.dota.model.results import MatchResult, PlayerResult
+from runtime._games.dota.model.results import Difference, MatchResult, PlayerResult
 
 # Valve counts these by rules of its own, or at another moment, so a gap need not be a fault.
 _ESTIMATES = {
@@ -16,24 +16,6 @@ _ESTIMATES = {
 }
 _NOT_PLAIN = {"players", "player_slot", "items", "item_ids"}
 _ANONYMOUS = (0, 2**32 - 1)
-
-
-@dataclass(frozen=True, slots=True)
-class Difference:
-    field: str
-    """As in `MatchResult` or `PlayerResult`; `items[3]` for a slot; `player` if one is missing."""
-    derived: Any
-    official: Any
-    player_slot: int | None = None
-    """From 0 to 4 and from 128 to 132. None for a fact of the whole match."""
-    hero_name: str | None = None
-    is_estimate: bool = False
-    """Valve counts this in its own way, so that ours is only meant to be close."""
-
-    def __str__(self) -> str:
-        who = catalog.hero_title(self.hero_name) or self.hero_name or "player"
-        place = "" if self.player_slot is None else f"{who} (slot {self.player_slot}): "
-        return f"{place}{self.field} is {self.derived} in the stream, but {self.official} by Valve"
 
 
 def comparisons(match: MatchData) -> list[Difference]:

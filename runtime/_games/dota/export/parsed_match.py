@@ -10,11 +10,12 @@ import numpy as np
 import polars as pl
 
 from runtime._games.dota.export import tables as _tables
-from runtime._games.dota.export.check import Difference, comparisons
+from runtime._games.dota.export.check import comparisons
 from runtime._games.dota.export.json_files import json_pieces, read_fields
 from runtime._games.dota.export.opendota import opendota_shape
 from runtime._games.dota.export.tables import TableNames
 from runtime._games.dota.model.match import MatchData
+from runtime._games.dota.model.results import Difference
 from runtime._model.json_reader import JsonInput
 from runtime._model.json_writer import extra_texts
 from runtime._model.record_columns import frame_of

@@ -26,7 +26,9 @@ class Ledger(Extractor):
     def extract(self, context: Context, frames: Frames) -> None:
         timeline = context["timeline"]
         minutes = set(timeline.minutes)
-        rows = by_player(context, frames["ledger"], vars(context.spec.ledger_fields)).drop_nulls()
+        rows = by_player(context, frames["ledger"], vars(context.spec.ledger_fields))
+        # Each build keeps its own set of totals, so only a row with none of them is dropped.
+        rows = rows.filter(pl.any_horizontal(pl.exclude("tick", "player_id").is_not_null()))
         for row in rows.iter_rows(named=True):
             player, tick = context.match.players[row.pop("player_id")], row["tick"]
             snapshot = GoldLedgerSnapshot(game_time_s=context.clock.game_seconds_at(tick), **row)

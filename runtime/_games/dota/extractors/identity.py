@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from grammar.text import to_text
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.columns import Names, globs, renamed
 from runtime._games.dota.live.identity import match_identity
@@ -106,6 +107,6 @@ def _name_teams(context: Context, frames: Frames, details: Any, game_info: Any) 
             field = f"{side}_team_{part}"
             sources = (getattr(details, field, None), getattr(game_info, field, None))
             value = next(filter(None, (*sources, entity[part].last())), None)
-            value = value.decode(errors="replace") if isinstance(value, bytes) else value
+            value = to_text(value) if isinstance(value, bytes) else value
             is_stand_in = value in context.spec.match_names.unnamed_teams
             setattr(context.match, field, None if is_stand_in else value)

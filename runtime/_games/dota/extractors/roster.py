@@ -11,11 +11,18 @@ from runtime._games.dota.extractors.columns import (
     by_element,
     changed,
     globs,
+    looked_up,
     of_players,
     own_handle,
     slot_of,
 )
 from runtime._games.dota.extractors.entities import followed
+from runtime._games.dota.extractors.flat_arrays import (
+    data_classes,
+    in_any_layout,
+    only_flat,
+    seated_by_id,
+)
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._query.clock import LARGEST_NUMBER
@@ -36,7 +43,7 @@ class Roster(Extractor):
     needs = ("entities",)
 
     def listens(self, context: Context) -> Queries:
-        fields = globs(*vars(context.spec.player_fields).values())
+        fields = globs(*in_any_layout(context, vars(context.spec.player_fields)).values())
         resource = context.spec.roster.players
         hero, facet = context.spec.match_classes.hero, context.spec.match_fields.facet_key
         return {
@@ -45,7 +52,8 @@ class Roster(Extractor):
         }
 
     def extract(self, context: Context, frames: Frames) -> Results:
-        rows = by_element(frames["players"], vars(context.spec.player_fields))
+        fields = in_any_layout(context, vars(context.spec.player_fields))
+        rows = by_element(frames["players"], fields)
         players = context.match.players
         latest = _latest(rows)
         for seat in _seats(context, rows):
@@ -120,16 +128,17 @@ def hero_owners(context: Context) -> dict[int, int]:
 
 def team_data(context: Context, fields: dict[str, Names], **when: Any) -> Sample:
     """A query for fields that each side keeps by team slot. `by_player` reads the answer."""
-    classes = context.spec.match_classes
-    sides = [classes.radiant_data, classes.dire_data]
-    return Sample(sides, globs(*fields.values()), missing_ok=True, **when)
+    if "on_change" in when:
+        when["on_change"] = in_any_layout(context, {"any": when["on_change"]})["any"]
+    names = globs(*in_any_layout(context, fields).values())
+    return Sample(data_classes(context), names, missing_ok=True, **when)
 
 
 def side_of_data(context: Context) -> pl.Expr:
     """The team of each row of a side's data."""
-    ids = context.spec.match_ids
-    is_radiant = pl.col("class") == context.spec.match_classes.radiant_data
-    return pl.when(is_radiant).then(ids.radiant).otherwise(ids.dire).cast(pl.Int64).alias("team")
+    ids, classes = context.spec.match_ids, context.spec.match_classes
+    teams = {classes.radiant_data: ids.radiant, classes.dire_data: ids.dire}
+    return looked_up(pl.col("class"), teams).alias("team")
 
 
 def seated(context: Context, rows: pl.DataFrame) -> pl.DataFrame:
@@ -144,7 +153,15 @@ def seated(context: Context, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def by_player(context: Context, frame: pl.DataFrame, fields: dict[str, Names]) -> pl.DataFrame:
-    return seated(context, by_element(frame, fields)).select("tick", "player_id", *fields)
+    """Turn the answer to `team_data` into rows of `tick`, `player_id` and the fields."""
+    rows = seated(context, by_element(frame, fields)).select("tick", "player_id", *fields)
+    if not (flat := only_flat(context, fields, frame.columns)):
+        return rows
+    older = seated_by_id(context, by_element(frame, flat)).select("tick", "player_id", *flat)
+    rows = pl.concat([rows, older], how="diagonal").sort("tick", maintain_order=True)
+    # The fields are spread over several entities, each of which gives a row of its own.
+    rows = rows.with_columns(pl.col(*fields).forward_fill().over("player_id"))
+    return rows.unique(["tick", "player_id"], keep="last", maintain_order=True)
 
 
 def rises(context: Context, frame: pl.DataFrame, field: Names) -> pl.DataFrame:

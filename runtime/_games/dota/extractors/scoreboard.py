@@ -4,6 +4,7 @@ from typing import Any
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.columns import by_element, globs, of_players, slot_of
+from runtime._games.dota.extractors.flat_arrays import in_any_layout
 from runtime._games.dota.extractors.roster import by_player, team_data
 from runtime._query.queries import Sample
 
@@ -23,14 +24,15 @@ class Scoreboard(Extractor):
 
     def listens(self, context: Context) -> Queries:
         spec, end = context.spec, [context["timeline"].end_tick]
-        scores = globs(*vars(spec.scoreboard_fields).values())
+        scores = globs(*in_any_layout(context, vars(spec.scoreboard_fields)).values())
         return {
             "scores": Sample(spec.roster.players, scores, ticks=end, missing_ok=True),
             "data": team_data(context, _data_fields(context), ticks=end),
         }
 
     def extract(self, context: Context, frames: Frames) -> Results:
-        scores = by_element(frames["scores"], vars(context.spec.scoreboard_fields))
+        fields = in_any_layout(context, vars(context.spec.scoreboard_fields))
+        scores = by_element(frames["scores"], fields)
         scores = scores.with_columns(player_id=slot_of(context, "element"))
         data = by_player(context, frames["data"], _data_fields(context))
         board: dict[int, dict[str, Any]] = {p.player_id: {} for p in context.match.players}

@@ -15,6 +15,12 @@ from runtime._games.dota.extractors.columns import (
     renamed,
     written_integer,
 )
+from runtime._games.dota.extractors.flat_arrays import (
+    data_classes,
+    in_any_layout,
+    only_flat,
+    seated_by_id,
+)
 from runtime._games.dota.extractors.roster import seated
 from runtime._query.frames import nulls
 from runtime._query.queries import Changes, Sample
@@ -36,11 +42,11 @@ class States(Extractor):
 
     def listens(self, context: Context) -> Queries:
         spec, ticks = context.spec, _ticks(context)
-        sides = [spec.match_classes.radiant_data, spec.match_classes.dire_data]
+        economy = globs(*in_any_layout(context, vars(spec.economy_fields)).values())
         fields = globs("x", "y", *vars(spec.hero_fields).values())
         return {
             "heroes": Sample(spec.match_classes.hero, fields, ticks=ticks, missing_ok=True),
-            "economy": Changes(sides, globs(*vars(spec.economy_fields).values()), missing_ok=True),
+            "economy": Changes(data_classes(context), economy, missing_ok=True),
         }
 
     def extract(self, context: Context, frames: Frames) -> Results:
@@ -72,7 +78,9 @@ class States(Extractor):
 def _economy(context: Context, writes: pl.DataFrame, ticks: pl.Series) -> list[pl.Series]:
     """Each counter of each player at each tick. They change less often than they are sampled."""
     fields, count = vars(context.spec.economy_fields), len(context.match.players)
-    names = writes["name"].unique()
+    names = writes["name"].unique().to_list()
+    flat = only_flat(context, fields, names)
+    fields = fields | flat
     numbers = {n: at for at, own in enumerate(fields.values()) for n in names if is_any(n, own)}
     writes = writes.select(
         "tick",
@@ -81,7 +89,16 @@ def _economy(context: Context, writes: pl.DataFrame, ticks: pl.Series) -> list[p
         field=looked_up(pl.col("name"), numbers),
         value=written_integer(),
     )
-    writes = seated(context, writes).drop_nulls(["field", "value"])
+    writes = writes.drop_nulls(["field", "value"])
+    if flat:
+        is_flat = pl.col("field").is_in([at for at, name in enumerate(fields) if name in flat])
+        parts = (
+            seated(context, writes.filter(~is_flat)),
+            seated_by_id(context, writes.filter(is_flat)),
+        )
+        writes = pl.concat(parts, how="diagonal")
+    else:
+        writes = seated(context, writes)
     field, slot = writes["field"].to_numpy(), writes["player_id"].to_numpy()
     moment = np.searchsorted(ticks.to_numpy(), writes["tick"].to_numpy())
     # The number of the last write up to each moment, where 0 is for none yet.

@@ -50,8 +50,9 @@ class Roster:
         self._naming = naming = naming_for(game_spec)
         self.fields: Sequence[str] = (naming.name_index, *settings["player_id"], settings["owner"])
         self.tables: Sequence[str] = [naming.entity_names]
+        handles = settings["hero_handles"], game_spec.setting("flat_arrays", "m_hSelectedHero")
         self.watches: Sequence[Watch] = [
-            Watch((settings["players"],), (settings["hero_handles"],), initial=True),
+            Watch((settings["players"],), handles, initial=True),
             Watch(tuple(settings["owners"]), tuple(settings["player_id"]), initial=True),
         ]
         self._heroes: dict[str, int] = {}

@@ -32,42 +32,51 @@ def _table() -> dict[str, _Kind]:
 
 
 def hero_name(id: int | None) -> str | None:
+    """Give a hero's name by its id."""
     return _table()["hero"].names.get(id)
 
 
 def hero_id(name: str | None) -> int | None:
+    """Give a hero's id by its name."""
     return _table()["hero"].ids.get(name)
 
 
 def hero_title(name: str | None) -> str | None:
+    """Give a hero's title by its name."""
     return _table()["hero"].titles.get(name) or None
 
 
 def item_name(id: int | None) -> str | None:
+    """Give an item's name by its id."""
     return _table()["item"].names.get(id)
 
 
 def item_id(name: str | None) -> int | None:
+    """Give an item's id by its name, present or former."""
     return _table()["item"].ids.get(name)
 
 
 def item_title(name: str | None) -> str | None:
+    """Give an item's title by its name."""
     return _table()["item"].titles.get(name) or None
 
 
 def ability_name(id: int | None) -> str | None:
+    """Give an ability's name by its id."""
     return _table()["ability"].names.get(id)
 
 
 def ability_id(name: str | None) -> int | None:
+    """Give an ability's id by its name."""
     return _table()["ability"].ids.get(name)
 
 
 def game_mode_title(id: int | None) -> str | None:
+    """Give a game mode's title by its number."""
     modes = _table()["game_mode"]
     return modes.titles.get(modes.names.get(id))
 
 
 def ancients() -> frozenset[str]:
-    """The unit names of the ancient neutral creeps."""
+    """Give the unit names of the ancient neutral creeps."""
     return frozenset(name for name in _table()["ancient"].titles if name)

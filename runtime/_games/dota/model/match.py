@@ -31,7 +31,7 @@ from runtime._games.dota.model.objectives import (
     WisdomCapture,
 )
 from runtime._games.dota.model.player import ParsedPlayer
-from runtime._games.dota.model.results import MatchResult
+from runtime._games.dota.model.results import Difference, MatchResult
 from runtime._games.dota.model.vision import (
     EntityVisibilityEvent,
     HeroVisibilityEvent,
@@ -46,41 +46,63 @@ from runtime._query.clock import GameClock
 
 @dataclass(repr=False)
 class MatchData:
+    """The facts of a whole match. `ParsedMatch` adds the ways to export and check them."""
+
     match_id: int | None = None
+    """Valve's number for the match."""
     game_mode: int | None = None
-    """1 all pick, 2 Captains Mode, 22 ranked all pick, 23 turbo."""
+    """The mode's number: 1 all pick, 2 Captains Mode, 22 ranked all pick, 23 Turbo."""
     lobby_type: int | None = None
+    """The lobby's kind: 0 public, 1 practice or league, 7 ranked."""
     leagueid: int | None = None
+    """The league's id, or 0 outside a league."""
     build: int | None = None
     """The server's version."""
     start_time: int | None = None
-    """Unix time."""
+    """When the match began, in Unix time. Known only from Valve's results."""
     cluster: int | None = None
-    """Like `series_id`, `series_type` and `match_seq_num`, known only from Valve's results."""
+    """The server cluster's id. Known only from Valve's results."""
     series_id: int | None = None
+    """The id of the series that the match is part of. Known only from Valve's results."""
     series_type: int | None = None
+    """The series: 0 none, 1 best of three, 2 best of five. Known only from Valve's results."""
     match_seq_num: int | None = None
+    """The match's place in Valve's record of matches. Known only from Valve's results."""
     radiant_team_id: int | None = None
+    """The id of the organized team that played Radiant."""
     radiant_team_name: str | None = None
+    """That team's name."""
     radiant_team_tag: str | None = None
+    """That team's short name."""
     dire_team_id: int | None = None
+    """The id of the organized team that played Dire."""
     dire_team_name: str | None = None
+    """That team's name."""
     dire_team_tag: str | None = None
+    """That team's short name."""
 
     # The outcome. Valve's own figure wins where there is one.
     radiant_win: bool | None = None
+    """Whether the Radiant won. None if the replay names no winner."""
     radiant_score: int | None = None
+    """Dire heroes killed by the Radiant's heroes, towers or creeps."""
     dire_score: int | None = None
+    """Radiant heroes killed by the Dire's heroes, towers or creeps."""
     duration: int | None = None
-    """Game seconds from the horn to the Ancient's fall. None if the replay stops before."""
+    """Whole game seconds from the horn to the Ancient's fall. None if the replay stops before."""
     pre_game_duration: int | None = None
+    """Seconds from the heroes' arrival to the horn."""
     first_blood_time: int | None = None
+    """Whole game seconds from the horn to first blood."""
     tower_status_radiant: int | None = None
-    """A bit for each standing tower: tiers 1 to 3 of top, middle and bottom, then two of tier 4."""
+    """A bit for each standing tower of the Radiant: tiers 1 to 3 of top, middle and bottom, then
+    the top and the bottom one of tier 4."""
     tower_status_dire: int | None = None
+    """The same for the Dire."""
     barracks_status_radiant: int | None = None
     """A bit for each standing barracks: melee and ranged of top, middle and bottom."""
     barracks_status_dire: int | None = None
+    """The same for the Dire."""
     official: MatchResult | None = None
     """Valve's own results, with which a complete server replay ends."""
     derived: MatchResult | None = None
@@ -88,9 +110,9 @@ class MatchData:
 
     # Time.
     game_start_tick: int | None = None
-    """When the horn was first seen to have sounded."""
+    """The tick at which the horn was first seen to have sounded."""
     post_game_tick: int | None = None
-    """When play ended."""
+    """The tick at which play ended."""
     game_end_tick: int | None = None
     """The last tick read, which is past the end of play."""
     game_clock: GameClock | None = None
@@ -102,51 +124,77 @@ class MatchData:
     radiant_gold_adv: list[int] = field(default_factory=list)
     """Radiant's earned gold less Dire's."""
     radiant_xp_adv: list[int] = field(default_factory=list)
+    """Radiant's earned experience less Dire's."""
 
     players: list[ParsedPlayer] = field(default_factory=list)
-    """In slot order."""
+    """The players, in slot order."""
     draft: list[DraftEvent] = field(default_factory=list)
+    """The picks and bans, in order."""
     draft_timings: list[DraftTiming] = field(default_factory=list)
-    """Captains Mode only."""
+    """The steps of a Captains Mode draft in OpenDota's shape. Empty in other modes."""
     item_slots: dict[str, int] = field(default_factory=dict)
     """The inventory slot that each of OpenDota's keys, such as `item_neutral`, stands for."""
     cosmetics: dict[str, int] = field(default_factory=dict)
     """The wearer's `player_slot`, by item definition."""
 
     buildings: list[Building] = field(default_factory=list)
-    """Where each stood, and until when."""
+    """Where each building stood, and until when."""
 
     # What happened, each in the order of the replay.
     towers: list[TowerKill] = field(default_factory=list)
+    """The towers that fell."""
     barracks: list[BarracksKill] = field(default_factory=list)
+    """The barracks that fell."""
     roshans: list[RoshanKill] = field(default_factory=list)
+    """Roshan's deaths."""
     aegis_events: list[AegisEvent] = field(default_factory=list)
+    """Each time that the Aegis was picked up, stolen or denied."""
     tormentors: list[TormentorKill] = field(default_factory=list)
+    """The Tormentors' deaths."""
     shrines: list[ShrineKill] = field(default_factory=list)
+    """The shrines that fell."""
     wisdom_captures: list[WisdomCapture] = field(default_factory=list)
+    """Each Shrine of Wisdom or wisdom rune that was taken."""
     banner_plants: list[BannerPlant] = field(default_factory=list)
+    """Each time that Roshan's Banner was planted."""
     courier_deaths: list[CourierDeath] = field(default_factory=list)
+    """The couriers' deaths."""
     objectives: list[dict[str, Any]] = field(default_factory=list)
     """Buildings, first blood, Roshan, the Aegis, Tormentors and couriers, in OpenDota's shape."""
     wards: list[WardEvent] = field(default_factory=list)
+    """The observer and sentry wards, in the order of their placing."""
     runes: list[Rune] = field(default_factory=list)
+    """The runes that spawned on the map."""
     neutral_camps: list[NeutralCamp] = field(default_factory=list)
+    """The camps of neutral creeps."""
     neutral_creeps: list[NeutralCreep] = field(default_factory=list)
+    """The neutral creeps that spawned in those camps."""
     camp_stacks: list[CampStack] = field(default_factory=list)
+    """Each time that a camp was stacked."""
     neutral_item_finds: list[NeutralItemFoundEvent] = field(default_factory=list)
+    """The neutral items that players found."""
     combat_log: Sequence[CombatLogEntry] = field(default_factory=list)
     """The log, with a PURCHASE for each starting item and a PICKUP_RUNE for each rune taken."""
     chat: list[ChatEntry] = field(default_factory=list)
+    """The lines that were typed, on every channel."""
     chat_wheel: list[ChatWheelEntry] = field(default_factory=list)
+    """The chat wheel's phrases that were sent."""
     courier_snapshots: Sequence[CourierSnapshot] = field(default_factory=list)
     """Every courier, every five seconds."""
     smoke_events: list[SmokeEvent] = field(default_factory=list)
+    """Each use of Smoke of Deceit."""
     fights: list[Fight] = field(default_factory=list)
+    """Hero deaths, grouped by time and place."""
     opendota_teamfights: list[OpenDotaTeamfight] = field(default_factory=list)
+    """Teamfights by OpenDota's rule, which groups deaths by time alone."""
     vision_modifiers: list[VisionModifierEvent] = field(default_factory=list)
+    """The windows in which a unit was revealed, or carried true sight."""
     vision_modifier_pairing_issues: list[VisionModifierPairingIssue] = field(default_factory=list)
+    """Removals of such modifiers that fit no window, or several."""
     hero_visibility_events: list[HeroVisibilityEvent] = field(default_factory=list)
+    """Each change in which sides see a player's hero."""
     entity_visibility_events: Sequence[EntityVisibilityEvent] = field(default_factory=list)
+    """Each change in which sides see any unit."""
 
     extras: dict[str, Any] = field(default_factory=dict)
     """What your own extractors provided, by name."""
@@ -158,6 +206,9 @@ class MatchData:
     """What `resume=True` passed over. Events in a gap are missing, so totals are too low."""
     guesses: dict[str, list[str]] = field(default_factory=dict)
     """Each type that no spec knows, with the fields that a default decoded."""
+    cross_checks: list[Difference] | None = None
+    """Each comparison of the match with itself, whether it agrees or not. `check()` lists those
+    that do not. None if `only` left it out, or if version 0.1.0 stored the match."""
 
     def __repr__(self) -> str:
         cut = "" if self.parse_error is None else ", partial"
@@ -167,7 +218,7 @@ class MatchData:
 
     @property
     def duration_seconds(self) -> float | None:
-        """`duration`, or if the replay stops before the end, the game time that it reached."""
+        """The `duration`, or if the replay stops before the end, the game time that it reached."""
         if self.duration is not None:
             return float(self.duration)
         if self.game_clock is None or self.game_start_tick is None or self.game_end_tick is None:
@@ -176,12 +227,15 @@ class MatchData:
 
     @property
     def duration_minutes(self) -> float | None:
+        """`duration_seconds` in minutes."""
         seconds = self.duration_seconds
         return None if seconds is None else seconds / 60
 
     def find_player(self, who: int | str) -> ParsedPlayer | None:
-        """By slot, account id or Steam id; by hero (`"Dragon Knight"`, `"npc_dota_hero_axe"`); or
-        by the player's name."""
+        """Find a player by slot, account id, Steam id, hero or name. None if there is none.
+
+        A hero may be spelled as `"Dragon Knight"` or as `"npc_dota_hero_axe"`.
+        """
         if who == "":
             return None
         if isinstance(who, int):
@@ -193,17 +247,17 @@ class MatchData:
         return found[0] if found else None
 
     def heroes_near(self, tick: int, x: float, y: float, radius: float) -> list[ParsedPlayer]:
-        """Those whose nearest snapshot is within the radius, the closest first."""
+        """List the players whose nearest snapshot is within the radius, the closest first."""
         places = ((player.position_at_tick(tick), player) for player in self.players)
         distances = [(math.dist(place, (x, y)), player) for place, player in places if place]
         return [player for far, player in sorted(distances, key=lambda d: d[0]) if far <= radius]
 
     def fight_at_tick(self, tick: int) -> Fight | None:
-        """The first fight whose window holds the tick."""
+        """Find the first fight whose window holds the tick."""
         return next((f for f in self.fights if f.start_tick <= tick <= f.end_tick), None)
 
     def hero_visibility_at(self, player_id: int, team: int, tick: int) -> Visibility:
-        """Whether a team, 2 or 3, saw a player's hero."""
+        """Tell whether a team, 2 or 3, saw a player's hero at a tick."""
         if team not in (2, 3):
             raise ValueError(f"team must be 2 (Radiant) or 3 (Dire), not {team!r}")
         for event in reversed(self.hero_visibility_events):

@@ -113,7 +113,7 @@ class ParsedPlayer:
     gold_spent: int | None = None
     """On items and consumables."""
     gold_ledger: GoldLedger | None = None
-    """None if the replay lacks any of its counters."""
+    """Gold by source and by use. None if the replay has none of those counters."""
     gold_per_min: int | None = None
     xp_per_min: int | None = None
     total_gold: int | None = None
