@@ -1,17 +1,36 @@
-"""The entity data of svc_PacketEntities: a header for each entity, and blocks of fields."""
+"""The entity data of svc_PacketEntities: a header for each entity, and blocks of fields.
+
+`entity_stream` is the whole layout. `runtime._core.reference.entity_walker` walks it, the encoder
+builds from it, and the fast engine lowers it.
+"""
 
 from enum import StrEnum
 from typing import Any, Protocol
 
-from construct import Array, Construct, ExprAdapter, PrefixedArray, Struct, Switch, len_, obj_, this
+from construct import (
+    Array,
+    Construct,
+    ExprAdapter,
+    If,
+    PrefixedArray,
+    Struct,
+    Switch,
+    len_,
+    obj_,
+    this,
+)
 
 from grammar.errors import OverLimit
 from grammar.field_paths import FieldPaths, Move, Path
 from grammar.vocabulary.codec import Codec, plain
 from grammar.vocabulary.field_codecs import Codecs
 from grammar.vocabulary.integers import UInt
+from grammar.vocabulary.members import Flat
 from grammar.vocabulary.stream import BitReader, BitWriter
-from grammar.vocabulary.structures import Flag, Never, Tag
+from grammar.vocabulary.structures import Flag, Never, Tag, UnlessPadding
+
+STREAM_PARAMETERS = ("updated_entries", "legacy_is_delta")
+"""The fields of the message that `entity_stream` depends on."""
 
 
 class Command(StrEnum):
@@ -21,8 +40,36 @@ class Command(StrEnum):
     DELETE = "delete"
 
 
+def entity_stream(header: Construct, block: Construct, deletions: Construct) -> Struct:
+    """The `entity_data` of a message. Up to a byte of padding follows it."""
+    entry = Struct(
+        "header" / Flat(header),
+        "block" / If(has_block, block),
+    )
+    return Struct(
+        "entries" / Array(this._params.updated_entries, entry),  # by rising index
+        # Until 2024. A last byte's padding must not pass for a list, so one deletion must fit.
+        "deletions" / If(this._params.legacy_is_delta, UnlessPadding(deletions, shortest=[1])),
+    )
+
+
+def least_deletion_bits(stream: Struct) -> int:
+    """Return how many bits must follow the entries to be more than padding."""
+    return stream.deletions.subcon.thensubcon.least_bits
+
+
+def has_block(entry: Any) -> bool:
+    header = entry["header"]
+    if header["command"] is Command.UPDATE:
+        return not header.get("no_block")
+    return header["command"] is Command.CREATE
+
+
 def entity_header(codecs: Codecs, class_count: int, has_visibility: bool = False) -> Construct:
-    """A message holds a stated number of entities, by rising index."""
+    """Which entity an entry is for, and what happens to it.
+
+    `has_visibility` is the message's has_pvs_vis_bits.
+    """
     numbers = {command: codecs.spec["entity_commands"][command]["value"] for command in Command}
     create = Struct(
         "class_id" / UInt(class_count.bit_length()),
@@ -41,7 +88,7 @@ def entity_header(codecs: Codecs, class_count: int, has_visibility: bool = False
 
 
 class Fields(Protocol):
-    """An entity's fields. A value can change the codecs of later paths in the same block."""
+    """The entity that a block is applied to. A value can change the codecs of later paths."""
 
     def codec_at(self, path: Path) -> Codec: ...
 
@@ -69,8 +116,8 @@ def _target(context: Any) -> tuple[Fields, Path]:
     return context["_params"]["fields"], item.path if isinstance(item, Move) else item
 
 
-def field_block(paths: FieldPaths) -> Construct:
-    """What an update, a create and a baseline each hold."""
+def field_block(paths: FieldPaths) -> Struct:
+    """The fields that an update, a create or a baseline writes: all paths, then all values."""
     return Struct(
         "paths" / paths,
         "writes" / Array(len_(this.paths), FieldValue()),
@@ -78,7 +125,7 @@ def field_block(paths: FieldPaths) -> Construct:
 
 
 def trailing_deletions(codecs: Codecs) -> Construct:
-    """Until 2024, a delta ends with the gaps between further indices to delete, from -1."""
+    """Further entities to delete, as the gaps between their indices, counted from -1."""
     most = codecs.spec["limits"]["entities"]["value"]
 
     def checked(count: Any, _: Any) -> Any:

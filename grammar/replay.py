@@ -2,7 +2,7 @@
 
 from functools import cached_property, lru_cache, partial
 
-from construct import Construct
+from construct import Struct
 
 from grammar import entities, records, string_tables
 from grammar.errors import OverLimit
@@ -38,12 +38,11 @@ class Grammar:
         self.trailing_deletions = entities.trailing_deletions(codecs)
         self.block_length = codecs.integer("entity", "block_length")
         self.block_lengths = UntilPadding(self.block_length)
+        self.entity_stream = lru_cache(maxsize=64)(self._entity_stream)
 
-        # A last byte's padding must not pass for a list, so only look where one deletion has room.
-        count, gap = (codecs.integer("entity", f"deletion_{part}") for part in ("count", "gap"))
-        self.least_deletion_bits = count.bit_count(count.from_value(1)) + gap.bit_count(
-            gap.from_value(1)
-        )
+    def _entity_stream(self, class_count: int, has_visibility: bool) -> Struct:
+        header = self.entity_header(class_count, has_visibility)
+        return entities.entity_stream(header, self.field_block, self.trailing_deletions)
 
     @cached_property
     def field_paths(self) -> FieldPaths:
@@ -51,5 +50,5 @@ class Grammar:
         return FieldPaths(self.codecs)
 
     @cached_property
-    def field_block(self) -> Construct:
+    def field_block(self) -> Struct:
         return entities.field_block(self.field_paths)

@@ -48,6 +48,23 @@ class Flagged(Adapter):
         return int(obj["number"] | (self.mask if obj["flag"] else 0))
 
 
+class UnlessPadding(Subconstruct):
+    """An optional last member. It is present if there are enough bits left for `shortest`."""
+
+    def __init__(self, subcon: Construct, shortest: Any) -> None:
+        super().__init__(subcon)
+        subcon.build_stream(shortest, stream := BitWriter())
+        self.least_bits, self.flagbuildnone = stream.position, True
+
+    def _parse(self, stream: BitReader, context: Any, path: str) -> Any:
+        if stream.remaining < self.least_bits:
+            return None
+        return self.subcon._parsereport(stream, context, path)
+
+    def _build(self, obj: Any, stream: BitWriter, context: Any, path: str) -> Any:
+        return None if obj is None else self.subcon._build(obj, stream, context, path)
+
+
 class UntilPadding(Subconstruct):
     """Repeats while a whole byte is left. What remains is padding, and is often not zero."""
 

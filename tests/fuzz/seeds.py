@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from grammar import lzss, snappy
 from grammar.errors import GrammarError
+from grammar.pointers import pointer_value
 from grammar.string_tables import TableFormat
 from grammar.vocabulary.stream import parse
-from runtime._core.schema.nodes import Leaf, Pointer, Struct, Vector, pointer_value
+from runtime._core.schema.nodes import Leaf, Pointer, Struct, Vector
 from tests.support.recipes import Recipe, create, delete, game_spec, leave, update
 from tests.support.scene import Scene
 from tests.support.strategies import declarations

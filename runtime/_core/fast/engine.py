@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from grammar.entities import least_deletion_bits
 from grammar.errors import BadLayout, Malformed
 from grammar.field_paths import Path
 from runtime._core.engine.batch import Batch
@@ -17,7 +18,6 @@ from runtime._core.engine.unknown_ids import COMMON_IDS
 from runtime._core.engine.watchlist import Watchlist
 from runtime._core.fast.feed import Feed
 from runtime._core.fast.kernel.layout import (
-    COMMAND_BITS,
     DONE,
     ENTITY_SETS,
     NO_OFFER,
@@ -29,6 +29,7 @@ from runtime._core.fast.kernel.layout import (
 from runtime._core.fast.machine import Buffer
 from runtime._core.fast.setup import new_machine
 from runtime._core.fast.shapes import Shapes
+from runtime._core.fast.structures import ENTITY_HEADER, TABLE_ENTRY, stream_parts
 from runtime._core.fast.table_log import apply_log, log_set_aside
 from runtime._core.fast.views import Views
 from runtime._core.fast.words import WordValues, region_of
@@ -229,7 +230,7 @@ class FastEngine(Engine):
             case Status.TABLE:
                 self._apply_eager_entries(m.subject)
             case Status.NEED_HEADER:
-                self._lower_entity_header()
+                self._lower_entity_stream()
             case Status.NEED_CLASS:
                 self._lower_class(m.subject)
             case Status.RELEASE:
@@ -315,16 +316,18 @@ class FastEngine(Engine):
         first = self._machine.links.append(links[::-1])
         self._machine.labels.array[["first", "count"]][label] = first, len(links)
 
-    def _lower_entity_header(self) -> None:
-        count = self.class_count
-        # Room for every id that the header can spell, so that the kernel need not check them.
-        self._machine.holders.reserve(self._first_class + (1 << count.bit_length()))
-        for name, has_visibility in (("header_step", False), ("visibility_header_step", True)):
-            layout = self.grammar.entity_header(count, has_visibility)
-            unread = () if has_visibility else ("no_block", "active")
-            setattr(
-                self._m, name, self._program.structure_step(layout, unread, gap=1 << COMMAND_BITS)
-            )
+    def _lower_entity_stream(self) -> None:
+        m, program, count = self._m, self._program, self.class_count
+        stream = self.grammar.entity_stream(count, False)
+        parts = stream_parts(stream)
+        with_visibility = stream_parts(self.grammar.entity_stream(count, True))
+        m.visibility_header_step = program.structure_step(with_visibility.header, ENTITY_HEADER)
+        m.deletion_count_step = program.value_step(parts.deletion_count)
+        m.deletion_gap_step = program.value_step(parts.deletion_gap)
+        m.least_deletion_bits = least_deletion_bits(stream)
+        m.header_step = program.structure_step(parts.header, ENTITY_HEADER)
+        m.class_ids = 1 << count.bit_length()
+        self._machine.holders.reserve(self._first_class + m.class_ids)
 
     def _offer_baseline(self, subject: int) -> None:
         if subject < 0:
@@ -344,7 +347,7 @@ class FastEngine(Engine):
         if self._ignores(table.name):
             self._machine.tables.append([(DONE, False, -1)])
             return
-        step = self._program.structure_step(self.grammar.table_entry(table.format))
+        step = self._program.structure_step(self.grammar.table_entry(table.format), TABLE_ENTRY)
         logged = self.watchlist.table_writes
         logged_as = logged.index(table.name) if table.name in logged else -1
         is_eager = table.name in self._eager_tables

@@ -4,13 +4,12 @@ Each function takes what comes after its construct (`then`, None at the end), an
 that starts with the construct.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from construct import Construct, IfThenElse, Pass, Renamed, Struct, Switch, evaluate
+from construct import Construct
 
-from grammar.entities import Command
 from grammar.errors import BadLayout, GrammarError, OutOfBits
 from grammar.field_paths import Operation, Verb
 from grammar.vocabulary.codec import Codec, Converted
@@ -18,9 +17,7 @@ from grammar.vocabulary.composites import Blob, Choice, Seq, String, UnitVector
 from grammar.vocabulary.floats import Scale
 from grammar.vocabulary.integers import Constant, Sum, UInt, Varint
 from grammar.vocabulary.stream import BitReader
-from grammar.vocabulary.structures import Flagged, Tag
-from runtime._core.engine.batch import Op
-from runtime._core.fast.kernel.layout import ANY_DEPTH, PEEK_BITS, Action, Operand
+from runtime._core.fast.kernel.layout import ANY_DEPTH, Action, Operand
 
 _WIDEST_READ = 32
 _MOST_BITS_FUSED = 4
@@ -137,77 +134,14 @@ def _path_steps(steps: Sequence[tuple[Verb, Codec]]) -> Flow:
 def _few_values(codec: Codec) -> dict[str, int]:
     """All its values by their bits, if they are few and small. Otherwise nothing."""
     try:
-        values = dict(_spellings(codec, _MOST_BITS_FUSED))
+        values = dict(bit_patterns(codec, _MOST_BITS_FUSED))
     except OutOfBits:
         return {}
     return values if all(abs(one) <= ANY_DEPTH for one in values.values()) else {}
 
 
-Tags = Mapping[str, Any]
-
-
-def structure(layout: Construct, registers: Mapping[str, int], carried: Mapping[str, int]) -> Flow:
-    """Members go to the register of their name. A `carried` one is multiplied by its factor and
-    added to the next, so that one row can read both. `If` and `Switch` vanish: each value of a tag
-    gets its own copy of what follows it."""
-
-    def lower(item: Construct, name: str, tags: Tags, then: Callable[[Tags], Flow]) -> Flow:
-        register = registers.get(name, 0)
-        match item:
-            case Renamed():
-                return lower(item.subcon, item.name, tags, then)
-            case Struct():
-                return members(item.subcons, {}, lambda _: then(tags))
-            case IfThenElse():
-                chosen = item.thensubcon if evaluate(item.condfunc, tags) else item.elsesubcon
-                return lower(chosen, name, tags, then)
-            case Switch():
-                return lower(
-                    item.cases.get(evaluate(item.keyfunc, tags), item.default), name, tags, then
-                )
-            case Tag():
-                rests = {code: (tag, then({**tags, name: tag})) for code, tag in _tags(item)}
-                return fork(
-                    {code: _note(tag, register, rest) for code, (tag, rest) in rests.items()}
-                )
-            case Flagged():
-                split = Add(item.mask, Act(Action.SPLIT_FLAG, register, then(tags)))
-                return value(item.subcon, split, register)
-            case Codec() if name in carried:
-                return number(item, then(tags), carried[name])
-            case Codec():
-                return value(item, then(tags), register)
-            case _ if item is Pass:
-                return then(tags)
-        raise BadLayout(f"{item} cannot be lowered")
-
-    def members(items: Sequence[Construct], tags: Tags, then: Callable[[Tags], Flow]) -> Flow:
-        if not items:
-            return then(tags)
-        return lower(items[0], "", tags, lambda known: members(items[1:], known, then))
-
-    return lower(layout, "", {}, lambda _: None)
-
-
-def _note(tag: Any, register: int, then: Flow) -> Flow:
-    if register == 0:
-        return then
-    return Add(
-        Op[tag.name] if isinstance(tag, Command) else int(tag), Act(Action.WORD, register, then)
-    )
-
-
-def _tags(tag: Tag) -> list[tuple[str, Any]]:
-    try:
-        return list(_spellings(tag, PEEK_BITS))
-    except OutOfBits:
-        raise BadLayout(
-            f"{tag.subcon.text} is over {PEEK_BITS} bits long, too long for a tag"
-        ) from None
-
-
-def _spellings(layout: Construct, most_bits: int, code: str = "") -> Iterator[tuple[str, Any]]:
-    """Every run of bits that the layout accepts, found by letting it parse them."""
+def bit_patterns(layout: Construct, most_bits: int, code: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield every run of bits that the layout accepts, with its value, by trying them all."""
     try:
         data = int(code[::-1] or "0", 2).to_bytes(1, "little")
         yield code, layout.parse_stream(BitReader(data, len(code)))
@@ -215,6 +149,6 @@ def _spellings(layout: Construct, most_bits: int, code: str = "") -> Iterator[tu
         if len(code) == most_bits:
             raise
         for bit in "01":
-            yield from _spellings(layout, most_bits, code + bit)
+            yield from bit_patterns(layout, most_bits, code + bit)
     except GrammarError:
         return

@@ -1,6 +1,6 @@
 """Lowering, part two: from flows to the kernel's rows. A spec edit changes rows, never code."""
 
-from collections.abc import Callable, Container, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -13,8 +13,9 @@ from grammar.vocabulary.floats import Scale
 from grammar.vocabulary.integers import wrap
 from runtime._core.fast import flow
 from runtime._core.fast.flow import Act, Add, Flow, Fork, Read
-from runtime._core.fast.kernel.layout import DONE, PEEK_BITS, REGISTER, ROW, Action, Operand
+from runtime._core.fast.kernel.layout import DONE, PEEK_BITS, ROW, Action, Operand
 from runtime._core.fast.machine import Machine
+from runtime._core.fast.structures import Structure, lower
 
 _MOST_ROWS_KEPT = 1 << 15
 _lowered: WeakKeyDictionary[Grammar, tuple[Any, Any, dict[Hashable, int]]] = WeakKeyDictionary()
@@ -45,9 +46,8 @@ class Program:
     def value_step(self, codec: Codec) -> int:
         return self.step_for(codec.text, lambda: flow.value(codec))
 
-    def structure_step(self, layout: Construct, unread: Container[str] = (), **carried: int) -> int:
-        registers = {name: number for name, number in REGISTER.items() if name not in unread}
-        return self.step_for(layout, lambda: flow.structure(layout, registers, carried))
+    def structure_step(self, layout: Construct, structure: Structure) -> int:
+        return self.step_for(layout, lambda: lower(layout, structure))
 
     def _step(self, start: Flow) -> int:
         if start not in self._steps:

@@ -7,7 +7,7 @@ import numpy as np
 
 from grammar.vocabulary.spec import Row
 from runtime._core.engine.watchlist import Watchlist
-from runtime._core.fast import flow
+from runtime._core.fast import flow, structures
 from runtime._core.fast.kernel.layout import (
     DATA_PADDING,
     LIMITS,
@@ -53,18 +53,15 @@ def new_machine(replay_reader: ReplayReader, watchlist: Watchlist) -> tuple[Mach
     machine = Machine(game_spec.limits["buffer_bytes"], replay_reader.source.deadline)
     m, program, grammar = machine.m, Program(machine, game_spec.grammar), game_spec.grammar
 
-    m.record_step = program.structure_step(grammar.record)
-    m.message_step = program.structure_step(grammar.message)
+    m.record_step = program.structure_step(grammar.record, structures.RECORD)
+    m.message_step = program.structure_step(grammar.message, structures.MESSAGE)
     m.path_step = program.step_for(
         grammar.field_paths, lambda: flow.path_operations(grammar.field_paths.operations)
     )
     m.length_step = program.value_step(grammar.block_length)
-    m.deletion_count_step = program.value_step(grammar.codecs.integer("entity", "deletion_count"))
-    m.deletion_gap_step = program.value_step(grammar.codecs.integer("entity", "deletion_gap"))
 
     m.no_tick = game_spec.setting("record", "no_tick")
     m.history_size = game_spec.setting("table_entry", "history_size")
-    m.least_deletion_bits = grammar.least_deletion_bits
     for limit in LIMITS:
         setattr(m, limit, game_spec.limits[limit])
     m.work_per_byte = min(game_spec.limits["work_per_byte"], _MOST_WORK_PER_BYTE)

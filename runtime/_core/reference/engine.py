@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import accumulate
 from typing import Any
 
 from grammar.entities import Command
@@ -19,6 +18,7 @@ from runtime._core.records.framing import Record, read_records
 from runtime._core.records.reader import ReplayReader
 from runtime._core.reference.batch_builder import Journal
 from runtime._core.reference.budget import Allowance
+from runtime._core.reference.entity_walker import EntityWalker, Entry
 from runtime._core.schema.nodes import Struct
 from runtime._core.spec.sections import MessageRole, RecordRole
 from runtime._core.state.entity import Entity, path_name
@@ -230,64 +230,51 @@ class ReferenceEngine(Engine):
             in_use = message.baseline & 1
             self._entity_baselines[1 - in_use] = dict(self._entity_baselines[in_use])
 
-        has_visibility = bool(message.has_pvs_vis_bits_deprecated)
-        layout = self.grammar.entity_header(self.class_count, has_visibility)
-        reader, lengths = BitReader(message.entity_data), self._stated_lengths(message)
+        walker = EntityWalker(self.grammar, message, self.class_count)
+        reader, lengths = walker.reader, self._stated_lengths(message)
         alternates = {
             pair.entity_index: pair.baseline_index % 2**32 for pair in message.alternate_baselines
         }
-        index, listed = -1, set()
-        for _ in range(message.updated_entries):
+        listed = set()
+        for entry in walker.entries():
             self._check_deadline()
-            header = layout.parse_stream(reader)
-            index += header.gap
-            if not 0 <= index < self.game_spec.limits["entities"]:
-                raise Problem.INDEX_TOO_LARGE.error()
-            listed.add(index)
-            self._index, start = index, reader.position
-            paths = self._apply_entity(index, header, reader, message, alternates.get(index))
+            self._index, start = entry.entity, reader.position
+            listed.add(entry.entity)
+            paths = self._apply_entry(entry, reader, message, alternates.get(entry.entity))
             if paths is not None and (stated := next(lengths, None)) is not None:
-                self._check_length(index, paths, reader.position - start, stated)
+                self._check_length(entry.entity, paths, reader.position - start, stated)
             self._index = self._class_name = None
 
-        gone = [] if is_delta else sorted(self._slots.keys() - listed)
-        unread = self.grammar.least_deletion_bits
-        if is_delta and reader.remaining >= unread:
-            gaps = self.grammar.trailing_deletions.parse_stream(reader)
-            gone, unread = list(accumulate(gaps, initial=-1))[1:], 8
-        if reader.remaining >= unread:
-            raise Problem.BITS_LEFT_OVER.error()
-        for index in gone:
-            if not 0 <= index < self.game_spec.limits["entities"]:
-                raise Problem.INDEX_TOO_LARGE.error()
+        unlisted = [] if is_delta else sorted(self._slots.keys() - listed)
+        for index in (*walker.deleted, *unlisted):
             self._delete(index)
 
-    def _apply_entity(
-        self, index: int, header: Any, reader: BitReader, message: Any, alternate: int | None
+    def _apply_entry(
+        self, entry: Entry, reader: BitReader, message: Any, alternate: int | None
     ) -> list[Path] | None:
-        """Returns the paths of its field block, if it has one."""
-        slot = self._slots.get(index)
-        if header.command is Command.CREATE:
-            return self._create(index, header.details, reader, message, alternate)
-        if header.command is Command.DELETE:
+        """Apply one entity's entry. Return the paths of its field block, if it has one."""
+        index, slot = entry.entity, self._slots.get(entry.entity)
+        if entry.command is Command.CREATE:
+            return self._create(index, entry.header, reader, message, alternate)
+        if entry.command is Command.DELETE:
             self._delete(index)
-        elif header.command is Command.LEAVE:
+        elif entry.command is Command.LEAVE:
             self._leave(index)
         elif slot is None:
             raise Problem.NO_SUCH_ENTITY.error()
-        elif not header.details.no_block:
+        elif entry.has_block:
             return self._update(index, slot, reader, alternate)
-        elif header.details.active:
+        elif entry.header.get("active"):
             slot.tree.active = True
         else:
             self._leave(index)
         return None
 
     def _create(
-        self, index: int, details: Any, reader: BitReader, message: Any, alternate: int | None
+        self, index: int, header: Any, reader: BitReader, message: Any, alternate: int | None
     ) -> list[Path]:
-        self._class_name = self.class_names.get(details.class_id)
-        struct, in_use = self.class_struct(details.class_id), message.baseline & 1
+        self._class_name = self.class_names.get(header.class_id)
+        struct, in_use = self.class_struct(header.class_id), message.baseline & 1
         own = self._entity_baselines[in_use].get(index)
         if alternate is not None:
             tree = self._new_tree(struct)
@@ -295,12 +282,12 @@ class ReferenceEngine(Engine):
         elif own is not None and own.struct is struct:
             tree = self._allowance.copy(index, own)
         else:
-            tree = self._allowance.copy(index, self._class_baseline(details.class_id))
+            tree = self._allowance.copy(index, self._class_baseline(header.class_id))
         paths, _ = self._read_block(tree, reader)
         self._allowance.hold(index, tree)
 
         old = self._slots.get(index)
-        if old and old.serial == details.serial and old.tree.struct is struct:
+        if old and old.serial == header.serial and old.tree.struct is struct:
             op = Op.RECREATE
             self._counts.recreated += 1
         else:
@@ -308,11 +295,11 @@ class ReferenceEngine(Engine):
             self._counts.created += 1
             self._remove(index)
         self._counts.fields_written += len(paths)
-        slot = self._slots.setdefault(index, Slot(details.serial, tree))
+        slot = self._slots.setdefault(index, Slot(header.serial, tree))
         slot.tree.take_over(tree)
         if message.update_baseline:
             self._entity_baselines[1 - in_use][index] = self._allowance.copy((in_use, index), tree)
-        self._journal.created(op, index, details.serial, tree)
+        self._journal.created(op, index, header.serial, tree)
         return paths
 
     def _update(

@@ -31,7 +31,7 @@ class Vector:
 @dataclass(eq=False)
 class Pointer:
     codec: Codec
-    """Its lowest bit says whether it points to anything, and the rest to which variant."""
+    """The codec of its own path. `grammar.pointers` says what the value means."""
     variants: Sequence["Struct"]
 
 
@@ -41,6 +41,7 @@ class Field(NamedTuple):
     declared_type: str
     parameters: Parameters
     node: "Leaf | Vector | Pointer"
+    var_serializer: str
 
 
 @dataclass(eq=False)
@@ -78,15 +79,6 @@ class Struct:
 
 
 Node = Leaf | Vector | Pointer | Struct
-
-
-def pointer_size(value: int) -> int:
-    """A pointer's value as entities keep it: 0 for none, else its variant plus 1."""
-    return (value >> 1) + 1 if value & 1 else 0
-
-
-def pointer_value(size: int) -> int:
-    return 2 * size - 1 if size else 0
 
 
 def child_name(parent: str, node: Struct | Vector, position: int) -> str:

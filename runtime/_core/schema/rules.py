@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -66,6 +66,30 @@ class FieldKeys:
         yield from names
 
 
+CODEC_SECTIONS = ("fields", "encoders", "var_serializers", "types")
+"""The sections that can give a field its codec. Each outranks those after it."""
+
+
+def codec_rows(
+    spec: Spec, field_keys: Iterable[str], var_serializer: str, parameters: Parameters
+) -> Iterator[tuple[str, str]]:
+    """Yield (section, name) for each row that could give a field its codec, highest rank first.
+
+    The last is the first row that does give one, if any does.
+    """
+    names = {
+        "fields": field_keys,
+        "encoders": [parameters.encoder],
+        "var_serializers": [var_serializer],
+        "types": [parameters.type],
+    }
+    for section in CODEC_SECTIONS:
+        for name in filter(None, names[section]):
+            yield section, name
+            if "wire" in spec[section].get(name, ()):
+                return
+
+
 class Rules:
     def __init__(self, codecs: Codecs) -> None:
         self._codecs, self._spec = codecs, codecs.spec
@@ -107,7 +131,7 @@ class Rules:
             return parameters, Vector(length, field.variants[0], size, guessed=guessed)
 
         def leaf(base: str) -> Leaf:
-            return self._leaf(own_rows, field.var_serializer, parameters._replace(type=base))
+            return self._leaf(keys, field.var_serializer, parameters._replace(type=base))
 
         if declared.size is not None and kind != Container.VALUE:
             return parameters, Vector(None, leaf(declared.base), size)
@@ -123,16 +147,10 @@ class Rules:
                     parameters = parameters._replace(**quirk["set"])
         return parameters
 
-    def _leaf(self, own_rows: Sequence[Row], var_serializer: str, parameters: Parameters) -> Leaf:
-        rows = (
-            *own_rows,
-            self._spec["encoders"].get(parameters.encoder),
-            self._spec["var_serializers"].get(var_serializer),
-            of_type := self._spec["types"].get(parameters.type),
-        )
-        for row in rows:
-            if row is not None and "wire" in row:
-                guessed = row is of_type and row.get("guess", False)
+    def _leaf(self, field_keys: Sequence[str], var_serializer: str, parameters: Parameters) -> Leaf:
+        for section, name in codec_rows(self._spec, field_keys, var_serializer, parameters):
+            if (row := self._spec[section].get(name)) is not None and "wire" in row:
+                guessed = section == "types" and row.get("guess", False)
                 return Leaf(self._codecs.of(row, parameters), guessed=guessed)
         return Leaf(self._codecs.named("default", parameters), guessed=True)
 

@@ -15,6 +15,7 @@ from runtime._errors import ReplayDataError
 GUESSED_ENCODER = "encoder "
 _NO_SEND_NODE = "(root)"
 _MOST_CODECS_KEPT = 16
+_Declared = tuple[str, Parameters, Leaf | Vector | Pointer, str]  # a `Field` without its names
 _codecs: dict[object, Codecs] = {}
 
 
@@ -49,7 +50,7 @@ class Schema:
         self._structs: dict[tuple[str, int], Struct] = {}
         self._shared_fields: dict[int, Field] = {}
         self._nameless = type(message)().fields.add()
-        self._shared_nodes: dict[bytes, tuple[str, Parameters, Leaf | Vector | Pointer]] = {}
+        self._shared_nodes: dict[bytes, _Declared] = {}
         self._guessed: dict[Leaf | Vector | Pointer, list[str]] = {}
         self._referenced: set[Struct] = set()
         self._unfilled: list[Struct] = []
@@ -138,9 +139,7 @@ class Schema:
             declared = self._shared_nodes[key]
         return Field(name, "" if send_node == _NO_SEND_NODE else send_node, *declared)
 
-    def _declared(
-        self, serializer: str, name: str, field: Any
-    ) -> tuple[str, Parameters, Leaf | Vector | Pointer]:
+    def _declared(self, serializer: str, name: str, field: Any) -> _Declared:
         declared_type = self._symbol(field, "var_type_sym")
         declaration = Declaration(
             name,
@@ -162,7 +161,7 @@ class Schema:
                 self._guessed.setdefault(node, []).append(GUESSED_ENCODER + encoder)
         elif isinstance(node, Vector) and node.guessed:
             self._guessed[node] = [parameters.type]
-        return declared_type, parameters, node
+        return declared_type, parameters, node, declaration.var_serializer
 
     def _parameters(self, field: Any, declared_type: str) -> Parameters:
         encoder = self._symbol(field, "var_encoder_sym")

@@ -4,17 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from grammar.field_paths import Path
+from grammar.pointers import pointer_value
 from grammar.vocabulary.codec import Kind
 from runtime._core.schema.naming import Naming
-from runtime._core.schema.nodes import (
-    Leaf,
-    Node,
-    Pointer,
-    Struct,
-    Vector,
-    child_name,
-    pointer_value,
-)
+from runtime._core.schema.nodes import Leaf, Node, Pointer, Struct, Vector, child_name
 
 
 class Store(Protocol):

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from grammar.field_paths import Path
+from grammar.pointers import pointer_size
 from grammar.text import from_text
 from grammar.vocabulary.codec import Codec
-from runtime._core.schema.nodes import Leaf, Node, Pointer, Struct, Vector, pointer_size
+from runtime._core.schema.nodes import Leaf, Node, Pointer, Struct, Vector
 from runtime._core.state.problems import Problem
 
 # Roughly what they take in memory.

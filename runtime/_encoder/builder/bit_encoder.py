@@ -1,16 +1,17 @@
 """The bits of values, paths and headers. Each is built by the grammar once, and then remembered."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from construct import Construct
+from construct import Construct, Struct
 
 from grammar.entities import Command
 from grammar.field_paths import START, Path
 from grammar.replay import Grammar
 from grammar.text import LossyText
 from grammar.vocabulary.codec import Codec, Raw
+from grammar.vocabulary.members import write_members
 from grammar.vocabulary.stream import BitWriter
 from runtime._encoder.builder.errors import within_limits
 
@@ -30,6 +31,14 @@ class Bits(NamedTuple):
 Write = tuple[Path, Bits]
 
 
+class EntityEntry(NamedTuple):
+    position: int
+    command: Command
+    block: Bits | None = None
+    class_id: int = 0
+    serial: int = 0
+
+
 def joined(pieces: Sequence[Bits]) -> Bits:
     if (half := len(pieces) // 2) > _FEW:  # shifting piece by piece would take quadratic time
         pieces = joined(pieces[:half]), joined(pieces[half:])
@@ -45,6 +54,11 @@ def spelled(layout: Construct, value: Any) -> Bits:
     return Bits(stream.to_int(), stream.position)
 
 
+def encoded_members(layout: Construct, values: Mapping[str, Any]) -> Bits:
+    write_members(layout, values, stream := BitWriter())
+    return Bits(stream.to_int(), stream.position)
+
+
 def identity(value: Any) -> Any:
     """Equal only for values that are the same to the bit: 0, False, 0.0 and -0.0 all differ."""
     if type(value) is int:
@@ -57,7 +71,7 @@ class BitEncoder:
         self._grammar = grammar
         self._values: dict[tuple[Codec, Any], tuple[Bits, Any]] = {}
         self._move = lru_cache(_REMEMBERED)(self._spell_move)
-        self.entity_header = lru_cache(_REMEMBERED)(self._spell_entity_header)
+        self._header = lru_cache(_REMEMBERED)(self._spell_entity_header)
 
     def value(self, codec: Codec, value: Any) -> tuple[Bits, Any]:
         """The bits, and the value that they read back as. Or `DoesNotFit`."""
@@ -72,22 +86,25 @@ class BitEncoder:
         return known
 
     def block(self, writes: Iterable[Write]) -> Bits:
-        """As `Grammar.field_block` builds it."""
+        """Encode a field block."""
         moves, values, at = [], [], START
         for path, bits in writes:
             moves.append(self._move(at, path))
             values.append(bits)
             at = path
-        return joined([*moves, self._move(at, None), *values])
+        moves.append(self._move(at, None))
+        return joined(_in_order(self._grammar.field_block, {"paths": moves, "writes": values}))
 
-    def write_members(self, layout: Construct, stream: BitWriter, **members: Any) -> None:
-        """Build a `Struct` whose members do not depend on each other, sparing it a context."""
-        for member in layout.subcons:
-            part, value = member.subcon, members[member.name]
-            if isinstance(part, Codec) and part.is_integer:
-                stream.write(*self.value(part, value)[0])
-            else:
-                part._build(value, stream, None, "")
+    def entity_data(self, entries: Iterable[EntityEntry], class_count: int) -> Bits:
+        """Encode the entity stream, without visibility bits or trailing deletions."""
+        layout = self._grammar.entity_stream(class_count, False)
+        entry_layout, pieces, previous = layout.entries.subcon.subcon, [], -1
+        for index, command, block, class_id, serial in entries:
+            header = self._header(class_count, index - previous, command, class_id, serial)
+            members = {"header": [header], "block": [block] if block else []}
+            pieces += _in_order(entry_layout, members)
+            previous = index
+        return joined(_in_order(layout, {"entries": pieces, "deletions": []}))
 
     def _spell_move(self, start: Path, goal: Path | None) -> Bits:
         with within_limits():
@@ -97,10 +114,17 @@ class BitEncoder:
     def _spell_entity_header(
         self, class_count: int, gap: int, command: Command, class_id: int, serial: int
     ) -> Bits:
-        created = {"class_id": class_id, "serial": serial, "spawn_group": 0}
-        details = {**created, "no_block": False, "active": False}
-        header = {"gap": gap, "command": command, "details": details}
-        return spelled(self._grammar.entity_header(class_count), header)
+        header = {"gap": gap, "command": command, "class_id": class_id, "serial": serial}
+        return encoded_members(self._grammar.entity_header(class_count, False), header)
+
+
+def _in_order(layout: Struct, members: Mapping[str, Sequence[Bits]]) -> list[Bits]:
+    """Arrange encoded members as the layout declares them. Any others get their defaults."""
+    pieces: list[Bits] = []
+    for member in layout.subcons:
+        given = members.get(member.name)
+        pieces += [encoded_members(member, {})] if given is None else given
+    return pieces
 
 
 def _written(codec: Codec, raw: Any) -> Bits:

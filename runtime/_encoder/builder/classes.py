@@ -11,8 +11,9 @@ from runtime._core.schema.send_tables import Schema
 from runtime._core.state.entity import Entity
 from runtime._core.state.tables import baseline_key
 from runtime._core.state.tree import Tree
+from runtime._encoder.builder.bit_encoder import EntityEntry
 from runtime._encoder.builder.errors import EncodeError, within_limits
-from runtime._encoder.builder.message_encoder import EntityEntry, MessageEncoder
+from runtime._encoder.builder.message_encoder import MessageEncoder
 from runtime._encoder.builder.tables import EditableTable
 from runtime._encoder.builder.trees import writes_for
 

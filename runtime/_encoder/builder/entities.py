@@ -7,14 +7,14 @@ from typing import Any
 from grammar.entities import Command
 from grammar.errors import DoesNotFit
 from grammar.field_paths import Path
+from grammar.pointers import pointer_size
 from runtime._core.schema.naming import naming_for
-from runtime._core.schema.nodes import Leaf, Pointer, Vector, pointer_size
+from runtime._core.schema.nodes import Leaf, Pointer, Vector
 from runtime._core.state.entity import Entity
 from runtime._core.state.tree import Tree
-from runtime._encoder.builder.bit_encoder import Bits
+from runtime._encoder.builder.bit_encoder import Bits, EntityEntry
 from runtime._encoder.builder.classes import Classes
 from runtime._encoder.builder.errors import EncodeError
-from runtime._encoder.builder.message_encoder import EntityEntry
 from runtime._encoder.builder.names import Target, locate, own_value, parts
 
 

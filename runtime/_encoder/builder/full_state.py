@@ -6,8 +6,9 @@ from grammar.entities import Command
 from runtime._core.spec.sections import MessageRole, RecordRole
 from runtime._core.state.entity import Entity
 from runtime._encoder.builder import table_messages
+from runtime._encoder.builder.bit_encoder import EntityEntry
 from runtime._encoder.builder.classes import Classes
-from runtime._encoder.builder.message_encoder import EntityEntry, Message
+from runtime._encoder.builder.message_encoder import Message
 from runtime._encoder.builder.tables import EditableTable
 
 

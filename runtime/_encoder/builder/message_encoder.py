@@ -5,13 +5,13 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from grammar import snappy
-from grammar.entities import Command
 from grammar.errors import DoesNotFit, suggestion
 from grammar.string_tables import TableFormat, to_entries
+from grammar.vocabulary.members import write_members
 from grammar.vocabulary.stream import BitWriter
 from runtime._core.spec.game_spec import PAYLOADS, GameSpec
 from runtime._core.spec.sections import MessageRole, RecordRole
-from runtime._encoder.builder.bit_encoder import BitEncoder, Bits, joined
+from runtime._encoder.builder.bit_encoder import BitEncoder, EntityEntry, encoded_members, joined
 from runtime._encoder.builder.errors import EncodeError
 
 SentRow = tuple[int, bytes | None, bytes | None]
@@ -21,14 +21,6 @@ SentRow = tuple[int, bytes | None, bytes | None]
 class Message(NamedTuple):
     id: int
     payload: bytes
-
-
-class EntityEntry(NamedTuple):
-    position: int
-    command: Command
-    block: Bits | None = None
-    class_id: int = 0
-    serial: int = 0
 
 
 class MessageEncoder:
@@ -57,9 +49,7 @@ class MessageEncoder:
         stream = BitWriter()
         for number, payload in messages:
             try:
-                self.bit_encoder.write_members(
-                    self.grammar.message, stream, id=number, payload=payload
-                )
+                write_members(self.grammar.message, {"id": number, "payload": payload}, stream)
             except DoesNotFit as error:
                 raise EncodeError(f"the message {number} cannot be framed: {error}") from None
         return stream.to_bytes()
@@ -76,18 +66,15 @@ class MessageEncoder:
             raise EncodeError(f"a record is over the limit of {limit} bytes", tick=tick)
         is_large = len(payload) >= self.setting("compress_from")
         stored = min(payload, snappy.pack(payload), key=len) if is_large else payload
-        stream = BitWriter()
+        record = {
+            "command": {"number": kind, "flag": stored is not payload},
+            "tick": self.game_spec.setting("record", "no_tick") if tick == -1 else tick,
+            "payload": stored,
+        }
         try:
-            self.bit_encoder.write_members(
-                self.grammar.record,
-                stream,
-                command={"number": kind, "flag": stored is not payload},
-                tick=self.game_spec.setting("record", "no_tick") if tick == -1 else tick,
-                payload=stored,
-            )
+            return encoded_members(self.grammar.record, record).to_bytes()
         except DoesNotFit as error:
             raise EncodeError(f"the record {kind} cannot be framed: {error}", tick=tick) from None
-        return stream.to_bytes()
 
     def table_data(
         self,
@@ -100,7 +87,7 @@ class MessageEncoder:
         entries = to_entries(self.grammar.codecs, table, rows, known_key)
         for (index, _, _), entry in zip(rows, entries, strict=True):
             try:
-                layout.build_stream(entry, stream)
+                write_members(layout, entry, stream)
             except DoesNotFit as error:
                 raise EncodeError(f"row {index} of {name} does not fit: {error}") from None
         return stream.to_bytes()
@@ -119,21 +106,14 @@ class MessageEncoder:
         self, entries: Sequence[EntityEntry], class_count: int, now: int, since: int | None
     ) -> Message:
         """`now` and `since` are server ticks. Without `since`, the entries are all that exists."""
-        pieces, lengths, previous = [], [], -1
-        for index, command, block, class_id, serial in entries:
-            header = class_count, index - previous, command, class_id, serial
-            pieces.append(self.bit_encoder.entity_header(*header))
-            if block is not None:
-                pieces.append(block)
-                lengths.append(block.length)
-            previous = index
+        lengths = [entry.block.length for entry in entries if entry.block]
         return self.message(
             MessageRole.ENTITIES,
             max_entries=self.game_spec.limits["entities"],
             updated_entries=len(entries),
             legacy_is_delta=since is not None,
             delta_from=since,
-            entity_data=joined(pieces).to_bytes(),
+            entity_data=self.bit_encoder.entity_data(entries, class_count).to_bytes(),
             server_tick=now,
             serialized_entities=self.block_lengths(lengths),
         )

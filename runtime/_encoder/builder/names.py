@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from grammar.errors import DoesNotFit, suggestion
 from grammar.field_paths import Path
-from runtime._core.schema.nodes import Leaf, Node, Pointer, Struct, Vector, pointer_value
+from grammar.pointers import pointer_value
+from runtime._core.schema.nodes import Leaf, Node, Pointer, Struct, Vector
 from runtime._core.state.tree import Tree
 
 

@@ -8,7 +8,7 @@ from grammar.string_tables import TableFormat
 from grammar.text import from_text, to_text
 from runtime._core.spec.game_spec import GameSpec
 from runtime._core.state.tables import Table
-from runtime._encoder.builder.bit_encoder import spelled
+from runtime._encoder.builder.bit_encoder import encoded_members
 from runtime._encoder.builder.errors import EncodeError
 
 Text = str | bytes
@@ -114,7 +114,7 @@ class EditableTable:
             "value": {"packed": False, "data": value},
         }
         try:
-            spelled(self._game_spec.grammar.table_entry(self._format), entry)
+            encoded_members(self._game_spec.grammar.table_entry(self._format), entry)
         except DoesNotFit as error:
             raise EncodeError(f"row {index} of {self.name} does not fit: {error}") from None
         self._before_change()

@@ -3,7 +3,8 @@
 from typing import Any
 
 from grammar.field_paths import Path
-from runtime._core.schema.nodes import Leaf, Node, Pointer, Struct, Vector, pointer_value
+from grammar.pointers import pointer_value
+from runtime._core.schema.nodes import Leaf, Node, Pointer, Struct, Vector
 from runtime._core.state.entity import Entity, Store
 from runtime._core.state.tree import Branch, Tree
 from runtime._encoder.builder.bit_encoder import BitEncoder, Write, identity

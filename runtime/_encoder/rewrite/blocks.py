@@ -10,10 +10,10 @@ from grammar.field_paths import Path
 from grammar.vocabulary.codec import Codec
 from grammar.vocabulary.stream import BitReader, BitWriter, parse
 from runtime._core.engine.engine import Engine
+from runtime._core.reference.entity_walker import EntityWalker, Span
 from runtime._core.schema.nodes import Leaf, Struct
 from runtime._core.schema.reach import is_polymorphic
 from runtime._core.state.entity import path_name
-from runtime._core.state.problems import Problem
 from runtime._core.state.tree import Tree
 from runtime._encoder.builder.bit_encoder import Bits, identity, joined, spelled
 from runtime._encoder.builder.errors import EncodeError
@@ -49,6 +49,15 @@ class _Noting:
 def _between(reader: BitReader, start: int, end: int) -> Bits:
     reader.position = start
     return Bits(reader.read(end - start), end - start)
+
+
+def _spliced(reader: BitReader, whole: Span, replacements: list[tuple[Span, Bits]]) -> Bits:
+    """Return the bits of `whole`, with some spans replaced. The reader is left at its end."""
+    pieces, position = [], whole.start
+    for span, bits in sorted(replacements):
+        pieces += [_between(reader, position, span.start), bits]
+        position = span.end
+    return joined([*pieces, _between(reader, position, whole.end)])
 
 
 class BlockEditor:
@@ -94,54 +103,52 @@ class BlockEditor:
         indices: Collection[int] | None,
         stated: Iterator[int] | None,
     ) -> bool:
-        has_visibility = bool(message.has_pvs_vis_bits_deprecated)
-        layout = self._grammar.entity_header(after.class_count, has_visibility)
-        reader, index = BitReader(message.entity_data), -1
-        pieces, lengths, is_changed = [], [], self._changes.reencodes
-        for _ in range(message.updated_entries):
-            header_start, header = reader.position, layout.parse_stream(reader)
-            index, start = index + header.gap, reader.position
-            if not 0 <= index < self._message_encoder.game_spec.limits["entities"]:
-                raise Problem.INDEX_TOO_LARGE.error()
-            kept = _between(reader, header_start, start)
-            pieces.append(spelled(layout, header) if self._changes.reencodes else kept)
-            is_create = header.command is Command.CREATE
-            if not is_create and (header.command is not Command.UPDATE or header.details.no_block):
+        walker = EntityWalker(self._grammar, message, after.class_count)
+        reader, reencodes = walker.reader, self._changes.reencodes
+        replacements: list[tuple[Span, Bits]] = []
+        lengths = []
+        for index, command, header, header_span, has_block in walker.entries():
+            if reencodes:
+                replacements.append((header_span, spelled(walker.header, header)))
+            if not has_block:
                 continue
-            struct = after.class_struct(header.details.class_id) if is_create else None
+            is_create, start = command is Command.CREATE, reader.position
+            struct = after.class_struct(header.class_id) if is_create else None
             is_wanted = indices is None or index in indices
             is_wanted &= indices is not None or struct is None or self.concerns(struct)
             end, block = None if stated is None else start + next(stated, -1), None
             if is_wanted or end is None:
                 block = self._block(self._tree(after, index, struct), reader)
-                if end not in (None, reader.position):
+                if end not in (None, parsed_end := reader.position):
                     raise Malformed("an entity is not as long as the replay states")
-                end = reader.position
+                end = parsed_end
                 if is_wanted and is_create and self._changes.restates_creates:
                     block = self._restated(after, index)
-            if end < start:
-                raise Malformed("the entity lengths run out")
-            kept = _between(reader, start, end)
-            pieces.append(block or kept)
-            lengths.append(pieces[-1].length)
-            is_changed |= block is not None
-        pieces += self._deletions(message, reader)
-        if is_changed:
-            message.entity_data = joined(pieces).to_bytes()
-            if message.serialized_entities:
-                message.serialized_entities = self._message_encoder.block_lengths(lengths)
-        return is_changed
+            if not start <= end <= reader.length:
+                raise Malformed("the entity lengths do not match the data")
+            reader.position = end
+            lengths.append(block.length if block else end - start)
+            if block:
+                replacements.append((Span(start, end), block))
+        if not (replacements or reencodes):
+            return False
+        end = self._end_of_data(walker, message)
+        if reencodes and walker.deletions_span:
+            deletions = spelled(self._grammar.trailing_deletions, walker.deletion_gaps)
+            replacements.append((walker.deletions_span, deletions))
+        message.entity_data = _spliced(reader, Span(0, end), replacements).to_bytes()
+        if message.serialized_entities:
+            message.serialized_entities = self._message_encoder.block_lengths(lengths)
+        return True
 
-    def _deletions(self, message: Any, reader: BitReader) -> list[Bits]:
-        """Older builds end a delta with a list. An empty one can hardly be told from padding."""
-        layout, has_room = self._grammar.trailing_deletions, self._grammar.least_deletion_bits
-        if reader.remaining >= has_room:
-            if not message.legacy_is_delta:
-                raise Problem.BITS_LEFT_OVER.error()
-            return [spelled(layout, layout.parse_stream(reader))]
-        empty = spelled(layout, [])
-        may_be_there = message.legacy_is_delta and reader.remaining >= empty.length
-        return [empty] if may_be_there and reader.read(empty.length) == empty.number else []
+    def _end_of_data(self, walker: EntityWalker, message: Any) -> int:
+        """Return where the padding starts. What could be an empty list of deletions is kept."""
+        reader, end = walker.reader, walker.reader.position
+        empty = spelled(self._grammar.trailing_deletions, [])
+        has_room = message.legacy_is_delta and reader.remaining >= empty.length
+        if has_room and not walker.deletions_span and reader.read(empty.length) == empty.number:
+            return end + empty.length
+        return end
 
     def _tree(self, after: Engine, index: int, struct: Struct | None) -> Tree:
         """Codecs depend on the class, and on what its pointers point to. A block that changes
@@ -171,12 +178,14 @@ class BlockEditor:
             return bit_encoder.block(
                 (v.path, bit_encoder.value(v.codec, v.value)[0]) for v in noting.values
             )
-        end, pieces = reader.position, []
-        for found in noting.values if self.concerns(tree.struct) else ():
-            if (bits := self._replacement(tree, found)) is not None:
-                pieces += [_between(reader, start, found.start), bits]
-                start = found.end
-        return joined([*pieces, _between(reader, start, end)]) if pieces else None
+        replacements = [
+            (Span(found.start, found.end), bits)
+            for found in (noting.values if self.concerns(tree.struct) else ())
+            if (bits := self._replacement(tree, found)) is not None
+        ]
+        return (
+            _spliced(reader, Span(start, reader.position), replacements) if replacements else None
+        )
 
     def _replacement(self, tree: Tree, found: _Value) -> Bits | None:
         if (name := self._watched_name(tree, found.path)) is None:

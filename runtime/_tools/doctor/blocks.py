@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 from grammar.errors import GrammarError, OutOfBits
 from grammar.field_paths import Path
+from grammar.pointers import pointer_size
 from grammar.vocabulary.codec import Codec
 from grammar.vocabulary.integers import Varint
+from grammar.vocabulary.members import split_at
 from grammar.vocabulary.stream import BitReader
-from runtime._core.schema.nodes import Leaf, Pointer, pointer_size
+from runtime._core.schema.nodes import Leaf, Pointer
 from runtime._core.schema.rules import split_type
 from runtime._core.state.problems import Problem
 from runtime._errors import ReplayError
@@ -105,6 +107,7 @@ class OutOfEffort(Exception):
 class BlockReader:
     def __init__(self, layouts: Layouts, *, is_strict: bool = False) -> None:
         self.layouts, self.grammar = layouts, layouts.replay_reader.game_spec.grammar
+        self._before_values, self._after_values = split_at(self.grammar.field_block, "writes")
         self.is_strict = is_strict
         """Whether to refuse a padded varint. The game writes none, and lost readers meet many."""
         self.effort_left: float = math.inf
@@ -150,7 +153,7 @@ class BlockReader:
         if block.paths is None:
             block.bits.position = block.start
             try:
-                paths = self.grammar.field_paths.parse_stream(block.bits)
+                paths = self._before_values.parse_stream(block.bits).paths
                 block.paths = paths, block.bits.position
             except GrammarError as error:
                 block.paths = wording(error)
@@ -205,6 +208,8 @@ class BlockReader:
                         answers[question]
                 if marks is not None:
                     marks.append(Mark(block, slot, codec, at, bits.position, codec.to_value(raw)))
+            if self._after_values.subcons:
+                self._after_values.parse_stream(bits)
         except GrammarError as error:
             problem = wording(error)
             if marks is not None:

@@ -3,13 +3,14 @@
 from contextlib import suppress
 
 from runtime._core.records.reader import ReplayReader
+from runtime._core.schema.rules import CODEC_SECTIONS
 from runtime._core.spec.layers import Layers
 from runtime._errors import ReplayError
 from runtime._tools.doctor.findings import Diagnosis
 from runtime._tools.doctor.outline import Outline
 from runtime._tools.doctor.spec_listing import listed, misses
 
-_CODEC_SECTIONS = ("types", "encoders", "var_serializers", "containers", "fields")
+_CODEC_SECTIONS = (*CODEC_SECTIONS, "containers")
 
 
 def note_earlier_rows(diagnosis: Diagnosis, replay_reader: ReplayReader) -> None:

@@ -67,10 +67,9 @@ class EntityLines:
                         yield trouble(2, f"entity {entry.entity}, which is not shown: {problem}")
                     return
                 data.bits.position = start = start if end is None else end
-            gaps = data.check_end()
-            if data.bits.position > start and not self._narrowing.picks_entities:
-                end = data.bits.position
-                yield span(2, "deleted", data.bits, start, end, "trailing_deletions", tuple(gaps))
+            if (deletions := data.walker.deletions_span) and not self._narrowing.picks_entities:
+                gaps = tuple(data.walker.deletion_gaps)
+                yield span(2, "deleted", data.bits, *deletions, "trailing_deletions", gaps)
         except GrammarError as error:
             yield from self._header(start) if entities_left else ()
             yield trouble(2, f"at bit {start} of the entity data: {wording(error)}")
@@ -102,7 +101,7 @@ class EntityLines:
         self._tracer.spans.clear()
         self._tracer.position = min(start, self._tracer.length)
         with suppress(GrammarError):
-            self._data.header.parse_stream(self._tracer)
+            self._data.walker.header.parse_stream(self._tracer)
         return traced(3, self._tracer, self._reader.grammar.spec, "entity")
 
     def _block(self, block: Block, depth: int) -> tuple[list[Line], int, str | None]:

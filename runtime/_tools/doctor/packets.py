@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 from grammar.entities import Command
 from grammar.errors import GrammarError
+from grammar.pointers import pointer_size
 from grammar.vocabulary.stream import BitReader, parse
 from runtime._core.engine.engine import Engine
 from runtime._core.records.framing import Record
-from runtime._core.schema.nodes import pointer_size
+from runtime._core.reference import entity_walker
 from runtime._core.spec.game_spec import GameSpec
 from runtime._core.spec.sections import MessageRole, RecordRole
 from runtime._core.state.problems import Problem
@@ -105,12 +106,12 @@ class EntityData:
 
     def __init__(self, message: Any, cast: Cast, offset: int, trusts_lengths: bool = True) -> None:
         self.message, self.offset, self._cast = message, offset, cast
-        self.bits, self._grammar = BitReader(message.entity_data), cast.engine.grammar
-        has_visibility = bool(message.has_pvs_vis_bits_deprecated)
-        self.header = self._grammar.entity_header(cast.engine.class_count, has_visibility)
+        self._grammar = cast.engine.grammar
+        self.walker = entity_walker.EntityWalker(self._grammar, message, cast.engine.class_count)
+        self.bits = self.walker.reader
         self._alternates = {p.entity_index: p.baseline_index for p in message.alternate_baselines}
         self._by_row, self._by_class = cast.baselines.by_row, cast.baselines.by_class
-        self._entry = cache(self._entry_at)
+        self._entries: dict[tuple[int, int, int], Entry] = {}
         self.lengths: list[int] = []
         if trusts_lengths:
             with suppress(GrammarError):
@@ -119,45 +120,34 @@ class EntityData:
         """The blocks that the latest reading came through last."""
 
     def entries(self) -> Iterator[Entry]:
-        """After each, leave `bits` at the end of its block."""
-        index, blocks, self.bits.position = -1, 0, 0
-        for _ in range(self.message.updated_entries):
-            entry, self.bits.position = self._entry(self.bits.position, index, blocks)
-            index, blocks = entry.entity, blocks + (entry.block is not None)
-            yield entry
+        """Walk the data. After each entry, the caller must leave `bits` at the end of its block."""
+        blocks = 0
+        for walked in self.walker.entries():
+            if (key := (walked.header_span.start, walked.entity, blocks)) not in self._entries:
+                self._entries[key] = self._entry(walked, blocks)
+            blocks += walked.has_block
+            yield self._entries[key]
 
-    def _entry_at(self, start: int, index: int, blocks: int) -> tuple[Entry, int]:
-        header = self.header.parse_stream(self.bits)
-        index, engine = index + header.gap, self._cast.engine
-        if not 0 <= index < engine.game_spec.limits["entities"]:
-            raise Problem.INDEX_TOO_LARGE.error()
-        entity, baseline = None, self._by_row.get(self._alternates.get(index, -1))
-        if header.command is Command.CREATE:
-            if header.details.class_id not in engine.class_names:
+    def _entry(self, walked: entity_walker.Entry, blocks_before: int) -> Entry:
+        index, command, header, header_span, has_block = walked
+        entity, class_names = self._cast.entities.get(index), self._cast.engine.class_names
+        baseline = self._by_row.get(self._alternates.get(index, -1))
+        if command is Command.CREATE:
+            if header.class_id not in class_names:
                 raise Problem.NO_SUCH_CLASS.error()
-            entity = Living(engine.class_names[header.details.class_id])
+            entity = Living(class_names[header.class_id])
             baseline = baseline or self._by_class.get(entity.class_name)
-        elif header.command is Command.UPDATE:
-            if index not in self._cast.entities:
-                raise Problem.NO_SUCH_ENTITY.error()
-            entity = None if header.details.no_block else self._cast.entities[index]
-        at, length = self.bits.position, next(iter(self.lengths[blocks : blocks + 1]), None)
-        block = entity and Block(
-            entity.class_name, self.bits, at, length, index, self.offset, entity.variants, baseline
-        )
-        known = entity or self._cast.entities.get(index, Living(""))
-        return Entry(index, header.command, known.class_name, start, block), at
-
-    def check_end(self) -> list[int]:
-        """The gaps of its trailing deletions."""
-        unread, gaps = self._grammar.least_deletion_bits, []
-        if self.message.legacy_is_delta and self.bits.remaining >= unread:
-            gaps, unread = self._grammar.trailing_deletions.parse_stream(self.bits), 8
-        if self.bits.remaining >= unread:
-            raise Problem.BITS_LEFT_OVER.error()
-        if sum(gaps) > self._cast.engine.game_spec.limits["entities"]:
-            raise Problem.INDEX_TOO_LARGE.error()
-        return list(gaps)
+        elif command is Command.UPDATE and entity is None:
+            raise Problem.NO_SUCH_ENTITY.error()
+        class_name, variants = entity or Living("")
+        block = None
+        if has_block:
+            length = self.lengths[blocks_before] if blocks_before < len(self.lengths) else None
+            start = self.bits.position
+            block = Block(
+                class_name, self.bits, start, length, index, self.offset, variants, baseline
+            )
+        return Entry(index, command, class_name, header_span.start, block)
 
     def separate_blocks(self) -> list[Block] | None:
         """Each to be read on its own, if the stated lengths lead through all the data."""
@@ -169,7 +159,6 @@ class EntityData:
                         return None
                     blocks.append(block)
                     self.bits.position += block.length
-            self.check_end()
         except GrammarError:
             return None
         return blocks
@@ -193,7 +182,6 @@ class EntityData:
                             return reading._replace(blamed=NOTHING.union(*doubts))
                         if one is block:
                             self.bits.position = reading.end
-            self.check_end()
         except GrammarError as error:
             problem = wording(error)
         return Reading(self.bits.position, problem, NOTHING.union(*doubts))

@@ -7,6 +7,7 @@ questions that led to it, so the search goes straight back to the latest of thos
 from collections.abc import Callable, Iterator, Sequence
 
 from runtime._core.schema.nodes import Field, Leaf
+from runtime._core.schema.rules import CODEC_SECTIONS
 from runtime._tools.doctor.blocks import Block, BlockReader
 from runtime._tools.doctor.candidates import Candidates
 from runtime._tools.doctor.packets import BLOCKS_IN_DOUBT, Exhibit, read
@@ -14,7 +15,7 @@ from runtime._tools.doctor.spec_keys import KEEP, Answers, OpenAnswers, Question
 
 _WIDTHS = (2, 4, None)
 _MOST_REVISIONS = 4
-_SECTIONS_BY_REACH = ("types", "encoders", "fields")
+_SECTIONS_BY_REACH = CODEC_SECTIONS[::-1]
 CandidatesOf = Callable[[Question, Answers], Candidates]
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from grammar.vocabulary.spec import Spec
 from runtime._core.schema.nodes import Field, Leaf, Struct, Vector, inner_structs
-from runtime._core.schema.rules import FieldKeys, value_type
+from runtime._core.schema.rules import FieldKeys, codec_rows, value_type
 
 KEEP = ""
 """The answer that leaves a row as the specs have it."""
@@ -67,16 +67,7 @@ def fields_in(roots: Iterable[Struct]) -> Iterator[tuple[Struct, Field]]:
 
 
 def rows_over(spec: Spec, keys: FieldKeys, owner: Struct, field: Field) -> tuple[Question, ...]:
-    """The rows that could give a field's values their codec, the one that outranks all first. It
-    stops at the first that does."""
-    chain = []
-    for section, name in (
-        *(("fields", key) for key in keys.of(owner.name, field.name)),
-        ("encoders", field.parameters.encoder),
-        ("types", type_of(field)),
-    ):
-        if name:
-            chain.append(Question(section, name))
-            if "wire" in spec[section].get(name, ()):
-                break
-    return tuple(chain)
+    """Return the rows that could give a field's values their codec, highest rank first."""
+    parameters = field.parameters._replace(type=type_of(field))
+    rows = codec_rows(spec, keys.of(owner.name, field.name), field.var_serializer, parameters)
+    return tuple(Question(*row) for row in rows)

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import runtime.decode as decode
-from runtime._core.schema.nodes import Leaf, Pointer, Struct, Vector, pointer_value
+from grammar.pointers import pointer_value
+from runtime._core.schema.nodes import Leaf, Pointer, Struct, Vector
 from tests.support.recipes import Recipe, create, delete, field, game_spec, leave, units, update
 from tests.support.strategies import (
     declarations,

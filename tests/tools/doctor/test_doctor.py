@@ -120,6 +120,25 @@ def test_it_finds_the_patch(doctor, name, with_lengths):
 
 
 @with_and_without_lengths
+def test_it_mends_a_var_serializer_that_outranks_its_type(doctor, with_lengths):
+    fields = [
+        recipes.field("first", "HSequence", var_serializer="minusone"),
+        recipes.field("second", "int32", var_serializer="minusone"),
+        recipes.field("health", "int32"),
+    ]
+    patch = Layers().with_text("", 'var_serializers.minusone = "u(32)"')
+    recipe = recipes.Recipe({"Unit": fields}, specs=patch)
+    recipe.packet(0, recipe.entities(recipes.create(3, "Unit"), delta=False))
+    for tick in range(1, 9):
+        update = recipes.update(3, {(0,): 1000 + 37 * tick, (1,): 70_000 + tick, (2,): 90 - tick})
+        recipe.packet(tick, recipe.entities(update, lengths=with_lengths))
+    visit = doctor(data := recipe.finish())
+    assert (visit.found["verdict"], visit.rows) == ("mended", {"var_serializers.minusone": "u(32)"})
+    with decode.open(data, specs=[visit.spec]) as replay:
+        assert dict(replay.state().entities[3]) == {"first": 1296, "second": 70_008, "health": 82}
+
+
+@with_and_without_lengths
 def test_it_names_the_very_field_and_bit(doctor, with_lengths):
     recipe = recipes.Recipe(
         {

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from grammar.pointers import pointer_size
 from runtime._core.fast.kernel.layout import DONE, LENGTH, START, Action, Mark, Shape, Status
 from runtime._core.fast.kernel.native import (
     Ref,
@@ -26,6 +27,8 @@ from runtime._core.fast.kernel.steps import (
     words_for,
 )
 from runtime._core.state.problems import Problem
+
+_pointer_size = inlined(pointer_size)
 
 
 @native
@@ -178,9 +181,9 @@ def _read_container(m: Ref, holder: Ref, node: Ref, cell: int, at: int, end: int
         m.heap[text + LENGTH], m.marks[text] = size >> 3, Mark.SET
         return after
     if node.shape == Shape.POINTER:
-        if number & 1 and not 0 <= number >> 1 < node.count:
+        number = _pointer_size(number)
+        if not 0 <= number <= node.count:
             return fail(m, Problem.NO_SUCH_VARIANT)
-        number = (number >> 1) + 1 if number & 1 else 0
     elif not 0 <= number <= m.vector_length:
         return fail(m, Problem.VECTOR_TOO_LONG)
     old = m.heap[holder.start + cell + LENGTH]

@@ -111,6 +111,9 @@ def _start_from_baseline(m: Ref, index: int, class_holder: int) -> bool:
 
 @native
 def _create(m: Ref, index: int, at: int, end: int) -> int:
+    if not 0 <= m.got.class_id < m.class_ids:
+        m.root = 0
+        return fail(m, Problem.NO_SUCH_CLASS)
     m.class_id, serial = m.got.class_id, m.got.serial
     class_holder = ENTITY_SETS * m.entities + m.class_id
     holder, model = m.holders[index], m.holders[class_holder]
@@ -258,22 +261,25 @@ def _update(m: Ref, index: int, at: int, end: int) -> int:
 
 
 @native
-def _read_rare_entry(m: Ref, index: int, details_step: int, at: int, end: int) -> tuple[int, bool]:
-    """From the middle of its header, whose command is in `m.got`. True if an update comes next."""
+def _read_rare_entry(m: Ref, previous: int, step: int, at: int, end: int) -> tuple[int, bool]:
+    """Read the rest of a header from `step` on, and apply any entry but a plain update.
+
+    Return the position, and whether an update's block comes next.
+    """
     got = m.got
-    m.index = -1
-    if details_step != DONE and at <= end:
-        at = read_structure(m, details_step, at, end)
+    m.index, got.no_block, got.active = -1, 0, 0
+    if step != DONE and at <= end:
+        at = read_structure(m, step, at, end)
     if at > end:
         return at, False
+    index = previous + got.gap
     if not 0 <= index < m.entities:
         return fail(m, Problem.INDEX_TOO_LARGE), False
     holder = m.holders[index]
     m.index = m.holder = index
     m.root, holder.listed = holder.root, m.entity_messages
 
-    has_block = not (got.has_pvs_vis_bits_deprecated and got.no_block)
-    if got.command == Op.UPDATE and holder.life != Life.EMPTY and has_block:
+    if got.command == Op.UPDATE and holder.life != Life.EMPTY and not got.no_block:
         holder.life = Life.ACTIVE
         if holder.alternate_in == m.entity_messages and not (m.is_skipping and holder.skippable):
             at = _watched_block(m, Op.BASELINE, index, at, end)
@@ -400,8 +406,9 @@ def _read_entries(m: Ref, end: int) -> None:
             and 0 <= next_index < m.index_bound
             and m.holders[next_index].life == Life.ACTIVE
         ):
-            got.command = command
-            after, is_update = _read_rare_entry(m, next_index, row.next, after, end)
+            got.command, got.gap = command, number >> COMMAND_BITS
+            after, is_update = _read_rare_entry(m, index, row.next, after, end)
+            next_index = index + got.gap
         if likely(is_update):
             after = _update(m, next_index, after, end)
         if not likely(after <= end):

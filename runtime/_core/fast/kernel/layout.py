@@ -228,6 +228,7 @@ _SCALARS = (
     *("length_step", "deletion_count_step", "deletion_gap_step"),
     # From the spec.
     *("no_tick", "history_size", "least_deletion_bits"),
+    "class_ids",  # how many classes `holders` has room for
     *LIMITS,
     "work_per_byte",
     # Words that may still be gone through: before it is too much, and before Python's turn.

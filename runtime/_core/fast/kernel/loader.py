@@ -24,7 +24,7 @@ ENTRY = "demogram_run"
 CHECKED = "DEMOGRAM_CHECKED_KERNEL"
 _LONGEST_WAIT_SECONDS = 300
 _HERE = Path(__file__).resolve().parent
-_OTHER_SOURCES = ("_core/engine/batch.py", "_core/state/problems.py")
+_OTHER_SOURCES = ("_core/engine/batch.py", "_core/state/problems.py", "../grammar/pointers.py")
 _log = logging.getLogger("demogram")
 _lock = Lock()
 
