@@ -26,8 +26,8 @@ print(runtime.decode.open("match.dem").state().entities[1]["health"])
 """
 
 
-def run(*command, folder, site=""):
-    environment = {**os.environ, "PYTHONPATH": str(site)}
+def run(*command, folder, site="", **variables):
+    environment = {**os.environ, "PYTHONPATH": str(site), **variables}
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
@@ -48,16 +48,20 @@ def site(wheel):
 
 
 def from_example_to_report(*demogram, **where):
+    """The package carries its kernel, so none is compiled and cached."""
+    where["DEMOGRAM_CACHE"] = str(cache := where["folder"] / "cache")
     run(*demogram, "example", "match.dem", **where)
     assert "Radiant victory" in run(*demogram, "parse", "match.dem", **where)
     run(*demogram, "report", "match.dem", "--out", "match.html", **where)
     page = (where["folder"] / "match.html").read_text("utf-8")
     assert "Radiant victory" in page and "plotly.js v" in page and 'id="slider"' in page
+    assert not cache.exists()
 
 
 def test_the_wheel_works_beside_a_users_own_specs_protos_and_messages(site, tmp_path):
     assert {path.name for path in site.glob("[!d]*")} == {"grammar", "runtime"}
     assert (site / "runtime/py.typed").exists()
+    assert sorted(path.suffix for path in site.rglob("prebuilt/*")) == [".bc", ".bin", ".bin"]
     for package in ("specs", "protos"):
         (tmp_path / package).mkdir()
         (tmp_path / package / "__init__.py").write_text("owner = 'user'")
@@ -76,9 +80,8 @@ def test_the_wheels_command_runs_outside_the_checkout(site, tmp_path):
 if os.environ.get("DEMOGRAM_FRESH_INSTALL"):
 
     @pytest.mark.parametrize("source", ["wheel", "git"])
-    def test_a_fresh_environment_runs_the_command(source, wheel, tmp_path, monkeypatch):
+    def test_a_fresh_environment_runs_the_command(source, wheel, tmp_path):
         """From git, this installs the last commit."""
-        monkeypatch.setenv("DEMOGRAM_CACHE", str(tmp_path / "cache"))
         run(sys.executable, "-m", "venv", "fresh", folder=tmp_path)
         package = wheel if source == "wheel" else f"git+{ROOT.as_uri()}"
         run(tmp_path / "fresh/bin/pip", "install", package, folder=tmp_path)

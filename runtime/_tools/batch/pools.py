@@ -7,11 +7,13 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from runtime._core.fast.kernel.loader import loaded_code
 from runtime._query.engines import EngineName, load_engine
 from runtime._tools.batch.supervisor import LOST, parse_in_worker, parse_once, stop_workers
 from runtime._tools.batch.tasks import BatchError, Outcome, ReplayFile, Run
@@ -31,9 +33,9 @@ class LocalPool:
 
     def submit(self, run: Run, file: ReplayFile) -> Future[Outcome]:
         if self._run is None:
-            load_engine(self._engine)  # so that the workers find the kernel compiled
-            self._run = run
-        return self._threads.submit(parse_in_worker, run, file)
+            load_engine(self._engine)
+            self._run = replace(run, kernel_code=dict(loaded_code))
+        return self._threads.submit(parse_in_worker, self._run, file)
 
     def outcome(self, future: Future[Outcome]) -> Outcome:
         return future.result()

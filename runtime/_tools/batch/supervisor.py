@@ -46,6 +46,7 @@ class _Worker:
             env=os.environ | settings | {"PYTHONPATH": os.pathsep.join(search_path)},
             # Ctrl-C is for the driver, and a kill must reach what an extractor has started.
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # on Windows
         )
         self._requests = cast(IO[bytes], self._process.stdin)
         self._replies = cast(IO[bytes], self._process.stdout)

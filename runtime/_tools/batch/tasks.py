@@ -1,6 +1,6 @@
 """What the driver and its workers say to each other. A Dask worker loads this without Polars."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from runtime._errors import ReplayError
@@ -17,6 +17,8 @@ class Run:
     job_digest: str
     version: str
     timeout: float | None
+    kernel_code: dict[str, bytes] = field(default_factory=dict, compare=False, repr=False)
+    """The driver's compiled kernel, for workers on its machine."""
 
     @property
     def job_file(self) -> Path:

@@ -14,6 +14,7 @@ from threading import Thread
 from typing import IO, Any
 
 from runtime import __version__
+from runtime._core.fast.kernel.loader import loaded_code
 from runtime._core.input.threads import keep_to_one_thread
 from runtime._query.engines import load_engine
 from runtime._tools.batch.drafts import drafted
@@ -36,6 +37,7 @@ def _packed_job(run: Run) -> bytes:
     packed = run.job_file.read_bytes()
     if hashlib.sha256(packed).hexdigest() != run.job_digest:
         raise BatchError(f"{run.job_file} has been changed")
+    loaded_code.update(run.kernel_code)
     load_engine(pickle.loads(packed).engine)
     return packed
 

@@ -1,5 +1,6 @@
 import logging
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -8,89 +9,163 @@ import time
 from pathlib import Path
 
 import pytest
+from llvmlite.binding import get_process_triple, parse_bitcode
 
-from runtime._core.fast.kernel import loader
+from runtime._core.fast.kernel import cache, loader
 from runtime._core.fast.kernel.loader import Build
 from tests.support.command import demogram
+from tests.tools.batch.support import write_files
 
-load_afresh = loader._loaded.__wrapped__
+OTHER_VENDOR = re.sub(r"-\w+-", "-other-", get_process_triple(), count=1)
+
+
+def load_afresh():
+    loader.loaded_code.clear()
+    return loader._loaded.__wrapped__(Build.NATIVE)
+
+
+@pytest.fixture(scope="module")
+def built():
+    """The real IR and object code."""
+    name = loader._object_name(Build.NATIVE)
+    code = cache.find(name) or cache.find(loader._object_name(Build.PORTABLE))
+    return {"ir": cache.find(loader._ir_name(Build.NATIVE)), "object": code}
 
 
 @pytest.fixture
-def compilations(monkeypatch, tmp_path):
-    """An empty cache, and a compiler that hands over the code that is already built."""
-    code, calls = loader._cached(Build.NATIVE) or loader._cached(Build.PORTABLE), []
-    (tmp_path / "code").write_bytes(code)
-    monkeypatch.setattr(loader, "_compile", lambda build: calls.append(build) or code)
+def steps(built, monkeypatch, tmp_path):
+    """Empty caches, and a compiler that lists its steps and hands over what is already built."""
+
+    def compile(step, build, ir=None):
+        calls.append(step)
+        if step == "object" and ir != built["ir"]:
+            return real(step, build, ir)
+        return built[step]
+
+    calls, real = [], loader._compile
+    (tmp_path / "code").write_bytes(built["object"])
+    monkeypatch.setattr(loader, "_compile", compile)
+    monkeypatch.setattr(loader, "loaded_code", {})
+    monkeypatch.setattr(cache, "PREBUILT", tmp_path / "prebuilt")
     monkeypatch.setenv("DEMOGRAM_CACHE", str(tmp_path / "cache"))
+    cache.PREBUILT.mkdir()
     return calls
 
 
-def test_it_compiles_once_and_again_only_if_the_cache_is_damaged(compilations, tmp_path):
-    load_afresh(Build.NATIVE)
-    load_afresh(Build.NATIVE)
-    assert len(compilations) == 1
-    [cached] = (tmp_path / "cache").glob("*.bin")
-    cached.write_bytes(cached.read_bytes()[:-1])
-    load_afresh(Build.NATIVE)
-    assert len(compilations) == 2
+def test_it_compiles_once_and_again_only_what_is_damaged(steps, tmp_path):
+    load_afresh()
+    load_afresh()
+    assert steps == ["ir", "object"]
+    for damaged, again in {"*.bin": ["object"], "*.b*": ["ir", "object"]}.items():
+        steps.clear()
+        for cached in (tmp_path / "cache").glob(damaged):
+            cached.write_bytes(cached.read_bytes()[:-1])
+        load_afresh()
+        assert steps == again
 
 
-def test_it_works_with_nowhere_to_cache(compilations, tmp_path, caplog):
+@pytest.fixture
+def package(steps, tmp_path):
+    """As the build leaves it, on a machine with an empty cache."""
+    for name, data in loader.prebuilt_files().items():
+        cache.write(cache.PREBUILT / name, data)
+    shutil.rmtree(tmp_path / "cache")
+    steps.clear()
+
+
+@pytest.mark.parametrize(
+    "owner, name, other, needed",
+    [
+        (loader, "ENTRY", loader.ENTRY, []),
+        (loader.binding, "get_host_cpu_name", lambda: "generic", []),
+        (loader.llvmlite, "__version__", "99", ["object"]),
+        (loader.binding, "get_process_triple", lambda: OTHER_VENDOR, ["object"]),
+        (cache, "source_digest", lambda: "edited", ["ir", "object"]),
+    ],
+    ids=["same machine", "processor", "llvmlite", "system", "sources"],
+)
+def test_what_a_built_package_compiles(package, steps, monkeypatch, owner, name, other, needed):
+    monkeypatch.setattr(owner, name, other)
+    load_afresh()
+    assert steps == needed
+
+
+def test_ir_that_llvm_cannot_read_is_made_anew(steps):
+    cache.write(cache.PREBUILT / loader._ir_name(Build.NATIVE), b"BC\xc0\xde of a later LLVM")
+    assert callable(load_afresh())
+    assert steps == ["object", "ir", "object"]
+
+
+def test_the_ir_is_tied_to_no_processor(built):
+    assert not re.search(
+        r"target-(cpu|features)|llvm\.(x86|aarch64)", str(parse_bitcode(built["ir"]))
+    )
+
+
+def test_nothing_is_cached_of_a_kernel_that_is_edited_while_it_compiles(
+    steps, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(cache, "source_digest", lambda: str(bool(steps)))
+    load_afresh()
+    assert (steps, [*(tmp_path / "cache").glob("*.b*")]) == (["ir", "object"], [])
+
+
+def test_it_works_with_nowhere_to_cache(steps, tmp_path, caplog):
     (tmp_path / "cache").write_text("a file in the folder's place")
-    assert callable(load_afresh(Build.NATIVE))
+    assert callable(load_afresh())
     assert "DEMOGRAM_CACHE" in caplog.text
 
 
-def test_a_program_without_logging_is_told_too(compilations, tmp_path, monkeypatch, capsys):
+def test_a_program_without_logging_is_told_too(steps, tmp_path, monkeypatch, capsys):
     (tmp_path / "cache").write_text("a file in the folder's place")
     for logger in (logging.root, loader._log):
         monkeypatch.setattr(logger, "handlers", [logging.NullHandler()])
-    load_afresh(Build.NATIVE)
-    assert capsys.readouterr().err.startswith("demogram: cannot cache")
+    load_afresh()
+    assert "\ndemogram: cannot cache" in capsys.readouterr().err
 
 
 def test_a_warmed_image_compiles_nothing_when_read_only_on_another_processor(
-    compilations, monkeypatch, tmp_path
+    steps, monkeypatch, tmp_path
 ):
     done = demogram("warm")
-    assert (done.status, compilations) == (0, [Build.NATIVE, Build.PORTABLE])
+    assert (done.status, steps) == (0, ["ir", "object", "object"])
     assert {*map(Path, done.out.splitlines())} == {*(tmp_path / "cache").glob("*.bin")}
-    compilations.clear()
-    monkeypatch.setattr(loader, "_is_writable", lambda folder: False)
+    steps.clear()
+    monkeypatch.setattr(cache, "_is_writable", lambda folder: False)
     assert demogram("warm").out == done.out
     monkeypatch.setattr(loader.binding, "get_host_cpu_name", lambda: "generic")
-    assert loader._cached(Build.NATIVE) is None
-    assert callable(load_afresh(Build.NATIVE))
-    assert compilations == []
+    assert cache.find(loader._object_name(Build.NATIVE)) is None
+    assert callable(load_afresh())
+    assert steps == []
 
 
-def test_warm_says_at_once_that_there_is_nowhere_to_cache(compilations, tmp_path):
+def test_warm_says_at_once_that_there_is_nowhere_to_cache(steps, tmp_path):
     (tmp_path / "cache").write_text("a file in the folder's place")
     done = demogram("warm")
-    assert (done.status, done.out, compilations) == (1, "", [])
+    assert (done.status, done.out, steps) == (1, "", [])
     assert "DEMOGRAM_CACHE" in done.err
 
 
-def test_of_several_processes_one_compiles(compilations, tmp_path):
+def test_of_several_processes_one_compiles(steps, tmp_path):
     """The compile lasts until all have found the cache empty."""
     script = """if True:
         import os, pathlib, sys, time
-        from runtime._core.fast.kernel import loader
+        from runtime._core.fast.kernel import cache, loader
 
-        folder, compile_once = pathlib.Path(sys.argv[1]), loader._compile_once
+        folder, object_code = pathlib.Path(sys.argv[1]), loader._object_code
+        cache.PREBUILT = folder / "prebuilt"
 
         def arrive(build):
             (folder / f"arrived-{os.getpid()}").touch()
-            return compile_once(build)
+            return object_code(build)
 
-        def compile(build):
+        def compile(*_):
             (folder / f"compiled-{os.getpid()}").touch()
             while len(list(folder.glob("arrived-*"))) < 3:
                 time.sleep(0.02)
             return (folder / "code").read_bytes()
 
-        loader._compile_once, loader._compile = arrive, compile
+        loader._object_code, loader._compile = arrive, compile
         loader.load_kernel()
     """
     processes = [subprocess.Popen([sys.executable, "-c", script, tmp_path]) for _ in range(3)]
@@ -99,8 +174,16 @@ def test_of_several_processes_one_compiles(compilations, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the compiler in /proc")
-def test_ctrl_c_ends_the_compiler_too_and_spoils_nothing(compilations, tmp_path):
-    command = [sys.executable, "-m", "runtime", "warm"]
+def test_ctrl_c_ends_the_compiler_too_and_spoils_nothing(steps, tmp_path):
+    program = """if True:
+        import pathlib, sys
+        from runtime._cli.main import main
+        from runtime._core.fast.kernel import cache
+
+        cache.PREBUILT = pathlib.Path(sys.argv.pop())
+        main()
+    """
+    command = [sys.executable, "-c", program, "warm", cache.PREBUILT]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
         while not any(
@@ -116,22 +199,28 @@ def test_ctrl_c_ends_the_compiler_too_and_spoils_nothing(compilations, tmp_path)
     assert process.returncode == -signal.SIGINT
     with pytest.raises(ProcessLookupError):
         os.kill(compiler, 0)
-    assert not list((tmp_path / "cache").glob("*.bin"))
-    load_afresh(Build.NATIVE)
-    assert len(compilations) == 1
+    assert not list((tmp_path / "cache").glob("*.b*"))
+    load_afresh()
+    assert steps == ["ir", "object"]
 
 
 def test_each_build_has_its_own_key():
-    assert len({loader._fingerprint(build) for build in Build}) == len(Build)
+    assert len({loader._object_name(build) for build in Build}) == len(Build)
+    assert loader._ir_name(Build.NATIVE) != loader._ir_name(Build.CHECKED)
 
 
-@pytest.mark.parametrize("source", ["_core/fast/kernel/regions.py", "_core/state/problems.py"])
-def test_an_edit_to_any_source_changes_the_key(monkeypatch, tmp_path, source):
-    shutil.copytree(loader.PACKAGE / "_core", tmp_path / "_core")
-    before = loader._fingerprint(Build.NATIVE)
-    monkeypatch.setattr(loader, "_HERE", tmp_path / "_core/fast/kernel")
-    monkeypatch.setattr(loader, "PACKAGE", tmp_path)
-    assert loader._fingerprint(Build.NATIVE) == before
-    with (tmp_path / source).open("a") as file:
-        file.write("# edited\n")
-    assert loader._fingerprint(Build.NATIVE) != before
+def test_an_edit_to_the_kernel_or_to_what_it_imports_changes_the_key(monkeypatch, tmp_path):
+    sources = {
+        "runtime/kernel/a.py": "# A\nfrom grammar.b import B\nfrom runtime import (\nc,\n)\n",
+        "grammar/b.py": "B = 1\n",
+        "runtime/c.py": "C = 1\n",
+        "runtime/unused.py": "D = 1\n",
+    }
+    write_files(tmp_path, {name: text.encode() for name, text in sources.items()})
+    monkeypatch.setattr(cache, "KERNEL", tmp_path / "runtime/kernel")
+    monkeypatch.setattr(cache, "PACKAGE", tmp_path / "runtime")
+    for name, text in sources.items():
+        before = loader._ir_name(Build.NATIVE), loader._object_name(Build.NATIVE)
+        (tmp_path / name).write_text(text + "# edited\n")
+        after = loader._ir_name(Build.NATIVE), loader._object_name(Build.NATIVE)
+        assert len({*before, *after}) == (2 if "unused" in name else 4), name

@@ -11,6 +11,7 @@ import pytest
 
 import runtime.decode as decode
 from runtime import __version__
+from runtime._core.fast.kernel import loader
 from runtime._tools.batch import supervisor
 from runtime._tools.batch.tasks import ReplayFile, Run
 from tests.support.cluster import wait_until
@@ -45,6 +46,33 @@ def test_a_crash_is_tried_again_alone(tmp_path):
     assert tables_of(tmp_path / "out")["extras_threads"]["match_id", "value"].rows() == [
         (FINE, "1")
     ]
+
+
+def test_workers_get_the_kernel_from_the_driver_and_need_no_cache(tmp_path, monkeypatch):
+    class Loaded(decode.Extractor):
+        provides = ("names",)
+
+        def extract(self, context, frames):
+            return {"names": sorted(loader.loaded_code)}
+
+    monkeypatch.setenv("DEMOGRAM_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setitem(loader.loaded_code, "the driver's", b"")
+    folder, out = write_files(tmp_path / "in", {"a.dem": tiny()}), tmp_path / "out"
+    decode.parse_many(folder, out, tables=[], extractors=[Loaded], workers=1)
+    assert "the driver's" in tables_of(out)["extras_names"]["value"].item()
+    assert not (tmp_path / "cache").exists(), "a worker has compiled"
+
+
+def test_on_windows_a_worker_gets_a_process_group_of_its_own(tmp_path, monkeypatch):
+    """There, `start_new_session` does nothing, and Ctrl-C would reach the workers."""
+
+    def popen(command, **options):
+        raise LookupError(options["creationflags"])
+
+    monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0x200, raising=False)
+    monkeypatch.setattr(subprocess, "Popen", popen)
+    with pytest.raises(LookupError, match="512"):
+        supervisor.parse_in_worker(Run(tmp_path, "", __version__, None), ReplayFile("a", 0, 0))
 
 
 def hanging(report):

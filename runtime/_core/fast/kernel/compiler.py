@@ -1,7 +1,10 @@
-"""Compile the kernel, and write its object code to standard output.
+"""Compiles the kernel, one step at a time, to standard output.
 
-This runs as a process of its own: Numba takes most of a second to import and keeps its memory, and
-only the first run after an install needs it.
+    compiler ir BUILD        the sources, as optimized LLVM bitcode
+    compiler object BUILD    the bitcode on standard input, as object code
+
+This runs as a process of its own. Numba takes most of a second to import and keeps its memory, and
+LLVM may end the process over IR that it cannot use.
 """
 
 import gc
@@ -9,13 +12,15 @@ import sys
 
 from llvmlite import binding
 
-from runtime._core.fast.kernel.layout import MACHINE
 from runtime._core.fast.kernel.loader import ENTRY, Build, target_machine
-from runtime._core.fast.kernel.native import INLINING, Reference
-from runtime._core.fast.kernel.packets import run
 
 
-def object_code(build: Build) -> bytes:
+def optimized_ir(build: Build) -> bytes:
+    """Run Numba on the kernel's sources. The result assumes no particular processor."""
+    from runtime._core.fast.kernel.layout import MACHINE
+    from runtime._core.fast.kernel.native import INLINING, Reference
+    from runtime._core.fast.kernel.packets import run
+
     arguments = (Reference(MACHINE),)
     run.compile(arguments)
     module = binding.parse_assembly(run.inspect_llvm(arguments))
@@ -32,16 +37,26 @@ def object_code(build: Build) -> bytes:
     # The loops run once or twice as a rule, so unrolling and vectorizing them only costs.
     tuning = binding.create_pipeline_tuning_options(speed_level=1 if build is Build.CHECKED else 3)
     tuning.loop_unrolling = tuning.loop_vectorization = tuning.slp_vectorization = False
-    machine = target_machine(build)
+    machine = target_machine(Build.PORTABLE)
     passes = binding.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
 
     needs_python = [f.name for f in module.functions if f.name.startswith(("numba_", "NRT_", "Py"))]
     if needs_python:
         raise RuntimeError(f"the kernel may neither raise nor allocate, and calls {needs_python}")
+    return bytes(module.as_bitcode())
+
+
+def object_code(build: Build, ir: bytes) -> bytes:
+    """Generate machine code from IR, which may come from another system or architecture."""
+    machine, module = target_machine(build), binding.parse_bitcode(ir)
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
     return bytes(machine.emit_object(module))
 
 
 if __name__ == "__main__":
     gc.disable()  # Numba makes millions of objects, and this process is soon over
-    sys.stdout.buffer.write(object_code(Build(sys.argv[1])))
+    step, build = sys.argv[1], Build(sys.argv[2])
+    output = optimized_ir(build) if step == "ir" else object_code(build, sys.stdin.buffer.read())
+    sys.stdout.buffer.write(output)

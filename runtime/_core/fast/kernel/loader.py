@@ -1,36 +1,45 @@
-"""The compiled kernel, from a cache that is keyed on its sources, its build and the processor."""
+"""Loads the kernel, and compiles it first if need be.
+
+Compiling has two steps. Numba turns the sources into LLVM IR, which takes many seconds and is the
+same for every processor. LLVM turns that into object code, in under a second. Both results are
+stored under a hash of the sources, so an edited kernel never finds the old one's files.
+"""
 
 import ctypes
 import hashlib
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from enum import StrEnum
 from functools import cache, partial
 from pathlib import Path
-from subprocess import DEVNULL, PIPE, Popen
-from tempfile import NamedTemporaryFile
+from subprocess import PIPE, Popen
 from threading import Lock
 from typing import Any
 
 import llvmlite
 from llvmlite import binding
 
+from runtime._core.fast.kernel import cache as files
 from runtime._support.bundled import PACKAGE
 
 ENTRY = "demogram_run"
 CHECKED = "DEMOGRAM_CHECKED_KERNEL"
-_LONGEST_WAIT_SECONDS = 300
-_HERE = Path(__file__).resolve().parent
-_OTHER_SOURCES = ("_core/engine/batch.py", "_core/state/problems.py", "../grammar/pointers.py")
 _log = logging.getLogger("demogram")
 _lock = Lock()
 
+loaded_code: dict[str, bytes] = {}
+"""The object code that this process has loaded, by its file's name. A batch hands it to its
+workers, so that they need no cache."""
+
 
 class Build(StrEnum):
+    """The kinds of object code that the kernel is compiled to."""
+
     NATIVE = "native"
+    """For this machine's processor."""
     PORTABLE = "portable"
     """For any processor of the architecture: an image may run far from where it was built."""
     CHECKED = "checked"
@@ -41,22 +50,34 @@ class Overrun(AssertionError):
     """The checked kernel was about to touch memory that is not its to touch."""
 
 
+class CompileError(RuntimeError):
+    """The compiler's process failed."""
+
+
 def load_kernel() -> Callable[[int], None]:
-    """Takes a machine's address. It releases the GIL."""
+    """Give the kernel as a function of a machine's address. A call releases the GIL."""
     with _lock:
         return _loaded(Build.CHECKED if os.environ.get(CHECKED) else Build.NATIVE)
 
 
 def warm() -> list[Path]:
     """Cache the kernel in every folder that takes it, and return the files that now hold it."""
-    files: list[Path] = []
+    holding: list[Path] = []
     for build in (Build.NATIVE, Build.PORTABLE):
-        if missing := [p for p in _paths(build) if not _read(p) and _is_writable(p.parent)]:
-            code = _cached(build) or _compile_once(build)
-            for path in missing:
-                _write(path, code)
-        files += filter(_read, _paths(build))
-    return files
+        name = _object_name(build)
+        for folder in files.writable_folders():
+            if not files.read(folder / name):
+                files.write(folder / name, _object_code(build))
+        holding += filter(files.read, (folder / name for folder in files.folders()))
+    return holding
+
+
+def prebuilt_files() -> dict[str, bytes]:
+    """Give the files that a package carries, by name: object code for the machine that builds it
+    and for its architecture, and the IR for all other machines."""
+    made = {_object_name(build): _object_code(build) for build in (Build.NATIVE, Build.PORTABLE)}
+    name = _ir_name(Build.PORTABLE)
+    return made | {name: files.find(name) or _new_ir(Build.PORTABLE)}
 
 
 def target_machine(build: Build) -> Any:
@@ -81,11 +102,13 @@ def _processor(build: Build) -> tuple[str, str, str]:
 
 @cache
 def _loaded(build: Build) -> Callable[[int], None]:
-    code = _cached(build)
+    name = _object_name(build)
+    code = loaded_code.get(name) or files.find(name)
     if code is None and build is Build.NATIVE:
-        code = _cached(Build.PORTABLE)
+        code = files.find(_object_name(Build.PORTABLE))
+    loaded_code[name] = code = code or _object_code(build)
     engine = binding.create_mcjit_compiler(binding.parse_assembly(""), target_machine(build))
-    engine.add_object_file(binding.ObjectFileRef.from_data(code or _compile_once(build)))
+    engine.add_object_file(binding.ObjectFileRef.from_data(code))
     engine.finalize_object()
     # Numba's calling convention starts with places for a result and an exception.
     prototype = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
@@ -93,7 +116,7 @@ def _loaded(build: Build) -> Callable[[int], None]:
     function = (
         partial(_checked, entry) if build is Build.CHECKED else partial(entry, unused, unused)
     )
-    vars(function)["owner"] = engine  # of the code
+    vars(function)["owner"] = engine  # the code is freed with it
     return function
 
 
@@ -103,105 +126,68 @@ def _checked(entry: Any, machine: int) -> None:
         raise Overrun((overrun.value or b"").decode())
 
 
-def _fingerprint(build: Build) -> str:
-    digest = hashlib.sha256(repr((str(build), _processor(build), llvmlite.__version__)).encode())
-    for path in (*sorted(_HERE.glob("*.py")), *(PACKAGE / name for name in _OTHER_SOURCES)):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:24]
+def _ir_name(build: Build) -> str:
+    """The IR holds offsets into structures, which depend on the word size and the byte order."""
+    return _name("bc", build is Build.CHECKED, sys.maxsize, sys.byteorder)
 
 
-def _paths(build: Build) -> list[Path]:
-    name = f"kernel-{_fingerprint(build)}.bin"
-    return [folder / name for folder in _cache_folders()]
+def _object_name(build: Build) -> str:
+    return _name("bin", str(build), _processor(build), llvmlite.__version__)
 
 
-def _cached(build: Build) -> bytes | None:
-    return next(filter(None, map(_read, _paths(build))), None)
+def _name(suffix: str, *settings: object) -> str:
+    digest = hashlib.sha256(repr((files.source_digest(), settings)).encode())
+    return f"kernel-{digest.hexdigest()[:24]}.{suffix}"
 
 
-def _compile_once(build: Build) -> bytes:
-    """Of several processes that start at once, one compiles and the others wait for its file."""
-    from filelock import FileLock
-
-    paths = [path for path in _paths(build) if _is_writable(path.parent)]
-    with ExitStack() as held:
-        # Without the lock, or with its holder stuck, the worst is that the work is done twice.
-        with suppress(IndexError, OSError, NotImplementedError):
-            held.enter_context(FileLock(paths[0].with_suffix(".lock"), _LONGEST_WAIT_SECONDS))
-        if (code := _cached(build)) is None:
-            code = _compile(build)
-            if not any(_write(path, code) for path in paths):
-                _tell(
-                    logging.WARNING,
-                    "cannot cache the decoder: set DEMOGRAM_CACHE to a writable folder",
-                )
+def _object_code(build: Build) -> bytes:
+    """Find the object code or make it. Of several processes, one compiles and the others wait."""
+    name = _object_name(build)
+    with files.locked(_ir_name(build)):
+        if code := files.find(name):
+            return code
+        if ir := files.find(_ir_name(build)):
+            with suppress(CompileError):  # such as IR from a newer LLVM
+                code = _compile("object", build, ir)
+        code = code or _compile("object", build, _new_ir(build))
+        is_edited_meanwhile = name != _object_name(build)
+        if not is_edited_meanwhile and not files.store(name, code):
+            _tell(
+                logging.WARNING, "cannot cache the decoder: set DEMOGRAM_CACHE to a writable folder"
+            )
         return code
 
 
-def _is_writable(folder: Path) -> bool:
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-        return os.access(folder, os.W_OK)
-    return False
-
-
-def _cache_folders() -> Iterator[Path]:
-    if chosen := os.environ.get("DEMOGRAM_CACHE"):
-        yield Path(chosen)
-        return
-    from platformdirs import user_cache_path
-
-    with suppress(RuntimeError):  # a user with no home
-        yield user_cache_path("demogram")
-    yield _HERE / "__pycache__"
-
-
-def _read(path: Path) -> bytes | None:
-    """A file starts with the checksum of its code, since loading a damaged one would crash."""
-    try:
-        data = path.read_bytes()
-    except OSError:
-        return None
-    size = hashlib.sha256().digest_size
-    return data[size:] if hashlib.sha256(data[size:]).digest() == data[:size] else None
-
-
-def _write(path: Path, code: bytes) -> bool:
-    with suppress(OSError):
-        with NamedTemporaryFile(dir=path.parent, delete=False) as file:
-            draft = Path(file.name)
-        try:
-            draft.write_bytes(hashlib.sha256(code).digest() + code)
-            draft.chmod(0o644)
-            draft.replace(path)
-            return True
-        finally:
-            draft.unlink(missing_ok=True)
-    return False
+def _new_ir(build: Build) -> bytes:
+    _tell(logging.INFO, "compiling the decoder for this machine; later runs reuse it")
+    name, ir = _ir_name(build), _compile("ir", build)
+    if name == _ir_name(build):
+        files.store(name, ir)
+    return ir
 
 
 def _tell(level: int, text: str) -> None:
-    """In a program that has not set up logging, a silent pause would look like a hang."""
+    """Log `text`, or print it if nothing handles the log: a silent pause looks like a hang."""
     if all(isinstance(one, logging.NullHandler) for one in _log.handlers + logging.root.handlers):
         print(f"demogram: {text}", file=sys.stderr, flush=True)
     else:
         _log.log(level, text)
 
 
-def _compile(build: Build) -> bytes:
-    _tell(logging.INFO, "compiling the decoder for this machine; later runs reuse it")
+def _compile(step: str, build: Build, ir: bytes = b"") -> bytes:
+    """Run one step of `compiler` in a process of its own."""
     environment = {name: value for name, value in os.environ.items() if "NUMBA_" not in name}
     # Numba would optimize each function again inside every caller. `compiler` does it once.
     environment["NUMBA_OPT"] = "0"
     environment[CHECKED] = "1" if build is Build.CHECKED else ""
     environment["PYTHONPATH"] = os.pathsep.join([str(PACKAGE.parent), *filter(None, sys.path)])
-    command = [sys.executable, "-P", "-m", "runtime._core.fast.kernel.compiler", build]
-    with Popen(command, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=PIPE) as compiler:
+    command = [sys.executable, "-P", "-m", "runtime._core.fast.kernel.compiler", step, build]
+    with Popen(command, env=environment, stdin=PIPE, stdout=PIPE, stderr=PIPE) as compiler:
         try:
-            code, complaints = compiler.communicate()
+            output, errors = compiler.communicate(ir)
         finally:  # after Ctrl-C, `subprocess.run` would not wait for it to be gone
             compiler.kill()
             compiler.wait()
     if compiler.returncode:
-        raise RuntimeError(f"the kernel did not compile:\n{complaints.decode(errors='replace')}")
-    return code
+        raise CompileError(f"the kernel did not compile:\n{errors.decode(errors='replace')}")
+    return output
