@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from runtime._model.version import FORMAT_VERSION
 from runtime._support.atomic_files import whole_file
 from runtime._tools.batch import schemas
-from runtime._tools.batch.job import REPLAYS
+from runtime._tools.batch.job import REPLAYS, Job
 from runtime._tools.batch.ledger import REPLAY_ID_LENGTH
 from runtime._tools.batch.publisher import SUFFIX, Publisher
 from runtime._tools.batch.tasks import BatchError, Draft, Failure
@@ -31,8 +31,8 @@ _NAMES_SHOWN = 4
 
 
 @contextmanager
-def opened_dataset(folder: Path, contents: dict[str, str], overwrite: bool) -> Iterator["Dataset"]:
-    """`contents` has each table, and what it comes from."""
+def opened_dataset(folder: Path, job: Job, overwrite: bool) -> Iterator["Dataset"]:
+    """Lock the dataset in `folder`, or make it, and check that it holds the tables of `job`."""
     if folder.exists() and not folder.is_dir():
         raise BatchError(f"{folder} is a file, and a dataset needs a folder")
     (private := folder / ".demogram").mkdir(parents=True, exist_ok=True)
@@ -45,7 +45,7 @@ def opened_dataset(folder: Path, contents: dict[str, str], overwrite: bool) -> I
         dataset = Dataset(folder, private)
         dataset.tidy()
         try:
-            dataset.begin(known, contents, overwrite)
+            dataset.begin(known, job, overwrite)
             yield dataset
         finally:
             dataset.tidy()
@@ -65,7 +65,9 @@ class Dataset:
         for scratch in (self._runs, self._publisher.blanks):
             shutil.rmtree(scratch, ignore_errors=True)
 
-    def begin(self, known: dict[str, str], contents: dict[str, str], overwrite: bool) -> None:
+    def begin(self, known: dict[str, str], job: Job, overwrite: bool) -> None:
+        """Start a run. `known` is the manifest: each table that is there, with its origin."""
+        contents = job.contents()
         self.run_folder.mkdir(parents=True)
         self._publisher.blanks.mkdir(exist_ok=True)
         for name in contents.keys() - known.keys():
@@ -78,11 +80,13 @@ class Dataset:
             self._clear(known)
             self._write_manifest(contents)
         elif known != contents:
-            raise BatchError(
-                f"{self._folder} was made with other tables: this run "
-                f"{_difference(known, contents)}. Ask for the same, give another folder, or start "
-                "anew with --overwrite (overwrite=True)"
-            )
+            unchanged = {table: contents[table] for table, _ in known.items() & job.old_origins()}
+            if difference := _difference(known | unchanged, contents):
+                raise BatchError(
+                    f"{self._folder} was made with other tables: this run {difference}. Ask for "
+                    "the same, give another folder, or start anew with --overwrite (overwrite=True)"
+                )
+            self._write_manifest(contents)
         (self._folder / FAILURES).unlink(missing_ok=True)
         for table in contents:
             if (first := next(self._files(table), None)) is not None:

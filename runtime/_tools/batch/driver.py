@@ -96,7 +96,7 @@ def parse_many(
         result = BatchResult(Path(out).expanduser(), len(inputs) + len(inputs.unusable))
         with (
             connected(scheduler) as client,
-            opened_dataset(result.out.resolve(), job.contents(), overwrite) as dataset,
+            opened_dataset(result.out.resolve(), job, overwrite) as dataset,
             closing(ClusterPool(client) if client else LocalPool(workers, job.engine)) as pool,
             closing(Ledger(dataset.records())) as ledger,
         ):

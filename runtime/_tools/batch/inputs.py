@@ -14,6 +14,7 @@ Paths = PathName | Iterable[PathName]
 
 _SUFFIXES = (".dem", ".bz2", ".zst", ".zstd", ".gz", ".zip")
 _BROADCAST_MARKS = ("sync", "sync.json")
+_FRAGMENTS = ("start", "full", "delta")
 
 
 class Inputs:
@@ -49,18 +50,28 @@ class Inputs:
             self.unusable.append(Failure(given, reason))
 
     def _within(self, folder: str) -> Iterator[str]:
-        if any(os.path.isfile(os.path.join(folder, mark)) for mark in _BROADCAST_MARKS):
+        """Yield the replays in a folder, at any depth, and the folder if it is a broadcast."""
+        if is_broadcast := _is_broadcast(Path(folder)):
             yield folder
-            return
         try:
             with os.scandir(folder) as entries:
                 for entry in (entry for entry in entries if not entry.name.startswith(".")):
                     if entry.is_dir(follow_symlinks=False):
-                        yield from self._within(entry.path)
+                        if not (is_broadcast and entry.name.isdecimal()):  # a fragment's folder
+                            yield from self._within(entry.path)
                     elif entry.name.lower().endswith(_SUFFIXES):
                         yield entry.path
         except OSError as error:
             self.unusable.append(Failure(folder, f"cannot list it: {error.strerror}"))
+
+
+def _is_broadcast(folder: Path) -> bool:
+    """Other programs write files named sync.json too, so a fragment must lie beside it."""
+    has_mark = any(os.path.isfile(folder / mark) for mark in _BROADCAST_MARKS)
+    return has_mark and any(
+        path.parent.name.isdecimal() and path.name.removesuffix(".bin") in _FRAGMENTS
+        for path in folder.glob("*/*")
+    )
 
 
 def _described(path: str) -> ReplayFile | Failure:

@@ -1,18 +1,10 @@
 """What a batch does with each replay. Workers get all of it by value."""
 
-import pickle
 import re
-import site
-import sys
-import sysconfig
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 from urllib.parse import quote
-
-import cloudpickle
 
 from runtime import __version__
 from runtime._core.spec.layers import Layers
@@ -25,8 +17,8 @@ from runtime._games.dota.parse import checked_extractor
 from runtime._model.plan import Plan
 from runtime._query.engines import EngineName, engine_name
 from runtime._query.queries import Query
-from runtime._support.bundled import PACKAGE
-from runtime._tools.batch.fingerprint import code_fingerprint, fingerprint
+from runtime._tools.batch.fingerprint import fingerprint, old_fingerprint, source_fingerprint
+from runtime._tools.batch.pickling import pickle_job, uninstalled_modules
 
 REPLAYS = "replays"
 """The table that every dataset has, with a row for each replay in it."""
@@ -73,12 +65,19 @@ class Job:
         return cls(built_in, own, dict(queries), layers, engine_name(engine), resume)
 
     def contents(self) -> dict[str, str]:
-        """Each table, and what it comes from."""
+        """Give each table's origin, which a dataset stores to notice a change."""
         contents = dict.fromkeys([REPLAYS, *self.tables], "built in")
         for extractor in self.extractors:
-            origin = f"extractor {code_fingerprint(extractor)}"
-            contents |= dict.fromkeys(map(extras_table, extractor.provides), origin)
+            contents |= dict.fromkeys(map(extras_table, extractor.provides), _origin(extractor))
         return contents | {name: f"query {fingerprint(q)}" for name, q in self.queries.items()}
+
+    def old_origins(self) -> set[tuple[str, str]]:
+        """Give the extractors' tables, each with the origin that demogram 0.1.0 stored for it."""
+        return {
+            (extras_table(name), f"extractor {old_fingerprint(extractor)}")
+            for extractor in self.extractors
+            for name in extractor.provides
+        }
 
     def settings(self, game: str, build: int | None, is_partial: bool) -> str:
         """A digest of what else decides one replay's rows. An overlay for other builds does not,
@@ -87,34 +86,12 @@ class Job:
         return fingerprint([rows, limits, self.resume, __version__]) if is_partial else rows
 
     def packed(self, for_other_machines: bool) -> bytes:
-        """Classes of a script or a notebook go by value. For other machines, so do those of any
-        module that is not installed."""
-        with ExitStack() as undo:
-            for name in self._uninstalled_modules() if for_other_machines else ():
-                cloudpickle.register_pickle_by_value(sys.modules[name])
-                undo.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
-            try:
-                return cloudpickle.dumps(self)
-            except (pickle.PicklingError, TypeError) as error:
-                raise TypeError(
-                    f"an extractor cannot be sent to the workers: {error}. Open files and "
-                    "connections inside extract(), and keep them out of its attributes"
-                ) from error
+        """Pickle the job for the workers."""
+        return pickle_job(self, uninstalled_modules(self.extractors) if for_other_machines else ())
 
-    def _uninstalled_modules(self) -> set[str]:
-        installed = [
-            *site.getsitepackages(),
-            site.getusersitepackages(),
-            sysconfig.get_path("stdlib"),
-        ]
-        installed.append(str(PACKAGE))
-        names = {kind.__module__ for extractor in self.extractors for kind in type(extractor).mro()}
-        return {
-            name
-            for name in names - cloudpickle.list_registry_pickle_by_value()
-            if (file := getattr(sys.modules.get(name), "__file__", None))
-            and not any(map(Path(file).is_relative_to, installed))
-        }
+
+def _origin(extractor: Extractor) -> str:
+    return f"extractor source {source_fingerprint(extractor)}"
 
 
 def _check_query(name: str, query: object, taken: list[str]) -> None:

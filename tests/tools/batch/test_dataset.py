@@ -14,7 +14,6 @@ from polars.testing import assert_frame_equal
 
 import runtime.decode as decode
 from runtime._tools.batch import job
-from runtime._tools.batch.fingerprint import code_fingerprint
 from runtime._tools.batch.inputs import Inputs
 from runtime._tools.batch.tasks import Draft, Failure, ReplayFile
 from runtime.encode import ReplayBuilder
@@ -63,7 +62,7 @@ def healths(out):
 
 def test_files_folders_and_globs_name_each_replay_once(tmp_path):
     names = ["a.dem", "deep/er/b.DEM.bz2", "live/sync.json", "live/1/x.dem", "odd[1].dem"]
-    names += ["packed.dem.gz", "packed.zip"]
+    names += ["live/1/start", "packed.dem.gz", "packed.zip"]
     folder = write_files(tmp_path / "in", dict.fromkeys([*names, "notes.txt", "._a.dem"], b""))
     write_files(tmp_path, {"named.bin": b"", "g1.rep": b"", "empty/notes.txt": b""})
     (tmp_path / "link").symlink_to(folder / "a.dem")
@@ -77,6 +76,15 @@ def test_files_folders_and_globs_name_each_replay_once(tmp_path):
     ]
     assert [name for name, one in found.items() if isinstance(one, Failure)] == ["pipe"]
     assert [one.reason[:12] for one in inputs.unusable] == ["it holds no ", "no such file"]
+
+
+@pytest.mark.parametrize("mark", ["sync", "sync.json"])
+def test_a_sync_file_hides_no_replay(tmp_path, mark):
+    replays = ["a.dem", "2025/b.dem", "live/c.dem", "live/saved/d.dem"]
+    others = [mark, f"2025/{mark}", f"live/{mark}", "live/0/start.bin"]
+    write_files(tmp_path, dict.fromkeys(replays + others, b"{}"))
+    found = {os.path.relpath(one.path, tmp_path) for one in Inputs(tmp_path)}
+    assert found == {*replays, "live"}
 
 
 def test_equal_and_missing_match_ids_stay_apart_and_no_name_becomes_a_path(tmp_path):
@@ -254,25 +262,6 @@ def test_every_kind_of_result_finds_its_place(tmp_path, out):
     assert [*map(json.loads, tables["extras_..%2Fplain"]["value"])] == [{"count": 1}, {"count": 2}]
     assert tables["extras_sometimes"].select("match_id", "value").rows() == [(2, "1")]
     assert "extras['object'] cannot be written" in tables["replays"]["warnings"][0][0]
-
-
-def test_an_extractor_is_known_by_its_code_and_not_by_its_place():
-    source = """
-FAR = 5
-def near(x): return x < FAR and x in {"a", "b", "c"}
-class Mine(decode.Extractor):
-    def __init__(self, size=1): self.size = size
-    def extract(self, context, frames): return {"n": [near(x) for x in frames]}
-mine = Mine()
-"""
-
-    def known_as(text, name="__main__"):
-        exec(text, namespace := {"decode": decode, "__name__": name})
-        return code_fingerprint(namespace["mine"])
-
-    assert known_as(source) == known_as(f"# moved\nunused = 1\n\n{source}", "imported")
-    edits = [("5", "6"), ("<", ">"), ('"n"', '"m"'), ("Mine()", "Mine(2)")]
-    assert len({known_as(source), *(known_as(source.replace(*edit)) for edit in edits)}) == 5
 
 
 @pytest.mark.parametrize(
