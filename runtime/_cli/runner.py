@@ -1,15 +1,14 @@
-"""Runs a command. This is how the library's errors, warnings and log reach the user."""
+"""Runs a command, and shows the library's errors, warnings and log to the user."""
 
+import errno
 import logging
 import os
 import sys
 import warnings
 
-import typer
-
-from runtime._cli import read_commands
 from runtime._cli.open_replay import Exit
 from runtime._cli.output import say
+from runtime._cli.program import app
 from runtime._errors import ReplayError, ReplayWarning, UnknownNameError
 
 
@@ -19,6 +18,7 @@ class _ToStandardError(logging.Handler):
 
 
 def run(arguments: list[str] | None) -> None:
+    """Run the command that `arguments` give, or the process's own. It ends in `SystemExit`."""
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # it was closed, as by 2>&-
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
@@ -30,12 +30,15 @@ def run(arguments: list[str] | None) -> None:
             warnings.simplefilter("always", ReplayWarning)
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
             try:
-                _dispatch(arguments)
+                # Windows would have Typer expand a glob such as --field '*' into file names.
+                app(arguments, prog_name="demogram", windows_expand_args=False)
             finally:
                 sys.stdout.flush()
     except BrokenPipeError:
         raise
     except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename:
+            raise BrokenPipeError from None  # that is how Windows reports a closed pipe
         say(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
         sys.exit(Exit.UNREADABLE)
     except ReplayError as error:
@@ -44,20 +47,3 @@ def run(arguments: list[str] | None) -> None:
     finally:
         log.removeHandler(handler)
         log.setLevel(logging.NOTSET)
-
-
-def _dispatch(arguments: list[str] | None) -> None:
-    match sys.argv[1:] if arguments is None else arguments:
-        # These need no check, and Typer takes as long to load its checks as `info` takes to answer.
-        case ["info" | "decode" as name, file, *rest] if rest in ([], ["--json"]) and (
-            os.path.isfile(file) and not file.startswith("-")
-        ):
-            try:
-                getattr(read_commands, name)(file=file, as_json=bool(rest))
-            except typer.Exit as stop:
-                sys.exit(stop.exit_code)
-            sys.exit(0)
-        case _:
-            from runtime._cli.program import app
-
-            app(arguments, prog_name="demogram")

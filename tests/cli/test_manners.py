@@ -1,5 +1,6 @@
 """Help, the version, completion, the log, progress bars, and what a quick command loads."""
 
+import errno
 import json
 import os
 import pty
@@ -8,11 +9,13 @@ import select
 import shlex
 import sys
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
+import typer
 
 from runtime import __version__
-from runtime._cli import progress
+from runtime._cli import output, progress, runner
 from tests.support.command import commands, demogram, finished, started
 from tests.support.recipes import skirmish
 
@@ -72,7 +75,6 @@ log.error("even this")
     [
         (["--help"], "rich", "numpy construct google httpx jinja2"),
         (["info", "match.dem"], "construct", "numpy rich httpx jinja2"),
-        (["info", "match.dem", "--format", "jsonl"], "construct", "numpy rich httpx jinja2"),
         (["decode", "match.dem", "--json"], "llvmlite", "rich httpx jinja2"),
     ],
 )
@@ -84,12 +86,32 @@ def test_what_is_imported(match, arguments, needed, unwanted):
     assert not imported & {"numba", "polars", *unwanted.split()}
 
 
-@pytest.mark.parametrize("name", ["info", "decode"])
-def test_the_short_cut_past_typer_gives_the_same(match, name):
-    match.write_bytes(skirmish().unfinished())
-    short, long = demogram(name, match, "--json"), demogram(name, "--json", match)
-    assert (short.status, short.err) == (long.status, long.err)
-    assert short.lines[0] | {"seconds": 0} == long.lines[0] | {"seconds": 0}
+@pytest.mark.parametrize("name", ["parse", "batch", "rewrite"])
+def test_a_missing_argument_is_wrong_usage(name):
+    done = demogram(name)
+    assert (done.status, "Missing argument" in done.err) == (2, True)
+
+
+def test_on_windows_a_glob_for_fields_is_not_taken_for_files(match, monkeypatch, capfd):
+    arguments = ["changes", match.name, "--field", "*", "--format", "csv"]
+    monkeypatch.chdir(match.parent)
+    expected = demogram(*arguments).out
+    monkeypatch.setattr(typer.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr(sys, "argv", ["demogram", *arguments])
+    with pytest.raises(SystemExit, match="0"):
+        runner.run(None)
+    assert capfd.readouterr().out == expected and "health" in expected
+
+
+@pytest.mark.parametrize("filename, status", [(None, 141), ("a?b.csv", 1)])
+def test_on_windows_a_closed_pipe_is_an_invalid_argument(match, monkeypatch, filename, status):
+    def refuse(*_):
+        raise OSError(errno.EINVAL, "Invalid argument", filename)
+
+    monkeypatch.setattr(runner, "sys", SimpleNamespace(**vars(sys) | {"platform": "win32"}))
+    monkeypatch.setattr(output, "destination", refuse)
+    done = demogram("info", match)
+    assert (done.status, bool(done.err)) == (status, bool(filename))
 
 
 def test_a_bar_shows_on_a_terminal_and_is_erased():
