@@ -17,6 +17,7 @@ from runtime._cli.interruptions import let_ctrl_c_end_waits
 from runtime._cli.options import Format
 from runtime._cli.progress import bar_erased, end_bar
 from runtime._support.atomic_files import whole_file, write_errors
+from runtime._support.escapes import printable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -26,13 +27,6 @@ if TYPE_CHECKING:
 _ROWS_SHOWN = 60
 _CELL_WIDTH = 64
 _COLUMNS_SHOWN_EMPTY = 12
-
-
-def printable(text: str) -> str:
-    """Text from a replay must not steer the terminal."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def say(message: object) -> None:

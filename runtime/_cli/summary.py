@@ -7,7 +7,6 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from runtime._cli.output import printable
 from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._games.dota.report import overview
@@ -19,6 +18,7 @@ from runtime._games.dota.report.story import (
     time_text,
     winner,
 )
+from runtime._support.escapes import printable
 
 _WIDTH_IN_A_FILE = 120
 _NAME_WIDTH = 18

@@ -14,11 +14,11 @@ from typing import Any
 import polars as pl
 
 from runtime._query.frames import VALUE_COLUMNS
+from runtime._support.escapes import STEERING
 
 _EXACT_IN_JSON = 2**53
-_CONTROLS = [*range(0x09), *range(0x0B, 0x20), *range(0x7F, 0xA0)]
-_DIRECTIONS = [0x061C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A)]
-_ESCAPES = {chr(code): f"\\u{code:04x}" for code in (*_CONTROLS, *_DIRECTIONS)}
+# In JSON's spelling. A cell of CSV can hold tabs and line breaks.
+_ESCAPES = {one: f"\\u{ord(one):04x}" for one in sorted(STEERING - {"\t", "\n"})}
 # Apostrophes that are there already count too, so that taking one off always gives the text back.
 _FORMULA = "^['\\s\ufeff]*[-=+@\uff0d\uff1d\uff0b\uff20]"
 # Some spreadsheets also split at semicolons and tabs, which would start a cell inside the text.

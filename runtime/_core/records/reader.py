@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 from grammar.errors import GrammarError, Malformed
@@ -20,7 +21,13 @@ from runtime._core.spec.game_spec import GameSpec, game_spec_for, opening_spec
 from runtime._core.spec.layers import Layers
 from runtime._core.spec.protobuf import present
 from runtime._core.spec.sections import MessageRole, RecordRole
-from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError, data_error
+from runtime._errors import (
+    ReplayDataError,
+    ReplayError,
+    SpecError,
+    TruncatedReplayError,
+    data_error,
+)
 
 NEAR_AN_END = 1024
 """Records within which the server info follows the header, and the summary the stop record."""
@@ -91,8 +98,16 @@ class ReplayReader:
             tick_interval=present(self.server_info, "tick_interval"),
             ticks=present(summary, "playback_ticks"),
             duration=present(summary, "playback_time"),
-            match_id=present(summary and summary.game_info.dota, "match_id") or None,
+            match_id=self._match_id(summary),
         )
+
+    def _match_id(self, summary: Any) -> int | None:
+        if summary is None or not (path := self.game_spec.setting("about", "match_id_field")):
+            return None
+        try:
+            return attrgetter(path)(summary) or None
+        except AttributeError:
+            raise SpecError(f"about.match_id_field: the summary has no field {path}") from None
 
     def summary(self) -> Any:
         """The CDemoFileInfo that the file header points to, or None: unfinished files have none."""

@@ -35,6 +35,16 @@ class Naming:
         self.name_index: str = world["name_index"]
         self.entity_names: str = game_spec.setting("tables", "entity_names")
         self._handles = game_spec.settings("handles")
+        self._start_cache()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "field_spellings"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._start_cache()
+
+    def _start_cache(self) -> None:
         self.field_spellings = lru_cache(maxsize=1 << 14)(self._field_spellings)
 
     def class_spellings(self, name: str) -> list[str]:

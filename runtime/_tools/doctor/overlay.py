@@ -10,6 +10,7 @@ import tomli_w
 from runtime._core.spec.sections import SECTIONS
 from runtime._core.spec.spec_files import FORMAT
 from runtime._core.spec.toml_text import toml_value
+from runtime._support.escapes import printable
 from runtime._tools.doctor.diagnosis_text import evidence, place, rename_rows
 from runtime._tools.doctor.findings import Diagnosis, Finding
 from runtime._tools.doctor.spec_keys import Question
@@ -75,7 +76,7 @@ def _pair(key: str, value: Any) -> str:
 
 def _comment(text: str) -> Iterator[str]:
     """Names come from the replay, and none may end the comment and start a row."""
-    shown = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    shown = printable(text)
     is_aligned = text.startswith(" ")
     lines = [shown] if is_aligned else textwrap.wrap(shown, _WIDTH - 2, break_long_words=False)
     return (f"# {line}" for line in lines)

@@ -9,10 +9,10 @@ import plotly.graph_objects as go
 
 from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.report import colours
-from runtime._games.dota.report.controls import spelt_out
 from runtime._games.dota.report.overview import sides, total
 from runtime._games.dota.report.story import DIRE, RADIANT, SIDES, hero_title, moments, time_text
 from runtime._query.clock import GameClock, clock_text
+from runtime._support.escapes import without_steering
 
 _SYMBOLS = {
     "Teamfight": "x",
@@ -39,7 +39,9 @@ def charts(match: MatchData) -> dict[str, Any]:
 def _label(*lines: str) -> str:
     """Plotly reads tags in any text. Never put this in a `hovertemplate`, where `%{x}` is live."""
     wrapped = (
-        part for line in lines for part in textwrap.wrap(spelt_out(line), _LINE_WIDTH_IN_A_LABEL)
+        part
+        for line in lines
+        for part in textwrap.wrap(without_steering(line), _LINE_WIDTH_IN_A_LABEL)
     )
     return "<br>".join(html.escape(part, quote=False) for part in wrapped)
 

@@ -13,10 +13,10 @@ from runtime import __version__
 from runtime._games.dota.model.fights import Fight
 from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.report import colours, overview, story
-from runtime._games.dota.report.controls import spelt_out
 from runtime._games.dota.report.ground import Point, ground
 from runtime._games.dota.report.playback import marks, playback
 from runtime._games.dota.report.settings import GAME
+from runtime._support.escapes import without_steering
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -73,7 +73,7 @@ def _environment() -> Environment:
 
 def _without_controls(value: object) -> object:
     is_text = isinstance(value, str) and not hasattr(value, "__html__")
-    return spelt_out(str(value)) if is_text else value
+    return without_steering(str(value)) if is_text else value
 
 
 def _digest(script: str) -> str:

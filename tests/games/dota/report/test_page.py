@@ -90,7 +90,7 @@ def test_a_notebook_shows_the_scoreboard_alone():
     assert rules and all(rule.startswith(".demogram") for rule in rules)
 
 
-def test_control_characters_are_spelt_out_and_joined_emoji_are_kept():
+def test_control_characters_are_without_steering_and_joined_emoji_are_kept():
     match, spelt = parsed(), r"\x1b\u202e" + "👩\u200d🚀"
     players = [replace(p, player_name="\x1b\u202e👩\u200d🚀") for p in match.players]
     page = replace(match, players=players).to_html()
