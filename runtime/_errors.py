@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from runtime._support.public import public
 
+
+@public("runtime.decode")
 class ReplayError(Exception):
     """`offset` is that of the record in the unpacked file. What is not known is None."""
 
@@ -47,6 +50,7 @@ class ReplayError(Exception):
         return f"{self.cause} ({known})" if known else self.cause
 
 
+@public("runtime.decode")
 class NotAReplayError(ReplayError):
     """The input cannot be read, or is not a Source 2 replay."""
 
@@ -54,34 +58,42 @@ class NotAReplayError(ReplayError):
         return self.cause
 
 
+@public("runtime.decode")
 class TruncatedReplayError(ReplayError):
     """The replay ends before its stop record."""
 
 
+@public("runtime.decode")
 class ReplayDataError(ReplayError):
     """The replay does not decode: it is damaged, or its format is not what the specs say."""
 
 
+@public("runtime.decode")
 class LimitError(ReplayDataError):
     """The replay asks for more than one of the limits allows."""
 
 
+@public("runtime.decode")
 class ReplayTimeoutError(ReplayError):
     """The time allowed by `timeout` has passed. It is raised even where results may be partial."""
 
 
+@public("runtime.decode")
 class SpecError(ReplayError):
     """A spec file cannot be used."""
 
 
+@public("runtime.decode")
 class UnknownNameError(ReplayError, LookupError):
     """A class, field, event or message that was asked for is not in this replay."""
 
 
+@public("runtime.decode")
 class UnknownTableError(ReplayDataError, KeyError):
     """An update is for a string table that does not exist."""
 
 
+@public("runtime.decode")
 class ReplayWarning(UserWarning):
     """Decoding went on, but the result may not be all that it seems."""
 

@@ -21,6 +21,7 @@ from runtime._query.queries import Globs, Query, QueryOptions, as_tick, as_tuple
 from runtime._query.session import Session, SessionHolder
 from runtime._query.state import State
 from runtime._support.lazy import pl
+from runtime._support.public import public
 
 
 def _execution() -> ModuleType:
@@ -30,6 +31,7 @@ def _execution() -> ModuleType:
     return execution
 
 
+@public("runtime.decode")
 class Replay(SessionHolder):
     """An open replay, as `decode.open` returns it. It takes the same arguments.
 

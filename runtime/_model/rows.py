@@ -7,6 +7,8 @@ from typing import Any, TypeVar, overload
 
 import polars as pl
 
+from runtime._support.public import public
+
 Record = TypeVar("Record")
 EXTRA = "extra"
 """The last field of a log entry, for what the model does not name. In a frame those are columns."""
@@ -25,6 +27,7 @@ def records_of(kind: type[Record], frame: pl.DataFrame) -> Iterator[Record]:
     return (kind(*own, extra) for own, extra in both)  # type: ignore[call-arg]
 
 
+@public("runtime.records")
 class Rows(Sequence[Record]):
     """Reads like a list, and equals one, but makes each record only when it is asked for.
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from runtime._support.lazy import np, npt
+from runtime._support.public import public
 
 # The horn's time is a 32-bit float, so it can miss the tick that it stands for by this much.
 _SLACK_TICKS = 0.02
@@ -22,6 +23,7 @@ def round_half_up(seconds: float) -> int:
     return math.floor(seconds + 0.5)
 
 
+@public("runtime.decode")
 @dataclass(frozen=True)
 class Pause:
     start_tick: int
@@ -29,6 +31,7 @@ class Pause:
     """None if the replay ends in the pause."""
 
 
+@public("runtime.decode")
 @dataclass(frozen=True)
 class GameClock:
     """The raw clock runs from the server's start, and game time from the horn. A time that the

@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from runtime._moved import moved_query
+from runtime._support.public import public
 
 Globs = str | Iterable[str] | None
 _FARTHEST_TICK = 2**40
@@ -27,6 +28,7 @@ class QueryOptions(TypedDict, total=False):
     missing_ok: bool
 
 
+@public("runtime.decode")
 @dataclass
 class Query:
     _: KW_ONLY
@@ -52,6 +54,7 @@ class Query:
                 setattr(self, name, tuple(value))
 
 
+@public("runtime.decode")
 @dataclass
 class Changes(Query):
     """A row for each write. What a create or a baseline sets counts, unless `initial` is false."""
@@ -62,6 +65,7 @@ class Changes(Query):
     initial: bool = True
 
 
+@public("runtime.decode")
 @dataclass
 class Lifecycle(Query):
     """A row for each create, recreate, leave and delete."""
@@ -69,6 +73,7 @@ class Lifecycle(Query):
     classes: Globs = None
 
 
+@public("runtime.decode")
 @dataclass
 class Sample(Query):
     """A row for each entity at each sampled tick, and a column for each field.
@@ -97,6 +102,7 @@ class Sample(Query):
             raise ValueError("every_seconds must be from 0.001 to a billion")
 
 
+@public("runtime.decode")
 @dataclass
 class Events(Query):
     """A row for each game event of these names, and a column for each key."""
@@ -104,6 +110,7 @@ class Events(Query):
     names: Globs = None
 
 
+@public("runtime.decode")
 @dataclass
 class Messages(Query):
     """A row for each message of these names or ids.

@@ -10,6 +10,7 @@ from runtime._errors import ReplayWarning
 from runtime._query.queries import Globs, as_tuple
 from runtime._query.string_tables import StringTables, public_tables
 from runtime._support.globs import any_of
+from runtime._support.public import public
 
 if TYPE_CHECKING:
     from runtime._core.engine.engine import Engine
@@ -28,6 +29,7 @@ def tables_with_warnings(tables: list[Table]) -> StringTables:
     return made
 
 
+@public("runtime.decode")
 class State:
     def __init__(self, engine: "Engine", *, partial: bool = False) -> None:
         self._snapshot = engine.snapshot()

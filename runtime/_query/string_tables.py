@@ -13,8 +13,10 @@ from runtime._core.spec.game_spec import game_spec_for
 from runtime._core.spec.layers import Layers, SpecPaths
 from runtime._core.state.tables import Table, TableRow, created_table, read_entries
 from runtime._errors import ReplayDataError, UnknownTableError
+from runtime._support.public import public
 
 
+@public("runtime.decode")
 @dataclass
 class StringTableItem:
     """One entry of a message. A key that was not sent is "", and a value b""."""
@@ -24,6 +26,7 @@ class StringTableItem:
     value: bytes = b""
 
 
+@public("runtime.decode")
 @dataclass
 class StringTable:
     index: int
@@ -36,6 +39,7 @@ class StringTable:
     varint_bit_counts: bool = False
 
 
+@public("runtime.decode")
 @dataclass
 class StringTables:
     tables: dict[int, StringTable] = field(default_factory=dict)

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from runtime._support.public import public
 
+
+@public("runtime.decode")
 @dataclass(frozen=True)
 class Gap:
     """A part of a replay that is missing from the results: packets that the file has lost, or

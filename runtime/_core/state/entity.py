@@ -8,6 +8,7 @@ from grammar.pointers import pointer_value
 from grammar.vocabulary.codec import Kind
 from runtime._core.schema.naming import Naming
 from runtime._core.schema.nodes import Leaf, Node, Pointer, Struct, Vector, child_name
+from runtime._support.public import public
 
 
 class Store(Protocol):
@@ -27,6 +28,7 @@ class Store(Protocol):
         """None if it was never set."""
 
 
+@public("runtime.decode")
 class FieldValue(NamedTuple):
     path: Path
     name: str
@@ -127,6 +129,7 @@ def by_handle(world: World, handle: int | None, *, from_event: bool = False) -> 
     return entity if entity and world.naming.short_serial(entity.serial) == parts[1] else None
 
 
+@public("runtime.decode")
 class Entity(Mapping[str, Any]):
     """A read-only mapping from field names to values. A field that was never set is not in it.
 

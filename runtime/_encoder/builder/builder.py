@@ -31,10 +31,12 @@ from runtime._encoder.builder.timeline import Timeline
 from runtime._encoder.builder.trees import tree_of
 from runtime._errors import ReplayWarning
 from runtime._query.engines import engine_name, load_engine
+from runtime._support.public import public
 
 Values = Mapping[str, Any]
 
 
+@public("runtime.encode")
 class ReplayBuilder:
     """Declare classes, then go through the ticks with `at`, saying what happens at each.
 

@@ -10,8 +10,10 @@ from runtime._core.schema.rules import split_type
 from runtime._core.spec.sections import Container
 from runtime._encoder.builder.errors import EncodeError
 from runtime._encoder.builder.protobuf import fill
+from runtime._support.public import public
 
 
+@public("runtime.encode")
 @dataclass(frozen=True)
 class Field:
     """A field as the send tables declare it. The specs pick its codec, as they do for reading."""

@@ -16,8 +16,10 @@ from runtime._encoder.builder.bit_encoder import Bits, EntityEntry
 from runtime._encoder.builder.classes import Classes
 from runtime._encoder.builder.errors import EncodeError
 from runtime._encoder.builder.names import Target, locate, own_value, parts
+from runtime._support.public import public
 
 
+@public("runtime.encode")
 class ScriptedEntity(Entity):
     """Reads like a decoded entity, with floats as the wire rounds them. It can be assigned to."""
 

@@ -5,8 +5,10 @@ from contextlib import contextmanager
 
 from grammar.errors import OverLimit
 from runtime._errors import ReplayError
+from runtime._support.public import public
 
 
+@public("runtime.encode")
 class EncodeError(ReplayError, ValueError):
     """Something cannot be written: a value does not fit its codec, or a name means nothing."""
 

@@ -10,12 +10,14 @@ from runtime._core.spec.game_spec import GameSpec
 from runtime._core.state.tables import Table
 from runtime._encoder.builder.bit_encoder import encoded_members
 from runtime._encoder.builder.errors import EncodeError
+from runtime._support.public import public
 
 Text = str | bytes
 Which = int | Text
 """A row's index, or its key."""
 
 
+@public("runtime.encode")
 class TableRow(NamedTuple):
     index: int  # type: ignore[assignment]
     key: str
@@ -23,6 +25,7 @@ class TableRow(NamedTuple):
     """b"" for a row that has none."""
 
 
+@public("runtime.encode")
 class EditableTable:
     """Rows are named by index (an int) or by key (str or bytes). No change moves an index."""
 

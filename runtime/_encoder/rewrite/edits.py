@@ -7,10 +7,12 @@ from typing import Any, NamedTuple, Self
 from runtime._core.engine.watchlist import Watch
 from runtime._encoder.builder.tables import EditableTable, Text, Which
 from runtime._errors import ReplayError
+from runtime._support.public import public
 
 _numbers = itertools.count(1)
 
 
+@public("runtime.encode")
 class EditError(ReplayError):
     """An edit cannot be read, names what the replay lacks, or conflicts with another."""
 
@@ -20,6 +22,7 @@ class FieldSetting(NamedTuple):
     value: Any
 
 
+@public("runtime.encode")
 class Edit:
     """Rows are named as they stand at the end of the replay or clip, whatever other edits do.
 

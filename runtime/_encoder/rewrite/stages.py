@@ -30,10 +30,12 @@ from runtime._encoder.rewrite.patcher import Patcher, Reencoding
 from runtime._errors import ReplayDataError, ReplayError, ReplayWarning, TruncatedReplayError
 from runtime._query.engines import EngineName, engine_name, load_engine
 from runtime._support.deadline import Deadline
+from runtime._support.public import public
 
 EditLike = Edit | str | os.PathLike[str]
 
 
+@public("runtime.encode")
 @dataclass(frozen=True)
 class Rewritten:
     dropped: Mapping[str, int]

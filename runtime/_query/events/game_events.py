@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 from grammar.text import to_text
 from runtime._core.engine.engine import Engine
 from runtime._core.spec.game_spec import GameSpec
+from runtime._support.public import public
 
 EVENT_LIST, EVENT = "CMsgSource1LegacyGameEventList", "CMsgSource1LegacyGameEvent"
 _UNSIGNED = "handle"
 
 
+@public("runtime.decode")
 class GameEvent(Mapping[str, Any]):
     """A read-only mapping from the event's keys to their values."""
 

@@ -18,6 +18,7 @@ from runtime._errors import ReplayWarning
 from runtime._games.dota.export.tables import TableNames
 from runtime._games.dota.extractors.base import Extractor
 from runtime._query.queries import Query
+from runtime._support.public import public
 from runtime._tools.batch.dataset import FAILURES, Dataset, opened_dataset
 from runtime._tools.batch.inputs import Inputs, PathName, Paths
 from runtime._tools.batch.job import Job
@@ -32,6 +33,7 @@ _WAIT_SECONDS = 0.25
 _log = logging.getLogger("demogram")
 
 
+@public("runtime.decode")
 @dataclass
 class BatchResult:
     """How a batch went, or how far it is. Each input is parsed, skipped or a failure."""

@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from runtime._errors import ReplayError
+from runtime._support.public import public
 
 
+@public("runtime.decode")
 class BatchError(ReplayError):
     """The batch as a whole cannot go on. What it had finished is kept."""
 
@@ -44,6 +46,7 @@ class Draft:
     parse_error: str | None
 
 
+@public("runtime.decode")
 @dataclass(frozen=True)
 class Failure:
     """A file that gave nothing."""

@@ -4,10 +4,12 @@ from runtime._games.dota.export.parsed_match import ParsedMatch
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._model.extractor import BaseContext, BaseExtractor, Frames, Queries, Results
 from runtime._query.session import Session, SessionHolder, session_of
+from runtime._support.public import public
 
 __all__ = ["Context", "Extractor", "Frames", "Queries", "Results"]
 
 
+@public("runtime.decode")
 class Context(BaseContext[ParsedMatch]):
     """What an extractor is given: the match so far, the clock, the specs and others' results.
 
@@ -37,6 +39,7 @@ class Context(BaseContext[ParsedMatch]):
         return self.clock.game_seconds_at(max(tick - 1, 0))
 
 
+@public("runtime.decode")
 class Extractor(BaseExtractor[Context]):
     """One step in building a match: it asks queries, and turns their frames into results.
 

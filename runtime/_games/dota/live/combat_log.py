@@ -11,11 +11,13 @@ from runtime._core.spec.game_spec import GameSpec
 from runtime._core.state.tables import Table, key_in
 from runtime._query.events.game_events import GameEvent, GameEvents
 from runtime._query.events.messages import MessageReader, Sent
+from runtime._support.public import public
 
 ENTRY, BULK = "CMsgDOTACombatLogEntry", "CDOTAUserMsg_CombatLogBulkData"
 _TYPE_PREFIX = "DOTA_COMBATLOG_"
 
 
+@public("runtime.decode")
 @dataclass(slots=True)
 class CombatLogEntry:
     """A name that is absent is "". Anything else that the entry does not hold is None."""

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from runtime._query.queries import GameQuery, Globs
+from runtime._support.public import public
 
 _HANDLERS = "runtime._games.dota.live.handlers"
 
 
+@public("runtime.decode")
 @dataclass
 class CombatLog(GameQuery):
     """Asks for a row for each entry of Dota's combat log, with its names resolved."""
@@ -18,6 +20,7 @@ class CombatLog(GameQuery):
     _handler = f"{_HANDLERS}:CombatLogHandler"
 
 
+@public("runtime.decode")
 @dataclass
 class Modifiers(GameQuery):
     """Asks for a row for each time that a Dota modifier is added, changed or removed."""

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from runtime._support.public import public
 
+
+@public("runtime.records")
 @dataclass(slots=True)
 class DraftEvent:
     tick: int | None
@@ -16,6 +19,7 @@ class DraftEvent:
     """None for the bans of the all-pick modes, which no team makes."""
 
 
+@public("runtime.records")
 @dataclass(slots=True)
 class DraftTiming:
     """A step of a Captains Mode draft, in OpenDota's shape."""
