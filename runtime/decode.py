@@ -35,11 +35,12 @@ from runtime._errors import (
     UnknownNameError,
     UnknownTableError,
 )
+from runtime._games.dota.callbacks.parser import ReplayParser
+from runtime._games.dota.callbacks.records import ChatMessage, NeutralItemFound
 from runtime._games.dota.fetch.errors import FetchError
 from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.live.queries import CombatLog, Modifiers
-from runtime._query.callbacks.parser import ReplayParser
-from runtime._query.callbacks.records import ChatMessage, EntityOp, NeutralItemFound
+from runtime._query.callbacks.subscriptions import EntityOp
 from runtime._query.clock import GameClock, Pause
 from runtime._query.events.game_events import GameEvent
 from runtime._query.events.messages import Message

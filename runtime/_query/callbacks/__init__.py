@@ -1,1 +1,1 @@
-"""`ReplayParser`: a pass that calls back."""
+"""A pass that calls the user's code back, for any game."""

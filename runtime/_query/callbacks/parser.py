@@ -1,69 +1,40 @@
-"""The parser that custom extractors subscribe to."""
+"""The parser that calls back, as far as it is the same for every game."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from runtime._core.engine.engine import NEVER, Engine
 from runtime._core.engine.gaps import Gap
-from runtime._core.input.source import Input
-from runtime._core.spec.layers import SpecPaths
 from runtime._core.state.entity import Entity, by_handle
 from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError
-from runtime._games import GAMES
-from runtime._games.dota.live.identity import DETAILS, METADATA, Identity, match_identity
-from runtime._games.dota.live.progress import Progress
 from runtime._query.callbacks.dispatch import Call, Dispatcher
 from runtime._query.callbacks.subscriptions import Subscriptions
 from runtime._query.queries import Globs, as_tick
-from runtime._query.session import Session, refuse_strict_resume
+from runtime._query.session import Session
 from runtime._query.state import matching, tables_with_warnings
 from runtime._query.string_tables import StringTables
 
 
-class ReplayParser(Subscriptions):
-    """Subscribe with the `on_` methods, then call `parse()` once.
+class CallbackParser(Subscriptions):
+    """One pass over a session's replay that calls its subscribers. A game's subclass adds more."""
 
-    In a callback, the parser and its entities stand right after the packet that caused it. A fact
-    that the replay has not told yet is None.
-    """
+    truncated_at_tick: int | None
+    """If the replay ends early, the last tick that was applied whole."""
 
-    def __init__(
-        self,
-        source: Input,
-        *,
-        specs: SpecPaths = (),
-        engine: str = "fast",
-        follow: bool | float = False,
-        strict: bool = False,
-        resume: bool = False,
-        limits: Mapping[str, int] | None = None,
-        timeout: float | None = None,
-    ) -> None:
-        """A replay that is cut short or damaged sets `parse_error` and warns. With `strict`, the
-        error is raised. The other arguments are as for `decode.open`."""
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        refuse_strict_resume(strict, resume)
-        self._session = Session(
-            source,
-            GAMES,
-            specs=specs,
-            engine=engine,
-            partial=not strict,
-            follow=follow,
-            resume=resume,
-            limits=limits,
-            timeout=timeout,
-        )
-        self._progress = Progress(self._session.reader)
+        self._session = session
         self._engine: Engine | None = None
         self._summary: Any = None
         self._last_tick, self._is_stopping = NEVER, False
         self._whole_tick, self._announced = -1, set[str]()
-        self.truncated_at_tick: int | None = None
-        """If the replay ends early, the last tick that was applied whole."""
+        self.truncated_at_tick = None
 
     def parse(self) -> None:
-        """An exception in a callback ends the parse, and is passed on as it is."""
+        """Read the replay and make the calls. It can be called once.
+
+        An exception in a callback ends the parse, and is passed on as it is.
+        """
         if self._has_started:
             raise RuntimeError("a parser can parse only once")
         self._has_started = True
@@ -76,10 +47,11 @@ class ReplayParser(Subscriptions):
                 self._session.warn(*self._engine.all_warnings())
 
     def stop(self) -> None:
-        """From a callback: make it the last."""
+        """End the parse after the callback that calls this."""
         self._is_stopping = True
 
     def stop_after_tick(self, tick: int) -> None:
+        """End the parse once this tick has been applied."""
         self._last_tick = as_tick(tick)
 
     @property
@@ -89,17 +61,17 @@ class ReplayParser(Subscriptions):
 
     @property
     def gaps(self) -> list[Gap]:
-        """What `resume` has passed over so far."""
+        """The stretches that were missing or passed over so far."""
         return list(self._engine.gaps) if self._engine else []
 
     @property
     def guesses(self) -> dict[str, list[str]]:
-        """As `Replay.guesses`, for the classes met so far."""
+        """The types that no spec knows, as in `Replay.guesses`, for the classes met so far."""
         return self._engine.guesses if self._engine else {}
 
     @property
     def tick(self) -> int:
-        """Of the latest packet, and -1 before the first."""
+        """The tick of the latest packet, and -1 before the first."""
         return self._engine.tick if self._engine else -1
 
     @property
@@ -109,51 +81,8 @@ class ReplayParser(Subscriptions):
 
     @property
     def game_build(self) -> int | None:
+        """The build of the server that recorded the replay."""
         return self._session.reader.build
-
-    @property
-    def match_id(self) -> int | None:
-        return self._identity().match_id
-
-    @property
-    def game_mode(self) -> int | None:
-        return self._identity().game_mode
-
-    @property
-    def leagueid(self) -> int | None:
-        return self._identity().leagueid
-
-    @property
-    def radiant_win(self) -> bool | None:
-        return self._identity().radiant_win
-
-    @property
-    def match_metadata(self) -> Any:
-        """The CDOTAMatchMetadataFile that ends a complete replay."""
-        return self._progress.post_game.get(METADATA)
-
-    @property
-    def match_details(self) -> Any:
-        """Valve's own results, a CMsgDOTAMatch."""
-        return self._progress.post_game.get(DETAILS)
-
-    @property
-    def game_start_tick(self) -> int | None:
-        return self._progress.start_tick
-
-    @property
-    def game_time_s(self) -> int | None:
-        """Whole seconds since the horn, without pauses."""
-        return self._progress.game_time_s(self._engine) if self._engine else None
-
-    @property
-    def combat_log_time_s(self) -> int | None:
-        """The same, for the latest entry of the combat log."""
-        return self._progress.combat_log_time_s
-
-    @property
-    def duration_s(self) -> int | None:
-        return self._progress.duration_s
 
     @property
     def string_tables(self) -> StringTables:
@@ -161,25 +90,33 @@ class ReplayParser(Subscriptions):
         return tables_with_warnings(self._engine.tables if self._engine else [])
 
     def find(self, classes: Globs = None) -> list[Entity]:
-        """The entities that exist now, of the classes that match."""
+        """List the entities that exist now, of the classes that match."""
         if (engine := self._engine) is None:
             return []
         return matching(engine, [*filter(None, map(engine.entity, engine.indices()))], classes)
 
     def entity(self, index: int) -> Entity | None:
+        """Return the entity that has this index now, or None."""
         return self._engine.entity(index) if self._engine else None
 
     def by_handle(self, handle: int | None, *, from_event: bool = False) -> Entity | None:
+        """Return the entity that a handle points to, if it still exists.
+
+        Give `from_event` for a handle in a game event, which is packed differently.
+        """
         return by_handle(self._engine, handle, from_event=from_event) if self._engine else None
 
-    def _identity(self) -> Identity:
-        sources = self._summary, self.match_details, self.match_metadata, self._progress.rules
-        return match_identity(self._session.reader.game_spec, *sources)
+    def _dispatcher(self) -> Dispatcher:
+        return Dispatcher(self._session.game_spec, self._subscribed)
+
+    def _game_ticks(self) -> tuple[int | None, int | None]:
+        """The ticks at which play began and ended, as far as the game can tell them yet."""
+        return None, None
 
     def _calls(self) -> Iterator[Call]:
-        """The calls are made outside, so that nothing here can catch or change their exceptions."""
+        """Yield each call. `parse` makes it, so that nothing here can catch its exceptions."""
         session = self._session
-        dispatcher = Dispatcher(session.game_spec, self._subscribed, self._progress)
+        dispatcher = self._dispatcher()
         self._engine = engine = session.engine(dispatcher.watchlist)
         try:
             yield from self._through(-1, dispatcher, engine)
@@ -199,13 +136,13 @@ class ReplayParser(Subscriptions):
         return engine.next_tick if self._subscribed["tick"] else self._last_tick
 
     def _through(self, tick: int, dispatcher: Dispatcher, engine: Engine) -> Iterator[Call]:
-        progress, limit = self._progress, self._last_tick
-        was_due = progress.end_tick is not None
+        limit, had_ended = self._last_tick, self._game_ticks()[1] is not None
         for batch in engine.run(tick):
             yield from dispatcher.calls(batch, engine)
-            if progress.start_tick is not None:
-                yield from self._once("game_start", progress.start_tick)
-            is_due = progress.end_tick is not None and not was_due
+            start_tick, end_tick = self._game_ticks()
+            if start_tick is not None:
+                yield from self._once("game_start", start_tick)
+            is_due = end_tick is not None and not had_ended
             if engine.error is None and (is_due or self._last_tick != limit):
                 # The bound has moved: finish this tick, and let the caller go on from there.
                 for rest in engine.run(engine.tick):
@@ -217,8 +154,8 @@ class ReplayParser(Subscriptions):
         if engine.tick > self._whole_tick:
             self._whole_tick = engine.tick
             yield from ((one.callback, (engine.tick,)) for one in self._subscribed["tick"])
-        if self._progress.end_tick is not None:
-            yield from self._once("game_end", self._progress.end_tick)
+        if (end_tick := self._game_ticks()[1]) is not None:
+            yield from self._once("game_end", end_tick)
 
     def _once(self, kind: str, tick: int) -> Iterator[Call]:
         if kind not in self._announced:

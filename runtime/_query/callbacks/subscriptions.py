@@ -1,15 +1,29 @@
-"""The ways to subscribe to a `ReplayParser`."""
+"""The ways to subscribe to a parser, in any game."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from runtime._core.state.entity import Entity
-from runtime._games.dota.live.combat_log import CombatLogEntry
-from runtime._query.callbacks.records import ChatMessage, EntityOp, NeutralItemFound
 from runtime._query.queries import Globs, as_tuple
 
 Callback = Callable[..., object]
+
+
+class EntityOp(StrEnum):
+    """What has happened to an entity. Each member equals its name in lower case."""
+
+    CREATE = "create"
+    """It has come into being."""
+    RECREATE = "recreate"
+    """A create came for an entity that still exists, and its state was rebuilt."""
+    UPDATE = "update"
+    """Some of its fields were written."""
+    LEAVE = "leave"
+    """It has gone dormant: it exists, but is no longer sent."""
+    DELETE = "delete"
+    """It is gone."""
 
 
 class Subscription(NamedTuple):
@@ -20,7 +34,7 @@ class Subscription(NamedTuple):
 
 
 class Subscriptions:
-    """Each returns the callback. Those that take nothing else can be decorators."""
+    """The `on_` methods. Each returns the callback, so the simple ones can be decorators."""
 
     def __init__(self) -> None:
         self._subscribed: dict[str, list[Subscription]] = defaultdict(list)
@@ -34,19 +48,19 @@ class Subscriptions:
         *,
         missing_ok: bool = False,
     ) -> Callback:
-        """`callback(entity, op)` when one comes, goes or is updated. With `fields`, only for the
-        updates that write one of them."""
+        """Call `callback(entity, op)` when an entity of these classes comes, goes or is updated.
+
+        With `fields`, an update counts only if it writes one of them. A name that matches nothing
+        is an error, unless `missing_ok`.
+        """
         _require_callable(callback)
         only = None if fields is None else as_tuple(fields)
         return self._add("entity", Subscription(callback, as_tuple(classes), only, missing_ok))
 
-    def on_combat_log_entry(self, callback: Callable[[CombatLogEntry], object]) -> Callback:
-        return self._add("combat_log", Subscription(callback))
-
     def on_game_event(
         self, names: Globs | Callback, callback: Callback | None = None, *, missing_ok: bool = False
     ) -> Callback:
-        """`callback(event)` for the events of these names. Given just a callback, for all."""
+        """Call `callback(event)` for the events of these names. With no names, for all."""
         return self._add("game_event", _named(names, callback, missing_ok))
 
     def on_message(
@@ -56,29 +70,19 @@ class Subscriptions:
         *,
         missing_ok: bool = False,
     ) -> Callback:
-        """`callback(message)` for the messages of these names or ids, or for all."""
+        """Call `callback(message)` for the messages of these names or ids, or for all."""
         return self._add("message", _named(names, callback, missing_ok))
 
-    def on_chat_message(self, callback: Callable[[ChatMessage], object]) -> Callback:
-        return self._add("chat_message", Subscription(callback))
-
-    def on_chat_event(self, callback: Callable[[Any, int], object]) -> Callback:
-        """`callback(event, tick)`, with the CDOTAUserMsg_ChatEvent."""
-        return self._add("chat_event", Subscription(callback))
-
-    def on_neutral_item_found(self, callback: Callable[[NeutralItemFound], object]) -> Callback:
-        return self._add("neutral_item", Subscription(callback))
-
     def on_game_start(self, callback: Callable[[int], object]) -> Callback:
-        """`callback(tick)` once, when the replay first says that the horn has sounded."""
+        """Call `callback(tick)` once, when the replay first says that play has begun (the horn)."""
         return self._add("game_start", Subscription(callback))
 
     def on_game_end(self, callback: Callable[[int], object]) -> Callback:
-        """`callback(tick)` once, when the tick on which the post-game begins has been applied."""
+        """Call `callback(tick)` once, after the tick on which the post-game begins."""
         return self._add("game_end", Subscription(callback))
 
     def on_tick(self, callback: Callable[[int], object]) -> Callback:
-        """`callback(tick)` after the last packet of each tick that has any."""
+        """Call `callback(tick)` after the last packet of each tick that has any."""
         return self._add("tick", Subscription(callback))
 
     def _add(self, kind: str, subscription: Subscription) -> Callback:

@@ -65,6 +65,13 @@ class MessageReader:
         )
 
     @classmethod
+    def of(
+        cls, game_spec: GameSpec, names: Iterable[str | int], *, missing_ok: bool = False
+    ) -> "MessageReader":
+        """Make a reader for names, as `message_ids` takes them."""
+        return cls(game_spec, message_ids(game_spec, names, missing_ok=missing_ok))
+
+    @classmethod
     def union(cls, game_spec: GameSpec, readers: Sequence["MessageReader"]) -> "MessageReader":
         wants_all = any(isinstance(reader.ids, range) for reader in readers)
         return cls(game_spec, None if wants_all else {n for reader in readers for n in reader.ids})

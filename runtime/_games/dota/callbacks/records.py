@@ -1,7 +1,6 @@
-"""What callbacks are given, beside entities, game events and combat-log entries."""
+"""The records that Dota's chat and neutral-item callbacks are given."""
 
 from dataclasses import dataclass, fields
-from enum import StrEnum
 from typing import Any
 
 from grammar.text import to_text
@@ -12,36 +11,42 @@ CHAT, OLD_CHAT = "CDOTAUserMsg_ChatMessage", "CUserMessageSayText2"
 CHAT_EVENT, NEUTRAL_ITEM = "CDOTAUserMsg_ChatEvent", "CDOTAUserMsg_FoundNeutralItem"
 
 
-class EntityOp(StrEnum):
-    CREATE = "create"
-    RECREATE = "recreate"
-    """A create for an entity that still exists: its state is rebuilt."""
-    UPDATE = "update"
-    LEAVE = "leave"
-    DELETE = "delete"
-
-
 @dataclass(frozen=True)
 class ChatMessage:
+    """A line that a player typed."""
+
     tick: int
+    """The tick at which it was sent."""
     player_id: int | None
+    """The speaker, by the id that entities and messages use."""
     channel: str | None
-    """`all`, `team`, or another channel's number."""
+    """`all`, `team`, or another channel's number. None in the older form of the message."""
     text: str
+    """What was typed."""
     player_name: str | None = None
-    """Only the older message has it."""
+    """The speaker's name. Only the older form of the message has it."""
 
 
 @dataclass(frozen=True)
 class NeutralItemFound:
+    """A player has found or crafted a neutral item. What the message leaves out is None."""
+
     tick: int
+    """The tick of the message."""
     player_id: int | None
+    """The finder, by the id that entities and messages use."""
     item_ability_id: int | None
+    """The item's id."""
     item_tier: int | None
+    """The item's tier, as the game sends it."""
     tier_item_count: int | None
+    """The game's count of the items of that tier."""
     enhancement_ability_id: int | None
+    """The id of the enchantment that came with it."""
     enhancement_level: int | None
+    """The enchantment's level."""
     trinket_level: int | None
+    """The item's own level."""
 
 
 def chat_message(tick: int, message: Any, engine: Engine) -> ChatMessage:

@@ -1,0 +1,1 @@
+"""`ReplayParser`: the game-neutral callbacks, with Dota's own added."""
