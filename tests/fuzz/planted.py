@@ -6,9 +6,9 @@ Each makes Python tell the kernel something wrong, so the code that is tested is
 from unittest.mock import patch
 
 import runtime.decode as decode
-from runtime._core.fast.feed import Feed
+from runtime._core.fast.feed import RecordFeed
 from runtime._core.fast.kernel.loader import Overrun
-from runtime._core.fast.shapes import Shapes
+from runtime._core.fast.schema import LoweredSchema
 from tests.support.recipes import skirmish
 
 
@@ -34,9 +34,9 @@ def _data_too_short(feed, _):
 
 PLANTED = {
     # One word too far, and well inside the array that all entities share.
-    "outside the entity's region": (Shapes, "root", _region_too_short),
-    "outside rows": (Shapes, "root", _step_past_the_rows),
-    "outside data": (Feed, "refill", _data_too_short),  # by an intrinsic load
+    "outside the entity's region": (LoweredSchema, "root", _region_too_short),
+    "outside rows": (LoweredSchema, "root", _step_past_the_rows),
+    "outside data": (RecordFeed, "refill", _data_too_short),  # by an intrinsic load
 }
 
 

@@ -178,7 +178,7 @@ def _skipping(trial, data, specs, dice):
         engine, wanted = _pass(reference, Watchlist(watches))
     if engine.error is None and not engine.warnings:
         refusal = _refusal(skipping.error)
-        if refusal and skipping.has_skipped and not skipping._m.got.serialized_entities_size:
+        if refusal and skipping.has_skipped and not skipping._m.registers.serialized_entities_size:
             # Nothing can be skipped in a packet without lengths. Go on from it as a query does.
             with _in_both(data, specs) as (fast, _), suppress(decode.ReplayError):
                 whole = session_of(fast).engine(watchlist := Watchlist(watches))

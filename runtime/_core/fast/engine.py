@@ -1,4 +1,4 @@
-"""The fast engine: runs the kernel, and gives it what it asks for."""
+"""The fast engine, which runs the kernel and answers its requests."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,22 +16,22 @@ from runtime._core.engine.engine import Counts, Engine
 from runtime._core.engine.faults import LostPackets, Place
 from runtime._core.engine.unknown_ids import COMMON_IDS
 from runtime._core.engine.watchlist import Watchlist
-from runtime._core.fast.feed import Feed
+from runtime._core.fast.feed import RecordFeed
 from runtime._core.fast.kernel.layout import (
     DONE,
     ENTITY_SETS,
-    NO_OFFER,
-    Life,
+    NO_BASELINE,
     Role,
+    SlotState,
     Status,
     Task,
 )
 from runtime._core.fast.machine import Buffer
+from runtime._core.fast.schema import LoweredSchema
 from runtime._core.fast.setup import new_machine
-from runtime._core.fast.shapes import Shapes
 from runtime._core.fast.structures import ENTITY_HEADER, TABLE_ENTRY, stream_parts
 from runtime._core.fast.table_log import apply_log, log_set_aside
-from runtime._core.fast.views import Views
+from runtime._core.fast.views import EntityViews
 from runtime._core.fast.words import WordValues, region_of
 from runtime._core.records.framing import Record
 from runtime._core.records.reader import ReplayReader
@@ -41,14 +41,14 @@ from runtime._core.state.problems import Problem
 from runtime._core.state.snapshot import Stored
 from runtime._core.state.tables import Table, baseline_key
 
-_RESTING = (Status.OK, Status.PAUSED, Status.YIELD)
+_NOT_REQUESTS = (Status.OK, Status.PAUSED, Status.YIELD)
 _TIMED = (Role.PACKET, Role.FULL_PACKET)
 _TABLE_LOG_WORDS = 1 << 19
 _TABLE_LOG_ENTRIES = 1 << 16
 
 
 def _with_entry(table: Buffer, number: int) -> NDArray[Any]:
-    """The last entry serves all higher numbers, so give this one its own."""
+    """Extend a table by id so that `number` has its own entry. The last serves all higher ids."""
     table.append(np.repeat(table.contents[-1:], max(number + 2 - table.used, 0)))
     return table.array
 
@@ -61,12 +61,12 @@ class FastEngine(Engine):
         except Malformed as error:
             raise BadLayout(f"the limits leave no room to work in: {error}") from None
         self._m = self._machine.m
-        self._shapes = Shapes(self._machine, self._program)
-        self._feed = Feed(self._machine, self._stream, self.grammar)
-        self._views = Views(self._machine, self._shapes, self)
+        self._lowered_schema = LoweredSchema(self._machine, self._program)
+        self._feed = RecordFeed(self._machine, self._stream, self.grammar)
+        self._views = EntityViews(self._machine, self._lowered_schema, self)
         self._first_class = ENTITY_SETS * self._m.entities
         self._decoded_baselines: set[bytes] = set()
-        self._send_labels()
+        self._send_watch_nodes()
 
     @property
     def tick(self) -> int:
@@ -112,7 +112,7 @@ class FastEngine(Engine):
 
     def full_packets(self) -> Iterator[tuple[int, int | None]]:
         machine, _ = new_machine(self.replay_reader, Watchlist())
-        feed = Feed(machine, self.replay_reader.stream(), self.grammar)
+        feed = RecordFeed(machine, self.replay_reader.stream(), self.grammar)
         stops = [
             kind for kind, role in self.game_spec.record_roles.items() if role is RecordRole.STOP
         ]
@@ -139,13 +139,13 @@ class FastEngine(Engine):
             self._feed.refill(unpack=False)
 
     def _move(self) -> None:
-        self._feed = Feed(self._machine, self._stream, self.grammar)
+        self._feed = RecordFeed(self._machine, self._stream, self.grammar)
         m = self._m
         m.has_entities = m.in_packet = m.samples.used = m.next_sample = 0
 
     def _restart(self) -> None:
         self._move()
-        self._machine.holders.array["life"][: self._m.index_bound] = Life.EMPTY
+        self._machine.slots.array["state"][: self._m.index_bound] = SlotState.EMPTY
 
     @contextmanager
     def _going_back(self, tick: int, net_tick: int) -> Iterator[None]:
@@ -154,11 +154,11 @@ class FastEngine(Engine):
         m.table_entries.used = m.table_text.used = 0
         m.tick, m.net_tick, m.offset = tick, net_tick, 0
         m.check_lengths = self.wrong_length is None
-        pinned = np.flatnonzero(self._machine.holders.array["pinned"])
-        self._machine.holders.array["pinned"][pinned] = False
+        pinned = np.flatnonzero(self._machine.slots.array["pinned"])
+        self._machine.slots.array["pinned"][pinned] = False
         self._restart()
         yield
-        self._machine.holders.array["pinned"][pinned] = True
+        self._machine.slots.array["pinned"][pinned] = True
         for index in viewed:  # the bad record took their places, and their deletion is yet to come
             self._views.entity(index)
         for name, count in asdict(counts).items():
@@ -177,9 +177,9 @@ class FastEngine(Engine):
         return False
 
     def _run(self, task: Task) -> int:
-        """Until the kernel is done, pauses or yields, or the replay has stopped."""
-        while (status := self._machine.call(task)) not in _RESTING:
-            self._serve(status)
+        """Run until the kernel is done, pauses or yields, or the replay has stopped."""
+        while (status := self._machine.call(task)) not in _NOT_REQUESTS:
+            self._handle_request(status)
             if task is Task.RUN and self.stop_tick is not None:
                 break
         return status
@@ -188,13 +188,16 @@ class FastEngine(Engine):
         m = self._m
         if m.table_text.used > _TABLE_LOG_WORDS or m.table_entries.used > _TABLE_LOG_ENTRIES:
             apply_log(self._machine, self._tables)
-        m.offered = NO_OFFER
+        m.supplied_baseline = NO_BASELINE
         self._feed.refill()
         if self.watchlist.on_sample:
             self._schedule_records()
 
     def _schedule_records(self) -> None:
-        """A tick far ahead waits until its record is the next, since it may be damage."""
+        """Schedule the samples that fall among the framed records.
+
+        A tick far ahead waits until its record is the next, since it may be damage.
+        """
         records = self._machine.records.contents
         if not len(timed := np.flatnonzero(np.isin(records["role"], _TIMED))):
             return
@@ -214,13 +217,13 @@ class FastEngine(Engine):
         samples.append(waiting)
         samples.append(self._samples_through(first_tick, last_tick, offset))
 
-    def _serve(self, status: int) -> None:
+    def _handle_request(self, status: int) -> None:
         m = self._m
         match status:
             case Status.FAILED:
                 raise Problem(m.problem).error()
             case Status.RECORD:
-                self._serve_record()
+                self._handle_record()
             case Status.MESSAGE:
                 message_id, _, _, start, size = self._machine.queue.array[m.next_message - 1].item()
                 if (role := self.game_spec.message_roles.get(message_id)) is None:
@@ -236,8 +239,8 @@ class FastEngine(Engine):
             case Status.RELEASE:
                 self._views.release(m.subject)
             case Status.NEED_BASELINE:
-                self._offer_baseline(m.subject)
-            case Status.NEED_LABELS:
+                self._supply_baseline(m.subject)
+            case Status.NEED_WATCH_NODES:
                 self._send_children(m.subject, m.detail)
             case Status.WRONG_LENGTH:
                 self._note_wrong_length(self._place(), self._block_names(), m.subject, m.detail)
@@ -258,7 +261,7 @@ class FastEngine(Engine):
             records = self._machine.records.contents
             records["role"][records["kind"] == kind] = Role.SKIP
 
-    def _serve_record(self) -> None:
+    def _handle_record(self) -> None:
         number, records = self._m.next_record, self._machine.records.array
         record = self._feed.record(number)
         role, limit = self.game_spec.record_roles.get(record.kind), self._m.record_bytes
@@ -292,29 +295,29 @@ class FastEngine(Engine):
             self._forget_baselines(table.rows[index].key for _, index in changed)
 
     def _lower_class(self, class_id: int) -> None:
-        """A class that is only ever skipped needs no more than its name."""
+        """Lower a class for the kernel. One that is only ever skipped needs just its name."""
         watchlist = self.watchlist
-        label = watchlist.root(self.class_struct(class_id, with_fields=False))
-        skippable = not watchlist.labels[label].mask & (
+        watch_node = watchlist.root(self.class_struct(class_id, with_fields=False))
+        skippable = not watchlist.labels[watch_node].mask & (
             watchlist.with_fields | watchlist.on_every_update
         )
         root = (
             0
             if skippable and self._m.is_skipping
-            else self._shapes.root(self.class_struct(class_id))
+            else self._lowered_schema.root(self.class_struct(class_id))
         )
-        models = self._machine.holders.array[["root", "label", "skippable"]]
-        models[self._first_class + class_id] = root, label, skippable
-        self._send_labels()
+        class_slots = self._machine.slots.array[["root", "watch_node", "skippable"]]
+        class_slots[self._first_class + class_id] = root, watch_node, skippable
+        self._send_watch_nodes()
 
-    def _send_children(self, label: int, position: int) -> None:
-        links, distance = [], 0
-        for child in reversed(self.watchlist.children(label, position)):
+    def _send_children(self, watch_node: int, position: int) -> None:
+        watch_children, distance = [], 0
+        for child in reversed(self.watchlist.children(watch_node, position)):
             distance = 0 if child else distance + 1
-            links.append(child or -distance)
-        self._send_labels()
-        first = self._machine.links.append(links[::-1])
-        self._machine.labels.array[["first", "count"]][label] = first, len(links)
+            watch_children.append(child or -distance)
+        self._send_watch_nodes()
+        first = self._machine.watch_children.append(watch_children[::-1])
+        self._machine.watch_nodes.array[["first", "count"]][watch_node] = first, len(watch_children)
 
     def _lower_entity_stream(self) -> None:
         m, program, count = self._m, self._program, self.class_count
@@ -327,20 +330,20 @@ class FastEngine(Engine):
         m.least_deletion_bits = least_deletion_bits(stream)
         m.header_step = program.structure_step(parts.header, ENTITY_HEADER)
         m.class_ids = 1 << count.bit_length()
-        self._machine.holders.reserve(self._first_class + m.class_ids)
+        self._machine.slots.reserve(self._first_class + m.class_ids)
 
-    def _offer_baseline(self, subject: int) -> None:
+    def _supply_baseline(self, subject: int) -> None:
         if subject < 0:
             data = self.baselines.alternate(~subject)
         else:
             data = self.baselines.of_class(subject, self.class_names[subject])
             self._decoded_baselines.add(baseline_key(subject))
-        self._m.offer_start, self._m.offer_end = self._feed.append(data)
-        self._m.offered = subject
+        self._m.baseline_start, self._m.baseline_end = self._feed.append(data)
+        self._m.supplied_baseline = subject
 
-    def _send_labels(self) -> None:
-        new = self.watchlist.labels[self._machine.labels.used :]
-        self._machine.labels.append([(label.mask, 0, 0) for label in new])
+    def _send_watch_nodes(self) -> None:
+        new = self.watchlist.labels[self._machine.watch_nodes.used :]
+        self._machine.watch_nodes.append([(node.mask, 0, 0) for node in new])
 
     def _fill_table(self, table_id: int, data: bytes, count: int) -> None:
         m, table = self._m, self._tables[table_id]
@@ -354,25 +357,25 @@ class FastEngine(Engine):
         self._machine.tables.append([(step, is_eager, logged_as)])
         m.subject, m.detail = table_id, count
         m.start, m.end = self._feed.append(data)
-        self._serve(self._machine.call(Task.TABLE))
+        self._handle_request(self._machine.call(Task.TABLE))
 
     def _apply_snapshot(self, snapshot: Any) -> None:
         with log_set_aside(self._machine, self._tables):
             super()._apply_snapshot(snapshot)
 
     def _tables_changed(self) -> None:
-        self._machine.tables.used, self._m.table_credit = len(self._tables), 0
+        self._machine.tables.used, self._m.table_budget = len(self._tables), 0
         self._forget_baselines(self._decoded_baselines)
 
     def _forget_baselines(self, keys: Iterable[bytes]) -> None:
-        self._m.offered = NO_OFFER
+        self._m.supplied_baseline = NO_BASELINE
         for key in self._decoded_baselines.intersection(keys):
-            self._machine.holders.array["life"][self._first_class + int(key)] = Life.EMPTY
+            self._machine.slots.array["state"][self._first_class + int(key)] = SlotState.EMPTY
             self._decoded_baselines.remove(key)
 
     def _schema_changed(self) -> None:
-        self._m.header_step, self._m.offered = DONE, NO_OFFER
-        self._machine.holders.array[self._first_class :].view(np.int64)[:] = 0
+        self._m.header_step, self._m.supplied_baseline = DONE, NO_BASELINE
+        self._machine.slots.array[self._first_class :].view(np.int64)[:] = 0
         self._decoded_baselines.clear()
 
     def _take_batch(self) -> Batch:
@@ -393,8 +396,8 @@ class FastEngine(Engine):
             return Place()
         if m.class_id >= 0:
             class_name = self.class_names.get(m.class_id)
-        elif m.root and self._machine.holders.array["life"][m.index] != Life.EMPTY:
-            class_name = self._shapes.structs[m.root].name
+        elif m.root and self._machine.slots.array["state"][m.index] != SlotState.EMPTY:
+            class_name = self._lowered_schema.structs[m.root].name
         else:
             class_name = None
         return Place(m.index, class_name, self._name(self._path(m.path)) if m.path >= 0 else None)
@@ -412,7 +415,7 @@ class FastEngine(Engine):
 
     def _name(self, path: Path) -> str:
         return path_name(
-            region_of(self._shapes, self._machine, self._m.holder),
-            self._shapes.structs[self._m.root],
+            region_of(self._lowered_schema, self._machine, self._m.slot),
+            self._lowered_schema.structs[self._m.root],
             path,
         )

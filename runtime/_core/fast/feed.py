@@ -1,4 +1,4 @@
-"""Keeping the kernel supplied with records, a chunk of the file at a time."""
+"""The supply of records to the kernel, a chunk of the file at a time."""
 
 import cramjam
 import numpy as np
@@ -16,8 +16,11 @@ _ROOM_TO_UNPACK = 4 * CHUNK
 _LONGEST_RECORD_HEAD = 64
 
 
-class Feed:
-    """`data` holds a chunk of the file, then its packets unpacked, then what `append` adds."""
+class RecordFeed:
+    """Fills the kernel's `data` and `records` from a stream.
+
+    `data` holds a chunk of the file, then its decompressed packets, then what `append` adds.
+    """
 
     def __init__(self, machine: Machine, stream: Reader, grammar: Grammar) -> None:
         self._machine, self._stream, self._grammar = machine, stream, grammar
@@ -53,7 +56,7 @@ class Feed:
         return Record(offset, kind, bool(compressed), tick, self.bytes_at(start, size))
 
     def bytes_at(self, start: int, size: int) -> bytes:
-        """Both in bits."""
+        """Return bytes of the kernel's data. `start` and `size` are in bits."""
         data = self._machine.data.array[start // 8 : (start + size + 7) // 8].tobytes()
         if start % 8 == 0:
             return data
@@ -76,7 +79,7 @@ class Feed:
         return self._machine.records.used > 0
 
     def _read_more(self, offset: int) -> None:
-        """The kernel found no whole record. The grammar knows whether more bytes would help."""
+        """Read more of the file, after the kernel has found no whole record."""
         rest = self._machine.data.array[self._unframed : self._chunk_size].tobytes()
         found = read_record(BitReader(rest[:_LONGEST_RECORD_HEAD]), self._grammar, offset)
         if isinstance(found, Record) or found <= len(rest):
@@ -94,7 +97,11 @@ class Feed:
         self._chunk_offset, self._chunk_size, self._unframed = offset, len(rest) + len(more), 0
 
     def _unpack_packets(self) -> None:
-        """One that is damaged, or finds no room, ends the records, and the engine unpacks it."""
+        """Decompress the framed packets.
+
+        One that is damaged or finds no room becomes the last record, and the engine decompresses
+        it.
+        """
         records, data = self._machine.records.contents, self._machine.data
         is_packet = (records["role"] == Role.PACKET) | (records["role"] == Role.SIGNON_PACKET)
         packed = np.flatnonzero(is_packet & (records["compressed"] != 0))

@@ -1,7 +1,7 @@
-"""Lowering, part one: from grammars to a flow of single reads, forks and actions.
+"""The first stage of lowering: from codecs to a flow graph of reads, forks and actions.
 
-Each function takes what comes after its construct (`then`, None at the end), and returns the flow
-that starts with the construct.
+Each function takes what comes after its codec (`then`, None at the end), and returns the flow that
+starts with the codec. `structures` does the same for structures.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,6 +25,8 @@ _MOST_BITS_FUSED = 4
 
 @dataclass(eq=False)
 class Read:
+    """Reads an operand, and adds it times `factor` to the running number."""
+
     operand: Operand
     width: int
     factor: int
@@ -33,26 +35,30 @@ class Read:
 
 @dataclass(eq=False)
 class Add:
+    """Adds a constant to the running number."""
+
     amount: int
     then: "Flow"
 
 
 @dataclass(eq=False)
 class Fork:
-    """On the next bit."""
+    """Branches on the next bit."""
 
     zero: "Flow"
     one: "Flow"
 
 
 @dataclass(eq=False)
-class Act:
+class RunAction:
+    """Does something with the running number, and resets it."""
+
     action: Action
     argument: "int | Scale | Flow"
     then: "Flow"
 
 
-Flow = Read | Add | Fork | Act | None
+Flow = Read | Add | Fork | RunAction | None
 
 
 def fork(branches: Mapping[str, Flow]) -> Flow:
@@ -88,13 +94,14 @@ def number(codec: Codec, then: Flow, factor: int = 1) -> Flow:
 
 
 def value(codec: Codec, then: Flow = None, register: int = 0) -> Flow:
+    """Lower a codec of any kind."""
     match codec:
         case _ if codec.is_integer:
-            return number(codec, Act(Action.WORD, register, then))
+            return number(codec, RunAction(Action.WORD, register, then))
         case Choice():
             return fork({code: value(w, then, register) for code, w in codec.branches.items()})
         case Scale():
-            return number(codec.inner, Act(Action.SCALE, codec, then))
+            return number(codec.inner, RunAction(Action.SCALE, codec, then))
         case Converted():
             return value(codec.inner, then, register)
         case Seq():
@@ -102,12 +109,12 @@ def value(codec: Codec, then: Flow = None, register: int = 0) -> Flow:
                 then = value(member, then)
             return then
         case UnitVector():
-            return value(codec.xy, number(codec.negative, Act(Action.UNIT_Z, 0, then)))
+            return value(codec.xy, number(codec.negative, RunAction(Action.UNIT_Z, 0, then)))
         case String():
-            return Act(Action.STRING, register, then)
+            return RunAction(Action.STRING, register, then)
         case Blob():
             action = Action.BYTES if codec.unit == 8 else Action.BITS
-            return number(codec.length, Act(action, register, then))
+            return number(codec.length, RunAction(action, register, then))
     raise BadLayout(f"{codec.text} cannot be lowered")
 
 
@@ -116,23 +123,25 @@ def path_operations(operations: Sequence[Operation]) -> Flow:
 
 
 def _path_steps(steps: Sequence[tuple[Verb, Codec]]) -> Flow:
-    """The commonest pairs of steps are fused, to take one row."""
+    """Lower a field-path operation's steps. The commonest pairs are fused into one row."""
     match steps:
         case [(Verb.KEEP, Constant(value=1)), (Verb.ADD, amount), *rest]:
-            return number(amount, Act(Action.ADD, 1, _path_steps(rest)))
+            return number(amount, RunAction(Action.ADD, 1, _path_steps(rest)))
         case [(Verb.ADD, amount), (Verb.PUSH, pushed), *rest] if amounts := _few_values(amount):
             then = _path_steps(rest)
-            return fork({c: number(pushed, Act(Action.PUSH, n, then)) for c, n in amounts.items()})
+            return fork(
+                {c: number(pushed, RunAction(Action.PUSH, n, then)) for c, n in amounts.items()}
+            )
         case [(Verb.ADD_TO_EACH | Verb.PUSH_COUNTED as verb, operand), *rest]:
-            return Act(Action[verb.name], value(operand), _path_steps(rest))
+            return RunAction(Action[verb.name], value(operand), _path_steps(rest))
         case [(verb, operand), *rest]:
             argument = ANY_DEPTH if verb is Verb.ADD else 0
-            return number(operand, Act(Action[verb.name], argument, _path_steps(rest)))
+            return number(operand, RunAction(Action[verb.name], argument, _path_steps(rest)))
     return None
 
 
 def _few_values(codec: Codec) -> dict[str, int]:
-    """All its values by their bits, if they are few and small. Otherwise nothing."""
+    """Return a codec's values by their bits, if they are few and small. Otherwise return none."""
     try:
         values = dict(bit_patterns(codec, _MOST_BITS_FUSED))
     except OutOfBits:

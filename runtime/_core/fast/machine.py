@@ -1,4 +1,4 @@
-"""The kernel's memory, owned by Python."""
+"""The kernel's memory, which Python allocates and grows."""
 
 import ctypes
 import mmap
@@ -15,15 +15,15 @@ from runtime._support.deadline import Deadline
 
 _Fields: Any = np.ctypeslib.as_ctypes_type(cast(Any, MACHINE))
 _FIRST_SIZE = 1024
-_GOING_ON = frozenset((Status.FULL, Status.BUSY))
+_CALL_AGAIN = frozenset((Status.FULL, Status.BUSY))
 _LARGE = 1 << 18
 # These fill up from their start, and most of what that costs is the first touch of each page. So
 # once large, they take room that they will seldom outgrow, in huge pages.
-_FILLING, _AMPLE = ("data", "heap", "events", "writes"), 16 << 20
+_APPEND_ONLY, _LARGE_RESERVE = ("data", "heap", "events", "writes"), 16 << 20
 
 
 def _zeros(size: int, in_huge_pages: bool) -> NDArray[np.uint8]:
-    """Much of a large buffer is never touched, and a mapping costs only where it is."""
+    """Allocate zeroed bytes. Large buffers are mapped, so that untouched pages cost nothing."""
     if size < _LARGE:
         return np.zeros(size, np.uint8)
     mapping = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
@@ -34,6 +34,8 @@ def _zeros(size: int, in_huge_pages: bool) -> NDArray[np.uint8]:
 
 
 class Buffer:
+    """A growable array that the kernel sees through a header in the machine."""
+
     def __init__(self, name: str, header: Any, byte_limit: int) -> None:
         self._name, self._header, self._byte_limit = name, header, byte_limit
         self.array: NDArray[Any] = np.zeros(0, BUFFERS[name])
@@ -50,7 +52,7 @@ class Buffer:
 
     @property
     def contents(self) -> NDArray[Any]:
-        """A view, good until the kernel next runs."""
+        """A view of the used part, which is valid until the kernel next runs."""
         return self.array[: self.used]
 
     def reserve(self, size: int) -> None:
@@ -60,11 +62,11 @@ class Buffer:
         if size > most:
             raise OverLimit(f"decoding needs more for its {self._name} than limits.buffer_bytes")
         count, old = max(size, 2 * len(self.array)), self.array.view(np.uint8)
-        if (is_filling := self._name in _FILLING) and count * self.array.itemsize >= _LARGE:
-            count = max(count, _AMPLE // self.array.itemsize)
+        if (is_append_only := self._name in _APPEND_ONLY) and count * self.array.itemsize >= _LARGE:
+            count = max(count, _LARGE_RESERVE // self.array.itemsize)
         count = min(count, most)
         try:
-            grown = _zeros(count * self.array.itemsize, is_filling)
+            grown = _zeros(count * self.array.itemsize, is_append_only)
         except (MemoryError, OSError):
             raise OverLimit(
                 f"there is no memory for the {self._name}, though limits.buffer_bytes allows it"
@@ -77,12 +79,12 @@ class Buffer:
         self.reserve(self._header.wanted)
 
     def append(self, items: Any) -> int:
-        """Returns the index of the first."""
+        """Append items, and return the index of the first."""
         self.put(first := self.extend(len(items)), items)
         return first
 
     def extend(self, count: int) -> int:
-        """By so many items, which are still to be put. Returns the index of the first."""
+        """Make room for items that `put` will fill in, and return the index of the first."""
         first = self._header.used
         self.reserve(first + count)
         self._header.used = first + count
@@ -96,7 +98,7 @@ class Buffer:
         target[:] = items
 
     def take(self) -> NDArray[Any]:
-        """A copy of the contents, leaving the buffer empty."""
+        """Return a copy of the contents, and empty the buffer."""
         if not (used := self._header.used):
             return self._nothing
         self._header.used = 0
@@ -104,30 +106,33 @@ class Buffer:
 
 
 class Machine:
-    """`m` has the scalars. Each buffer of `layout.BUFFERS` is an attribute."""
+    """The kernel's whole state.
+
+    `m` has the scalars, and each of `layout.BUFFERS` is an attribute.
+    """
 
     def __init__(self, byte_limit: int, deadline: Deadline) -> None:
         self._kernel, self._deadline = load_kernel(), deadline
         self.m = _Fields()
         self.calls = 0
         self._address = ctypes.addressof(self.m)
-        names = [name for name in BUFFERS if name != "registers"]
+        names = [name for name in BUFFERS if name != "register_words"]
         self._buffers = {name: Buffer(name, getattr(self.m, name), byte_limit) for name in names}
         vars(self).update(self._buffers)
         # The kernel fills registers by number and reads them by name: they are the same words.
-        self.m.registers.address = ctypes.addressof(self.m.got)
-        self.m.registers.size = ctypes.sizeof(self.m.got) // 8
+        self.m.register_words.address = ctypes.addressof(self.m.registers)
+        self.m.register_words.size = ctypes.sizeof(self.m.registers) // 8
 
     def __getattr__(self, name: str) -> Buffer:
         raise AttributeError(name)
 
     def call(self, task: Task) -> int:
-        """Returns a `Status`, but never FULL or BUSY: those are dealt with here."""
+        """Run a task and return its `Status`. FULL and BUSY are handled here."""
         self.m.task = task
         self.calls += 1
         while True:
             self._kernel(self._address)
-            if (status := self.m.status) not in _GOING_ON:
+            if (status := self.m.status) not in _CALL_AGAIN:
                 return status
             self._deadline.check()
             for buffer in self._buffers.values():

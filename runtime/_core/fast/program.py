@@ -1,4 +1,7 @@
-"""Lowering, part two: from flows to the kernel's rows. A spec edit changes rows, never code."""
+"""The second stage of lowering: from flows to the rows that the kernel interprets.
+
+An edit of a spec or a grammar changes rows, never the kernel's code.
+"""
 
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
@@ -12,7 +15,7 @@ from grammar.vocabulary.codec import Codec, Kind
 from grammar.vocabulary.floats import Scale
 from grammar.vocabulary.integers import wrap
 from runtime._core.fast import flow
-from runtime._core.fast.flow import Act, Add, Flow, Fork, Read
+from runtime._core.fast.flow import Add, Flow, Fork, Read, RunAction
 from runtime._core.fast.kernel.layout import DONE, PEEK_BITS, ROW, Action, Operand
 from runtime._core.fast.machine import Machine
 from runtime._core.fast.structures import Structure, lower
@@ -22,7 +25,7 @@ _lowered: WeakKeyDictionary[Grammar, tuple[Any, Any, dict[Hashable, int]]] = Wea
 
 
 class Program:
-    """Starts from what earlier passes have lowered of the same grammar."""
+    """The rows of one machine. It starts from what earlier passes lowered of the same grammar."""
 
     def __init__(self, machine: Machine, grammar: Grammar) -> None:
         self._rows, self._scales, self._grammar = machine.rows, machine.scales, grammar
@@ -60,14 +63,16 @@ class Program:
         return self._steps[start]
 
     def _row(self, skip: int, addend: int, rest: Flow) -> tuple[int, ...]:
-        """One read, the additions after it and one action, as far as the flow has them."""
+        """Make a row of one read, the additions after it and one action, as far as the flow has
+        them.
+        """
         read = Read(Operand.BITS, 0, 0, rest)
         if isinstance(rest, Read):
             read, rest = rest, rest.then
         while isinstance(rest, Add):
             addend, rest = addend + rest.amount, rest.then
         action, argument = Action.MORE, 0
-        if isinstance(rest, Act):
+        if isinstance(rest, RunAction):
             action, argument, rest = rest.action, self._argument(rest), rest.then
         is_bits = read.operand is Operand.BITS
         return (
@@ -82,7 +87,7 @@ class Program:
             action,
         )
 
-    def _argument(self, act: Act) -> int:
+    def _argument(self, act: RunAction) -> int:
         if isinstance(act.argument, Scale):
             return self._scales.append([(act.argument.step, act.argument.span, act.argument.low)])
         return act.argument if isinstance(act.argument, int) else self._step(act.argument)
@@ -104,7 +109,7 @@ def _outcomes(at: Flow, bits: int, used: int, addend: int) -> Iterator[tuple[int
 
 
 def _saves_a_row(read: Read) -> bool:
-    """A row has one operand, so a few bits before another read are better peeked."""
+    """Return whether to fold a read into the peeked bits. A row has only one operand."""
     after = read.then
     while isinstance(after, Add):
         after = after.then

@@ -1,4 +1,4 @@
-"""A new machine, told all that follows from the spec alone."""
+"""The set-up of a new machine with everything that follows from the spec and the watchlist."""
 
 from collections.abc import Mapping, Set
 from typing import Any
@@ -11,12 +11,12 @@ from runtime._core.fast import flow, structures
 from runtime._core.fast.kernel.layout import (
     DATA_PADDING,
     LIMITS,
+    MAX_CACHED_FIELDS,
     MESSAGE_KIND,
     NESTED,
-    NO_OFFER,
+    NO_BASELINE,
     PACKED,
     REGISTER,
-    ROUTE_STOPS,
     Role,
 )
 from runtime._core.fast.machine import Machine
@@ -35,7 +35,7 @@ _KERNEL_ROLES = {
     MessageRole.ENTITIES: Role.ENTITIES,
     None: Role.SKIP,
 }
-_PICKS = {
+_PROTO_MESSAGES = {
     "packet_fields": PAYLOADS[RecordRole.PACKET],
     "tick_fields": PAYLOADS[MessageRole.TICK],
     "update_fields": PAYLOADS[MessageRole.UPDATE_TABLE],
@@ -44,7 +44,7 @@ _PICKS = {
 }
 _RECORDS_A_CHUNK = 8192
 _BATCH_ROWS = 1 << 18
-_MOST_WORK_PER_BYTE = 1 << 40  # so that the credit fits a word
+_MOST_WORK_PER_BYTE = 1 << 40  # so that the work budget fits a word
 _VARINT, _LENGTH_DELIMITED = 0, 2
 
 
@@ -65,10 +65,10 @@ def new_machine(replay_reader: ReplayReader, watchlist: Watchlist) -> tuple[Mach
     for limit in LIMITS:
         setattr(m, limit, game_spec.limits[limit])
     m.work_per_byte = min(game_spec.limits["work_per_byte"], _MOST_WORK_PER_BYTE)
-    m.credit = CREDIT_BYTES * m.work_per_byte
+    m.work_budget = CREDIT_BYTES * m.work_per_byte
     machine.data.reserve(DATA_PADDING)
     machine.entity_masks.reserve(m.entities)
-    machine.stops.reserve(m.entities * ROUTE_STOPS)
+    machine.cached_fields.reserve(m.entities * MAX_CACHED_FIELDS)
     machine.records.reserve(_RECORDS_A_CHUNK)
     machine.paths.reserve(m.path_depth + 3)
     for mask in (
@@ -82,16 +82,16 @@ def new_machine(replay_reader: ReplayReader, watchlist: Watchlist) -> tuple[Mach
         setattr(m, mask, getattr(watchlist, mask))
     m.logs_packets, m.may_skip, m.batch_rows = watchlist.packets, watchlist.may_skip, _BATCH_ROWS
     m.tick_before, m.logs_entities = -1, bool(watchlist.watches)
-    m.tick, m.offered, m.check_lengths = -1, NO_OFFER, 1
+    m.tick, m.supplied_baseline, m.check_lengths = -1, NO_BASELINE, 1
 
     _set_roles(machine, game_spec, watchlist)
-    for name, message in _PICKS.items():
-        _set_pick(machine, name, game_spec, message)
+    for name, message in _PROTO_MESSAGES.items():
+        _set_proto_fields(machine, name, game_spec, message)
     return machine, program
 
 
 def _kernel_roles(rows: Mapping[str, Row], roles: Mapping[int, Any], count: int) -> list[Role]:
-    """By id. The last serves all higher ones. Python notes the ids that no spec knows."""
+    """Return each id's role. The last serves all higher ids. Unknown ids go to Python."""
     table = [Role.PYTHON] * count
     for row in rows.values():
         table[row["id"]] = _KERNEL_ROLES.get(roles.get(row["id"]), Role.PYTHON)
@@ -113,8 +113,11 @@ def _set_roles(machine: Machine, game_spec: GameSpec, watchlist: Watchlist) -> N
     machine.message_kinds.append(kinds)
 
 
-def _set_pick(machine: Machine, name: str, game_spec: GameSpec, message: str) -> None:
-    """The fields that have a register of their name, and those that the library would look into."""
+def _set_proto_fields(machine: Machine, name: str, game_spec: GameSpec, message: str) -> None:
+    """Tell the kernel which fields of a protobuf message go to which registers.
+
+    Nested and packed fields with no register are listed too, since the library would validate them.
+    """
     registers, filled = {}, []
     for field in game_spec.protos.pool.FindMessageTypeByName(message).fields:
         if field.name in REGISTER:
@@ -124,6 +127,6 @@ def _set_pick(machine: Machine, name: str, game_spec: GameSpec, message: str) ->
             filled += [registers[tag], registers[tag] + is_span]
         elif field.type == field.TYPE_MESSAGE or field.is_packed:
             registers[field.number << 3 | _LENGTH_DELIMITED] = PACKED if field.is_packed else NESTED
-    pick = getattr(machine.m, name)
-    pick.count, pick.low, pick.high = max(registers) + 1, min(filled), max(filled) + 1
-    pick.first = machine.tags.append([registers.get(tag, 0) for tag in range(pick.count)])
+    table = getattr(machine.m, name)
+    table.count, table.low, table.high = max(registers) + 1, min(filled), max(filled) + 1
+    table.first = machine.tags.append([registers.get(tag, 0) for tag in range(table.count)])

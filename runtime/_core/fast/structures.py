@@ -28,7 +28,17 @@ from grammar.vocabulary.composites import Blob, String
 from grammar.vocabulary.members import Scope, chosen_branch
 from grammar.vocabulary.structures import Flagged, Tag
 from runtime._core.engine.batch import Op
-from runtime._core.fast.flow import Act, Add, Flow, Fork, Read, bit_patterns, fork, number, value
+from runtime._core.fast.flow import (
+    Add,
+    Flow,
+    Fork,
+    Read,
+    RunAction,
+    bit_patterns,
+    fork,
+    number,
+    value,
+)
 from runtime._core.fast.kernel.layout import COMMAND_BITS, PEEK_BITS, REGISTER, Action, Operand
 
 _INTEGER, _BYTES, _TAG, _FLAGGED = "an integer", "a string or a blob", "a Tag", "a Flagged number"
@@ -142,7 +152,7 @@ class _Lowering:
             applies = need.when is None or branch.members.get(need.when[0]) == need.when[1]
             if applies and not need.is_optional and name not in branch.members:
                 raise self._refusal(name, "it is missing")
-        return Act(Action.WORD, 0, None) if branch.lacks_action else None
+        return RunAction(Action.WORD, 0, None) if branch.lacks_action else None
 
     def _members(self, items: list[Construct], branch: _Branch, rest: _Rest) -> Flow:
         if not items:
@@ -176,7 +186,7 @@ class _Lowering:
             factor = 0
         if factor is None and branch.is_summing:
             closed = branch._replace(is_summing=False)
-            return Act(Action.WORD, 0, self._leaf(item, name, closed, rest))
+            return RunAction(Action.WORD, 0, self._leaf(item, name, closed, rest))
 
         register, is_open = REGISTER[name] if need else 0, factor is not None
         if kind == _TAG:
@@ -184,13 +194,13 @@ class _Lowering:
             for code, tag in tags.items():
                 then = rest(branch.with_member(name, tag, is_open))
                 if factor is None:
-                    branches[code] = Add(_tag_number(tag), Act(Action.WORD, register, then))
+                    branches[code] = Add(_tag_number(tag), RunAction(Action.WORD, register, then))
                 else:
                     branches[code] = Add(factor * _tag_number(tag), then) if factor else then
             return fork(branches)
         then = rest(branch.with_member(name, None, is_open))
         if kind == _FLAGGED:
-            split = Add(item.mask, Act(Action.SPLIT_FLAG, register, then))
+            split = Add(item.mask, RunAction(Action.SPLIT_FLAG, register, then))
             return value(item.subcon, split, register)
         if factor is None:
             return value(item, then, register)
@@ -236,7 +246,7 @@ def _is_whole_bytes(item: Construct) -> bool:
                 return frozenset()
             case Read(operand=Operand.BITS):
                 return frozenset((n + flow.width) % 8 for n in lengths(flow.then))
-            case Act(action=Action.BITS):
+            case RunAction(action=Action.BITS):
                 return frozenset(range(8))
         return lengths(flow.then)
 

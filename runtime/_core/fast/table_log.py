@@ -1,4 +1,4 @@
-"""Applying the string-table entries that the kernel has logged."""
+"""The application of the string-table entries that the kernel has logged."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,28 +16,31 @@ _MOST_LOGGED_BYTES = 1 << 26
 
 
 def apply_log(machine: Machine, tables: Sequence[Table], first: int = 0) -> None:
-    """Apply the entries from `first` on, and take them off the log. The kernel knows only by how
-    much the tables may have grown. When that is too much, apply all and measure them."""
-    first = 0 if machine.m.table_credit < 0 else first
+    """Apply the logged entries from `first` on, and take them off the log.
+
+    The kernel has only an upper bound on the tables' growth. When that passes its budget, all
+    entries are applied and the tables are measured.
+    """
+    first = 0 if machine.m.table_budget < 0 else first
     log = machine.table_entries.contents[first:]
     if not len(log):
         return
     needed, whole = log, {log["message"][0]}
     if log["message"][-1] not in whole:
-        needed, whole = _without_the_replaced(log, tables, machine.m.table_rows)
+        needed, whole = _drop_overwritten(log, tables, machine.m.table_rows)
     text = machine.table_text.array.data.cast("B")
     for (table, message), entries in groupby(needed.tolist(), lambda entry: entry[:2]):
         has_keys = message in whole
         tables[table].update(_entry(text, has_keys, *entry[2:]) for entry in entries)
     machine.table_text.used = first and int(log["key_start"][0]) // 8
     machine.table_entries.used = first
-    if machine.m.table_credit < 0:
-        machine.m.table_credit = min(room_left(tables), _MOST_LOGGED_BYTES)
+    if machine.m.table_budget < 0:
+        machine.m.table_budget = min(room_left(tables), _MOST_LOGGED_BYTES)
 
 
 @contextmanager
 def log_set_aside(machine: Machine, tables: Sequence[Table]) -> Iterator[None]:
-    """While tables may get all new rows. The entries for those that do need never be applied."""
+    """Hold back the log while a snapshot is applied, and drop the entries of replaced tables."""
     log, before = machine.table_entries.take(), [table.rows for table in tables]
     try:
         yield
@@ -46,11 +49,13 @@ def log_set_aside(machine: Machine, tables: Sequence[Table]) -> Iterator[None]:
         machine.table_entries.append(log.compress(np.array(is_kept, np.bool_)[log["table"]]))
 
 
-def _without_the_replaced(
+def _drop_overwritten(
     log: NDArray[Any], tables: Sequence[Table], row_limit: int
 ) -> tuple[NDArray[Any], set[int]]:
-    """A match rewrites a few thousand rows some hundred thousand times. Keep each row's last entry,
-    and the whole of the messages (also returned) that bring a new row, whose key needs the history.
+    """Return the log without the entries that later ones overwrite.
+
+    A match rewrites a few thousand rows some hundred thousand times. A message that adds a row is
+    kept whole, since its keys need the history. The numbers of those messages are returned too.
     """
     rows = log["table"] * row_limit + log["index"]
     earliest = np.unique(rows, return_index=True)[1]

@@ -2,56 +2,59 @@
 
 import numpy as np
 
-from runtime._core.fast.kernel.layout import Life
+from runtime._core.fast.kernel.layout import SlotState
 from runtime._core.fast.machine import Machine
-from runtime._core.fast.shapes import Shapes
+from runtime._core.fast.schema import LoweredSchema
 from runtime._core.fast.words import LiveRegion, Region, region_of
 from runtime._core.state.entity import Entity, World
 from runtime._core.state.snapshot import Stored
 
 
-class Views:
-    """A viewed entity is pinned. Before the kernel reuses its region, the view gets a copy, so
-    that it keeps its last values for as long as someone holds it."""
+class EntityViews:
+    """The `Entity` objects that have been made for the kernel's entities.
 
-    def __init__(self, machine: Machine, shapes: Shapes, world: World) -> None:
-        self._machine, self._shapes, self._world = machine, shapes, world
+    A viewed entity is pinned. Before the kernel reuses its region, the view gets a copy, so that it
+    keeps its last values for as long as someone holds it.
+    """
+
+    def __init__(self, machine: Machine, schema: LoweredSchema, world: World) -> None:
+        self._machine, self._lowered_schema, self._world = machine, schema, world
         self._pinned: dict[int, Entity] = {}
         self.released: dict[int, Entity] = {}
 
     def indices(self) -> list[int]:
-        lives = self._machine.holders.array["life"][: self._machine.m.index_bound]
-        return np.flatnonzero(lives != Life.EMPTY).tolist()
+        states = self._machine.slots.array["state"][: self._machine.m.index_bound]
+        return np.flatnonzero(states != SlotState.EMPTY).tolist()
 
     def copies(self) -> list[Stored]:
-        machine, shapes, indices = self._machine, self._shapes, self.indices()
+        machine, schema, indices = self._machine, self._lowered_schema, self.indices()
         words, marks = (b.array[: machine.heap.used].copy() for b in (machine.heap, machine.marks))
-        rows = machine.holders.array[["serial", "root", "start", "life"]][indices].tolist()
-        active = int(Life.ACTIVE)
+        rows = machine.slots.array[["serial", "root", "start", "state"]][indices].tolist()
+        active = int(SlotState.ACTIVE)
         return [
             Stored(
                 index,
                 serial,
-                shapes.structs[root],
-                Region(shapes, words[at:], marks[at:], life == active),
+                schema.structs[root],
+                Region(schema, words[at:], marks[at:], state == active),
             )
-            for index, (serial, root, at, life) in zip(indices, rows, strict=True)
+            for index, (serial, root, at, state) in zip(indices, rows, strict=True)
         ]
 
     def entity(self, index: int) -> Entity | None:
-        holders = self._machine.holders.array
+        slots = self._machine.slots.array
         if (
             not 0 <= index < self._machine.m.index_bound
-            or holders["life"].item(index) == Life.EMPTY
+            or slots["state"].item(index) == SlotState.EMPTY
         ):
             return None
         if index not in self._pinned:
-            serial, root = holders[["serial", "root"]].item(index)
-            store = LiveRegion(self._shapes, self._machine, index)
+            serial, root = slots[["serial", "root"]].item(index)
+            store = LiveRegion(self._lowered_schema, self._machine, index)
             self._pinned[index] = Entity(
-                index, serial, self._shapes.structs[root], store, self._world
+                index, serial, self._lowered_schema.structs[root], store, self._world
             )
-            holders["pinned"][index] = True
+            slots["pinned"][index] = True
         return self._pinned[index]
 
     def deleted(self, index: int) -> Entity:
@@ -59,6 +62,6 @@ class Views:
 
     def release(self, index: int) -> None:
         entity = self.released[index] = self._pinned.pop(index)
-        entity._store = last = region_of(self._shapes, self._machine, index, copy=True)
+        entity._store = last = region_of(self._lowered_schema, self._machine, index, copy=True)
         last.active = False
-        self._machine.holders.array["pinned"][index] = False
+        self._machine.slots.array["pinned"][index] = False

@@ -1,4 +1,4 @@
-"""The kernel's 64-bit words as values: in an entity's region, and in a batch."""
+"""The conversion of the kernel's 64-bit words to values, in an entity's region and in a batch."""
 
 from typing import Any
 
@@ -9,9 +9,9 @@ from grammar.text import to_text
 from grammar.vocabulary.codec import Codec, Kind
 from grammar.vocabulary.floats import bits_as_float
 from grammar.vocabulary.integers import wrap
-from runtime._core.fast.kernel.layout import LENGTH, START, Life, Mark
+from runtime._core.fast.kernel.layout import LENGTH, START, Mark, SlotState
 from runtime._core.fast.machine import Machine
-from runtime._core.fast.shapes import Shapes
+from runtime._core.fast.schema import LoweredSchema
 from runtime._core.schema.nodes import Leaf, Pointer, Struct, Vector
 
 
@@ -31,9 +31,13 @@ class Region:
     root = 0
 
     def __init__(
-        self, shapes: Shapes, words: NDArray[np.int64], marks: NDArray[np.uint8], active: bool
+        self,
+        schema: LoweredSchema,
+        words: NDArray[np.int64],
+        marks: NDArray[np.uint8],
+        active: bool,
     ) -> None:
-        self._shapes, self._words, self._marks, self.active = shapes, words, marks, active
+        self._lowered_schema, self._words, self._marks, self.active = schema, words, marks, active
 
     def size(self, place: int) -> int:
         return self._words.item(place + LENGTH)
@@ -41,8 +45,8 @@ class Region:
     def child(self, node: Struct | Vector | Pointer, place: int, position: int) -> int:
         start = place if isinstance(node, Struct) else self._words.item(place + START)
         if isinstance(node, Vector):
-            return start + position * self._shapes.words(node.element)
-        return start + self._shapes.offsets[node][position]
+            return start + position * self._lowered_schema.words(node.element)
+        return start + self._lowered_schema.offsets[node][position]
 
     def value(self, leaf: Leaf, place: int) -> Any:
         kind = leaf.codec.kind
@@ -62,13 +66,13 @@ class LiveRegion:
 
     root = 0
 
-    def __init__(self, shapes: Shapes, machine: Machine, index: int) -> None:
-        self._shapes, self._machine, self._index = shapes, machine, index
+    def __init__(self, schema: LoweredSchema, machine: Machine, index: int) -> None:
+        self._lowered_schema, self._machine, self._index = schema, machine, index
         self._seen_at = -1
 
     def current(self) -> Region:
         if self._seen_at != self._machine.calls:
-            self._region = region_of(self._shapes, self._machine, self._index)
+            self._region = region_of(self._lowered_schema, self._machine, self._index)
             self._seen_at = self._machine.calls
         return self._region
 
@@ -86,19 +90,22 @@ class LiveRegion:
         return self.current().value(leaf, place)
 
 
-def region_of(shapes: Shapes, machine: Machine, holder: int, *, copy: bool = False) -> Region:
-    start, used, _, _, _, _, life, *_ = machine.holders.array.item(holder)
+def region_of(schema: LoweredSchema, machine: Machine, slot: int, *, copy: bool = False) -> Region:
+    start, used, _, _, _, _, state, *_ = machine.slots.array.item(slot)
     words, marks = (
         machine.heap.array[start : start + used],
         machine.marks.array[start : start + used],
     )
     if copy:
         words, marks = words.copy(), marks.copy()
-    return Region(shapes, words, marks, life == Life.ACTIVE)
+    return Region(schema, words, marks, state == SlotState.ACTIVE)
 
 
 class WordValues:
-    """A write's `value` is the number itself, or where in `extra` a longer value starts."""
+    """The values of a batch.
+
+    A write holds a number itself, or where a longer value is in `extra`.
+    """
 
     def __init__(self, extra: NDArray[np.int64]) -> None:
         self._extra = extra

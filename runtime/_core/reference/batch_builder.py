@@ -1,4 +1,4 @@
-"""How the reference engine gathers a batch."""
+"""The reference engine's output: events, writes and messages of whatever is watched."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -21,7 +21,9 @@ class ListedValues(list[Any]):
         return [self[position] for position in references.tolist()]
 
 
-class Journal:
+class BatchBuilder:
+    """Collects what the watchlist asks for, until `take` turns it into a `Batch`."""
+
     def __init__(self, watchlist: Watchlist) -> None:
         self._watchlist = watchlist
         self.now = 0, -1, 0
@@ -80,10 +82,10 @@ class Journal:
         op = Op.SAMPLE if tree.active else Op.DORMANT_SAMPLE
         self._event(op, index, serial, tree, mask, self._write_all(tree, mask))
 
-    def wrote(
+    def updated(
         self, op: Op, index: int, serial: int, tree: Tree, fields: Iterable[tuple[Path, Any]]
     ) -> None:
-        """`fields` are by route."""
+        """Log an update or an alternate baseline. The fields' paths include pointer variants."""
         watchlist, is_update = self._watchlist, op is Op.UPDATE
         written = self._write(
             tree, fields, watchlist.on_update if is_update else watchlist.on_create
@@ -97,7 +99,7 @@ class Journal:
     def _event(
         self, op: Op, index: int, serial: int, tree: Tree, always: int, written: int
     ) -> None:
-        """For the watches that want it anyway, and those that its writes were for."""
+        """Log an event for the watches in `always`, and those that its writes were for."""
         if mask := self._class_mask(tree) & always | written:
             label = self._watchlist.root(tree.struct)
             self._events.append((*self.now, index, serial, label, op, mask))
@@ -108,7 +110,7 @@ class Journal:
         return self._write(tree, fields, mask)
 
     def _write(self, tree: Tree, fields: Iterable[tuple[Path, Any]], mask: int) -> int:
-        """The writes of the event that is about to be added. Returns the watches they were for."""
+        """Log the writes of the next event. Return the mask of the watches that they were for."""
         written = 0
         for route, value in fields if self._class_mask(tree) & mask else ():
             number = self._label(tree, route)

@@ -9,29 +9,32 @@ from runtime._core.state.problems import CREDIT_BYTES, Problem
 from runtime._core.state.tree import Tree
 
 
-class Allowance:
+class Budget:
+    """What is left of `limits.entity_bytes` and `limits.work_per_byte`."""
+
     def __init__(self, limits: Mapping[str, int]) -> None:
-        self._room, self._work_per_byte = limits["entity_bytes"] // 8, limits["work_per_byte"]
-        self._credit = CREDIT_BYTES * self._work_per_byte
+        self._words_left, self._work_per_byte = limits["entity_bytes"] // 8, limits["work_per_byte"]
+        self._work_left = CREDIT_BYTES * self._work_per_byte
         self._largest: dict[Hashable, int] = {}
 
-    def earn(self, packet_bytes: int) -> None:
-        saved = min(self._credit, CREDIT_BYTES * self._work_per_byte)
-        self._credit = saved + min(packet_bytes, CREDIT_BYTES) * self._work_per_byte
+    def refill(self, packet_bytes: int) -> None:
+        """Top up the work budget for a packet of this size."""
+        saved = min(self._work_left, CREDIT_BYTES * self._work_per_byte)
+        self._work_left = saved + min(packet_bytes, CREDIT_BYTES) * self._work_per_byte
 
-    def spend(self, words: int) -> None:
-        self._credit -= words
-        if self._credit < 0:
+    def charge_work(self, words: int) -> None:
+        self._work_left -= words
+        if self._work_left < 0:
             raise Problem.TOO_MUCH_WORK.error()
 
-    def hold(self, place: Hashable, tree: Tree) -> None:
-        """A place counts as the largest tree that it has held."""
+    def charge_memory(self, place: Hashable, tree: Tree) -> None:
+        """Charge for a tree. Each place counts as the largest tree that it has held."""
         if (more := tree.words - self._largest.get(place, 0)) > 0:
-            self._room, self._largest[place] = self._room - more, tree.words
-            if self._room < 0:
+            self._words_left, self._largest[place] = self._words_left - more, tree.words
+            if self._words_left < 0:
                 raise Problem.TOO_MUCH_STATE.error()
 
     def copy(self, place: Hashable, tree: Tree) -> Tree:
-        self.hold(place, tree)
-        self.spend(tree.words)
+        self.charge_memory(place, tree)
+        self.charge_work(tree.words)
         return tree.copy()

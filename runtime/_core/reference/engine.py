@@ -1,4 +1,7 @@
-"""The reference engine: construct interprets the grammars. Slow, plain, and the kernel's oracle."""
+"""The reference engine, in which construct interprets the grammars.
+
+It is slow and plain, and the tests compare the kernel with it.
+"""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -16,8 +19,8 @@ from runtime._core.engine.faults import LostPackets, Place
 from runtime._core.engine.watchlist import Watchlist
 from runtime._core.records.framing import Record, read_records
 from runtime._core.records.reader import ReplayReader
-from runtime._core.reference.batch_builder import Journal
-from runtime._core.reference.budget import Allowance
+from runtime._core.reference.batch_builder import BatchBuilder
+from runtime._core.reference.budget import Budget
 from runtime._core.reference.entity_walker import EntityWalker, Entry
 from runtime._core.schema.nodes import Struct
 from runtime._core.spec.sections import MessageRole, RecordRole
@@ -31,7 +34,7 @@ _RECORDS_A_BATCH = 256
 
 
 @dataclass
-class Slot:
+class EntitySlot:
     serial: int
     tree: Tree
     view: Entity | None = None
@@ -48,10 +51,10 @@ class ReferenceEngine(Engine):
             for section in ("records", "messages")
         )
         self._tick_before, self._counts = -1, Counts()
-        self._journal = Journal(self.watchlist)
-        self._allowance = Allowance(self.game_spec.limits)
-        self._slots: dict[int, Slot] = {}
-        self._deleted: dict[int, Slot] = {}
+        self._batch = BatchBuilder(self.watchlist)
+        self._budget = Budget(self.game_spec.limits)
+        self._slots: dict[int, EntitySlot] = {}
+        self._deleted: dict[int, EntitySlot] = {}
         self._due_samples: deque[tuple[int, int]] = deque()
         self._class_baselines: dict[int, tuple[bytes, Tree]] = {}
         # In a client's recording, a create starts from the entity as the client last had it.
@@ -93,7 +96,7 @@ class ReferenceEngine(Engine):
     def deleted_entity(self, index: int) -> Entity:
         return self._view(index, self._deleted[index])
 
-    def _view(self, index: int, slot: Slot) -> Entity:
+    def _view(self, index: int, slot: EntitySlot) -> Entity:
         slot.view = slot.view or Entity(index, slot.serial, slot.tree.struct, slot.tree, self)
         return slot.view
 
@@ -168,7 +171,7 @@ class ReferenceEngine(Engine):
                 self._sample(self.stop_tick, min(self.stop_tick, until_tick))
             if (
                 self.stop_tick is not None
-                or self._journal.pause_due
+                or self._batch.pause_due
                 or self.replay_reader.source.is_live
             ):
                 break
@@ -179,16 +182,16 @@ class ReferenceEngine(Engine):
         self._due_samples += self._samples_through(next_tick, next_tick, offset)
         while self._due_samples and self._due_samples[0][0] <= last_due:
             tick, mask = self._due_samples.popleft()
-            self._journal.now = self.offset, tick, self._net_tick
+            self._batch.now = self.offset, tick, self._net_tick
             for index, slot in sorted(self._slots.items()):
-                self._journal.sample(mask, index, slot.serial, slot.tree)
+                self._batch.sample(mask, index, slot.serial, slot.tree)
 
     def _apply_packet(self, payload: bytes) -> None:
-        """Tables go first: a message may use an entry that its own packet adds later."""
-        self._allowance.earn(len(payload))
+        """Apply a packet, tables first: a message may use an entry that comes later in it."""
+        self._budget.refill(len(payload))
         messages = parse(self.grammar.packet, self.game_spec.parse(RecordRole.PACKET, payload).data)
         roles = [(self.game_spec.message_roles.get(m.id), m.payload) for m in messages]
-        self._journal.now = self.offset, self.tick, self._net_tick
+        self._batch.now = self.offset, self.tick, self._net_tick
         for message in messages:
             if message.id not in self._known_messages:
                 self._note_unknown(self.unknown_messages, message.id)
@@ -200,13 +203,13 @@ class ReferenceEngine(Engine):
                 self._fill_table(update.table_id, update.string_data, update.num_changed_entries)
             elif role is not None and role is not MessageRole.ENTITIES:
                 self._apply_message(role, data)
-        self._journal.now = self.offset, self.tick, self._net_tick
+        self._batch.now = self.offset, self.tick, self._net_tick
         for message in messages:
-            self._journal.message(message.id, message.payload)
+            self._batch.message(message.id, message.payload)
         for role, data in roles:
             if role is MessageRole.ENTITIES:
                 self._apply_entities(self.game_spec.parse(role, data))
-        self._journal.packet()
+        self._batch.packet()
 
     def _fill_table(self, table_id: int, data: bytes, count: int) -> None:
         if not 0 <= table_id < len(self._tables):
@@ -215,7 +218,7 @@ class ReferenceEngine(Engine):
         entries = list(read_entries(self.grammar, table.format, data, count))
         table.update(entries)
         room_left(self._tables)
-        self._journal.table_entries(table.name, entries)
+        self._batch.table_entries(table.name, entries)
 
     def _apply_entities(self, message: Any) -> None:
         is_delta = message.legacy_is_delta
@@ -280,11 +283,11 @@ class ReferenceEngine(Engine):
             tree = self._new_tree(struct)
             self._read_baseline(tree, self.baselines.alternate(alternate))
         elif own is not None and own.struct is struct:
-            tree = self._allowance.copy(index, own)
+            tree = self._budget.copy(index, own)
         else:
-            tree = self._allowance.copy(index, self._class_baseline(header.class_id))
+            tree = self._budget.copy(index, self._class_baseline(header.class_id))
         paths, _ = self._read_block(tree, reader)
-        self._allowance.hold(index, tree)
+        self._budget.charge_memory(index, tree)
 
         old = self._slots.get(index)
         if old and old.serial == header.serial and old.tree.struct is struct:
@@ -295,23 +298,23 @@ class ReferenceEngine(Engine):
             self._counts.created += 1
             self._remove(index)
         self._counts.fields_written += len(paths)
-        slot = self._slots.setdefault(index, Slot(header.serial, tree))
+        slot = self._slots.setdefault(index, EntitySlot(header.serial, tree))
         slot.tree.take_over(tree)
         if message.update_baseline:
-            self._entity_baselines[1 - in_use][index] = self._allowance.copy((in_use, index), tree)
-        self._journal.created(op, index, header.serial, tree)
+            self._entity_baselines[1 - in_use][index] = self._budget.copy((in_use, index), tree)
+        self._batch.created(op, index, header.serial, tree)
         return paths
 
     def _update(
-        self, index: int, slot: Slot, reader: BitReader, alternate: int | None
+        self, index: int, slot: EntitySlot, reader: BitReader, alternate: int | None
     ) -> list[Path]:
         self._class_name = slot.tree.struct.name
         if alternate is not None:
             laid = self._read_baseline(slot.tree, self.baselines.alternate(alternate))
-            self._journal.wrote(Op.BASELINE, index, slot.serial, slot.tree, laid)
+            self._batch.updated(Op.BASELINE, index, slot.serial, slot.tree, laid)
         paths, written = self._read_block(slot.tree, reader)
-        self._allowance.hold(index, slot.tree)
-        self._journal.wrote(Op.UPDATE, index, slot.serial, slot.tree, written)
+        self._budget.charge_memory(index, slot.tree)
+        self._batch.updated(Op.UPDATE, index, slot.serial, slot.tree, written)
         slot.tree.active = True
         self._counts.updated += 1
         self._counts.fields_written += len(paths)
@@ -321,7 +324,7 @@ class ReferenceEngine(Engine):
         if (slot := self._slots.get(index)) and slot.tree.active:
             slot.tree.active = False
             self._counts.left += 1
-            self._journal.lifecycle(Op.LEAVE, index, slot.serial, slot.tree)
+            self._batch.lifecycle(Op.LEAVE, index, slot.serial, slot.tree)
 
     def _delete(self, index: int) -> None:
         self._remove(index)
@@ -332,14 +335,14 @@ class ReferenceEngine(Engine):
         if slot := self._slots.pop(index, None):
             self._deleted[index], slot.tree.active = slot, False
             self._counts.deleted += 1
-            self._journal.lifecycle(Op.DELETE, index, slot.serial, slot.tree)
+            self._batch.lifecycle(Op.DELETE, index, slot.serial, slot.tree)
 
     def _class_baseline(self, class_id: int) -> Tree:
         data = self.baselines.of_class(class_id, self.class_names[class_id])
         if self._class_baselines.get(class_id, (None,))[0] != data:
             tree = self._new_tree(self.class_struct(class_id))
             self._read_baseline(tree, data)
-            self._allowance.hold(~class_id, tree)
+            self._budget.charge_memory(~class_id, tree)
             self._class_baselines[class_id] = data, tree
         return self._class_baselines[class_id][1]
 
@@ -358,16 +361,16 @@ class ReferenceEngine(Engine):
     def _read_block(
         self, tree: Tree, reader: BitReader
     ) -> tuple[list[Path], list[tuple[Path, Any]]]:
-        """Its paths, and if anything is watched, its values by route."""
+        """Apply a field block. Return its paths, and its writes if any field is watched."""
         tree.routes = [] if self.watchlist.with_fields else None
         self._tree, tree.latest_path, tree.grown = tree, None, 0
         block = self.grammar.field_block.parse_stream(reader, fields=tree)
-        self._allowance.spend(tree.grown)
+        self._budget.charge_work(tree.grown)
         self._tree = None
         return list(block.paths), list(zip(tree.routes or (), block.writes, strict=False))
 
     def _stated_lengths(self, message: Any) -> Iterator[int]:
-        """Nothing if the message has no lengths, and -1 for ever once they run out."""
+        """Yield the stated block lengths, if there are any, and -1 once they run out."""
         reader = BitReader(message.serialized_entities)
         while reader.length and self.wrong_length is None:
             try:
@@ -382,7 +385,7 @@ class ReferenceEngine(Engine):
             self._note_wrong_length(self._place(), names, took, stated)
 
     def _take_batch(self) -> Batch:
-        return self._journal.take()
+        return self._batch.take()
 
     def _place(self) -> Place:
         tree = self._tree
@@ -393,4 +396,4 @@ class ReferenceEngine(Engine):
         self._class_baselines.clear()
 
     def _tables_changed(self) -> None:
-        """Baselines are compared with their table at every use, so there is nothing to forget."""
+        """Do nothing: cached baselines are compared with their table at every use."""

@@ -10,7 +10,7 @@ from grammar.errors import Malformed
 from grammar.vocabulary.stream import BitReader
 from runtime._core.engine.batch import integers
 from runtime._core.engine.watchlist import Watchlist
-from runtime._core.fast.feed import Feed
+from runtime._core.fast.feed import RecordFeed
 from runtime._core.fast.setup import new_machine
 from runtime._core.input.pieces import CHUNK, Reader
 from runtime._core.records.ending import Ending
@@ -35,7 +35,7 @@ def _places(
         for record in read_records(stream, replay_reader.game_spec.grammar):
             yield np.array([(record.offset, record.kind, record.tick)], _PLACE)
     machine, _ = new_machine(replay_reader, Watchlist())
-    feed = Feed(machine, stream, replay_reader.game_spec.grammar)
+    feed = RecordFeed(machine, stream, replay_reader.game_spec.grammar)
     while True:
         feed.refill(unpack=False)
         yield machine.records.contents[["offset", "kind", "tick"]].astype(_PLACE)

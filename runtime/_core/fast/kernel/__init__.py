@@ -7,6 +7,6 @@ Rules of the code here:
 - Every function takes the machine `m`, a pointer to all the state. Nothing is allocated.
 - Positions count bits in `m.data`. A read that fails returns a position past its `end`, and the
   caller must not read on. Nothing else is bounds-checked, so check whatever comes from the file.
-- To ask Python for something, set `m.status` and return. The step in hand (a message, or one
+- To ask Python for something, set `m.status` and return. The current step (a message, or one
   entity) is then run again from its start, so it must be safe to repeat until it commits.
 """

@@ -1,10 +1,11 @@
-"""Field blocks: the paths, and then a value for each."""
+"""The kernel's reading of field blocks: the paths, and then a value for each."""
 
 import math
 
 import numpy as np
 
 from grammar.pointers import pointer_size
+from runtime._core.fast.kernel.batch_log import child_watch_node, is_watched, log_write
 from runtime._core.fast.kernel.layout import DONE, LENGTH, START, Action, Mark, Shape, Status
 from runtime._core.fast.kernel.native import (
     Ref,
@@ -15,15 +16,14 @@ from runtime._core.fast.kernel.native import (
     word_to_float,
 )
 from runtime._core.fast.kernel.regions import copy_region, enter, reserve, resize
-from runtime._core.fast.kernel.reports import child_label, is_watched, log_write
 from runtime._core.fast.kernel.steps import (
     STOPPED,
+    charge_work,
     copy_bits,
     fail,
-    fits,
+    has_room,
     read_number,
     read_span,
-    spend,
     words_for,
 )
 from runtime._core.state.problems import Problem
@@ -46,7 +46,7 @@ def _repeat(m: Ref, step: int, first: int, last: int, at: int, end: int) -> int:
 def _rare_step(
     m: Ref, row: Ref, number: int, here: int, depth: int, at: int, end: int
 ) -> tuple[int, int]:
-    """Returns the new depth and position."""
+    """Run an uncommon field-path step. Return the new depth and position."""
     last = here + depth
     if row.action == Action.POP and 0 <= number < depth:
         return depth - number, at
@@ -70,7 +70,7 @@ def _rare_step(
 
 @native
 def _stop_paths(m: Ref, found: int) -> int:
-    """Too many paths are refused, and are given no more room."""
+    """Stop reading paths. If there are too many, fail instead of growing the buffer."""
     if found > m.block_fields:
         m.status, m.problem = Status.FAILED, Problem.TOO_MANY_FIELDS
     return STOPPED
@@ -78,7 +78,7 @@ def _stop_paths(m: Ref, found: int) -> int:
 
 @inlined
 def read_paths(m: Ref, at: int, end: int) -> int:
-    """Into `m.paths`. The running path is the one after the last, at `here`."""
+    """Read a block's field paths into `m.paths`. The running path follows the last, at `here`."""
     paths, step = m.paths, m.path_step
     here, depth, found = 0, 1, 0
     paths[1] = -1
@@ -100,7 +100,7 @@ def read_paths(m: Ref, at: int, end: int) -> int:
             depth, at = _rare_step(m, row, number, here, depth, at, end)
         step = row.next
         if likely(step == DONE):
-            if not fits(m, paths, here + depth + m.path_depth + 3):
+            if not has_room(m, paths, here + depth + m.path_depth + 3):
                 return _stop_paths(m, found)
             after = here + depth + 1
             paths[here], paths[after + 1], paths[after + 2] = (
@@ -116,7 +116,7 @@ def read_paths(m: Ref, at: int, end: int) -> int:
 
 @inlined
 def read_numbers(m: Ref, step: int, to: int, at: int, end: int) -> int:
-    """Into the heap's words from `to`."""
+    """Read a value's numbers into the heap, from the word `to` on."""
     while True:
         number, row, at = read_number(m, step, at, end)
         if row.action == Action.SCALE:
@@ -136,8 +136,8 @@ def read_numbers(m: Ref, step: int, to: int, at: int, end: int) -> int:
 
 
 @inlined
-def _follows_its_contents(m: Ref) -> bool:
-    """Whether an earlier path of the block starts with the one in hand."""
+def _has_written_inside(m: Ref) -> bool:
+    """Return whether an earlier path of the block lies under the current one."""
     paths, here, depth = m.paths, 0, m.paths[m.path]
     while here < m.path:
         level = 1
@@ -150,21 +150,26 @@ def _follows_its_contents(m: Ref) -> bool:
 
 
 @native
-def _back_up(m: Ref, holder: Ref) -> bool:
-    """Before a container loses contents. If the update has written to those, a repeat of it would
-    meet other variants than it did, and so other codecs. It has to start from a copy."""
+def _back_up(m: Ref, slot: Ref) -> bool:
+    """Copy the entity before a container loses contents that this update has written to.
+
+    An entry is run again after a request to Python. Without the copy, the second run would meet
+    other pointer variants than the first, and so other codecs.
+    """
     if m.class_id >= 0 or (m.backup_of == m.index and m.backup_in == m.entity_messages):
         return True
-    if holder.alternate_in == m.entity_messages or (spend(m, m.path) and _follows_its_contents(m)):
-        if not copy_region(m, m.backup, holder):
+    if slot.alternate_in == m.entity_messages or (
+        charge_work(m, m.path) and _has_written_inside(m)
+    ):
+        if not copy_region(m, m.backup, slot):
             return False
         m.backup_of, m.backup_in = m.index, m.entity_messages
     return bool(m.status == Status.OK)
 
 
 @native
-def _read_container(m: Ref, holder: Ref, node: Ref, cell: int, at: int, end: int) -> int:
-    """What the path of a text, a vector or a pointer holds."""
+def _read_container(m: Ref, slot: Ref, node: Ref, cell: int, at: int, end: int) -> int:
+    """Read the value at the path of a string, a vector or a pointer."""
     if node.step == DONE:
         return fail(m, Problem.NO_SUCH_FIELD)
     number, row, at = read_number(m, node.step, at, end)
@@ -174,10 +179,10 @@ def _read_container(m: Ref, holder: Ref, node: Ref, cell: int, at: int, end: int
         size, after = read_span(m, row.action, number, at, end)
         if after <= end and size >> 3 > m.string_bytes:
             return fail(m, Problem.STRING_TOO_LONG)
-        if after > end or not reserve(m, holder, cell, words_for(size)):
+        if after > end or not reserve(m, slot, cell, words_for(size)):
             return STOPPED
-        text = holder.start + cell
-        copy_bits(m, at, size, m.heap, holder.start + m.heap[text + START])
+        text = slot.start + cell
+        copy_bits(m, at, size, m.heap, slot.start + m.heap[text + START])
         m.heap[text + LENGTH], m.marks[text] = size >> 3, Mark.SET
         return after
     if node.shape == Shape.POINTER:
@@ -186,19 +191,22 @@ def _read_container(m: Ref, holder: Ref, node: Ref, cell: int, at: int, end: int
             return fail(m, Problem.NO_SUCH_VARIANT)
     elif not 0 <= number <= m.vector_length:
         return fail(m, Problem.VECTOR_TOO_LONG)
-    old = m.heap[holder.start + cell + LENGTH]
+    old = m.heap[slot.start + cell + LENGTH]
     is_loss = number < old or (node.shape == Shape.POINTER and number > old > 0)
-    if is_loss and not _back_up(m, holder):
+    if is_loss and not _back_up(m, slot):
         return STOPPED
-    return at if resize(m, holder, node, cell, number) else STOPPED
+    return at if resize(m, slot, node, cell, number) else STOPPED
 
 
 @inlined
 def read_values(
-    m: Ref, holder: Ref, root: int, label: int, mask: int, stop: int, at: int, end: int
+    m: Ref, slot: Ref, root: int, watch_node: int, mask: int, cached: int, at: int, end: int
 ) -> int:
-    """One for each of `m.paths`. With a `label`, log the writes that `mask` watches. Unless `stop`
-    is -1, note the route in `m.stops` from there."""
+    """Read a value for each of `m.paths`.
+
+    With a `watch_node`, log the writes that `mask` watches. Unless `cached` is -1, record where
+    each value went in `m.cached_fields`, from that position on.
+    """
     paths, here, last = m.paths, 0, m.paths.used
     first_field, field_count = m.nodes[root].first, m.nodes[root].count
     while likely(at <= end) and here < last:
@@ -206,70 +214,74 @@ def read_values(
         if not likely(0 <= position < field_count):
             return fail(m, Problem.NO_SUCH_FIELD)
         node = m.nodes[first_field + position]
-        cell, field = node.offset, child_label(m, label, position) if label else 0
+        cell, field = node.offset, child_watch_node(m, watch_node, position) if watch_node else 0
         for level in range(here + 2, after):
             position = paths[level]
             if node.shape == Shape.POINTER:
-                is_there = likely(m.heap[holder.start + cell + LENGTH] != 0)
-                if not (is_there or resize(m, holder, node, cell, 1)):
+                is_there = likely(m.heap[slot.start + cell + LENGTH] != 0)
+                if not (is_there or resize(m, slot, node, cell, 1)):
                     return STOPPED
-                variant = m.heap[holder.start + cell + LENGTH] - 1
-                node, cell = enter(m, holder, node, cell, variant)
-                field = child_label(m, field, variant) if field else 0
+                variant = m.heap[slot.start + cell + LENGTH] - 1
+                node, cell = enter(m, slot, node, cell, variant)
+                field = child_watch_node(m, field, variant) if field else 0
             if node.shape == Shape.VECTOR:
                 if not 0 <= position < m.vector_length:
                     return fail(m, Problem.VECTOR_TOO_LONG)
-                is_new = position >= m.heap[holder.start + cell + LENGTH]
-                if is_new and not resize(m, holder, node, cell, position + 1):
+                is_new = position >= m.heap[slot.start + cell + LENGTH]
+                if is_new and not resize(m, slot, node, cell, position + 1):
                     return STOPPED
             elif not likely(node.shape == Shape.STRUCT and 0 <= position < node.count):
                 return fail(m, Problem.NO_SUCH_FIELD)
-            node, cell = enter(m, holder, node, cell, position)
-            field = child_label(m, field, position) if field else 0
+            node, cell = enter(m, slot, node, cell, position)
+            field = child_watch_node(m, field, position) if field else 0
         if likely(node.shape <= Shape.NUMBERS):
-            m.marks[holder.start + cell] = Mark.SET
-            at = read_numbers(m, node.step, holder.start + cell, at, end)
-            if stop >= 0:
-                m.stops[stop].cell, m.stops[stop].step, stop = cell, node.step, stop + 1
+            m.marks[slot.start + cell] = Mark.SET
+            at = read_numbers(m, node.step, slot.start + cell, at, end)
+            if cached >= 0:
+                m.cached_fields[cached].cell, m.cached_fields[cached].step, cached = (
+                    cell,
+                    node.step,
+                    cached + 1,
+                )
         else:
-            holder.route_length = 0
-            at = _read_container(m, holder, node, cell, at, end)
+            slot.cached_length = 0
+            at = _read_container(m, slot, node, cell, at, end)
         if not likely(at <= end):
             return at
-        if label:
+        if watch_node:
             if node.shape < Shape.STRUCT and is_watched(m, field, mask):
-                log_write(m, holder, node, cell, field, mask)
+                log_write(m, slot, node, cell, field, mask)
             if m.status != Status.OK:
                 return STOPPED
         here = after
     m.path = -1
-    if stop >= 0:
-        m.stops[stop].step = DONE
+    if cached >= 0:
+        m.cached_fields[cached].step = DONE
     return at
 
 
 @native
 def read_rare_values(
-    m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, end: int
+    m: Ref, slot: Ref, root: int, watch_node: int, mask: int, at: int, end: int
 ) -> int:
-    """As a call, so that only the updates that no one watches have a copy of it."""
-    return read_values(m, holder, root, label, mask, -1, at, end)
+    """Call `read_values` out of line, so that only the hot path has an inlined copy."""
+    return read_values(m, slot, root, watch_node, mask, -1, at, end)
 
 
 @native
-def read_block(m: Ref, holder: Ref, root: int, label: int, mask: int, at: int, end: int) -> int:
-    return read_rare_values(m, holder, root, label, mask, read_paths(m, at, end), end)
+def read_block(m: Ref, slot: Ref, root: int, watch_node: int, mask: int, at: int, end: int) -> int:
+    return read_rare_values(m, slot, root, watch_node, mask, read_paths(m, at, end), end)
 
 
 @inlined
-def wanted_paths(m: Ref, label: int, mask: int) -> int:
-    """The end, in `m.paths`, of the last that starts with a field that these watches may want."""
-    here, wanted, known = 0, 0, m.labels[label]
+def wanted_paths(m: Ref, watch_node: int, mask: int) -> int:
+    """Return the end, in `m.paths`, of the last path that the watches in `mask` may want."""
+    here, wanted, known = 0, 0, m.watch_nodes[watch_node]
     while here < m.paths.used:
         position = m.paths[here + 1]
         here += 1 + m.paths[here]
         if not 0 <= position < known.count or is_watched(
-            m, max(m.links[known.first + position], 0), mask
+            m, max(m.watch_children[known.first + position], 0), mask
         ):
             wanted = here
     return wanted

@@ -1,7 +1,7 @@
 """The checked build: every access to a buffer is tested first, and a bad one ends the call.
 
 Numba's own flag sees neither intrinsic loads nor an overrun from one entity's region of the heap
-into the next. Code reaches a region through its holder's `start`, so reading that opens the region,
+into the next. Code reaches a region through its slot's `start`, so reading that opens the region,
 and an access to the heap must lie in the open one.
 """
 
@@ -10,20 +10,20 @@ from typing import Any
 from llvmlite import ir
 from numba.core.callconv import RETCODE_USEREXC
 
-from runtime._core.fast.kernel.layout import BUFFER, DATA_PADDING, HOLDER, MACHINE
+from runtime._core.fast.kernel.layout import BUFFER, DATA_PADDING, ENTITY_SLOT, MACHINE
 
 # Python fills these, and nothing past their `used` means anything, however large they are.
 _TABLES = (
     *("rows", "scales", "nodes", "tags", "record_roles", "message_kinds"),
-    *("tables", "labels", "links", "samples"),
+    *("tables", "watch_nodes", "watch_children", "samples"),
 )
 _IN_REGIONS = ("heap", "marks")
 _I64 = ir.IntType(64)
 
 
-def note_region(builder: Any, holder: Any) -> None:
-    """Open a holder's region. A copy needs two, so the one before stays open for that."""
-    start, room = (_member(builder, holder, HOLDER, name) for name in ("start", "room"))
+def note_region(builder: Any, slot: Any) -> None:
+    """Open a slot's region. A copy needs two, so the one before stays open for that."""
+    start, room = (_member(builder, slot, ENTITY_SLOT, name) for name in ("start", "room"))
     latest, before = _region(builder, "latest"), _region(builder, "before")
     is_new = builder.icmp_signed("!=", start, builder.load(latest[0]))
     for new, place, older in zip((start, builder.add(start, room)), latest, before, strict=True):
@@ -34,23 +34,26 @@ def note_region(builder: Any, holder: Any) -> None:
 def check_access(
     context: Any, builder: Any, buffer: str, header: Any, index: Any, count: Any
 ) -> None:
-    """`count` is a number for a load or a store, and a value of the program's for a copy."""
+    """Emit the bounds checks for one access to a buffer.
+
+    `count` is a Python number for a load or a store, and an LLVM value for a copy.
+    """
     is_copy = not isinstance(count, int)
     count = count if is_copy else _I64(count)
 
     def within(low: Any, high: Any) -> Any:
-        """Unsigned, so that neither a negative number nor a sum that wraps can pass."""
+        """Compare unsigned, so that neither a negative number nor a sum that wraps can pass."""
         offset, length = builder.sub(index, low), builder.sub(high, low)
         starts = builder.icmp_unsigned("<=", offset, length)
         return builder.and_(starts, builder.icmp_unsigned("<=", count, builder.sub(length, offset)))
 
     size = _member(builder, header, BUFFER, "size")
-    is_sound = within(_I64(0), size)
+    is_valid = within(_I64(0), size)
     if buffer in (*_TABLES, "data"):
         padding = _I64(DATA_PADDING if buffer == "data" else 0)
         end = builder.add(_member(builder, header, BUFFER, "used"), padding)
-        is_sound = builder.and_(is_sound, within(_I64(0), end))
-    _require(context, builder, is_sound, f"outside {buffer}")
+        is_valid = builder.and_(is_valid, within(_I64(0), end))
+    _require(context, builder, is_valid, f"outside {buffer}")
 
     if buffer in _IN_REGIONS:
         is_open = within(*map(builder.load, _region(builder, "latest")))
@@ -62,7 +65,7 @@ def check_access(
 
 
 def _require(context: Any, builder: Any, condition: Any, fault: str) -> None:
-    """Or else return through every caller, with a C string in the place of Numba's exception."""
+    """Emit a check that returns through every caller, with a C string as Numba's exception."""
     with builder.if_then(builder.not_(condition), likely=False):
         function = builder.module.name.split("$")[0]
         text = context.insert_const_string(builder.module, f"{function} reaches {fault}")
@@ -72,7 +75,7 @@ def _require(context: Any, builder: Any, condition: Any, fault: str) -> None:
 
 
 def _region(builder: Any, which: str) -> list[Any]:
-    """Where an open region's start and end are kept. So this build serves one thread at a time."""
+    """Return the globals that hold an open region's start and end. They allow only one thread."""
     places = []
     for name in (f"{which}_region_start", f"{which}_region_end"):
         if (place := builder.module.globals.get(name)) is None:

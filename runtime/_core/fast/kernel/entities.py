@@ -1,26 +1,35 @@
-"""svc_PacketEntities. `runtime._core.reference.engine` has the same rules in a plainer form."""
+"""The kernel's decoding of svc_PacketEntities.
+
+`runtime._core.reference.engine` has the same rules in a plainer form. `fast.structures` checks that
+the grammar's entity stream has the outline that this module assumes.
+"""
 
 from runtime._core.engine.batch import Op
+from runtime._core.fast.kernel.batch_log import is_watched, log_event, log_values
 from runtime._core.fast.kernel.blocks import (
     read_block,
     read_paths,
     read_rare_values,
     wanted_paths,
 )
-from runtime._core.fast.kernel.layout import COMMAND_BITS, DONE, ENTITY_SETS, Life, Status
+from runtime._core.fast.kernel.layout import COMMAND_BITS, DONE, ENTITY_SETS, SlotState, Status
 from runtime._core.fast.kernel.native import Ref, inlined, likely, native
-from runtime._core.fast.kernel.path_cache import PARTIAL, follow_route, is_on_route, lay_route
-from runtime._core.fast.kernel.protobuf import int32, pick, pick_next
+from runtime._core.fast.kernel.path_cache import (
+    PARTIAL,
+    cache_paths,
+    matches_path_cache,
+    read_cached_fields,
+)
+from runtime._core.fast.kernel.protobuf import int32, read_proto_field, read_proto_fields
 from runtime._core.fast.kernel.regions import copy_region, start_empty
-from runtime._core.fast.kernel.reports import is_watched, log_event, log_values
 from runtime._core.fast.kernel.steps import (
     STOPPED,
-    ask,
+    can_continue,
+    charge_work,
     fail,
-    may_go_on,
     read_number,
     read_structure,
-    spend,
+    request,
 )
 from runtime._core.state.problems import Problem
 
@@ -28,130 +37,139 @@ _LENGTHS_TO_TRUST = 16  # blocks that must have been as long as stated before an
 
 
 @inlined
-def _own_baseline(m: Ref, in_use: bool, index: int) -> Ref:
-    """In a client's recording, a create starts from the entity as the client last had it."""
-    which = (m.got.baseline ^ (0 if in_use else 1)) & 1
-    return m.holders[(1 + which) * m.entities + index]
+def _entity_baseline(m: Ref, in_use: bool, index: int) -> Ref:
+    """Return an entity's slot in one of the two sets of per-entity baselines.
+
+    In a client's recording, a create starts from the entity as the client last had it.
+    """
+    which = (m.registers.baseline ^ (0 if in_use else 1)) & 1
+    return m.slots[(1 + which) * m.entities + index]
 
 
 @inlined
-def _announce(m: Ref, op: int, index: int) -> bool:
-    holder = m.holders[index]
-    if not is_watched(m, holder.label, m.on_lifecycle):
+def _log_lifecycle(m: Ref, op: int, index: int) -> bool:
+    slot = m.slots[index]
+    if not is_watched(m, slot.watch_node, m.on_lifecycle):
         return True
-    return log_event(m, op, index, holder.serial, holder.label, m.on_lifecycle)
+    return log_event(m, op, index, slot.serial, slot.watch_node, m.on_lifecycle)
 
 
 @native
 def _delete(m: Ref, index: int) -> bool:
-    if m.holders[index].life != Life.EMPTY:
-        if not _announce(m, Op.DELETE, index):
+    if m.slots[index].state != SlotState.EMPTY:
+        if not _log_lifecycle(m, Op.DELETE, index):
             return False
         m.deleted += 1
     for number in range(ENTITY_SETS):
-        m.holders[number * m.entities + index].life = Life.EMPTY
+        m.slots[number * m.entities + index].state = SlotState.EMPTY
     return True
 
 
 @native
 def _leave(m: Ref, index: int) -> bool:
-    if m.holders[index].life == Life.ACTIVE:
-        if not _announce(m, Op.LEAVE, index):
+    if m.slots[index].state == SlotState.ACTIVE:
+        if not _log_lifecycle(m, Op.LEAVE, index):
             return False
-        m.holders[index].life = Life.DORMANT
+        m.slots[index].state = SlotState.DORMANT
         m.left += 1
     return True
 
 
 @native
-def _change_life(m: Ref, index: int) -> bool:
-    """An entry that has no block."""
-    if m.got.command == Op.DELETE:
+def _apply_blockless_entry(m: Ref, index: int) -> bool:
+    """Apply a delete, a leave, or an update that only changes visibility."""
+    if m.registers.command == Op.DELETE:
         return _delete(m, index)
-    if m.got.command == Op.UPDATE:
-        if m.holders[index].life == Life.EMPTY:
+    if m.registers.command == Op.UPDATE:
+        if m.slots[index].state == SlotState.EMPTY:
             fail(m, Problem.NO_SUCH_ENTITY)
             return False
-        if m.got.active:
-            m.holders[index].life = Life.ACTIVE
+        if m.registers.active:
+            m.slots[index].state = SlotState.ACTIVE
             return True
     return _leave(m, index)
 
 
 @native
-def _read_baseline(m: Ref, holder: int, root: int, label: int, baseline: int) -> bool:
-    if m.offered != baseline:
-        ask(m, Status.NEED_BASELINE, baseline)
+def _read_baseline(m: Ref, slot: int, root: int, watch_node: int, baseline: int) -> bool:
+    if m.supplied_baseline != baseline:
+        request(m, Status.NEED_BASELINE, baseline)
         return False
-    at, end = m.offer_start, m.offer_end
+    at, end = m.baseline_start, m.baseline_end
     if at < end:
-        m.holder = holder
-        at = read_block(m, m.holders[holder], root, label, m.on_create, at, end)
+        m.slot = slot
+        at = read_block(m, m.slots[slot], root, watch_node, m.on_create, at, end)
     if end - at >= 8:
         at = fail(m, Problem.BASELINE_BITS_LEFT_OVER)
     return at <= end
 
 
 @native
-def _start_from_baseline(m: Ref, index: int, class_holder: int) -> bool:
-    holder, model = m.holders[index], m.holders[class_holder]
-    if holder.alternate_in == m.entity_messages:
-        is_ready = start_empty(m, holder, model.root)
-        return is_ready and _read_baseline(m, index, model.root, 0, ~holder.alternate)
-    own = _own_baseline(m, True, index)
-    if own.life != Life.EMPTY and own.label == model.label:
-        return copy_region(m, holder, own)
-    if model.life == Life.EMPTY:
-        is_ready = start_empty(m, model, model.root)
-        if not (is_ready and _read_baseline(m, class_holder, model.root, 0, m.class_id)):
+def _start_from_baseline(m: Ref, index: int, class_slot_number: int) -> bool:
+    slot, class_slot = m.slots[index], m.slots[class_slot_number]
+    if slot.alternate_in == m.entity_messages:
+        is_ready = start_empty(m, slot, class_slot.root)
+        return is_ready and _read_baseline(m, index, class_slot.root, 0, ~slot.alternate)
+    baseline_slot = _entity_baseline(m, True, index)
+    if baseline_slot.state != SlotState.EMPTY and baseline_slot.watch_node == class_slot.watch_node:
+        return copy_region(m, slot, baseline_slot)
+    if class_slot.state == SlotState.EMPTY:
+        is_ready = start_empty(m, class_slot, class_slot.root)
+        if not (is_ready and _read_baseline(m, class_slot_number, class_slot.root, 0, m.class_id)):
             return False
-        model.life = Life.ACTIVE
-    return copy_region(m, holder, model)
+        class_slot.state = SlotState.ACTIVE
+    return copy_region(m, slot, class_slot)
 
 
 @native
 def _create(m: Ref, index: int, at: int, end: int) -> int:
-    if not 0 <= m.got.class_id < m.class_ids:
+    if not 0 <= m.registers.class_id < m.class_ids:
         m.root = 0
         return fail(m, Problem.NO_SUCH_CLASS)
-    m.class_id, serial = m.got.class_id, m.got.serial
-    class_holder = ENTITY_SETS * m.entities + m.class_id
-    holder, model = m.holders[index], m.holders[class_holder]
-    root, label = model.root, model.label
-    is_skipped = m.is_skipping and model.skippable
+    m.class_id, serial = m.registers.class_id, m.registers.serial
+    class_slot_number = ENTITY_SETS * m.entities + m.class_id
+    slot, class_slot = m.slots[index], m.slots[class_slot_number]
+    root, watch_node = class_slot.root, class_slot.watch_node
+    is_skipped = m.is_skipping and class_slot.skippable
     if root == 0 and not is_skipped:
-        return ask(m, Status.NEED_CLASS, m.class_id)
-    existed = holder.life != Life.EMPTY
-    is_same = existed and holder.label == label and holder.serial == serial
-    if holder.pinned and not is_same:
-        return ask(m, Status.RELEASE, index)
+        return request(m, Status.NEED_CLASS, m.class_id)
+    existed = slot.state != SlotState.EMPTY
+    is_same = existed and slot.watch_node == watch_node and slot.serial == serial
+    if slot.pinned and not is_same:
+        return request(m, Status.RELEASE, index)
     m.root = root
     if is_skipped:
         at = _skip(m, at, end)
-    elif _start_from_baseline(m, index, class_holder):
-        m.holder = index
-        at = read_block(m, holder, root, 0, 0, at, end)
+    elif _start_from_baseline(m, index, class_slot_number):
+        m.slot = index
+        at = read_block(m, slot, root, 0, 0, at, end)
     else:
         return STOPPED
-    if at > end or (existed and not is_same and not _announce(m, Op.DELETE, index)):
+    if at > end or (existed and not is_same and not _log_lifecycle(m, Op.DELETE, index)):
         return STOPPED
 
     op, mask = Op.RECREATE if is_same else Op.CREATE, m.on_create | m.on_lifecycle
-    is_logged = is_watched(m, label, mask) and log_event(m, op, index, serial, label, mask)
-    if is_logged and is_watched(m, label, m.on_create):
-        log_values(m, holder, m.nodes[root], 0, label, m.on_create)
+    is_logged = is_watched(m, watch_node, mask) and log_event(
+        m, op, index, serial, watch_node, mask
+    )
+    if is_logged and is_watched(m, watch_node, m.on_create):
+        log_values(m, slot, m.nodes[root], 0, watch_node, m.on_create)
     if m.status != Status.OK:
         return STOPPED
-    if m.got.update_baseline and not is_skipped:
-        own = _own_baseline(m, False, index)
-        if not copy_region(m, own, holder):
+    if m.registers.update_baseline and not is_skipped:
+        baseline_slot = _entity_baseline(m, False, index)
+        if not copy_region(m, baseline_slot, slot):
             return STOPPED
-        m.stamps += 1
-        own.label, own.life, own.stamp = label, Life.ACTIVE, m.stamps
+        m.baseline_versions += 1
+        baseline_slot.watch_node, baseline_slot.state, baseline_slot.baseline_version = (
+            watch_node,
+            SlotState.ACTIVE,
+            m.baseline_versions,
+        )
 
-    holder.root, holder.label, holder.serial, holder.life = root, label, serial, Life.ACTIVE
-    holder.skippable, m.index_bound = model.skippable, max(m.index_bound, index + 1)
-    m.entity_masks[index] = m.labels[label].mask
+    slot.root, slot.watch_node, slot.serial, slot.state = root, watch_node, serial, SlotState.ACTIVE
+    slot.skippable, m.index_bound = class_slot.skippable, max(m.index_bound, index + 1)
+    m.entity_masks[index] = m.watch_nodes[watch_node].mask
     m.recreated += is_same
     m.created += not is_same
     m.deleted += existed and not is_same
@@ -160,42 +178,47 @@ def _create(m: Ref, index: int, at: int, end: int) -> int:
 
 @native
 def _watched_block(m: Ref, op: int, index: int, at: int, end: int) -> int:
-    """An update's values, or its alternate baseline, as an event if anyone wants it."""
-    holder, is_update = m.holders[index], op == Op.UPDATE
+    """Read an update's values or its alternate baseline, and log an event if it is watched."""
+    slot, is_update = m.slots[index], op == Op.UPDATE
     mask, always = (m.on_update, m.on_every_update) if is_update else (m.on_create, 0)
-    label = holder.label if is_watched(m, holder.label, mask) else 0
-    if not log_event(m, op, index, holder.serial, holder.label, always):
+    watch_node = slot.watch_node if is_watched(m, slot.watch_node, mask) else 0
+    if not log_event(m, op, index, slot.serial, slot.watch_node, always):
         return STOPPED
     if is_update:
-        at = read_rare_values(m, holder, holder.root, label, mask, at, end)
-    elif not _read_baseline(m, index, holder.root, label, ~holder.alternate):
+        at = read_rare_values(m, slot, slot.root, watch_node, mask, at, end)
+    elif not _read_baseline(m, index, slot.root, watch_node, ~slot.alternate):
         return STOPPED
     wanted = m.events[m.events.used - 1].mask
     if at <= end and wanted & m.on_trigger:
-        log_values(m, holder, m.nodes[holder.root], 0, label, (wanted & m.on_trigger) << 1)
+        log_values(m, slot, m.nodes[slot.root], 0, watch_node, (wanted & m.on_trigger) << 1)
     m.events.used -= wanted == 0
     return at if m.status == Status.OK else STOPPED
 
 
 @inlined
 def _stated_length(m: Ref) -> int:
-    """The next of `serialized_entities`, or -1."""
-    end = m.got.serialized_entities + m.got.serialized_entities_size
+    """Read the next block length of `serialized_entities`. Return -1 if there is none."""
+    end = m.registers.serialized_entities + m.registers.serialized_entities_size
     stated, _, m.length_at = read_number(m, m.length_step, m.length_at, end)
     return stated if m.length_at <= end else -1
 
 
 @inlined
 def _skip(m: Ref, at: int, end: int) -> int:
+    """Skip a block by its stated length."""
     stated = _stated_length(m)
     return at + stated if 0 <= stated <= end - at else STOPPED
 
 
 @inlined
 def _end_block(m: Ref, start: int, at: int) -> int:
-    """Once skipping has begun it cannot be undone, so a wrong length then ends the pass."""
+    """Check a decoded block against its stated length.
+
+    Skipping starts once enough lengths have been right. It cannot be undone, so a wrong length
+    after that ends the pass.
+    """
     m.fields_written += m.path_count
-    if not (m.check_lengths and m.got.serialized_entities_size):
+    if not (m.check_lengths and m.registers.serialized_entities_size):
         return at
     stated, took = _stated_length(m), at - start
     if likely(stated == took):
@@ -206,22 +229,27 @@ def _end_block(m: Ref, start: int, at: int) -> int:
         return STOPPED
     else:
         m.check_lengths, m.detail = 0, stated
-        ask(m, Status.WRONG_LENGTH, took)
+        request(m, Status.WRONG_LENGTH, took)
     return at
 
 
 @inlined
-def _repeated_block(m: Ref, holder: Ref, index: int, start: int, end: int) -> int:
-    """If anything is amiss, it is for the long way to say what."""
-    at, length_at = follow_route(m, holder, index, start, end), m.length_at
-    if holder.route_paths == PARTIAL:
+def _read_cached_update(m: Ref, slot: Ref, index: int, start: int, end: int) -> int:
+    """Decode an update from the entity's cached paths.
+
+    On failure, rewind, so that the full decoder reports the error.
+    """
+    at, length_at = read_cached_fields(m, slot, index, start, end), m.length_at
+    if slot.cached_count == PARTIAL:
         after = _skip(m, start, end)
         at = after if after > at else STOPPED
-    elif m.check_lengths and m.got.serialized_entities_size and _stated_length(m) != at - start:
+    elif (
+        m.check_lengths and m.registers.serialized_entities_size and _stated_length(m) != at - start
+    ):
         at = STOPPED
     if likely(at <= end):
         m.updated += 1
-        m.fields_written += max(holder.route_paths, 0)  # PARTIAL is no count
+        m.fields_written += max(slot.cached_count, 0)  # PARTIAL is no count
     else:
         m.length_at = length_at
     return at
@@ -229,28 +257,28 @@ def _repeated_block(m: Ref, holder: Ref, index: int, start: int, end: int) -> in
 
 @inlined
 def _update(m: Ref, index: int, at: int, end: int) -> int:
-    """Its block. While skipping, the values after the last that anyone looks at are left unread."""
-    holder, start, watches = m.holders[index], at, m.entity_masks[index]
-    if m.is_skipping and holder.skippable:
+    """Decode an update's block. While skipping, values after the last watched one are not read."""
+    slot, start, watch_mask = m.slots[index], at, m.entity_masks[index]
+    if m.is_skipping and slot.skippable:
         return _skip(m, at, end)
-    if likely(is_on_route(m, holder, at)):
-        after = _repeated_block(m, holder, index, at, end)
+    if likely(matches_path_cache(m, slot, at)):
+        after = _read_cached_update(m, slot, index, at, end)
         if likely(after <= end):
             return after
-    m.index = m.holder = index
-    m.root, at = holder.root, read_paths(m, at, end)
+    m.index = m.slot = index
+    m.root, at = slot.root, read_paths(m, at, end)
     is_whole = True
-    if watches and at <= end and m.is_skipping and not watches & m.on_every_update:
-        wanted = wanted_paths(m, holder.label, watches)
+    if watch_mask and at <= end and m.is_skipping and not watch_mask & m.on_every_update:
+        wanted = wanted_paths(m, slot.watch_node, watch_mask)
         is_whole, m.paths.used = wanted == m.paths.used, wanted
     if (
-        watches & (m.on_update | m.on_every_update)
+        watch_mask & (m.on_update | m.on_every_update)
         and at <= end
-        and (watches & m.on_every_update or wanted_paths(m, holder.label, m.on_update))
+        and (watch_mask & m.on_every_update or wanted_paths(m, slot.watch_node, m.on_update))
     ):
         at = _watched_block(m, Op.UPDATE, index, at, end)
     else:
-        at = lay_route(m, holder, m.path_count if is_whole else PARTIAL, start, at, end)
+        at = cache_paths(m, slot, m.path_count if is_whole else PARTIAL, start, at, end)
     if not likely(at <= end):
         return at
     if not is_whole:
@@ -266,96 +294,105 @@ def _read_rare_entry(m: Ref, previous: int, step: int, at: int, end: int) -> tup
 
     Return the position, and whether an update's block comes next.
     """
-    got = m.got
-    m.index, got.no_block, got.active = -1, 0, 0
+    registers = m.registers
+    m.index, registers.no_block, registers.active = -1, 0, 0
     if step != DONE and at <= end:
         at = read_structure(m, step, at, end)
     if at > end:
         return at, False
-    index = previous + got.gap
+    index = previous + registers.gap
     if not 0 <= index < m.entities:
         return fail(m, Problem.INDEX_TOO_LARGE), False
-    holder = m.holders[index]
-    m.index = m.holder = index
-    m.root, holder.listed = holder.root, m.entity_messages
+    slot = m.slots[index]
+    m.index = m.slot = index
+    m.root, slot.listed = slot.root, m.entity_messages
 
-    if got.command == Op.UPDATE and holder.life != Life.EMPTY and not got.no_block:
-        holder.life = Life.ACTIVE
-        if holder.alternate_in == m.entity_messages and not (m.is_skipping and holder.skippable):
+    if registers.command == Op.UPDATE and slot.state != SlotState.EMPTY and not registers.no_block:
+        slot.state = SlotState.ACTIVE
+        if slot.alternate_in == m.entity_messages and not (m.is_skipping and slot.skippable):
             at = _watched_block(m, Op.BASELINE, index, at, end)
         return at, at <= end
-    if got.command != Op.CREATE:
-        return at if _change_life(m, index) else STOPPED, False
+    if registers.command != Op.CREATE:
+        return at if _apply_blockless_entry(m, index) else STOPPED, False
     after = _create(m, index, at, end)
     if after <= end:
         m.class_id = -1
-        if not (m.is_skipping and holder.skippable):
+        if not (m.is_skipping and slot.skippable):
             after = _end_block(m, at, after)
     return after, False
 
 
 @native
 def _note_alternates(m: Ref, at: int, end: int) -> None:
-    got = m.got
+    """Store the message's alternate baselines in their entities' slots."""
+    registers = m.registers
     while at < end:
-        got.alternate_baselines = 0
-        at = pick_next(m, m.entities_fields, at, end)
-        if got.alternate_baselines:
-            if not pick(
-                m, m.alternate_fields, got.alternate_baselines, got.alternate_baselines_size
+        registers.alternate_baselines = 0
+        at = read_proto_field(m, m.entities_fields, at, end)
+        if registers.alternate_baselines:
+            if not read_proto_fields(
+                m,
+                m.alternate_fields,
+                registers.alternate_baselines,
+                registers.alternate_baselines_size,
             ):
                 return
-            index = int32(got.entity_index)
+            index = int32(registers.entity_index)
             if 0 <= index < m.entities:
-                m.holders[index].alternate = got.baseline_index & 0xFFFFFFFF
-                m.holders[index].alternate_in = m.entity_messages
+                m.slots[index].alternate = registers.baseline_index & 0xFFFFFFFF
+                m.slots[index].alternate_in = m.entity_messages
 
 
 @native
-def _prepare_own_baselines(m: Ref) -> None:
-    for index in range(m.index_bound if spend(m, m.index_bound) else 0):
-        in_use, other = _own_baseline(m, True, index), _own_baseline(m, False, index)
-        if not m.got.legacy_is_delta:
-            if in_use.life != Life.EMPTY or other.life != Life.EMPTY:
-                in_use.life = other.life = Life.EMPTY
-        elif other.life != in_use.life or other.stamp != in_use.stamp:
-            if in_use.life != Life.EMPTY and not copy_region(m, other, in_use):
+def _prepare_entity_baselines(m: Ref) -> None:
+    for index in range(m.index_bound if charge_work(m, m.index_bound) else 0):
+        in_use, other = _entity_baseline(m, True, index), _entity_baseline(m, False, index)
+        if not m.registers.legacy_is_delta:
+            if in_use.state != SlotState.EMPTY or other.state != SlotState.EMPTY:
+                in_use.state = other.state = SlotState.EMPTY
+        elif other.state != in_use.state or other.baseline_version != in_use.baseline_version:
+            if in_use.state != SlotState.EMPTY and not copy_region(m, other, in_use):
                 return
-            other.label, other.life, other.stamp = in_use.label, in_use.life, in_use.stamp
+            other.watch_node, other.state, other.baseline_version = (
+                in_use.watch_node,
+                in_use.state,
+                in_use.baseline_version,
+            )
 
 
 @native
 def _begin(m: Ref, start: int, size: int) -> None:
-    got = m.got
-    if not pick(m, m.entities_fields, start, size):
+    """Read the protobuf fields of a message, and set up the walk over its entries."""
+    registers = m.registers
+    if not read_proto_fields(m, m.entities_fields, start, size):
         return
     if m.header_step == DONE:
-        ask(m, Status.NEED_HEADER, 0)
+        request(m, Status.NEED_HEADER, 0)
     elif (
         m.has_entities
-        and got.legacy_is_delta
-        and m.entities_tick < int32(got.delta_from) <= m.net_tick
+        and registers.legacy_is_delta
+        and m.entities_tick < int32(registers.delta_from) <= m.net_tick
     ):
-        ask(m, Status.GAP, 0)
-    elif m.stamps and (got.update_baseline or not got.legacy_is_delta):
-        _prepare_own_baselines(m)
+        request(m, Status.GAP, 0)
+    elif m.baseline_versions and (registers.update_baseline or not registers.legacy_is_delta):
+        _prepare_entity_baselines(m)
     if m.status == Status.OK:
         m.entity_messages, m.has_entities = m.entity_messages + 1, 1
-        m.has_alternates = got.alternate_baselines != 0
+        m.has_alternates = registers.alternate_baselines != 0
         if m.has_alternates:
             _note_alternates(m, start, start + size)
-        got.has_pvs_vis_bits_deprecated &= 0xFFFFFFFF
+        registers.has_pvs_vis_bits_deprecated &= 0xFFFFFFFF
         m.in_entities, m.entities_tick, m.last_index = 1, m.net_tick, -1
         m.entities_record_tick, m.entities_offset = m.tick, m.offset
-        m.entities_left = int32(got.updated_entries)
-        m.entity_at, m.length_at = got.entity_data, got.serialized_entities
+        m.entities_left = int32(registers.updated_entries)
+        m.entity_at, m.length_at = registers.entity_data, registers.serialized_entities
 
 
 @native
 def _finish(m: Ref, at: int, end: int) -> None:
-    """A delta may end with a list of deletions. In any other message, the unlisted are gone."""
+    """Read a delta's trailing deletions, or delete what a full update does not list."""
     unread = m.least_deletion_bits
-    if m.got.legacy_is_delta and end - at >= unread:
+    if m.registers.legacy_is_delta and end - at >= unread:
         count, _, at = read_number(m, m.deletion_count_step, at, end)
         index, unread = -1, 8
         if at <= end and count > m.entities:
@@ -369,12 +406,12 @@ def _finish(m: Ref, at: int, end: int) -> None:
                 return
     if at > end or end - at >= unread:
         fail(m, Problem.UNREADABLE if at > end else Problem.BITS_LEFT_OVER)
-    elif not m.got.legacy_is_delta and spend(m, m.index_bound):
+    elif not m.registers.legacy_is_delta and charge_work(m, m.index_bound):
         for index in range(m.index_bound):
-            holder = m.holders[index]
+            slot = m.slots[index]
             if (
-                holder.life != Life.EMPTY
-                and holder.listed != m.entity_messages
+                slot.state != SlotState.EMPTY
+                and slot.listed != m.entity_messages
                 and not _delete(m, index)
             ):
                 return
@@ -382,20 +419,23 @@ def _finish(m: Ref, at: int, end: int) -> None:
 
 @native
 def _restore(m: Ref, index: int) -> None:
-    """Before an entry is repeated. See `blocks._back_up`."""
+    """Undo a half-applied entry before it is run again. See `blocks._back_up`."""
     if m.status != Status.FAILED and m.backup_of == index and m.backup_in == m.entity_messages:
-        copy_region(m, m.holders[index], m.backup)
+        copy_region(m, m.slots[index], m.backup)
 
 
 @native
 def _read_entries(m: Ref, end: int) -> None:
-    got = m.got
-    header_step = m.visibility_header_step if got.has_pvs_vis_bits_deprecated else m.header_step
-    is_plain = got.legacy_is_delta != 0 and not m.has_alternates
+    """Apply the message's entries. This is the hot loop, and updates are its fast case."""
+    registers = m.registers
+    header_step = (
+        m.visibility_header_step if registers.has_pvs_vis_bits_deprecated else m.header_step
+    )
+    is_plain = registers.legacy_is_delta != 0 and not m.has_alternates
     at, index, left = m.entity_at, m.last_index, m.entities_left
     events, writes, extra = m.events.used, m.writes.used, m.extra.used
     m.class_id = -1
-    while left > 0 and likely(may_go_on(m)):
+    while left > 0 and likely(can_continue(m)):
         number, row, after = read_number(m, header_step, at, end)
         command, next_index = number & ((1 << COMMAND_BITS) - 1), index + (number >> COMMAND_BITS)
         length_at, is_update = m.length_at, True
@@ -404,11 +444,11 @@ def _read_entries(m: Ref, end: int) -> None:
         if not likely(
             is_plain & (command == Op.UPDATE) & (row.next == DONE) & (after <= end)
             and 0 <= next_index < m.index_bound
-            and m.holders[next_index].life == Life.ACTIVE
+            and m.slots[next_index].state == SlotState.ACTIVE
         ):
-            got.command, got.gap = command, number >> COMMAND_BITS
+            registers.command, registers.gap = command, number >> COMMAND_BITS
             after, is_update = _read_rare_entry(m, index, row.next, after, end)
-            next_index = index + got.gap
+            next_index = index + registers.gap
         if likely(is_update):
             after = _update(m, next_index, after, end)
         if not likely(after <= end):
@@ -423,9 +463,10 @@ def _read_entries(m: Ref, end: int) -> None:
 
 @native
 def read_entities(m: Ref, start: int, size: int) -> None:
+    """Apply one svc_PacketEntities, or resume it after a request to Python."""
     if not m.in_entities:
         _begin(m, start, size)
-    end = m.got.entity_data + m.got.entity_data_size
+    end = m.registers.entity_data + m.registers.entity_data_size
     if m.status == Status.OK:
         _read_entries(m, end)
     if m.status == Status.OK:

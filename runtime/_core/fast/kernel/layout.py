@@ -1,4 +1,4 @@
-"""The kernel's memory, as Python and the kernel both see it."""
+"""The layout of the kernel's memory, which Python and the kernel share."""
 
 from enum import IntEnum
 
@@ -8,6 +8,8 @@ from runtime._core.engine.batch import EVENT, MESSAGE, PACKET, TABLE_WRITE, WRIT
 
 
 class Task(IntEnum):
+    """What Python asks the kernel to do."""
+
     FRAME = 0  # find the records in m.data
     RUN = 1  # apply them
     TABLE = 2  # log the entries of one table message
@@ -15,17 +17,19 @@ class Task(IntEnum):
 
 
 class Status(IntEnum):
+    """Why the kernel has returned. Most are requests that Python answers before it calls again."""
+
     OK = 0
     FAILED = 1  # see m.problem
     FULL = 2  # a buffer's `wanted` is over its size
     PAUSED = 3  # the next record is past m.until_tick or m.until_offset
-    RECORD = 4  # the next record is Python's
-    MESSAGE = 5  # the message before m.next_message is Python's
+    RECORD = 4  # Python must apply the next record
+    MESSAGE = 5  # Python must apply the message before m.next_message
     TABLE = 6  # an eager table has new entries, or any has too many, from m.subject on
-    NEED_HEADER = 7  # the entity header is not lowered yet
-    NEED_CLASS = 8  # nor is the class m.subject
+    NEED_HEADER = 7  # the entity stream is not lowered yet
+    NEED_CLASS = 8  # the class m.subject is not lowered yet
     NEED_BASELINE = 9  # for the class m.subject, or for the alternate at position ~m.subject
-    NEED_LABELS = 10  # the label m.subject has no child at m.detail yet
+    NEED_WATCH_NODES = 10  # the watch node m.subject has no child at m.detail yet
     WRONG_LENGTH = 11  # the last block took m.subject bits, and the file says m.detail
     GAP = 12  # a delta refers to a tick that was never applied
     YIELD = 13  # between two records: the batch is full, or has something that pauses
@@ -47,6 +51,8 @@ class Role(IntEnum):
 
 
 class Operand(IntEnum):
+    """How a row reads its operand."""
+
     BITS = 0
     VARINT = 1
     ZIGZAG = 2
@@ -99,6 +105,8 @@ SCALE = np.dtype([(name, np.float32) for name in ("step", "span", "low")])
 
 
 class Shape(IntEnum):
+    """The kind of a schema node."""
+
     NUMBER = 0
     NUMBERS = 1  # `count` words
     TEXT = 2
@@ -115,37 +123,40 @@ LENGTH, CAPACITY, START, CONTAINER_WORDS = 0, 1, 2, 3
 
 
 class Mark(IntEnum):
-    """Beside each word of the heap."""
+    """The state of a heap word. `m.marks` has one for each."""
 
     UNSET = 0
     SET = 1
     STORAGE = 2  # a CAPACITY or START, which outlives the values, so that nothing leaks
 
 
-class Life(IntEnum):
+class SlotState(IntEnum):
+    """Whether an entity slot is in use."""
+
     EMPTY = 0
     ACTIVE = 1
     DORMANT = 2
 
 
-# A region of the heap. All offsets within it are relative, so that it can be copied and moved.
-HOLDER = integers(
+# An entity slot, or a baseline. It owns a region of the heap.
+# All offsets within it are relative, so that it can be copied and moved.
+ENTITY_SLOT = integers(
     *("start", "used", "room"),
-    *("root", "label", "serial", "life"),
-    "stamp",  # tells copies of one per-entity baseline apart from others
+    *("root", "watch_node", "serial", "state"),
+    "baseline_version",  # tells copies of one per-entity baseline apart from others
     "listed",  # the latest message that named it
     *("alternate", "alternate_in"),  # its alternate baseline, and for which message
-    "skippable",  # no one looks at its fields
+    "skippable",  # none of its fields is watched
     "pinned",  # Python has a live view of it
-    # Its route: the paths' bits and their number (0 for no route), and the paths' own number.
-    *("route_bits", "route_length", "route_paths"),
+    # The path cache: the paths' bits, how many bits (0 for an empty cache), and how many paths.
+    *("cached_bits", "cached_length", "cached_count"),
 )
-# An entity has so many of `stops`: each value's cell and step, up to a step of DONE.
-STOP, ROUTE_STOPS = np.dtype([("cell", np.uint32), ("step", np.int32)]), 16
-# `holders` has the entities, two sets of per-entity baselines, and then the classes' baselines.
+# Each entity has this many `cached_fields`: each value's cell and step, up to a step of DONE.
+CACHED_FIELD, MAX_CACHED_FIELDS = np.dtype([("cell", np.uint32), ("step", np.int32)]), 16
+# `slots` has the entities, two sets of per-entity baselines, and then the classes' baselines.
 ENTITY_SETS = 3
 
-LABEL = integers("mask", "first", "count")  # its children are `links` from `first`
+WATCH_NODE = integers("mask", "first", "count")  # its children are `watch_children` from `first`
 RECORD = integers("offset", "kind", "role", "compressed", "tick", "start", "size")
 QUEUED = integers("id", "role", "wanted", "start", "size")
 MESSAGE_KIND = integers("role", "wanted", "pauses")
@@ -174,14 +185,14 @@ REGISTERS = integers(
 )
 REGISTER = {name: number for number, name in enumerate(REGISTERS.names or ())}
 # Which registers a protobuf message fills: `tags[first + tag]`, all within `low` to `high`.
-PICK = integers("first", "count", "low", "high")
-NESTED, PACKED = -1, -2  # in the place of a register: no one wants it, but it must be sound
+PROTO_FIELDS = integers("first", "count", "low", "high")
+NESTED, PACKED = -1, -2  # in the place of a register: the field is unused, but must be valid
 
 WORD = np.dtype(np.int64)
 BYTE = np.dtype(np.uint8)
 BUFFERS: dict[str, np.dtype] = {
     "data": BYTE,
-    "registers": WORD,
+    "register_words": WORD,
     # The lowered grammars and schema.
     "rows": ROW,
     "scales": SCALE,
@@ -190,13 +201,13 @@ BUFFERS: dict[str, np.dtype] = {
     "record_roles": WORD,  # the last entry of this and the next serves all higher ids
     "message_kinds": MESSAGE_KIND,
     "tables": TABLE,
-    "labels": LABEL,
-    "links": WORD,  # a child's label, or minus the distance to the next that is wanted
+    "watch_nodes": WATCH_NODE,
+    "watch_children": WORD,  # a child's node, or minus the distance to the next wanted child
     "samples": SAMPLE,
     # State.
-    "holders": HOLDER,
-    "entity_masks": WORD,  # their labels' masks, side by side so that a sample scans little
-    "stops": STOP,
+    "slots": ENTITY_SLOT,
+    "entity_masks": WORD,  # their watch masks, side by side so that a sample scans little
+    "cached_fields": CACHED_FIELD,
     "heap": WORD,
     "marks": BYTE,
     "records": RECORD,
@@ -228,56 +239,41 @@ _SCALARS = (
     *("length_step", "deletion_count_step", "deletion_gap_step"),
     # From the spec.
     *("no_tick", "history_size", "least_deletion_bits"),
-    "class_ids",  # how many classes `holders` has room for
+    "class_ids",  # how many classes `slots` has room for
     *LIMITS,
     "work_per_byte",
-    # Words that may still be gone through: before it is too much, and before Python's turn.
-    *("credit", "patience"),
-    "table_credit",  # bytes by which the tables may grow before Python has to measure them
+    # The words of work that are left: before the limit is passed, and before Python gets a turn.
+    *("work_budget", "work_until_yield"),
+    "table_budget",  # bytes by which the tables may grow before Python has to measure them
     *("backup_of", "backup_in"),  # the entity that `backup` is a copy of, and in which message
     # From the watchlist.
     *("on_update", "on_every_update", "on_create", "on_lifecycle", "on_trigger", "pausing"),
-    *(
-        "logs_entities",
-        "logs_packets",
-        "batch_rows",
-        "pause_due",
-        "next_sample",
-        "sample_index",
-        "index_bound",
-    ),
+    *("logs_entities", "logs_packets", "batch_rows", "pause_due"),
+    *("next_sample", "sample_index", "index_bound"),
     *("may_skip", "agreed_lengths", "is_skipping", "has_entities"),
-    *("offered", "offer_start", "offer_end"),
-    # Where to go on from.
+    *("supplied_baseline", "baseline_start", "baseline_end"),
+    # Where to resume after a request to Python.
     *("next_record", "in_packet", "round", "next_message", "in_entities"),
-    *(
-        "entities_left",
-        "entity_at",
-        "last_index",
-        "length_at",
-        "has_alternates",
-        "path_count",
-        "pushes",
-    ),
-    *(
-        "table_messages",
-        "entity_messages",
-        "entities_tick",
-        "entities_record_tick",
-        "entities_offset",
-        "stamps",
-        "check_lengths",
-    ),
+    *("entities_left", "entity_at", "last_index", "length_at", "has_alternates"),
+    *("path_count", "pushes", "table_messages", "entity_messages"),
+    *("entities_tick", "entities_record_tick", "entities_offset"),
+    *("baseline_versions", "check_lengths"),
     # Where a failure was: -1 for nowhere.
-    *("index", "class_id", "holder", "root", "path"),
+    *("index", "class_id", "slot", "root", "path"),
     *("created", "recreated", "updated", "left", "deleted", "fields_written"),
 )
-PICKS = ("packet_fields", "tick_fields", "update_fields", "entities_fields", "alternate_fields")
+PROTO_MESSAGES = (
+    "packet_fields",
+    "tick_fields",
+    "update_fields",
+    "entities_fields",
+    "alternate_fields",
+)
 MACHINE = np.dtype(
     [(name, np.int64) for name in _SCALARS]
-    + [("got", REGISTERS), ("backup", HOLDER)]
-    + [(name, PICK) for name in PICKS]
+    + [("registers", REGISTERS), ("backup", ENTITY_SLOT)]
+    + [(name, PROTO_FIELDS) for name in PROTO_MESSAGES]
     + [(name, BUFFER) for name in BUFFERS]
 )
-NO_OFFER = 1 << 62
+NO_BASELINE = 1 << 62
 ANY_DEPTH = (1 << 31) - 1

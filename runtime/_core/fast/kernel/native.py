@@ -26,7 +26,7 @@ from numba.extending import (
 )
 
 from runtime._core.fast.kernel import checks
-from runtime._core.fast.kernel.layout import BUFFERS, HOLDER, MACHINE
+from runtime._core.fast.kernel.layout import BUFFERS, ENTITY_SLOT, MACHINE
 from runtime._core.fast.kernel.loader import CHECKED
 
 Ref = Any  # in annotations: a reference to one of `layout`'s structs or buffers
@@ -58,16 +58,17 @@ def _compiled(function: Callable[..., Any], attribute: str) -> Any:
 
 
 def native(function: Callable[..., Any]) -> Any:
-    """Stays a call, so that what is rare takes no registers from what is hot."""
+    """Compile a function that stays a call, so that rare code takes no registers from hot code."""
     return _compiled(function, "noinline")
 
 
 def inlined(function: Callable[..., Any]) -> Any:
+    """Compile a function that is inlined into its callers."""
     return _compiled(function, "alwaysinline")
 
 
 class Reference(types.Type):
-    """To a struct. If that is a buffer's header, `buffer` names it."""
+    """The Numba type of a pointer to a struct. For a buffer's header, `buffer` is its name."""
 
     def __init__(self, dtype: Any, buffer: str = "") -> None:
         self.dtype, self.buffer, self.element = dtype, buffer, BUFFERS.get(buffer)
@@ -116,7 +117,7 @@ def _store(context: Any, builder: Any, address: Any, dtype: Any, value: Any, giv
 
 
 def _element(context: Any, builder: Any, sig: Any, args: Any, count: Any = 1) -> Any:
-    """The address of `args[0][args[1]]`, for an access to so many elements from there."""
+    """Return the address of `args[0][args[1]]`, for an access to `count` elements from there."""
     base = builder.load(builder.bitcast(args[0], _I8.as_pointer().as_pointer()))
     # Buffers only move between calls, and saying so keeps their addresses in registers.
     base.set_metadata("invariant.load", builder.module.add_metadata([]))
@@ -137,7 +138,7 @@ class _Members(AttributeTemplate):
 @lower_getattr_generic(Reference)
 def _get_member(context: Any, builder: Any, reference: Reference, value: Any, name: str) -> Any:
     dtype, offset, _ = reference.member(name)
-    if _IS_CHECKED and reference.dtype == HOLDER and name == "start":
+    if _IS_CHECKED and reference.dtype == ENTITY_SLOT and name == "start":
         checks.note_region(builder, value)
     return _load(builder, builder.gep(value, [_I64(offset)]), dtype)
 
@@ -173,7 +174,7 @@ def _set_item(context: Any, builder: Any, sig: Any, args: Any) -> Any:
 
 @intrinsic
 def load_word(typing: Any, buffer: Any, index: Any) -> Any:
-    """The eight bytes from `buffer[index]`, however they are aligned."""
+    """Load the eight bytes from `buffer[index]`, however they are aligned."""
 
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         address = _element(context, builder, sig, args, 8 // buffer.element.itemsize)
@@ -184,7 +185,7 @@ def load_word(typing: Any, buffer: Any, index: Any) -> Any:
 
 @intrinsic
 def move(typing: Any, buffer: Any, to: Any, source: Any, count: Any) -> Any:
-    """`buffer[to : to + count] = buffer[source : source + count]`."""
+    """Do `buffer[to : to + count] = buffer[source : source + count]`."""
 
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         target, origin = (
@@ -198,7 +199,7 @@ def move(typing: Any, buffer: Any, to: Any, source: Any, count: Any) -> Any:
 
 @intrinsic
 def likely(typing: Any, condition: Any) -> Any:
-    """The condition, with a hint to lay out the code for it."""
+    """Return the condition, and tell the compiler that it is usually true."""
 
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         bit = ir.IntType(1)

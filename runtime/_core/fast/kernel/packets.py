@@ -1,17 +1,17 @@
-"""The kernel's entry point, and all outside of entities: records, messages and table entries."""
+"""The kernel's entry point, and its decoding of records, messages and string-table entries."""
 
+from runtime._core.fast.kernel.batch_log import log_samples
 from runtime._core.fast.kernel.entities import read_entities
 from runtime._core.fast.kernel.layout import DONE, Role, Status, Task
 from runtime._core.fast.kernel.native import Ref, inlined, native
-from runtime._core.fast.kernel.protobuf import int32, pick
-from runtime._core.fast.kernel.reports import log_samples
+from runtime._core.fast.kernel.protobuf import int32, read_proto_fields
 from runtime._core.fast.kernel.steps import (
     append_bits,
-    ask,
+    can_continue,
     fail,
-    fits,
-    may_go_on,
+    has_room,
     read_structure,
+    request,
     words_for,
 )
 from runtime._core.state.problems import CREDIT_BYTES, MOST_UNPACKED, ROW_BYTES, Problem
@@ -19,7 +19,7 @@ from runtime._core.state.problems import CREDIT_BYTES, MOST_UNPACKED, ROW_BYTES,
 # A packet's messages are gone through three times: a message may use a table entry that its own
 # packet adds later.
 _TABLES, _LOGGING, _ENTITIES = range(3)
-_PATIENCE = 1 << 25
+_WORK_BETWEEN_YIELDS = 1 << 25
 
 
 @native
@@ -34,8 +34,8 @@ def _entry_for(buffer: Ref, number: int) -> int:
 
 @native
 def _frame_records(m: Ref) -> None:
-    """From `m.start`, which is at `m.subject` in the file, as far as they are whole and sound."""
-    got, origin = m.got, 8 * m.subject - m.start
+    """Find the whole, valid records from `m.start`, which is at `m.subject` in the file."""
+    registers, origin = m.registers, 8 * m.subject - m.start
     m.records.used = m.next_record = 0
     while m.records.used < m.records.size:
         at = _read(m, m.record_step, m.start, m.end)
@@ -44,33 +44,37 @@ def _frame_records(m: Ref) -> None:
         record = m.records[m.records.used]
         record.offset, record.kind, record.compressed = (
             (origin + m.start) >> 3,
-            got.command,
-            got.compressed,
+            registers.command,
+            registers.compressed,
         )
-        record.role = m.record_roles[_entry_for(m.record_roles, got.command)]
-        record.tick = -1 if got.tick == m.no_tick else got.tick
-        record.start, record.size = got.payload, got.payload_size
+        record.role = m.record_roles[_entry_for(m.record_roles, registers.command)]
+        record.tick = -1 if registers.tick == m.no_tick else registers.tick
+        record.start, record.size = registers.payload, registers.payload_size
         m.records.used, m.start = m.records.used + 1, at
 
 
 @native
 def _frame_messages(m: Ref, record: Ref) -> None:
-    got, queue = m.got, m.queue
-    if not pick(m, m.packet_fields, record.start, record.size):
+    """Split a packet into `m.queue`, and top up the work budget by the packet's size."""
+    registers, queue = m.registers, m.queue
+    if not read_proto_fields(m, m.packet_fields, record.start, record.size):
         return
-    at, end = got.data, got.data + got.data_size
+    at, end = registers.data, registers.data + registers.data_size
     queue.used = 0
-    saved = min(m.credit, CREDIT_BYTES * m.work_per_byte)
-    m.credit = saved + min(record.size >> 3, CREDIT_BYTES) * m.work_per_byte
-    while end - at >= 8 and fits(m, queue, queue.used + 1):
+    saved = min(m.work_budget, CREDIT_BYTES * m.work_per_byte)
+    m.work_budget = saved + min(record.size >> 3, CREDIT_BYTES) * m.work_per_byte
+    while end - at >= 8 and has_room(m, queue, queue.used + 1):
         at = _read(m, m.message_step, at, end)
         if at > end or queue.used == m.packet_messages:
             fail(m, Problem.UNREADABLE if at > end else Problem.TOO_MANY_MESSAGES)
             return
-        message, kind = queue[queue.used], m.message_kinds[_entry_for(m.message_kinds, got.id)]
-        message.id, message.role, message.wanted = got.id, kind.role, kind.wanted
+        message, kind = (
+            queue[queue.used],
+            m.message_kinds[_entry_for(m.message_kinds, registers.id)],
+        )
+        message.id, message.role, message.wanted = registers.id, kind.role, kind.wanted
         m.pause_due |= kind.pauses
-        message.start, message.size = got.payload, got.payload_size
+        message.start, message.size = registers.payload, registers.payload_size
         queue.used += 1
 
 
@@ -80,7 +84,8 @@ def _log_table_writes(m: Ref, table: int, first: int, text_start: int) -> bool:
     entries, log, payloads = m.table_entries, m.table_writes, m.payloads
     words = m.table_text.used - text_start
     if not (
-        fits(m, log, log.used + entries.used - first) and fits(m, payloads, payloads.used + words)
+        has_room(m, log, log.used + entries.used - first)
+        and has_room(m, payloads, payloads.used + words)
     ):
         return False
     for word in range(words):
@@ -97,52 +102,63 @@ def _log_table_writes(m: Ref, table: int, first: int, text_start: int) -> bool:
 
 @native
 def _log_table_entries(m: Ref, table: int, count: int, at: int, end: int) -> None:
-    """Python applies them: it has the keys, and most entries are replaced before anyone looks."""
-    got, log, text = m.got, m.table_entries, m.table_text
+    """Decode a table message's entries into a log, for Python to apply later.
+
+    Python has the keys, and most entries are overwritten before anything reads them.
+    """
+    registers, log, text = m.registers, m.table_entries, m.table_text
     first, text_before, index, growth = log.used, text.used, -1, 0
     if count > m.table_rows:
         fail(m, Problem.TABLE_TOO_LONG)
         return
     for number in range(count):
         at = _read(m, m.tables[table].step, at, end)
-        key_size = got.suffix_size if got.has_key else 0
-        data_size = got.data_size if got.has_value else 0
-        from_history, index = got.has_key != 0 and got.from_history != 0, index + got.gap
+        key_size = registers.suffix_size if registers.has_key else 0
+        data_size = registers.data_size if registers.has_value else 0
+        from_history, index = (
+            registers.has_key != 0 and registers.from_history != 0,
+            index + registers.gap,
+        )
         if at > end:
             fail(m, Problem.UNREADABLE)
         elif not 0 <= index < m.table_rows:
             fail(m, Problem.TABLE_TOO_LONG)
         elif key_size >> 3 > m.string_bytes:
             fail(m, Problem.STRING_TOO_LONG)
-        elif from_history and not 0 <= got.slot < min(number, m.history_size):
+        elif from_history and not 0 <= registers.slot < min(number, m.history_size):
             fail(m, Problem.NO_SUCH_KEY)
-        elif fits(m, log, log.used + 1):
-            fits(m, text, text.used + words_for(key_size) + words_for(data_size))
+        elif has_room(m, log, log.used + 1):
+            has_room(m, text, text.used + words_for(key_size) + words_for(data_size))
         if m.status != Status.OK:
             log.used, text.used = first, text_before
             return
         entry = log[log.used]
         entry.table, entry.message, entry.index = table, m.table_messages, index
-        entry.key_start = append_bits(m, got.suffix, key_size, text)
-        entry.key_size = key_size >> 3 if got.has_key else -1
-        entry.slot, entry.shared = got.slot if from_history else -1, got.shared
-        entry.data_start = append_bits(m, got.data, data_size, text)
-        entry.data_size, entry.packed = (data_size + 7) >> 3 if got.has_value else -1, got.packed
+        entry.key_start = append_bits(m, registers.suffix, key_size, text)
+        entry.key_size = key_size >> 3 if registers.has_key else -1
+        entry.slot, entry.shared = registers.slot if from_history else -1, registers.shared
+        entry.data_start = append_bits(m, registers.data, data_size, text)
+        entry.data_size, entry.packed = (
+            (data_size + 7) >> 3 if registers.has_value else -1,
+            registers.packed,
+        )
         log.used += 1
-        growth += ROW_BYTES + (key_size >> 3) + (max(got.shared, 0) if from_history else 0)
-        growth += max(entry.data_size, 0) * (MOST_UNPACKED if got.packed else 1)
+        growth += ROW_BYTES + (key_size >> 3) + (max(registers.shared, 0) if from_history else 0)
+        growth += max(entry.data_size, 0) * (MOST_UNPACKED if registers.packed else 1)
     if m.tables[table].logged_as >= 0 and not _log_table_writes(m, table, first, text_before):
         log.used, text.used = first, text_before
         return
-    m.table_messages, m.table_credit = m.table_messages + 1, m.table_credit - growth
-    if m.tables[table].eager or m.table_credit < 0:
-        ask(m, Status.TABLE, first)
+    m.table_messages, m.table_budget = m.table_messages + 1, m.table_budget - growth
+    if m.tables[table].eager or m.table_budget < 0:
+        request(m, Status.TABLE, first)
 
 
 @native
 def _log_message(m: Ref, message: Ref) -> None:
     log, payloads = m.messages, m.payloads
-    if fits(m, log, log.used + 1) and fits(m, payloads, payloads.used + words_for(message.size)):
+    if has_room(m, log, log.used + 1) and has_room(
+        m, payloads, payloads.used + words_for(message.size)
+    ):
         entry = log[log.used]
         entry.offset, entry.tick, entry.net_tick, entry.id = (
             m.offset,
@@ -159,7 +175,7 @@ def _log_message(m: Ref, message: Ref) -> None:
 
 @inlined
 def _apply_message(m: Ref, message: Ref) -> None:
-    got, role = m.got, message.role
+    registers, role = m.registers, message.role
     if m.round == _ENTITIES:
         if role == Role.ENTITIES:
             read_entities(m, message.start, message.size)
@@ -168,15 +184,21 @@ def _apply_message(m: Ref, message: Ref) -> None:
             _log_message(m, message)
     elif role == Role.PYTHON:
         m.status = Status.MESSAGE
-    elif role == Role.TICK and pick(m, m.tick_fields, message.start, message.size):
-        m.net_tick = got.tick & 0xFFFFFFFF
-    elif role == Role.UPDATE_TABLE and pick(m, m.update_fields, message.start, message.size):
-        table, count = int32(got.table_id), int32(got.num_changed_entries)
+    elif role == Role.TICK and read_proto_fields(m, m.tick_fields, message.start, message.size):
+        m.net_tick = registers.tick & 0xFFFFFFFF
+    elif role == Role.UPDATE_TABLE and read_proto_fields(
+        m, m.update_fields, message.start, message.size
+    ):
+        table, count = int32(registers.table_id), int32(registers.num_changed_entries)
         if not 0 <= table < m.tables.used:
             fail(m, Problem.NO_SUCH_TABLE)
         elif m.tables[table].step != DONE:
             _log_table_entries(
-                m, table, count, got.string_data, got.string_data + got.string_data_size
+                m,
+                table,
+                count,
+                registers.string_data,
+                registers.string_data + registers.string_data_size,
             )
 
 
@@ -185,7 +207,7 @@ def _apply_packet(m: Ref, record: Ref) -> None:
     if not m.in_packet:
         _frame_messages(m, record)
         m.in_packet, m.round, m.next_message = m.status == Status.OK, _TABLES, 0
-    while may_go_on(m):
+    while can_continue(m):
         if m.next_message < m.queue.used:
             _apply_message(m, m.queue[m.next_message])
             if m.status == Status.OK or m.status == Status.MESSAGE or m.status == Status.TABLE:
@@ -217,7 +239,7 @@ def _apply_records(m: Ref) -> None:
         is_packet = role == Role.PACKET or role == Role.SIGNON_PACKET
         if is_timed and m.samples.used and not m.in_packet:
             log_samples(m, min(record.tick - 1, m.until_tick))
-        if m.status != Status.OK or not fits(m, m.packets, m.packets.used + 1):
+        if m.status != Status.OK or not has_room(m, m.packets, m.packets.used + 1):
             return
         if record.offset >= m.until_offset or (is_timed and record.tick > m.until_tick):
             m.status = Status.PAUSED
@@ -241,7 +263,7 @@ def _apply_records(m: Ref) -> None:
 
 @native
 def run(m: Ref) -> None:
-    m.status, m.patience = Status.OK, _PATIENCE
+    m.status, m.work_until_yield = Status.OK, _WORK_BETWEEN_YIELDS
     m.index = m.path = -1
     if m.task == Task.FRAME:
         _frame_records(m)

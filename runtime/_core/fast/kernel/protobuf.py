@@ -1,4 +1,4 @@
-"""Picking a few fields out of a protobuf message, wherever in a byte it starts.
+"""A reader of a few fields of a protobuf message, which may start at any bit.
 
 It accepts what the protobuf library does and no more, since the reference engine uses that.
 """
@@ -19,14 +19,14 @@ def int32(number: int) -> int:
 
 @inlined
 def _read_short(m: Ref, at: int) -> tuple[int, int]:
-    """A tag or a length: at most five bytes, and 32 bits."""
+    """Read a tag or a length, which has at most five bytes and 32 bits."""
     number, after = read_varint(m, at, 35)
     return number, after if number >> 32 == 0 else STOPPED
 
 
 @inlined
 def _read_field(m: Ref, at: int, end: int) -> tuple[int, int, int]:
-    """Its tag, its number or where its bytes start, and the position after it."""
+    """Return a field's tag, its number or the start of its bytes, and the position after it."""
     tag, at = _read_short(m, at)
     wire_type, value = tag & 7, 0
     if at > end or tag < 8 or wire_type > _FIXED32:
@@ -42,52 +42,52 @@ def _read_field(m: Ref, at: int, end: int) -> tuple[int, int, int]:
 
 
 @native
-def _pass_fields(m: Ref, at: int, end: int, closing_tag: int, depth: int) -> int:
-    """Those of a group, or with no closing tag those of an inner message."""
+def _skip_fields(m: Ref, at: int, end: int, closing_tag: int, depth: int) -> int:
+    """Skip the fields of a group, or with no closing tag those of a nested message."""
     while at < end and depth <= _DEEPEST:
         tag, _, at = _read_field(m, at, end)
         if tag & 7 == _GROUP_END:
             return at if tag == closing_tag else STOPPED
         if tag & 7 == _GROUP:
-            at = _pass_fields(m, at, end, tag + 1, depth + 1)
+            at = _skip_fields(m, at, end, tag + 1, depth + 1)
     return STOPPED if closing_tag else at
 
 
 @native
-def _is_sound(m: Ref, content: int, at: int, end: int) -> bool:
+def _is_valid(m: Ref, content: int, at: int, end: int) -> bool:
     if content == NESTED:
-        return bool(_pass_fields(m, at, end, 0, 1) == end)
+        return bool(_skip_fields(m, at, end, 0, 1) == end)
     while content == PACKED and at < end:
         _, at = read_varint(m, at, 64)
     return at == end
 
 
 @inlined
-def pick_next(m: Ref, fields: Ref, at: int, end: int) -> int:
+def read_proto_field(m: Ref, fields: Ref, at: int, end: int) -> int:
     """Read one field into its register."""
     tag, value, at = _read_field(m, at, end)
     register = m.tags[fields.first + tag] if tag < fields.count else 0
     if tag & 7 == _GROUP:
-        at = _pass_fields(m, at, end, tag + 1, 1)
+        at = _skip_fields(m, at, end, tag + 1, 1)
     if (
         at > end
         or tag & 7 == _GROUP_END
-        or (register < 0 and not _is_sound(m, register, value, at))
+        or (register < 0 and not _is_valid(m, register, value, at))
     ):
         return fail(m, Problem.BAD_PROTOBUF)
     if register > 0:
-        m.registers[register] = value
+        m.register_words[register] = value
         if tag & 7 == _BYTES:
-            m.registers[register + 1] = at - value
+            m.register_words[register + 1] = at - value
     return at
 
 
 @native
-def pick(m: Ref, fields: Ref, at: int, size: int) -> bool:
-    """Absent fields read as 0."""
+def read_proto_fields(m: Ref, fields: Ref, at: int, size: int) -> bool:
+    """Read a message's wanted fields into their registers. Absent fields read as 0."""
     for register in range(fields.low, fields.high):
-        m.registers[register] = 0
+        m.register_words[register] = 0
     end = at + size
     while at < end:
-        at = pick_next(m, fields, at, end)
+        at = read_proto_field(m, fields, at, end)
     return at == end

@@ -1,4 +1,4 @@
-"""Running steps: numbers, and the structures made of them."""
+"""The interpreter of lowered steps: it reads numbers, and the structures made of them."""
 
 from runtime._core.fast.kernel.layout import DONE, PEEK_BITS, Action, Operand, Status
 from runtime._core.fast.kernel.native import Ref, inlined, likely, load_word, native
@@ -10,21 +10,23 @@ _LOW_HALF = (1 << 32) - 1
 
 
 @inlined
-def ask(m: Ref, status: int, subject: int) -> int:
+def request(m: Ref, status: int, subject: int) -> int:
+    """Stop, and ask Python for something about `subject`."""
     m.status, m.subject = status, subject
     return STOPPED
 
 
 @inlined
 def fail(m: Ref, problem: int) -> int:
-    """The first reason to stop stands."""
+    """Stop with a problem, unless there is a reason to stop already."""
     if m.status == Status.OK:
         m.status, m.problem = Status.FAILED, problem
     return STOPPED
 
 
 @inlined
-def fits(m: Ref, buffer: Ref, size: int) -> bool:
+def has_room(m: Ref, buffer: Ref, size: int) -> bool:
+    """Return whether a buffer holds `size` elements. If not, ask Python to grow it."""
     if likely(size <= buffer.size):
         return True
     m.status, buffer.wanted = Status.FULL, size
@@ -32,25 +34,25 @@ def fits(m: Ref, buffer: Ref, size: int) -> bool:
 
 
 @inlined
-def spend(m: Ref, words: int) -> bool:
-    """For all work that can be out of proportion to the bits that ask for it."""
-    m.credit, m.patience = m.credit - words, m.patience - words
-    if m.credit < 0:
+def charge_work(m: Ref, words: int) -> bool:
+    """Charge work that can be out of proportion to its input. Fail if the budget runs out."""
+    m.work_budget, m.work_until_yield = m.work_budget - words, m.work_until_yield - words
+    if m.work_budget < 0:
         fail(m, Problem.TOO_MUCH_WORK)
-    return bool(m.credit >= 0)
+    return bool(m.work_budget >= 0)
 
 
 @inlined
-def may_go_on(m: Ref) -> bool:
-    """Where the kernel can stop and go on."""
-    if m.status == Status.OK and m.patience < 0:
+def can_continue(m: Ref) -> bool:
+    """Return whether to go on. Call it only where the kernel can yield and resume."""
+    if m.status == Status.OK and m.work_until_yield < 0:
         m.status = Status.BUSY
     return bool(m.status == Status.OK)
 
 
 @inlined
 def peek(m: Ref, at: int) -> int:
-    """The next `WORD_BITS`. Those above them mean nothing."""
+    """Return the next `WORD_BITS` bits. Any bits above those are garbage."""
     return load_word(m.data, at >> 3) >> (at & 7)
 
 
@@ -108,20 +110,20 @@ def read_span(m: Ref, action: int, length: int, at: int, end: int) -> tuple[int,
 
 @inlined
 def read_structure(m: Ref, step: int, at: int, end: int) -> int:
-    """Its members land in `m.got`."""
-    registers = m.registers
+    """Read a lowered structure's members into `m.registers`."""
+    words = m.register_words
     while step != DONE:
         number, row, at = read_number(m, step, at, end)
         if at > end:
             break
         if likely(row.action == Action.WORD):
-            registers[row.argument] = number
+            words[row.argument] = number
         elif row.action == Action.SPLIT_FLAG:
-            registers[row.argument + 1] = registers[row.argument] & number
-            registers[row.argument] &= ~number
+            words[row.argument + 1] = words[row.argument] & number
+            words[row.argument] &= ~number
         else:
-            registers[row.argument] = at
-            registers[row.argument + 1], at = read_span(m, row.action, number, at, end)
+            words[row.argument] = at
+            words[row.argument + 1], at = read_span(m, row.action, number, at, end)
             if at > end:
                 break
         step = row.next
@@ -135,7 +137,7 @@ def words_for(bits: int) -> int:
 
 @native
 def copy_bits(m: Ref, at: int, size: int, buffer: Ref, to: int) -> None:
-    """Into whole words from `buffer[to]`, the last filled up with zeros."""
+    """Copy bits into whole words from `buffer[to]`, padding the last with zeros."""
     for word in range(words_for(size)):
         source = at + 64 * word
         buffer[to + word] = peek(m, source) & _LOW_HALF | peek(m, source + 32) << 32
@@ -145,7 +147,7 @@ def copy_bits(m: Ref, at: int, size: int, buffer: Ref, to: int) -> None:
 
 @native
 def append_bits(m: Ref, at: int, size: int, buffer: Ref) -> int:
-    """Returns where they start, in bytes. The caller has made sure that they fit."""
+    """Append bits to a buffer that has room for them. Return where they start, in bytes."""
     start = buffer.used
     copy_bits(m, at, size, buffer, start)
     buffer.used += words_for(size)

@@ -1,4 +1,4 @@
-"""Lowering of the schema: each serializer once, unexpanded, when a class first needs it."""
+"""The lowering of the schema: each serializer once, unexpanded, when a class first needs it."""
 
 from collections.abc import Iterable
 from itertools import accumulate
@@ -18,14 +18,16 @@ _PACK_NODE = Packing("".join(NODE[name].char for name in NODE.names or ())).pack
 _LEAF_SHAPES = {Kind.STRING: Shape.TEXT, Kind.BYTES: Shape.TEXT, Kind.VECTOR: Shape.NUMBERS}
 
 
-class Shapes:
+class LoweredSchema:
+    """The kernel's schema nodes, and where each field lies in an entity's words."""
+
     def __init__(self, machine: Machine, program: Program) -> None:
         self._nodes, self._program = machine.nodes, program
         self._nodes.used = 1  # a root of 0 means none
         self.offsets: dict[Struct | Pointer, list[int]] = {}
-        """Of each field or variant, and then the words of them all."""
+        """The offset of each field or variant, and then their total size, in words."""
         self.structs: dict[int, Struct] = {}
-        """By root node."""
+        """The classes, by their root nodes."""
         self._rows: dict[Node, bytes] = {}
         self._words: dict[Node, int] = {}
         self._unfilled: list[tuple[Struct, int]] = []
