@@ -71,6 +71,7 @@ if TYPE_CHECKING:
     from runtime._games.dota.export.parsed_match import ParsedMatch, load_json
     from runtime._games.dota.extractors.base import Context, Extractor
     from runtime._games.dota.fetch.download import fetch
+    from runtime._games.dota.fetch.many import FetchResult, fetch_many
     from runtime._games.dota.model.player import ParsedPlayer
     from runtime._games.dota.model.results import Difference
     from runtime._tools.batch.driver import BatchResult, parse_many
@@ -86,9 +87,11 @@ _LATE = {
     "Difference": "runtime._games.dota.model.results:Difference",
     "Extractor": "runtime._games.dota.extractors.base:Extractor",
     "Failure": "runtime._tools.batch.tasks:Failure",
+    "FetchResult": "runtime._games.dota.fetch.many:FetchResult",
     "ParsedMatch": "runtime._games.dota.export.parsed_match:ParsedMatch",
     "ParsedPlayer": "runtime._games.dota.model.player:ParsedPlayer",
     "fetch": "runtime._games.dota.fetch.download:fetch",
+    "fetch_many": "runtime._games.dota.fetch.many:fetch_many",
     "load_json": "runtime._games.dota.export.parsed_match:load_json",
     "parse_many": "runtime._tools.batch.driver:parse_many",
     "records": "runtime.records",
@@ -109,6 +112,7 @@ __all__ = [
     "Extractor",
     "Failure",
     "FetchError",
+    "FetchResult",
     "FieldValue",
     "GameClock",
     "GameEvent",
@@ -142,6 +146,7 @@ __all__ = [
     "UnknownNameError",
     "UnknownTableError",
     "fetch",
+    "fetch_many",
     "handle_create",
     "handle_update",
     "load_json",

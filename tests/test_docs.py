@@ -74,8 +74,11 @@ def reader(tmp_path_factory, tmp_path, monkeypatch):
 @pytest.mark.filterwarnings("ignore::runtime._errors.ReplayWarning")
 @pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: page.name)
 def test_examples(page, reader, tmp_path):
-    for match_id in re.findall(r"fetch[ (](\d+)", page.read_text()):
-        offer(reader.server, match_id, Reply(body=replays()["match.dem.bz2"]))
+    match_ids = re.findall(r"\d+", " ".join(re.findall(r"fetch[ (]([\d ]+)", page.read_text())))
+    for match_id in [1, *match_ids]:
+        offer(reader.server, match_id, Reply(body=replays()["match.dem"]))
+    for team in re.findall(r"fetch --team (\d+)", page.read_text()):
+        reader.server.replies[f"/api/teams/{team}/matches"] = [Reply(body=[{"match_id": 1}])]
     if (own := ROOT / "tests/docs" / f"{page.stem.replace('-', '_')}.py").exists():
         runpy.run_path(own)["prepare"](tmp_path)
     for language, text in blocks(page):

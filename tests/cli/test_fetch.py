@@ -14,10 +14,11 @@ import pytest
 import zstandard
 
 from runtime import decode
-from runtime._games.dota.fetch import retries
+from runtime._games.dota.fetch import opendota, rate_limit, retries
 from tests.support.command import demogram
 from tests.support.recipes import skirmish
 from tests.support.server import Reply, as_opendota, offer, serving
+from tests.tools.batch.support import write_files
 
 ID, KEY = 7490235544, "0f0e0d0c-made-up-key"
 MATCH, NAME = f"/api/matches/{ID}", f"{ID}.dem.bz2"
@@ -44,7 +45,12 @@ def host():
 
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
-    monkeypatch.setattr(retries, "sleep", (seconds := []).append)
+    """The seconds of each sleep. Only those move the clock."""
+    seconds = []
+    for module in (retries, opendota, rate_limit):
+        monkeypatch.setattr(module, "sleep", seconds.append)
+    for module in (opendota, rate_limit):
+        monkeypatch.setattr(module, "monotonic", lambda: sum(seconds))
     return seconds
 
 
@@ -142,9 +148,137 @@ def test_the_base_address_and_a_given_replay_url_come_first(without_network, bas
     ],
 )
 def test_a_missing_salt(without_network, match, words):
-    with pytest.raises(decode.FetchError, match=f"{words}.*Ask for a parse") as caught:
-        without_network(match)
+    with pytest.raises(decode.FetchError, match=f"{words}.*--no-request") as caught:
+        without_network(match, request=False)
     assert caught.value.reason == "no_salt"
+
+
+REQUEST, JOB = f"POST /api/request/{ID}", "/api/request/77"
+NO_SALT, QUEUED = Reply(body={"cluster": 153}), Reply(body={"job": {"jobId": 77}})
+WAITING, ENDED = Reply(body={"id": 77, "type": "parse"}), Reply(body=b"null")
+
+
+def paths(server):
+    return [path for path, _ in server.asked]
+
+
+@pytest.mark.parametrize("before", [NO_SALT, Reply(404, {"error": "Not Found"})])
+@pytest.mark.parametrize("job", [[WAITING], [WAITING, ENDED], [Reply(500)], [Reply(body=b"<")]])
+def test_a_match_without_an_address_is_requested_and_awaited(api, host, waits, before, job):
+    offer(api, ID, Reply(body=PACKED), host=host)
+    api.replies[MATCH][:0] = [before, before]
+    api.replies |= {REQUEST: [QUEUED], JOB: [*job]}
+    done = demogram("fetch", ID, "--api-key", KEY)
+    assert (done.status, Path(NAME).read_bytes(), waits) == (0, PACKED, [2, 4])
+    assert paths(api) == [MATCH, REQUEST, JOB, MATCH, JOB, MATCH]
+    assert {headers["Authorization"] for _, headers in api.asked} == {f"Bearer {KEY}"}
+    assert done.err.splitlines() == [
+        f"demogram: asked OpenDota to look up match {ID}: waiting up to 120 s",
+        f"demogram: waiting for match {ID}: 2 of 120 s",
+    ]
+
+
+@pytest.mark.parametrize(
+    "replies, words, waited",
+    [
+        ({JOB: [WAITING, ENDED]}, "found nothing", 6),
+        ({JOB: [WAITING]}, "has not within 50 s", 50),
+        ({REQUEST: [Reply(body={"job": None})]}, "has not within 50 s", 50),
+        ({MATCH: [NO_SALT, Reply(429, headers={"Retry-After": 999})]}, "has not within 50 s", 50),
+        ({REQUEST: [Reply(403)]}, "refused to look it up (403 Forbidden)", 0),
+    ],
+)
+def test_a_request_that_brings_no_address(api, waits, replies, words, waited):
+    api.replies |= {MATCH: [NO_SALT], REQUEST: [QUEUED], **replies}
+    error = refusal(wait=50)
+    assert (error.reason, words in str(error), sum(waits)) == ("no_salt", True, waited), error
+    assert paths(api).count(REQUEST) == 1
+
+
+def test_no_request_is_made_against_the_users_wish(api):
+    api.replies[MATCH] = [NO_SALT]
+    assert (demogram("fetch", ID, "--no-request").status, paths(api)) == (1, [MATCH])
+
+
+def test_of_several_matches_one_failure_costs_only_itself(api):
+    cut = bz2.compress(PLAIN[:-40])
+    for match_id, reply in {1: Reply(body=PACKED), 2: Reply(404), 5: Reply(body=cut)}.items():
+        offer(api, match_id, reply)
+    write_files(Path("all"), {"3.dem.bz2": PACKED, "4.dem": PLAIN})
+    with pytest.warns(decode.ReplayWarning, match="2 downloaded, 2 there already, 1 failed; 1 cut"):
+        result = decode.fetch_many([2, 1, 3, 4, 1, 5], "all")
+    names = {1: "1.dem.bz2", 3: "3.dem.bz2", 4: "4.dem", 5: "5.dem.bz2"}
+    assert result.paths == {match_id: Path("all", name) for match_id, name in names.items()}
+    assert (result.skipped, result.partial, result.failures[2].reason) == ([3, 4], [5], "expired")
+    assert sorted(Path("all").iterdir()) == [*result.paths.values()]
+    assert [path[-1] for path in paths(api) if "/api/" in path] == ["2", "1", "5"]
+
+    done = demogram("fetch", 2, 1, "--out", "new")
+    assert (done.status, done.out) == (3, f"{Path('new', '1.dem.bz2')}\n")
+    assert "failed: 2: the replay of match 2 has expired" in done.err
+    assert demogram("fetch", 2, 6, "--out", "none").status == 1
+
+
+ROWS = [{"match_id": number, "start_time": number} for number in (9, 8, 7)]
+
+
+@pytest.mark.parametrize(
+    "option, number, route, body",
+    [
+        ("--team", 15, "/api/teams/15/matches", ROWS),
+        ("--league", 16, "/api/leagues/16/matchIds", [9, 8, 7]),
+        ("--player", 22202, "/api/players/22202/matches?limit=2", ROWS[:2]),
+        ("--player", 76561197960287930, "/api/players/22202/matches?limit=2", ROWS[:2]),
+    ],
+)
+def test_the_latest_matches_of_a_team_league_or_player(api, option, number, route, body):
+    api.replies[route] = [Reply(body=body)]
+    for match_id in (7, 8, 9):
+        offer(api, match_id, Reply(body=PACKED))
+    done = demogram("fetch", option, number, "--last", 2)
+    assert (done.status, done.out.split()) == (0, ["9.dem.bz2", "8.dem.bz2"])
+    api.asked.clear()
+    assert "0 downloaded, 2 there already" in demogram("fetch", option, number, "--last", 2).err
+    assert paths(api) == [route]
+
+
+@pytest.mark.parametrize(
+    "body, reason", [([], "no_matches"), ({"a": 1}, "bad_reply"), (["../1"], "bad_reply")]
+)
+def test_a_list_without_matches(api, body, reason):
+    api.replies["/api/teams/15/matches"] = [Reply(body=body)]
+    with pytest.raises(decode.FetchError) as caught:
+        decode.fetch_many(team=15)
+    assert (caught.value.reason, len(api.asked)) == (reason, 1)
+
+
+def test_no_minute_has_more_than_sixty_calls_though_a_request_counts_as_ten(
+    api, host, waits, monkeypatch
+):
+    def send(client, method, url, *rest):
+        if url.port == api.server_port:
+            times.extend([sum(waits)] * (10 if method == "POST" else 1))
+        return real(client, method, url, *rest)
+
+    times, real = [], retries.send
+    monkeypatch.setattr(retries, "send", send)
+    api.replies[JOB] = [ENDED]
+    for match_id in range(1, 11):
+        offer(api, match_id, Reply(body=PACKED), host=host)
+        api.replies[f"/api/matches/{match_id}"][:0] = [NO_SALT]
+        api.replies[f"POST /api/request/{match_id}"] = [Reply(503), QUEUED]
+    assert len(decode.fetch_many(range(1, 11)).paths) == 10
+    assert len(times) == 230 and sum(waits) < 5 * 60
+    assert min(later - time for time, later in zip(times, times[60:], strict=False)) > 60
+
+
+def test_after_the_daily_limit_no_more_calls_are_made(api):
+    api.replies["/api/matches/1"] = [Reply(429, {"error": "daily api limit exceeded"})]
+    Path("3.dem.bz2").write_bytes(PACKED)
+    with pytest.warns(decode.ReplayWarning):
+        result = decode.fetch_many([1, 2, 3])
+    assert [error.reason for error in result.failures.values()] == ["rate_limit"] * 2
+    assert (result.skipped, len(api.asked)) == ([3], 1)
 
 
 @pytest.mark.parametrize(
@@ -264,7 +398,12 @@ def test_the_key_is_in_no_message(api, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "arguments", [["abc"], [0], [2**64], [ID, "--base-url", "nowhere"], [ID, "--timeout", 0]]
+    "arguments",
+    [
+        *(["abc"], [0], [2**64], [ID, "--base-url", "nowhere"], [ID, "--timeout", 0]),
+        *([], [ID, 0], [ID, "--wait", "nan"], [1, 2, "--out", __file__], [ID, "--last", 2]),
+        *([ID, "--team", 1], ["--team", 1, "--league", 1], ["--team", 0], ["--last", 2]),
+    ],
 )
 def test_wrong_usage(api, arguments):
     assert (demogram("fetch", *arguments).status, api.asked) == (2, [])

@@ -32,13 +32,18 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.then_stall:
             self.server.is_over.wait()
 
+    def do_POST(self):
+        self.path = f"POST {self.path}"
+        self.do_GET()
+
     def log_message(self, *_):
         pass
 
 
 @contextmanager
 def serving():
-    """Set `server.replies[path]` to a list of replies. The last one is given again and again."""
+    """Set `server.replies[path]` to a list of replies. The last one is given again and again.
+    The path of a POST is "POST /path"."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.replies, server.asked, server.is_over = defaultdict(list), [], Event()
         server.url = f"http://127.0.0.1:{server.server_port}"

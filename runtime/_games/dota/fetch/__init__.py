@@ -1,1 +1,1 @@
-"""From a match id to a replay on disk."""
+"""Downloads Dota 2 replays, which it finds through OpenDota."""

@@ -1,4 +1,4 @@
-"""A match id in, a replay on the disk out."""
+"""Downloads one match's replay, and checks that it is one."""
 
 import logging
 import math
@@ -25,13 +25,15 @@ from runtime._support.atomic_files import whole_files
 _log = logging.getLogger("demogram")
 _OnProgress = Callable[[int, int | None], object]
 
-_EXPIRY = "Valve keeps most replays for about two weeks"
+_EXPIRY = "Valve keeps a replay for some weeks or months"
 
 
 def fetch(
     match_id: int,
     out: str | os.PathLike[str] = ".",
     *,
+    request: bool = True,
+    wait: float = 120,
     api_key: str | None = None,
     base_url: str | None = None,
     timeout: float = 30,
@@ -40,40 +42,69 @@ def fetch(
     """Download a Dota 2 match's replay, which OpenDota helps to find, and give its path.
 
     `out` is a file, or a folder: one that exists, or a name that ends in a slash. In a folder the
-    replay is `MATCH_ID.dem.bz2`, and is not downloaded again if it is there. `api_key` and
-    `base_url` are by default DEMOGRAM_OPENDOTA_KEY and DEMOGRAM_OPENDOTA_URL. `timeout` is how many
-    seconds a server may stay silent. `on_progress` gets the bytes so far, and the total or None.
-    Raises `FetchError`. A replay that is cut short at its host is kept, with a `ReplayWarning`.
+    replay is `MATCH_ID.dem.bz2`, and is not downloaded again if it is there.
+
+    OpenDota does not have the address of most public matches. It is then asked to look the match
+    up, and given `wait` seconds for that, unless `request` is false.
+
+    `api_key` and `base_url` are by default DEMOGRAM_OPENDOTA_KEY and DEMOGRAM_OPENDOTA_URL.
+    `timeout` is how many seconds a server may stay silent. `on_progress` gets the bytes so far, and
+    the total or None. Raises `FetchError`. A replay that is cut short at its host is kept, with a
+    `ReplayWarning`.
     """
-    if not 0 < (match_id := operator.index(match_id)) < 2**64:
-        raise ValueError(f"a match id is a number such as 7490235544, not {match_id}")
-    if not 0 < timeout < math.inf:
-        raise ValueError(f"timeout must be a number of seconds above 0, not {timeout!r}")
-    opendota, path = OpenDota(base_url, api_key), Path(out)
-    if path.is_dir() or os.fspath(out).endswith(("/", os.sep)):
-        path /= f"{match_id}.dem.bz2"
-        if _is_whole_replay(path):
-            _log.info("%s is there already", path)
-            return path
+    match_id, longest_wait, path = checked_id(match_id), checked_wait(request, wait), Path(out)
+    with retries.new_client(timeout) as client:
+        opendota = OpenDota(client, base_url, api_key)
+        if path.is_dir() or os.fspath(out).endswith(("/", os.sep)):
+            path = replay_in(path, match_id)
+            if is_whole_replay(path):
+                _log.info("%s is there already", path)
+                return path
+        if cut := download(client, opendota, match_id, path, longest_wait, on_progress):
+            warnings.warn(cut, stacklevel=2)
+    return path
+
+
+def download(
+    client: httpx.Client,
+    opendota: OpenDota,
+    match_id: int,
+    path: Path,
+    wait: float | None,
+    on_progress: _OnProgress | None = None,
+) -> CutAtItsHost | None:
+    """Save a match's replay as `path`. If it is cut short, give the warning that says so."""
     if path.exists() and not path.is_file():
         raise ValueError(f"{path} is not a file, and a download needs one to be checked in")
-    with (
-        whole_files(path.parent) as whole_file,
-        whole_file(path) as file,
-        retries.new_client(timeout) as client,
-    ):
-        url = opendota.replay_url(client, match_id)
-        is_whole = retries.get(client, url, partial(_receive, match_id, file, on_progress))
-    if not is_whole:
-        text = f"{path} is all that {url.host} has, and it is cut short"
-        warnings.warn(text, CutAtItsHost, stacklevel=2)
-    return path
+    with whole_files(path.parent) as whole_file, whole_file(path) as file:
+        url = opendota.replay_url(match_id, wait)
+        receive = partial(_receive, match_id, file, on_progress)
+        if retries.retry(lambda: retries.send(client, "GET", url, receive)):
+            return None
+    return CutAtItsHost(f"{path} is all that {url.host} has, and it is cut short")
+
+
+def checked_id(given: int, kind: str = "match") -> int:
+    if not 0 < (number := operator.index(given)) < 2**64:
+        raise ValueError(f"a {kind} id is a number above 0, of up to 64 bits, and not {number}")
+    return number
+
+
+def checked_wait(request: bool, wait: float) -> float | None:
+    """Give the seconds to wait for a requested match, or None if none is to be requested."""
+    if not 0 <= wait < math.inf:
+        raise ValueError(f"wait must be a number of seconds from 0 up, not {wait!r}")
+    return wait if request else None
+
+
+def replay_in(folder: Path, match_id: int) -> Path:
+    return folder / f"{match_id}.dem.bz2"
 
 
 def _receive(
     match_id: int, file: IO[bytes], on_progress: _OnProgress | None, reply: httpx.Response
 ) -> bool:
-    """Whether the replay is whole."""
+    """Write the reply to `file`, and say whether the replay in it is whole."""
     _require_success(match_id, reply)
     host, length = reply.url.host, reply.headers.get("Content-Length", "")
     largest = game_spec_for(Layers.load(), None, None).limits["unpacked_bytes"]
@@ -102,7 +133,8 @@ def _receive(
 
 
 def _require_success(match_id: int, reply: httpx.Response) -> None:
-    status, answered = reply.status_code, f"{reply.url.host} answered {status_of(reply)}"
+    status = reply.status_code
+    answered = f"{reply.url.host} answered {status_of(status)}"
     if status in (403, 404, 410):
         text = f"the replay of match {match_id} has expired ({answered}). {_EXPIRY}."
         raise FetchError(text, "expired")
@@ -114,7 +146,7 @@ def _require_success(match_id: int, reply: httpx.Response) -> None:
         raise FetchError(f"{answered}, and not with the replay of match {match_id}")
 
 
-def _is_whole_replay(path: Path) -> bool:
+def is_whole_replay(path: Path) -> bool:
     try:
         return path.is_file() and _cut_in(path) is None
     except ReplayError:
@@ -122,7 +154,7 @@ def _is_whole_replay(path: Path) -> bool:
 
 
 def _cut_in(path: Path) -> TruncatedReplayError | None:
-    """Raises if it does not open as a replay."""
+    """Give the error of a replay that is cut short. Raise if the file is no replay at all."""
     with Session(path, {}, partial=True) as session:
         error = session.error() if session.header.ticks is None else None
     # One that merely does not decode may be of a new build, and is worth keeping.

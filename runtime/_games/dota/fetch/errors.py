@@ -1,4 +1,4 @@
-"""Why a replay could not be had."""
+"""The errors and the warning of a download."""
 
 from typing import Literal
 
@@ -6,12 +6,19 @@ from runtime._errors import ReplayError, ReplayWarning
 from runtime._support.public import public
 
 Reason = Literal[
-    "unknown_match", "no_salt", "expired", "rate_limit", "bad_key", "unavailable", "bad_reply"
+    "unknown_match",
+    "no_salt",
+    "expired",
+    "rate_limit",
+    "bad_key",
+    "unavailable",
+    "bad_reply",
+    "no_matches",
 ]
 
 
 class CutAtItsHost(ReplayWarning):
-    """All of the file came, and it is not the whole replay."""
+    """The download is complete, but the host's own copy of the replay is cut short."""
 
 
 @public("runtime.decode")
@@ -20,4 +27,5 @@ class FetchError(ReplayError):
 
     def __init__(self, cause: str, reason: Reason = "bad_reply") -> None:
         super().__init__(cause)
-        self.reason = reason
+        self.reason: Reason = reason
+        """The kind of failure, such as "expired" or "rate_limit"."""

@@ -1,6 +1,7 @@
-"""A patient GET: it waits out busy servers and broken connections."""
+"""HTTP requests that are tried again after a busy server or a broken connection."""
 
 import logging
+import math
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from email.utils import parsedate_to_datetime
@@ -30,20 +31,17 @@ class TryAgain(Exception):
 
 
 def new_client(timeout: float) -> httpx.Client:
+    if not 0 < timeout < math.inf:
+        raise ValueError(f"timeout must be a number of seconds above 0, not {timeout!r}")
     return httpx.Client(timeout=timeout, headers={"User-Agent": f"demogram/{__version__}"})
 
 
-def get(
-    client: httpx.Client,
-    url: httpx.URL,
-    read: Callable[[httpx.Response], _Result],
-    secret_headers: Mapping[str, str] | None = None,
-) -> _Result:
-    """What `read` makes of the reply. `secret_headers` go to `url`, and follow no redirect."""
+def retry(attempt: Callable[[], _Result]) -> _Result:
+    """Call `attempt`, and again after longer and longer waits while it raises `TryAgain`."""
     waits = iter(_WAITS)
     while True:
         try:
-            return _get_once(client, url, read, secret_headers)
+            return attempt()
         except TryAgain as fault:
             if (wait := next(waits, None)) is None or fault.seconds > _LONGEST_WAIT:
                 raise fault.error from None
@@ -60,21 +58,24 @@ def web_address(text: str) -> httpx.URL | None:
     return None
 
 
-def status_of(reply: httpx.Response) -> str:
-    """In our own words: what a server writes could hold anything, even the key."""
-    return f"{reply.status_code} {httpx.codes.get_reason_phrase(reply.status_code)}".strip()
+def status_of(status: int) -> str:
+    """Word a status ourselves, since what a server writes could hold anything, even the key."""
+    return f"{status} {httpx.codes.get_reason_phrase(status)}".strip()
 
 
-def _get_once(
+def send(
     client: httpx.Client,
+    method: str,
     url: httpx.URL,
     read: Callable[[httpx.Response], _Result],
-    headers: Mapping[str, str] | None,
+    secret_headers: Mapping[str, str] | None = None,
 ) -> _Result:
+    """Make one request, and give what `read` makes of the reply. `secret_headers` go to `url`,
+    and follow no redirect."""
     for _ in range(_MOST_REDIRECTS):
         _log.debug("asking for %s", url.copy_with(userinfo=b"", query=None))
         try:
-            request = client.build_request("GET", url, headers=headers)
+            request = client.build_request(method, url, headers=secret_headers)
             with closing(client.send(request, stream=True)) as reply:
                 if reply.next_request is None:
                     return read(reply)
@@ -84,7 +85,7 @@ def _get_once(
             raise TryAgain(fault, final) from None
         if (target := web_address(str(reply.next_request.url))) is None:
             raise FetchError(f"{url.host} redirects to something that is no web address")
-        url, headers = target, None
+        method, url, secret_headers = reply.next_request.method, target, None
     raise FetchError(f"{url.host} redirects without end")
 
 
