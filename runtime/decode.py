@@ -76,6 +76,8 @@ if TYPE_CHECKING:
     from runtime._games.dota.model.results import Difference
     from runtime._tools.batch.driver import BatchResult, parse_many
     from runtime._tools.batch.tasks import BatchError, Failure
+    from runtime._tools.spec_tester.results import RowOutcome, RowResult, SpecReport
+    from runtime._tools.spec_tester.tester import round_trip_specs
 
 _public(__name__)(LossyText)  # here, since `grammar` imports nothing of `runtime`
 
@@ -90,11 +92,15 @@ _LATE = {
     "FetchResult": "runtime._games.dota.fetch.many:FetchResult",
     "ParsedMatch": "runtime._games.dota.export.parsed_match:ParsedMatch",
     "ParsedPlayer": "runtime._games.dota.model.player:ParsedPlayer",
+    "RowOutcome": "runtime._tools.spec_tester.results:RowOutcome",
+    "RowResult": "runtime._tools.spec_tester.results:RowResult",
+    "SpecReport": "runtime._tools.spec_tester.results:SpecReport",
     "fetch": "runtime._games.dota.fetch.download:fetch",
     "fetch_many": "runtime._games.dota.fetch.many:fetch_many",
     "load_json": "runtime._games.dota.export.parsed_match:load_json",
     "parse_many": "runtime._tools.batch.driver:parse_many",
     "records": "runtime.records",
+    "round_trip_specs": "runtime._tools.spec_tester.tester:round_trip_specs",
 }
 
 __all__ = [
@@ -136,8 +142,11 @@ __all__ = [
     "ReplayParser",
     "ReplayTimeoutError",
     "ReplayWarning",
+    "RowOutcome",
+    "RowResult",
     "Sample",
     "SpecError",
+    "SpecReport",
     "State",
     "StringTable",
     "StringTableItem",
@@ -155,6 +164,7 @@ __all__ = [
     "parse_many",
     "parse_string_table",
     "records",
+    "round_trip_specs",
 ]
 
 

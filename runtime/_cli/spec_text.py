@@ -1,7 +1,9 @@
 """How `specs` and `diff` word what they found."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from itertools import groupby
 from typing import Any
 
@@ -9,6 +11,7 @@ from runtime._core.spec.merge import Merged
 from runtime._core.spec.spec_files import FORMAT
 from runtime._core.spec.toml_text import toml_key, toml_value
 from runtime._tools.doctor.spec_listing import Listed, Status
+from runtime._tools.spec_tester.results import RowOutcome, RowResult, SpecReport
 
 _SIGNS = {"added": "+", "removed": "-", "changed": "~", "renamed": ">"}
 _PARTS = ("classes", "fields", "types", "encoders", "var_serializers", "constants")
@@ -38,6 +41,44 @@ def listing_lines(spec: Merged, rows: Sequence[Listed]) -> Iterator[str]:
             else:
                 where = build if one.status is Status.OTHER_BUILDS else spec.game
                 yield f"# {line}: not for {where}"
+
+
+def result_lines(result: RowResult, previous: RowResult | None) -> Iterator[str]:
+    """Word one row's test, under a heading if its game or builds differ from those before."""
+    if previous is None or (previous.game, previous.builds) != (result.game, result.builds):
+        if previous is not None:
+            yield ""
+        yield f"{result.game or 'any game'}{_builds_text(result.builds)}:"
+    outcome = "FAILED" if result.outcome is RowOutcome.FAILED else _outcome_text(result.outcome)
+    yield f"  {outcome:<8}  [{result.section}.{result.name}]  {result.detail}"
+    if result.outcome is RowOutcome.FAILED:
+        yield f"{'':12}smallest failing value: {result.smallest}"
+        yield f"{'':12}the row is in {result.origin}"
+
+
+def _outcome_text(outcome: RowOutcome) -> str:
+    return outcome.replace("_", " ")
+
+
+def _builds_text(builds: tuple[int, int | None] | None) -> str:
+    if builds is None:
+        return ""
+    first, last = builds
+    if last is None:
+        return f", builds from {first}"
+    return f", build {first}" if first == last else f", builds {first} to {last}"
+
+
+def report_summary(report: SpecReport) -> str:
+    """Count the results by their outcome."""
+    counts = Counter(row.outcome for row in report.rows)
+    outcomes = ", ".join(f"{_outcome_text(one)} {counts[one]}" for one in RowOutcome if counts[one])
+    replays = sum(row.examples for row in report.rows)
+    return f"Results: {outcomes or 'no rows to test'} ({replays} replays, seed {report.seed})."
+
+
+def report_as_json(report: SpecReport) -> str:
+    return json.dumps({"format": FORMAT, "ok": report.ok, **asdict(report)})
 
 
 def diff_lines(found: Mapping[str, Any], first: str, second: str) -> Iterator[str]:

@@ -11,9 +11,10 @@ from grammar.vocabulary.field_codecs import Parameters
 from grammar.vocabulary.floats import single
 from grammar.vocabulary.quantized import quantized
 from grammar.vocabulary.stream import BitReader, BitWriter, build, parse
+from runtime._tools.spec_tester.strategies import raw_values
 from tests.support.bits import bits_of, pin, reader, text, u
 from tests.support.recipes import game_spec
-from tests.support.strategies import declarations, layouts, noise, raw_values
+from tests.support.strategies import declarations, layouts, noise
 from tests.support.views import exactly
 
 CODECS = game_spec().grammar.codecs

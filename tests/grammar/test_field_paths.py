@@ -3,9 +3,9 @@ from hypothesis import given
 
 from grammar.errors import Malformed
 from grammar.vocabulary.stream import build, parse
+from runtime._tools.spec_tester.strategies import path_lists
 from tests.support.bits import bits_of, reader, text, u
 from tests.support.recipes import game_spec
-from tests.support.strategies import path_lists
 
 PATHS = game_spec().grammar.field_paths
 END = "10"
@@ -84,7 +84,7 @@ def test_an_empty_list_is_two_bits():
     assert bits_of(PATHS, []) == END
 
 
-@given(path_lists)
+@given(path_lists(2**20))
 def test_any_rising_paths_round_trip(paths):
     data = build(PATHS, paths)
     assert parse(PATHS, data) == paths

@@ -10,9 +10,9 @@ from grammar.records import MAGIC, FileHeader, SendTablesData
 from grammar.string_tables import TableFormat, to_entries
 from grammar.vocabulary.stream import BitWriter, build, parse
 from runtime._core.state.tables import Table, read_entries
+from runtime._tools.spec_tester.strategies import table_formats, table_rows
 from tests.support.bits import bits_of, pin, reader, text, u
 from tests.support.recipes import BODY, BUFFS, HEALTH, NAME, game_spec, units
-from tests.support.strategies import table_formats, table_rows
 
 GRAMMAR = game_spec().grammar
 UINT32 = st.integers(0, 2**32 - 1)

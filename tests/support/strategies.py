@@ -1,16 +1,14 @@
-"""Generated layouts, values and schemas."""
+"""Generated layouts and declarations. Values, paths and tables are the spec tester's."""
 
 import random
 from itertools import product
 
-from hypothesis import reject
 from hypothesis import strategies as st
 
-from grammar.errors import BadLayout, GrammarError
-from grammar.string_tables import TableFormat
+from grammar.errors import BadLayout
 from grammar.vocabulary.expressions import evaluate
 from grammar.vocabulary.field_codecs import Parameters
-from grammar.vocabulary.stream import parse
+from runtime._tools.spec_tester.declarations import RANGES
 from tests.support.recipes import game_spec
 
 _CODE_SETS = [["0", "1"], ["1", "01", "00"], ["00", "10", "01", "11"], ["1", "0000000001", "01"]]
@@ -78,23 +76,6 @@ def _noise(seed):
 
 noise = st.integers(0, 2**32).map(_noise) | st.binary(max_size=12).map(lambda b: b + bytes(150))
 
-
-@st.composite
-def raw_values(draw, layout):
-    """Any spelling of any value: what the layout reads from noise."""
-    for _ in range(8):
-        try:
-            return parse(layout, draw(noise), raw=True)
-        except GrammarError:
-            continue
-    return reject()
-
-
-_components = st.integers(0, 3) | st.integers(0, 40) | st.integers(0, 2**20)
-path_lists = st.sets(st.lists(_components, min_size=1, max_size=9).map(tuple), max_size=12).map(
-    sorted
-)
-
 declarations = [
     {
         "encoder": encoder,
@@ -106,29 +87,6 @@ declarations = [
     for encoder, bits, (flags, low, high) in product(
         ["", "coord", "normal", "qangle_pitch_yaw", "qangle_precise"],
         [0, 8, 13, 32],
-        [(0, 0, 1), (1, -4, 12), (2, 0, 60), (4, -4096, 4096), (-8, 0, 5), (5, -1000.5, 77.7)],
+        RANGES,
     )
 ]
-
-_keys = st.builds(
-    bytes.__add__,
-    st.sampled_from([b"", b"npc_dota_hero_", b"item_", "héros_".encode(), b"x" * 40]),
-    st.binary(max_size=4).map(lambda data: data.replace(b"\0", b"0")),
-)
-
-
-@st.composite
-def table_rows(draw, table, most=45):
-    """(index, key, value) by rising index, for one message."""
-    if table.fixed_size:
-        size = (table.size_bits + 7) // 8
-        data = st.integers(0, 2**table.size_bits - 1).map(lambda n: n.to_bytes(size, "little"))
-    else:
-        data = st.binary(max_size=9) | st.integers(20, 200).map(lambda count: b"ab" * count)
-    indices = draw(st.sets(st.integers(0, 50) | st.integers(0, 5000), max_size=most))
-    return [(index, draw(st.none() | _keys), draw(st.none() | data)) for index in sorted(indices)]
-
-
-table_formats = st.builds(
-    TableFormat, st.booleans(), st.integers(0, 70), st.integers(0, 7), st.booleans()
-)

@@ -106,6 +106,7 @@ def game_spec_for(layers: Layers, game: str | None, build: int | None) -> GameSp
         return GameSpec(layers.merged(game, build), is_settled=game is not None)
 
 
+@lru_cache(maxsize=16)
 def opening_spec(layers: Layers, game: str) -> GameSpec:
     """Just enough to read the records that name the build."""
     spec = layers.merged(game, None)

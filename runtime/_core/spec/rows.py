@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from fnmatch import fnmatchcase
+from itertools import combinations, product
 from typing import Any
 
 from grammar.errors import BadLayout, suggestion
@@ -72,6 +73,17 @@ def holds(row: Row, build: int | None) -> bool:
 
 def meaning(row: Row) -> dict[str, Any]:
     return {key: value for key, value in row.items() if key not in COMMON_KEYS}
+
+
+def spellings(name: str, row: Mapping[str, Any]) -> list[str]:
+    """Return the names under which a search finds a row: its own, and Valve's."""
+    return [name, row.get("valve_name", name)]
+
+
+def matches(names: Sequence[str], globs: Sequence[str] | None) -> bool:
+    """Whether a glob matches one of these names. With no globs, any name matches."""
+    pairs = product(names, globs or ())
+    return not globs or any(name == glob or fnmatchcase(name, glob) for name, glob in pairs)
 
 
 def _builds(row: Row) -> tuple[float, float]:

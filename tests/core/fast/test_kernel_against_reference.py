@@ -4,18 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import runtime.decode as decode
 from grammar.pointers import pointer_value
 from runtime._core.schema.nodes import Leaf, Pointer, Struct, Vector
+from runtime._core.spec.layers import Layers
+from runtime._tools.spec_tester.path_trials import rising_paths
+from runtime._tools.spec_tester.strategies import raw_values, table_formats, table_rows
+from runtime._tools.spec_tester.target import Target
 from tests.support.recipes import Recipe, create, delete, field, game_spec, leave, units, update
-from tests.support.strategies import (
-    declarations,
-    layouts,
-    path_lists,
-    raw_values,
-    table_formats,
-    table_rows,
-)
+from tests.support.strategies import declarations, layouts
 from tests.support.views import assert_same, everything, exactly
 
 # One type for each distinct codec.
@@ -150,21 +146,10 @@ def test_damaged_entity_data_has_the_same_outcome(data):
     agreed(data.draw(recipes(flip_a_bit)).finish())
 
 
-@given(st.lists(path_lists, min_size=1, max_size=3))
-def test_generated_paths(lists):
-    """Each operation, through a serializer whose every field points to itself."""
-    recipe = Recipe({"Deep": [field(f"f{i}", "Deep*", serializer="Deep") for i in range(50)]})
-    blocks = [{tuple(c % 50 for c in path): 1 for path in paths} for paths in lists]
-    entries = [create(i, "Deep", sorted(block.items())) for i, block in enumerate(blocks)]
-    replay = recipe.packet(0, recipe.entities(*entries)).finish()
-    shapes = {}
-    for engine in ("fast", "reference"):
-        entities = decode.open(replay, engine=engine).state().entities.values()
-        shapes[engine] = [
-            {f.path for f in e._typed_fields(shape=True) if f.value} for e in entities
-        ]
-    wanted = [{path[: n + 1] for path in block for n in range(len(path))} for block in blocks]
-    assert shapes == {"fast": wanted, "reference": wanted}
+@given(st.data())
+def test_generated_paths(data):
+    trial = rising_paths(Target.of(Layers.load(), "dota", None))
+    trial.run(data.draw(trial.cases))
 
 
 @given(table_formats, st.data())
