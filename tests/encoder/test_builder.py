@@ -6,7 +6,16 @@ import pytest
 import runtime.decode as decode
 from grammar.vocabulary.stream import build
 from runtime.encode import EncodeError, Field, ReplayBuilder
-from tests.encoder.support import dialect_of, messages, records, rows, states, summed_up
+from tests.encoder.support import (
+    dialect_of,
+    messages,
+    packet_messages,
+    records,
+    rewritten,
+    rows,
+    states,
+    summed_up,
+)
 from tests.support.shared import recording
 from tests.support.views import ENGINES
 
@@ -245,3 +254,45 @@ def test_a_script_over_a_limit_is_an_encode_error(spec_file, row):
     with pytest.raises(EncodeError, match=f"limits.{row}"):
         builder.create("Unit", {"body.x": 1})
         builder.to_bytes()
+
+
+def entity_ticks(replay):
+    """(server tick, delta_from or None) of each entity message, full packets' included."""
+    game_spec, found = dialect_of(replay), []
+    for name, _, payload, _ in records(replay):
+        if name == "DEM_FullPacket":
+            payload = game_spec.parse("full_packet", payload).packet.SerializeToString()
+        elif name != "DEM_Packet":
+            continue
+        for kind, data in packet_messages(game_spec, payload):
+            if (role := game_spec.message_roles.get(kind)) == "tick":
+                server_tick = game_spec.parse(role, data).tick
+            elif role == "entities":
+                sent = game_spec.parse(role, data)
+                found.append((server_tick, sent.delta_from if sent.legacy_is_delta else None))
+    return found
+
+
+def assert_clarity_applies(ticks):
+    """It refuses a delta from its own server tick, and holds back one from a tick yet to come."""
+    applied = -1
+    for server_tick, delta_from in ticks:
+        assert delta_from is None or (delta_from != server_tick and delta_from <= applied)
+        applied = server_tick
+
+
+def test_no_delta_is_from_its_own_server_tick():
+    builder = heroes(server_tick=100)
+    builder.create("CHero", index=1).leave()  # two packets at the first tick
+    builder.at(5).create("CHero", index=2)
+    builder.at(8).entities[2].delete()
+    builder.create("CHero", index=2)
+    replay = builder.at(1800).to_bytes()  # its full packet has a dormant entity
+    assert entity_ticks(replay) == [
+        *[(100, None), (100, None), (100, 99), (105, 100), (108, 105), (108, 105)],
+        *[(1900, 108), (1900, None), (1900, 1899)],
+    ]
+    assert_clarity_applies(entity_ticks(replay))
+    clip = entity_ticks(rewritten(replay, from_tick=8))
+    assert clip[:2] == [(108, None), (108, 107)]
+    assert_clarity_applies(clip)

@@ -36,7 +36,7 @@ def full_state(
     now = message_encoder.message(MessageRole.TICK, tick=net_tick)
     stated = [message_encoder.entities(list(filter(None, creates)), classes.count, net_tick, None)]
     if dormant := [EntityEntry(e.index, Command.LEAVE) for e in entities if not e.active]:
-        stated.append(message_encoder.entities(dormant, classes.count, net_tick, net_tick))
+        stated.append(message_encoder.entities(dormant, classes.count, net_tick, net_tick - 1))
 
     records = []
     if opening is not None:

@@ -105,7 +105,11 @@ class MessageEncoder:
     def entities(
         self, entries: Sequence[EntityEntry], class_count: int, now: int, since: int | None
     ) -> Message:
-        """`now` and `since` are server ticks. Without `since`, the entries are all that exists."""
+        """Encode a svc_PacketEntities for the server tick `now`.
+
+        It is a delta from the server tick `since`. Without one, the entries are all that exists.
+        """
+        assert since is None or since < now, "clarity refuses a delta from its own server tick"
         lengths = [entry.block.length for entry in entries if entry.block]
         return self.message(
             MessageRole.ENTITIES,

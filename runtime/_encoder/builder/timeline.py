@@ -25,6 +25,8 @@ class Timeline:
         self.packet_count = 0
         self._message_encoder, self._world = message_encoder, world
         self._sent_tick: int | None = None
+        self._delta_tick = -1
+        """The tick that this tick's packets are deltas from."""
         self._full_packet_due = 0
 
     def add_table(self, table: EditableTable) -> None:
@@ -56,8 +58,13 @@ class Timeline:
         world, message_encoder = self._world(), self._message_encoder
         if self._sent_tick is None:
             self._state_all(self.tick, self.messages)
+            self._delta_tick = self.tick - 1
         else:
-            now, since = (self.server_lead + tick for tick in (self.tick, self._sent_tick))
+            # A second packet at one tick is a delta from the same tick as the first, as in a
+            # client's recording. A server tick of its own would move the game clock.
+            if self._sent_tick < self.tick:
+                self._delta_tick = self._sent_tick
+            now, since = (self.server_lead + tick for tick in (self.tick, self._delta_tick))
             messages = [
                 message_encoder.message(MessageRole.TICK, tick=now),
                 *table_messages.updates(message_encoder, self.tables),

@@ -226,6 +226,7 @@ def _end_packet(m: Ref) -> None:
         packet.offset, packet.tick, packet.net_tick = m.offset, m.tick, m.net_tick
         m.packets.used += 1
     rows = m.events.used + m.writes.used + m.messages.used + m.packets.used
+    rows += m.table_writes.used << 3  # each is a whole message, and becomes a wide row
     if m.pause_due or rows + ((m.payloads.used + m.extra.used) >> 2) >= m.batch_rows:
         m.status, m.pause_due = Status.YIELD, 0
 
