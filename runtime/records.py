@@ -24,7 +24,7 @@ from runtime._games.dota.model.fights import (
     OpenDotaTeamfight,
     OpenDotaTeamfightPlayer,
 )
-from runtime._games.dota.model.kills import HeroAssist, HeroDeath, HeroKill
+from runtime._games.dota.model.kills import HeroAssist, HeroDeath, HeroKill, OpenDotaFigures
 from runtime._games.dota.model.objectives import (
     AegisEvent,
     BannerPlant,
@@ -85,6 +85,7 @@ __all__ = [
     "NeutralItemChoice",
     "NeutralItemFoundEvent",
     "NeutralToken",
+    "OpenDotaFigures",
     "OpenDotaTeamfight",
     "OpenDotaTeamfightPlayer",
     "PlayerResult",

@@ -38,18 +38,26 @@ _OF_PLAYER = """player_slot obs_placed sen_placed observers_placed creeps_stacke
     deaths assists kda kills_per_min level last_hits denies gold gold_spent net_worth gold_per_min
     xp_per_min total_gold total_xp hero_damage tower_damage hero_healing leaver_status
     ability_upgrades_arr aghanims_scepter aghanims_shard moonshard hero_kills neutral_kills
-    ancient_kills lane_kills courier_kills observer_kills sentry_kills roshan_kills buyback_count
+    ancient_kills lane_kills courier_kills observer_kills sentry_kills roshan_kills
     observer_uses sentry_uses lane lane_role is_roaming lane_efficiency_pct position_est
     lane_efficiency purchase_time first_purchase_time life_state_dead"""
+# What OpenDota makes from the log. Empty, these would say that nothing happened.
+_FROM_LOG = """purchase purchase_log purchase_time first_purchase_time gold_reasons xp_reasons
+    killed killed_by kills_log buyback_log buyback_count ability_uses ability_targets item_uses
+    damage damage_taken damage_targets damage_inflictor damage_inflictor_received hero_hits healing
+    kill_streaks multi_kills hero_damage_t hero_healing_t tower_damage_t"""
+_NOT_FROM_LOG = ("chat_event", "counter")
+"""The sources of the buybacks that the log lacks."""
 _CHARGES_IN_ONE_PURCHASE = {"tango": 3}
 
 
 def opendota_shape(match: MatchData) -> Json:
+    """Give the match as OpenDota would. What is unknown is left out."""
     shape = {
         "version": _PARSER_VERSION,
         "format_version": FORMAT_VERSION,
         **_copied(match, _OF_MATCH),
-        "teamfights": [*map(asdict, match.opendota_teamfights)],
+        "teamfights": [*map(asdict, match.opendota_teamfights)] if match.has_combat_log else None,
         "chat": _chat(match),
         "picks_bans": _picks_and_bans(match),
         "human_players": sum(not player.is_bot for player in match.players),
@@ -68,7 +76,7 @@ def _copied(source: object, keys: str) -> Json:
 
 
 def _without_unknowns(value: Any) -> Any:
-    """A copy. OpenDota leaves nulls out."""
+    """Copy a value without its nulls, which OpenDota leaves out."""
     if isinstance(value, dict):
         return {key: _without_unknowns(one) for key, one in value.items() if _is_known(one)}
     return [*map(_without_unknowns, value)] if isinstance(value, list) else value
@@ -92,7 +100,7 @@ def _short(name: str | None) -> str | None:
 
 
 def _float32(value: float | None) -> float | None:
-    """With no more digits than the game's 32 bits hold."""
+    """Round to the digits that the game's 32 bits hold."""
     return None if value is None else float(str(np.float32(value)))
 
 
@@ -132,7 +140,8 @@ def _teams(match: MatchData) -> Json:
 
 def _player(match: MatchData, player: ParsedPlayer) -> Json:
     seat = _seat(player)
-    return {
+    buybacks = [entry for entry in player.buyback_log if entry.source not in _NOT_FROM_LOG]
+    shape = {
         **_copied(player, _OF_PLAYER),
         **_inventory(match, player),
         "team_number": _side(player.team),
@@ -146,9 +155,9 @@ def _player(match: MatchData, player: ParsedPlayer) -> Json:
         "purchase_log": _purchases(player),
         **_deaths(player),
         "buyback_log": [
-            {"time": entry.game_time_s, "type": "buyback_log", **seat}
-            for entry in player.buyback_log
+            {"time": entry.game_time_s, "type": "buyback_log", **seat} for entry in buybacks
         ],
+        "buyback_count": None if player.buyback_count is None else len(buybacks),
         "runes_log": [
             {"time": entry.game_time_s, "key": str(entry.rune_type)} for entry in player.runes_log
         ],
@@ -162,10 +171,15 @@ def _player(match: MatchData, player: ParsedPlayer) -> Json:
             for one in player.neutral_item_history
         ],
     }
+    if player.opendota:
+        shape |= _copied(player.opendota, "killed killed_by hero_damage_t")
+        if player.hero_kills is not None:
+            shape["hero_kills"] = len(player.opendota.kills_log)
+    return shape if match.has_combat_log else shape | dict.fromkeys(_FROM_LOG.split())
 
 
 def _inventory(match: MatchData, player: ParsedPlayer) -> Json:
-    """Item ids, with 0 for an empty slot."""
+    """The ids of the final items, with 0 for an empty slot, and the permanent buffs."""
     official = match.official.players if match.official else []
     theirs = next((one for one in official if one.player_slot == player.player_slot), None)
     found: Json = {}
@@ -205,15 +219,17 @@ def _purchases(player: ParsedPlayer) -> list[Json]:
 
 
 def _deaths(player: ParsedPlayer) -> Json:
+    kills = player.opendota.kills_log if player.opendota else player.hero_kills_log
     return {
         "kills_log": [
             _copied(kill, "time key=victim tracked_sourcename=tracked_by")
             | {"smoke": kill.smoke or None, "tracked_death": True if kill.tracked_by else None}
-            for kill in player.hero_kills_log
+            for kill in kills
         ],
         "assists_log": [_copied(assist, "time key=victim") for assist in player.assists_log],
         "deaths_log": [
-            _copied(death, "time key=killer gold_lost gold_fed time_dead")
+            _copied(death, "time key=killer gold_lost gold_fed")
+            | {"time_dead": None if death.respawned is False else death.time_dead}
             for death in player.deaths_log
         ],
     }

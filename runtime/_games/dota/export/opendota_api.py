@@ -13,6 +13,7 @@ _FIRST_ABANDON_STATUS = 2
 
 
 def add_derived(match: dict[str, Any]) -> None:
+    """Add those keys to a match in the parser's shape, and to each of its players."""
     said = " ".join(line["key"] for line in match["chat"] if line["type"] == "chat")
     match["all_word_counts"] = dict(Counter(re.sub(r"[^a-z\s]", "", said.lower()).split()))
     if (lead := match["radiant_gold_adv"]) and "radiant_win" in match:
@@ -25,15 +26,20 @@ def add_derived(match: dict[str, Any]) -> None:
 
 
 def _of_player(player: dict[str, Any]) -> dict[str, Any]:
-    bought = player["first_purchase_time"]
-    found: dict[str, Any] = {"item_usage": dict.fromkeys(bought, 1)}
-    for word in _COUNTED_KILLS:
-        found[f"{word}_kills"] = sum(n for name, n in player["killed"].items() if word in name)
-    for item in _COUNTED_PURCHASES:
-        if item in player["purchase"]:
-            found[f"purchase_{item}"] = player["purchase"][item]
+    found: dict[str, Any] = {}
+    if "killed" in player:
+        for word in _COUNTED_KILLS:
+            found[f"{word}_kills"] = sum(n for name, n in player["killed"].items() if word in name)
+    if "purchase" in player:
+        bought = player["first_purchase_time"]
+        found["item_usage"] = dict.fromkeys(bought, 1)
+        if "win" in player:
+            found["item_win"] = dict.fromkeys(bought, player["win"])
+        for item in _COUNTED_PURCHASES:
+            if item in player["purchase"]:
+                found[f"purchase_{item}"] = player["purchase"][item]
     if "win" in player:
-        found |= {"lose": 1 - player["win"], "item_win": dict.fromkeys(bought, player["win"])}
+        found["lose"] = 1 - player["win"]
     if "leaver_status" in player:
         found["abandons"] = int(player["leaver_status"] >= _FIRST_ABANDON_STATUS)
     if player.get("duration"):

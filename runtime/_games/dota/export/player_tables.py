@@ -54,7 +54,7 @@ def _summary(match: MatchData) -> pl.DataFrame:
 
 
 def _each(who: tuple[str, ...], make: Callable[[ParsedPlayer], pl.DataFrame]) -> Table:
-    """What `make` gives for each player, after the columns that name them."""
+    """A table of what `make` gives for each player, after the columns that name them."""
 
     def table(match: MatchData) -> pl.DataFrame:
         frames = [*map(make, match.players)]

@@ -5,10 +5,12 @@ from typing import Any
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
-from runtime._games.dota.extractors.columns import names_matching, of_players, with_heroes
-from runtime._games.dota.extractors.log import entries
+from runtime._games.dota.extractors.columns import names_matching, of_players
+from runtime._games.dota.extractors.log import IS_MIRROR, entries, told_players
+from runtime._games.dota.extractors.witnesses import is_whole
 
-_ON_ANOTHER_HERO = pl.col("on_real_hero") & (pl.col("source") != pl.col("target_name"))
+ON_ANOTHER_HERO = pl.col("on_real_hero") & ((pl.col("source") != pl.col("target_name")) | IS_MIRROR)
+_TOTALS = ("hero_damage", "tower_damage", "hero_healing")
 
 
 def tally(
@@ -19,7 +21,7 @@ def tally(
     *keys: str,
     amount: str | None = None,
 ) -> None:
-    """Fills a dict of the players, nested by `keys`, with sums of `amount` or with counts."""
+    """Fill a dict of the players, nested by `keys`, with sums of `amount` or with counts."""
     total = pl.len() if amount is None else pl.col(amount).sum()
     groups = rows.group_by(player, *keys, maintain_order=True).agg(total.alias("total"))
     for slot, *outer, key, value in groups.iter_rows():
@@ -31,15 +33,38 @@ def tally(
         table[str(key)] = value
 
 
-class Credits(Extractor):
-    """`credited` has the `time`, `player_id` and `amount` of each entry that counts towards a
-    total, by the total's name."""
+def felt_damage(context: Context) -> pl.DataFrame:
+    """The DAMAGE rows without what was absorbed, which the game's own counter leaves out."""
+    damage, absorbed = entries(context, "DAMAGE"), context.spec.match_ids.absorbed_damage
+    is_felt = damage["damage_type"].ne_missing(absorbed)
+    # A build that gives all damage this type does not mean by it that nothing was felt.
+    return damage.filter(is_felt) if is_felt.any() else damage
 
-    provides = ("credited",)
+
+class Credits(Extractor):
+    """Finds the entries of the log that count towards each total.
+
+    By the total's name, `credited` has their `time`, `player_id` and `amount`, and `credited_to`
+    the players for whom they are complete."""
+
+    provides = ("credited", "credited_to")
     needs = ("log",)
 
     def extract(self, context: Context, frames: Frames) -> dict[str, Any]:
-        return {"credited": _credited_amounts(context)}
+        damage, heals = entries(context, "DAMAGE"), entries(context, "HEAL")
+        credited = _credited_amounts(context)
+        both = "source_player", "target_player"
+        return {
+            "credited": {
+                name: rows.select("time", "player_id", "amount") for name, rows in credited.items()
+            },
+            "credited_to": {
+                "hero_damage": told_players(context, damage, *both),
+                "tower_damage": told_players(context, credited["tower_damage"], "source_player"),
+                "hero_healing": told_players(context, heals, *both),
+                "stuns": told_players(context, credited["stuns"], "attacker_player"),
+            },
+        }
 
 
 def _credited_amounts(context: Context) -> dict[str, pl.DataFrame]:
@@ -55,41 +80,68 @@ def _credited_amounts(context: Context) -> dict[str, pl.DataFrame]:
         pl.col("stun_duration") > 0,
         ~pl.col("log_type").is_in(["MODIFIER_REMOVE", "PLAYERSTATS"]),
     )
+    on_hero = ON_ANOTHER_HERO & pl.col("target_name").str.starts_with(names.hero_prefix)
     by_source = {
-        "hero_damage": damage.filter(_ON_ANOTHER_HERO),
+        "hero_damage": felt_damage(context).filter(on_hero),
         "tower_damage": damage.filter(buildings, ~is_deny),
-        "hero_healing": entries(context, "HEAL").filter(_ON_ANOTHER_HERO),
+        "hero_healing": entries(context, "HEAL").filter(on_hero),
     }
     return {
         **{
-            name: rows.select("time", player_id="source_player", amount="value")
+            name: rows.with_columns(player_id="source_player", amount="value")
             for name, rows in by_source.items()
         },
-        "stuns": stuns.select(
-            "time", player_id="attacker_player", amount=pl.col("stun_duration").cast(pl.Float64)
+        "stuns": stuns.with_columns(
+            player_id="attacker_player", amount=pl.col("stun_duration").cast(pl.Float64)
         ),
     }
 
 
-class Damage(Extractor):
-    """`log_totals` has each player's hero damage, tower damage and hero healing."""
+def _sums(context: Context, name: str) -> dict[int, Any]:
+    """One total by slot, for the players of whom the log tells it."""
+    sums = dict(context["credited"][name].group_by("player_id").agg(pl.sum("amount")).iter_rows())
+    return {p.player_id: sums.get(p.player_id, 0) for p in context["credited_to"][name]}
 
-    provides = (
-        "log_totals",
-        *of_players(
-            "damage damage_taken damage_by_type damage_taken_by_type damage_targets hero_hits",
-            "damage_inflictor damage_inflictor_received max_hero_hit healing stuns_dealt",
-        ),
+
+class Totals(Extractor):
+    """Gives each player's hero damage, tower damage and hero healing, by slot and name.
+
+    `logged_totals` are the log's sums. `log_totals` are the game's counters, or else those sums."""
+
+    provides = ("log_totals", "logged_totals")
+    needs = ("credited", "scoreboard", "timeline")
+
+    def extract(self, context: Context, frames: Frames) -> dict[str, Any]:
+        board = context["scoreboard"]
+        logged: dict[int, dict[str, int | None]] = {slot: {} for slot in board}
+        best: dict[int, dict[str, int | None]] = {slot: {} for slot in board}
+        for name in _TOTALS:
+            sums = _sums(context, name) if is_whole(context) else {}
+            # A counter that stays 0 for everyone, whatever the log shows, was not kept.
+            is_kept = any(row.get(name) for row in board.values()) or not any(sums.values())
+            for slot, row in board.items():
+                counted = row.get(name) if is_kept else None
+                logged[slot][name] = sums.get(slot)
+                best[slot][name] = sums.get(slot) if counted is None else counted
+        return {"log_totals": best, "logged_totals": logged}
+
+
+class Damage(Extractor):
+    """Tallies each player's damage and healing by target, source, type and inflictor."""
+
+    provides = of_players(
+        "damage damage_taken damage_by_type damage_taken_by_type damage_targets hero_hits",
+        "damage_inflictor damage_inflictor_received max_hero_hit healing stuns_dealt",
     )
     needs = ("log", "credited")
 
-    def extract(self, context: Context, frames: Frames) -> dict[str, Any]:
+    def extract(self, context: Context, frames: Frames) -> None:
         kinds = {number: name for name, number in vars(context.spec.damage_types).items()}
         damage = entries(context, "DAMAGE").with_columns(
             pl.col("damage_type").replace_strict(kinds, default="other", return_dtype=pl.String),
-            pl.col("source", "target_key").replace("", None),
+            pl.col("source", "target_key").replace("", context.spec.match_names.unknown_unit),
         )
-        on_heroes, on_others = damage.filter("on_real_hero"), damage.filter(_ON_ANOTHER_HERO)
+        on_heroes, on_others = damage.filter("on_real_hero"), damage.filter(ON_ANOTHER_HERO)
         hero_prefix = context.spec.match_names.hero_prefix
         by_heroes = on_others.filter(pl.col("source").str.contains(hero_prefix, literal=True))
         for field, rows, player, *keys in (
@@ -105,16 +157,8 @@ class Damage(Extractor):
             tally(context, field, rows, player, *keys, amount="value")
         tally(context, "hero_hits", on_heroes, "source_player", "inflictor")
         _largest_hits(context, on_others)
-
-        sums = {
-            name: dict(rows.group_by("player_id").agg(pl.col("amount").sum()).iter_rows())
-            for name, rows in context["credited"].items()
-        }
-        stuns, totals = sums.pop("stuns"), {}
-        for player in with_heroes(context):
-            player.stuns_dealt = stuns.get(player.player_id, 0.0)
-            totals[player.player_id] = {k: v.get(player.player_id, 0) for k, v in sums.items()}
-        return {"log_totals": totals}
+        for slot, seconds in _sums(context, "stuns").items():
+            context.match.players[slot].stuns_dealt = float(seconds)
 
 
 def _largest_hits(context: Context, hits: pl.DataFrame) -> None:
@@ -137,6 +181,8 @@ def _largest_hits(context: Context, hits: pl.DataFrame) -> None:
 
 
 class Uses(Extractor):
+    """Tallies the abilities and items that each player used."""
+
     provides = of_players("ability_uses ability_targets item_uses observer_uses sentry_uses")
     needs = ("log",)
 
@@ -147,12 +193,17 @@ class Uses(Extractor):
         tally(context, "ability_uses", casts, "attacker_player", "inflictor")
         tally(context, "ability_targets", aimed, "attacker_player", "inflictor", "target_name")
         tally(context, "item_uses", items, "attacker_player", "inflictor_name")
-        for player in with_heroes(context):
+        wards = items.filter(
+            pl.col("inflictor_name").is_in([names.observer_item, names.sentry_item])
+        )
+        for player in told_players(context, wards, "attacker_player"):
             player.observer_uses = player.item_uses.get(names.observer_item, 0)
             player.sentry_uses = player.item_uses.get(names.sentry_item, 0)
 
 
 class Earnings(Extractor):
+    """Tallies each player's gold and XP by reason."""
+
     provides = of_players("gold_reasons xp_reasons")
     needs = ("log",)
 

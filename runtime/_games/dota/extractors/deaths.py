@@ -1,87 +1,147 @@
-"""Deaths of real heroes, and which of them a reincarnation undid."""
+"""Which of the reported deaths of heroes were real, and which were copies or reincarnations."""
 
-from bisect import bisect_left
-from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Results
-from runtime._games.dota.extractors.log import announced, entries, modifier_entries
+from runtime._games.dota.extractors.credit import credit_kills, first_blood
+from runtime._games.dota.extractors.death_reports import Death, Verdict, reported_deaths
+from runtime._games.dota.extractors.log import IS_MIRROR, candidates, entries
+from runtime._games.dota.extractors.reincarnations import (
+    Suspect,
+    expected,
+    is_back_soon,
+    opendota_guesses,
+)
+from runtime._games.dota.extractors.witnesses import ByTick
 from runtime._model.bounds import with_deadline
 
-IS_SUICIDE = (pl.col("attacker_name") == pl.col("target_key")) & ~pl.col("attacker_is_illusion")
-
-
-class Lives(Extractor):
-    """`lives` has, by slot and by whether the hero was dead, the seconds at which that was so."""
-
-    provides = ("lives",)
-    needs = ("intervals",)
-
-    def extract(self, context: Context, frames: Frames) -> Results:
-        states = context["intervals"].select("player_id", "time", dead=pl.col("life_state") != 0)
-        seconds = states.drop_nulls().group_by("player_id", "dead").all()
-        return {"lives": {(slot, dead): times for slot, dead, times in seconds.iter_rows()}}
+IS_SUICIDE = (
+    (pl.col("attacker_name") == pl.col("target_key")) & ~pl.col("attacker_is_illusion") & ~IS_MIRROR
+)
 
 
 class HeroDeaths(Extractor):
-    """Those rows of `log`, with `seems_undone` (OpenDota's guess) and `is_undone` (the log's own
-    flag, or where it is absent in a replay that never sets it, the guess)."""
+    """`deaths` has a `Death` for all that was reported, `first_blood` one of them or None, and
+    `unpaired_kills` the rises of kill counters whose victim cannot be told.
 
-    provides = ("hero_deaths",)
-    needs = ("log", "announcements", "lives")
+    `logged_deaths` has the DEATH rows of `log`, with the players that the other witnesses name and
+    with `of_hero`, `is_copy`, `is_undone` and `seems_undone` (OpenDota's guess). `hero_deaths` has
+    those of real heroes."""
+
+    provides = ("deaths", "first_blood", "unpaired_kills", "logged_deaths", "hero_deaths")
+    needs = ("log", "announcements", "counters", "lives", "players.buybacks", "game_mode")
 
     def extract(self, context: Context, frames: Frames) -> Results:
         # The log can flag as heroes what only behaves like one, such as Lone Druid's bear.
         is_hero = pl.col("target_name").str.starts_with(context.spec.match_names.hero_prefix)
-        deaths = entries(context, "DEATH").filter("on_real_hero", is_hero)
-        dated = deaths.drop_nulls(["time", "target_player"]).to_dicts()
-        guesses = (_by_aegis, _by_modifier, _by_quick_return)
-        undone = [death["entry"] for guess in guesses for death in guess(context, dated)]
-        guessed, flagged = pl.col("entry").is_in(undone), pl.col("will_reincarnate")
-        is_undone = flagged.fill_null(False if deaths["will_reincarnate"].any() else guessed)
-        return {"hero_deaths": deaths.with_columns(seems_undone=guessed, is_undone=is_undone)}
+        logged = entries(context, "DEATH").with_columns(of_hero=pl.col("on_real_hero") & is_hero)
+        rows = logged.with_row_index("row").filter("of_hero").to_dicts()
+        reported = reported_deaths(context, rows)
+        _judge(context, reported, sets_flags=any(row["will_reincarnate"] for row in rows))
+        real = [death for death in reported if death.verdict == "death"]
+        unpaired = credit_kills(context, real)
+        for death in reported:
+            _date(context, death)
+        for listed in (reported, real):
+            listed.sort(key=lambda one: (one.tick, one.entry["entry"] if one.entry else 0))
+        logged = _with_verdicts(context, logged, reported, opendota_guesses(context, rows))
+        return {
+            "deaths": reported,
+            "first_blood": first_blood(context, real, unpaired),
+            "unpaired_kills": unpaired,
+            "logged_deaths": logged,
+            "hero_deaths": logged.filter("of_hero", ~pl.col("is_copy")),
+        }
 
 
-def _by_aegis(context: Context, deaths: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    for pickup in with_deadline(context, announced(context, "aegis", "aegis_stolen")):
-        expiry = (context.stamp(pickup["tick"]) or 0) + context.spec.match_rules.aegis_seconds
-        own = [d for d in deaths if d["target_player"] == pickup["player_id"]]
-        yield from [d for d in own if d["tick"] >= pickup["tick"] and d["time"] <= expiry][:1]
+def real_deaths(context: Context) -> list[Death]:
+    """The deaths that the scoreboard counts, or would count. Needs `deaths`."""
+    return [death for death in context["deaths"] if death.verdict == "death"]
 
 
-def _by_modifier(context: Context, deaths: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    added = modifier_entries(context, context.spec.match_names.reincarnation_modifier)
-    added = added.filter("on_real_hero", log_type="MODIFIER_ADD").drop_nulls("time")
-    window = context.spec.match_rules.reincarnation_seconds
-    for slot, time in with_deadline(context, added["target_player", "time"].iter_rows()):
-        own = (death for death in deaths if death["target_player"] == slot)
-        yield from (death for death in own if abs(death["time"] - time) <= window)
-
-
-def _by_quick_return(context: Context, deaths: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    rules, bought = context.spec.match_rules, entries(context, "BUYBACK").drop_nulls("time")
+def _judge(context: Context, deaths: list[Death], sets_flags: bool) -> None:
+    """Set the verdict of each death that no counter confirms."""
+    rules, names = context.spec.match_rules, context.spec.match_names
+    copies = ByTick(fall for fall in context["falls"] if fall.slot is None)
     for death in with_deadline(context, deaths):
-        if death["target_name"] != context.spec.match_names.reincarnating_hero:
-            continue
-        time, player = death["time"], context.match.players[death["target_player"]]
-        start, end = dead_span(context, player.player_id, time - 1)
-        if start is None or end is None or start > time + rules.reincarnation_seconds:
-            continue
-        buybacks = bought.filter(
-            pl.col("time").is_between(time, end), value=player.replay_player_id
-        )
-        if end - start <= rules.reincarnation_dead_seconds and buybacks.is_empty():
-            yield death
+        if death.entry and not (death.is_counted or death.is_announced or death.fall):
+            lived = (death.victim, False) in context["lives"]
+            has_double = lived and death.entry["target_name"] in names.heroes_with_doubles
+            if has_double or copies.near(death.tick, rules.same_moment_ticks):
+                death.verdict = "copy"
+    own = [death for death in deaths if death.verdict == "death"]
+    times = (context.clock.game_seconds_at(death.tick) or 0 for death in own)
+    suspects = [Suspect(d.victim, d.tick, time) for d, time in zip(own, times, strict=True)]
+    is_turbo = context.match.game_mode == context.spec.match_ids.turbo_mode
+    aegis_seconds = rules.turbo_aegis_seconds if is_turbo else rules.aegis_seconds
+    guessed = expected(context, suspects, aegis_seconds)
+    for at, death in with_deadline(context, enumerate(own)):
+        if not death.is_counted:
+            death.verdict = _verdict(context, death, at in guessed, sets_flags)
 
 
-def dead_span(context: Context, slot: int, since: int) -> tuple[int | None, int | None]:
-    """The first second from `since` at which the hero was dead, and the next at which it lived."""
+def _verdict(context: Context, death: Death, is_expected: bool, sets_flags: bool) -> Verdict:
+    match, entry = context.match, death.entry
+    if entry and entry["will_reincarnate"]:
+        return "reincarnation"
+    is_soon = is_back_soon(context, death.fall) if death.fall else None
+    seems_undone = is_expected if is_soon is None else is_soon
+    victims = candidates(context, entry, "target_player") if entry else [death.victim]
+    if victims and all(slot in context["counters"]["deaths"].start for slot in victims):
+        if seems_undone:
+            return "reincarnation"
+        return "after_end" if _is_too_late_to_count(context, death.tick) else "uncounted"
+    is_flagged_final = entry is not None and (sets_flags or entry["will_reincarnate"] is False)
+    if seems_undone and not death.is_announced and not is_flagged_final:
+        return "reincarnation"
+    if match.post_game_tick is not None and death.tick > match.post_game_tick:
+        return "after_end"
+    # An entity also stops living when its hero is replaced, so it decides only where no log can.
+    is_log_silent = not match.has_combat_log or death.tick in context._resume_ticks
+    return "death" if entry or death.is_announced or is_log_silent else "uncounted"
 
-    def first(is_dead: bool, time: int) -> int | None:
-        seconds = context["lives"].get((slot, is_dead), [])
-        return seconds[at] if (at := bisect_left(seconds, time)) < len(seconds) else None
 
-    start = first(True, since)
-    return start, None if start is None else first(False, start)
+def _is_too_late_to_count(context: Context, tick: int) -> bool:
+    last = tick + context.spec.match_rules.witness_ticks
+    gaps = context._session.gaps()
+    in_gap = any(tick < gap.resume_tick and gap.last_good_tick < last for gap in gaps)
+    return in_gap or last > context["timeline"].end_tick
+
+
+def _date(context: Context, death: Death) -> None:
+    if death.entry:
+        death.tick, death.time = death.entry["tick"], death.entry["time"]
+    elif death.tick in context._resume_ticks and not death.is_announced:
+        death.in_gap = True
+    else:
+        death.tick = min(death.tick, death.fall.tick) if death.fall else death.tick
+        death.time = context.clock.game_seconds_at(death.tick)
+
+
+def _with_verdicts(
+    context: Context, logged: pl.DataFrame, deaths: list[Death], guessed: set[int]
+) -> pl.DataFrame:
+    columns = {
+        "target_player": logged["target_player"].clone(),
+        "source_player": logged["source_player"].clone(),
+        "is_copy": pl.repeat(False, logged.height, eager=True),
+        "is_undone": logged["will_reincarnate"].fill_null(False),
+        "seems_undone": logged["entry"].is_in([*guessed]),
+    }
+    changes: dict[str, dict[int, Any]] = {name: {} for name in columns}
+    for death in deaths:
+        if entry := death.entry:
+            row = entry["row"]
+            changes["is_copy"][row] = death.verdict == "copy"
+            changes["is_undone"][row] = death.verdict in ("reincarnation", "uncounted")
+            if death.is_entry_sure and death.victim is not None:
+                changes["target_player"][row] = death.victim
+            if death.killer in candidates(context, entry, "source_player"):
+                changes["source_player"][row] = death.killer
+    for name, values in changes.items():
+        if values:
+            rows = sorted(values)
+            columns[name] = columns[name].scatter(rows, [values[row] for row in rows])
+    return logged.with_columns(**columns)

@@ -1,5 +1,6 @@
 """Picks and bans."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -7,6 +8,7 @@ import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
 from runtime._games.dota.extractors.columns import elements, field_of, is_any
+from runtime._games.dota.extractors.log import announced
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.draft import DraftEvent, DraftTiming
 from runtime._query.clock import round_half_up
@@ -14,8 +16,10 @@ from runtime._query.queries import Sample
 
 
 class Draft(Extractor):
+    """Puts the draft together from Valve's list, the rules, the announcements and the roster."""
+
     provides = ("draft", "draft_timings")
-    needs = ("selections", "game_mode", "post_game_messages")
+    needs = ("selections", "game_mode", "post_game_messages", "announcements")
 
     def listens(self, context: Context) -> Queries:
         fields = vars(context.spec.draft_fields)
@@ -39,14 +43,16 @@ class Draft(Extractor):
         if is_captains := is_captains or any(step.is_pick for step in steps):
             match.draft_timings = timings
         else:
-            steps = sorted(_bans(context, rules) + _picks(context), key=lambda step: step.tick or 0)
+            steps = _bans(context, rules)
+        steps = _completed(steps, _announced_bans(context) + _picks(context))
+        steps.sort(key=lambda step: math.inf if step.tick is None else step.tick)
         match.draft = _with_final_list(context, steps, is_captains)
 
 
 def _step(
     context: Context, tick: int | None, place: int, hero: int, is_pick: bool, team: int | None
 ) -> DraftEvent:
-    """The roster names the heroes in play, however new, and knows best whose each is."""
+    """Make a step. The roster names the heroes in play, however new, and knows whose each is."""
     player = next((p for p in context.match.players if p.hero_id == hero), None)
     name = (player and player.hero_name) or catalog.hero_name(hero)
     return DraftEvent(tick, place, hero, name, is_pick, team or (player.team if player else None))
@@ -109,39 +115,72 @@ def _bans(context: Context, rules: pl.DataFrame) -> list[DraftEvent]:
     return list(bans.values())
 
 
+def _announced_bans(context: Context) -> list[DraftEvent]:
+    ticks: dict[int, int] = {}
+    for event in announced(context, "hero_banned"):
+        ticks.setdefault(event["value"], event["tick"])
+    return [_step(context, tick, 0, hero, False, None) for hero, tick in ticks.items() if hero > 0]
+
+
 def _picks(context: Context) -> list[DraftEvent]:
-    """When each hero in play was revealed. A later swap is no pick."""
-    in_play = [player.hero_id for player in context.match.players if player.hero_id]
-    revealed = (
-        context["selections"]
-        .filter(pl.col("hero_id").is_in(in_play))
-        .unique(["hero_id", "team"], keep="first", maintain_order=True)
-        .sort("tick", "pick_order", maintain_order=True)
-    )
-    return [
-        _step(context, tick, place, hero, True, team)
-        for place, (tick, hero, team) in enumerate(revealed["tick", "hero_id", "team"].iter_rows())
+    """The heroes with which the players began, and when each was revealed. A swap is no pick, and
+    nor is a hero that replaces another in play."""
+    horn = context.clock.start_tick
+    selections = context["selections"].filter(pl.col("hero_id") > 0)
+    rows = selections.sort("tick", "pick_order", maintain_order=True)
+    revealed: dict[tuple[int, int], int] = {}
+    began_with: dict[int, int] = {}
+    for tick, slot, hero, team in rows["tick", "player_id", "hero_id", "team"].iter_rows():
+        revealed.setdefault((hero, team), tick)
+        if slot not in began_with or horn is None or tick < horn:
+            began_with[slot] = hero
+    order = {key: place for place, key in enumerate(revealed)}
+    picks = [
+        (hero, player.team or 0)
+        for player in context.match.players
+        if (hero := began_with.get(player.player_id, player.hero_id or 0))
     ]
+    picks.sort(key=lambda pick: order.get(pick, len(order)))
+    return [_step(context, revealed.get(pick), 0, pick[0], True, pick[1]) for pick in picks]
+
+
+def _completed(steps: list[DraftEvent], others: list[DraftEvent]) -> list[DraftEvent]:
+    """Add the steps that a lesser witness has, as far as it has more picks, or more bans."""
+    steps = list(steps)
+    for is_pick in (False, True):
+        have = [step for step in steps if step.is_pick == is_pick]
+        lacking = [step for step in others if step.is_pick == is_pick]
+        room = max(len(lacking) - len(have), 0)
+        for step in have:
+            if same := _same_step(step, lacking):
+                lacking.remove(same)
+        steps += [replace(s, slot_index=at) for at, s in enumerate(lacking[:room], len(have))]
+    return steps
+
+
+def _same_step(step: DraftEvent, others: list[DraftEvent]) -> DraftEvent | None:
+    """The step for the same hero. Where both sides have picked it, that of the same side."""
+    same = [one for one in others if (one.is_pick, one.hero_id) == (step.is_pick, step.hero_id)]
+    return min(same, key=lambda one: one.team != step.team, default=None)
 
 
 def _with_final_list(
     context: Context, seen: list[DraftEvent], is_captains: bool
 ) -> list[DraftEvent]:
-    """Valve's list, where there is one, says what happened. Only entities say when."""
+    """Valve's list, where there is one, says what happened. Only the stream says when."""
     ids, messages = context.spec.match_ids, context["post_game_messages"]
     lists = (source.picks_bans for source in (messages.details, messages.game_info) if source)
-    listed = next(filter(None, lists), ())
+    if not (listed := next(filter(None, lists), ())):
+        return seen
     teams = {0: ids.radiant, 1: ids.dire, ids.radiant: ids.radiant, ids.dire: ids.dire}
-    known = {(step.is_pick, step.hero_id): step for step in seen}
     steps: list[DraftEvent] = []
     for entry in listed:
         team = teams.get(entry.team) if entry.is_pick or is_captains else None
         place = sum(step.is_pick == entry.is_pick for step in steps)
-        step = known.get((entry.is_pick, entry.hero_id))
-        step = step or _step(context, None, place, entry.hero_id, entry.is_pick, team)
-        steps.append(replace(step, team=team))
-    kinds = {step.is_pick for step in steps}
-    steps += [step for step in seen if step.is_pick not in kinds]
-    if not is_captains and all(step.tick is not None for step in steps):
-        steps.sort(key=lambda step: (step.tick, step.is_pick, step.slot_index))
-    return steps
+        step = replace(_step(context, None, place, entry.hero_id, entry.is_pick, team), team=team)
+        steps.append(replace(_same_step(step, seen) or step, team=team))
+    whole = _completed(steps, seen)
+    is_ordered = is_captains and len(whole) == len(steps)
+    if not is_ordered and all(step.tick is not None for step in whole):
+        whole.sort(key=lambda step: (step.tick, step.is_pick, step.slot_index))
+    return whole

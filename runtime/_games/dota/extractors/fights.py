@@ -9,7 +9,9 @@ import numpy as np
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
-from runtime._games.dota.extractors.log import entries
+from runtime._games.dota.extractors.combat import felt_damage
+from runtime._games.dota.extractors.deaths import real_deaths
+from runtime._games.dota.extractors.log import entries, told_players
 from runtime._games.dota.extractors.snapshots import position_of, with_nearest
 from runtime._games.dota.model.fights import Fight, FightPlayer
 from runtime._games.dota.model.player import nearest
@@ -23,7 +25,7 @@ _WINDOWS_AT_ONCE = 32
 
 
 def deeds_of(deeds: dict[str, Deed]) -> pl.DataFrame:
-    """As rows of `tick`, `time`, `player_id`, `field`, `key` and `amount`."""
+    """Give all deeds as rows of `tick`, `time`, `player_id`, `field`, `key` and `amount`."""
     pieces = [
         rows.lazy().select(
             "tick",
@@ -57,6 +59,7 @@ def within(
 
 
 def credit(fights: Sequence[Any], deeds: pl.DataFrame) -> None:
+    """Write the sums of a frame that `within` gave into each fight's players."""
     groups = deeds.group_by("fight", "player_id", "field", "key", maintain_order=True)
     for fight, slot, field, key, amount in groups.agg(pl.sum("amount")).iter_rows():
         if key is None:
@@ -66,14 +69,17 @@ def credit(fights: Sequence[Any], deeds: pl.DataFrame) -> None:
 
 
 class Fights(Extractor):
+    """Groups deaths into fights, and sums what each player did in them."""
+
     provides = ("fights",)
-    needs = ("log", "hero_deaths", "snapshots", "players.position_log", "players.buybacks")
+    needs = ("log", "deaths", "snapshots", "players.position_log", "players.buybacks")
 
     def extract(self, context: Context, frames: Frames) -> None:
         match, radius = context.match, context.spec.match_rules.fight_radius
         if not (fights := _group_deaths(context)):
             return
-        deeds = with_nearest(context, _deeds(context), "x", "y")
+        actions = _deeds(context)
+        deeds = with_nearest(context, deeds_of(actions), "x", "y")
         centres = pl.DataFrame(
             [(fight.centroid_x, fight.centroid_y) for fight in fights],
             dict.fromkeys("xy", pl.Float64),
@@ -84,6 +90,7 @@ class Fights(Extractor):
             x, y = centres[during["fight"]]
             squares = (pl.col("x") - x) ** 2 + (pl.col("y") - y) ** 2
             credit(fights, during.filter((squares <= radius**2).fill_null(True)))
+        _clear_unknown_sums(context, fights, actions)
         for fight in fights:
             _sum_up(context, fight)
         match.fights = fights
@@ -93,31 +100,38 @@ class Fights(Extractor):
                     holding.players[player.player_id].buybacks += 1
 
 
-def _deeds(context: Context) -> pl.DataFrame:
+def _deeds(context: Context) -> dict[str, Deed]:
     between_heroes = pl.col("attacker_is_hero") & pl.col("on_real_hero")
     on_another = pl.col("attacker_name") != pl.col("target_name")
     is_use = ~pl.col("attacker_is_illusion") & (pl.col("inflictor_name") != "")
-    damage = entries(context, "DAMAGE").filter(between_heroes)
+    damage = felt_damage(context).filter(between_heroes)
     healing = entries(context, "HEAL").filter(between_heroes, on_another)
     casts, uses = (entries(context, kind).filter(is_use) for kind in ("ABILITY", "ITEM"))
-    return deeds_of(
-        {
-            "damage_dealt": (damage, "source_player", None),
-            "damage_taken": (damage, "target_player", None),
-            "healing": (healing, "attacker_player", None),
-            "gold_delta": (entries(context, "GOLD"), "target_player", None),
-            "ability_uses": (casts, "attacker_player", "inflictor_name"),
-            "item_uses": (uses, "attacker_player", "inflictor_name"),
-        }
-    )
+    return {
+        "damage_dealt": (damage, "source_player", None),
+        "damage_taken": (damage, "target_player", None),
+        "healing": (healing, "attacker_player", None),
+        "gold_delta": (entries(context, "GOLD"), "target_player", None),
+        "ability_uses": (casts, "attacker_player", "inflictor_name"),
+        "item_uses": (uses, "attacker_player", "inflictor_name"),
+    }
+
+
+def _clear_unknown_sums(context: Context, fights: list[Fight], deeds: dict[str, Deed]) -> None:
+    """Set to None the sums that the log does not tell."""
+    for field, (rows, role, key) in deeds.items():
+        if key is None:
+            told = {player.player_id for player in told_players(context, rows, role)}
+            for part in (p for fight in fights for p in fight.players if p.player_id not in told):
+                setattr(part, field, None)
 
 
 def _group_deaths(context: Context) -> list[Fight]:
     rules, players = context.spec.match_rules, context.match.players
     fights: list[Fight] = []
     places: dict[int, list[tuple[float, float]]] = {}
-    deaths = context["hero_deaths"].filter(~pl.col("is_undone"))
-    for tick, slot in with_deadline(context, deaths["tick", "target_player"].iter_rows()):
+    deaths = [(death.tick, death.victim) for death in real_deaths(context) if not death.in_gap]
+    for tick, slot in with_deadline(context, deaths):
         x, y = position_of(context, slot, tick)
         place = None if x is None or y is None else (x, y)
         fight = _joined([f for f in fights if tick < f.end_tick], place, rules.fight_radius)
@@ -139,7 +153,7 @@ def _group_deaths(context: Context) -> list[Fight]:
 
 
 def _ticks_away(context: Context, tick: int, count: int) -> int:
-    """Later, or with a negative count earlier, by so many ticks of play: pauses do not count."""
+    """The tick that is `count` ticks of play later, or earlier. Pauses do not count."""
     clock = context.clock
     wanted = tick - clock.paused_ticks_before(tick) + count
     for pause in clock.pauses:
@@ -150,6 +164,7 @@ def _ticks_away(context: Context, tick: int, count: int) -> int:
 
 
 def _joined(going: list[Fight], place: tuple[float, float] | None, radius: float) -> Fight | None:
+    """The open fight that a death at this place joins."""
     if place is None:
         return max(reversed(going), key=lambda fight: fight.last_death_tick, default=None)
 

@@ -1,10 +1,15 @@
 """OpenDota's samples by the minute, the advantage curves, and time spent dead."""
 
+from bisect import bisect_right
+from typing import Any
+
 import numpy as np
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.columns import of_players, with_heroes
+from runtime._games.dota.extractors.deaths import real_deaths
+from runtime._games.dota.model.player import ParsedPlayer
 
 _COLUMNS = {
     "times_min": "tick",
@@ -18,10 +23,12 @@ _COLUMNS = {
     "dn_t_min": "dn",
     "camps_stacked_t_min": "camps_stacked",
 }
-_RUNNING = ("hero_damage", "hero_healing", "tower_damage", "stuns", "deaths")
+_FROM_LOG = ("hero_damage", "hero_healing", "tower_damage", "stuns")
 
 
 class Minutes(Extractor):
+    """Takes each player's series by the minute, and the advantage curves, from the intervals."""
+
     provides = (
         *("game_times_min", "radiant_gold_adv", "radiant_xp_adv"),
         *of_players(*_COLUMNS, "life_state life_state_dead"),
@@ -54,20 +61,41 @@ class Minutes(Extractor):
 
 
 class RunningTotals(Extractor):
-    provides = of_players(*(f"total_{name}_t_min" for name in _RUNNING))
-    needs = ("credited", "hero_deaths", "players.game_times_min")
+    """Sums each player's damage, healing, stuns and deaths up to each minute."""
+
+    provides = of_players(*(f"total_{name}_t_min" for name in (*_FROM_LOG, "deaths")))
+    needs = ("credited", "deaths", "counters", "players.game_times_min")
 
     def extract(self, context: Context, frames: Frames) -> None:
-        deaths = context["hero_deaths"].filter(~pl.col("is_undone"))
-        amounts = dict(context["credited"])
-        amounts["deaths"] = deaths.select("time", player_id="target_player", amount=pl.lit(1))
-        for name in _RUNNING:
-            with_deadline = amounts[name].drop_nulls().sort("time", maintain_order=True)
-            times, slots, values = (
-                with_deadline[n].to_numpy() for n in ("time", "player_id", "amount")
-            )
+        for name in _FROM_LOG:
+            sums = running_sums(context, context["credited"][name])
+            told = {player.player_id for player in context["credited_to"][name]}
             for player in with_heroes(context):
-                own = slots == player.player_id
-                sums = np.concatenate([[0], np.cumsum(values[own])])
-                counted = np.searchsorted(times[own], player.game_times_min, "right")
-                setattr(player, f"total_{name}_t_min", sums[counted].tolist())
+                own = sums[player.player_id]
+                series = own if player.player_id in told else [None] * len(own)
+                setattr(player, f"total_{name}_t_min", series)
+        for player in with_heroes(context):
+            player.total_deaths_t_min = _running_deaths(context, player)
+
+
+def running_sums(context: Context, amounts: pl.DataFrame) -> list[list[Any]]:
+    """Sum rows of `time`, `player_id` and `amount` up to each minute, for each player."""
+    dated = amounts.drop_nulls().sort("time", maintain_order=True)
+    times, slots, values = (dated[name].to_numpy() for name in ("time", "player_id", "amount"))
+    found = []
+    for player in context.match.players:
+        own = slots == player.player_id
+        sums = np.concatenate([[0], np.cumsum(values[own])])
+        found.append(sums[np.searchsorted(times[own], player.game_times_min, "right")].tolist())
+    return found
+
+
+def _running_deaths(context: Context, player: ParsedPlayer) -> list[int | None]:
+    slot, seconds_at = player.player_id, context.clock.game_seconds_at
+    start = context["counters"]["deaths"].start.get(slot)
+    is_seen = context.match.has_combat_log or (slot, False) in context["lives"]
+    if start is None and (context["timeline"].began_late or not is_seen):
+        return [None] * len(player.game_times_min)
+    own = (death for death in real_deaths(context) if death.victim == slot)
+    times = sorted((seconds_at(one.tick) if one.time is None else one.time) or 0 for one in own)
+    return [(start or 0) + bisect_right(times, minute) for minute in player.game_times_min]

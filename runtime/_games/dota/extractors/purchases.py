@@ -1,18 +1,24 @@
 """Purchases, and the log with the entries that other sources add to it."""
 
 from operator import attrgetter
+from typing import Any
 
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Results
 from runtime._games.dota.extractors.columns import is_any, of_players, with_heroes
-from runtime._games.dota.extractors.kills import file_entries
-from runtime._games.dota.extractors.log import entries
+from runtime._games.dota.extractors.log import entries, full_entries
 from runtime._games.dota.live.combat_log import CombatLogEntry
+from runtime._games.dota.model.economy import StartingItem
+from runtime._games.dota.model.player import ParsedPlayer
+from runtime._model.bounds import with_deadline
 from runtime._model.rows import Rows
 
 
 class Purchases(Extractor):
+    """Lists each player's purchases: the log's, and the starting items that it lacks.
+    `starting_purchases` has the entries that are made for those."""
+
     provides = (
         "starting_purchases",
         *of_players(
@@ -23,42 +29,97 @@ class Purchases(Extractor):
     needs = ("log", "players.starting_items")
 
     def extract(self, context: Context, frames: Frames) -> Results:
-        names, invented = context.spec.match_names, []
+        added: list[CombatLogEntry] = []
+        if not context.match.has_combat_log:
+            return {"starting_purchases": added}
+        names, (logged, unclear) = context.spec.match_names, _logged_purchases(context)
         for player in with_heroes(context):
-            player.purchase_log = [
+            slot = player.player_id
+            starting = [
                 CombatLogEntry(
                     tick=item.tick,
                     log_type="PURCHASE",
-                    target_name=player.hero_name,
+                    target_name=context["hero_names"].name_at(slot, item.tick),
                     value_name=item.item,
                     game_time_s=item.time,
                     source="inventory",
                 )
-                for item in player.starting_items
+                for item in _unlogged_items(context, player, logged[slot])
             ]
-            invented += player.purchase_log
-        file_entries(context, "purchase_log", entries(context, "PURCHASE"), "target_player")
-
-        for player in with_heroes(context):
-            bought = sorted((e for e in player.purchase_log if e.value_name), key=lambda e: e.tick)
-            player.purchase_log = []
-            for entry in bought:
-                item, time = entry.value_name.removeprefix(names.item_prefix), entry.game_time_s
-                player.purchase[item] = player.purchase.get(item, 0) + 1
-                if is_any(entry.value_name, names.unlisted_purchase):
-                    continue
-                player.purchase_log.append(entry)
-                if time is not None:
-                    player.first_purchase_time.setdefault(item, time)
-                    player.purchase_time[item] = player.purchase_time.get(item, 0) + time
+            added += starting
+            _count(context, player, sorted(starting + logged[slot], key=attrgetter("tick")))
             player.purchase_tpscroll, player.purchase_ward_observer, player.purchase_ward_sentry = (
-                player.purchase.get(item.removeprefix(names.item_prefix), 0)
+                None
+                if (slot, item) in unclear
+                else player.purchase.get(item.removeprefix(names.item_prefix), 0)
                 for item in (names.teleport_item, names.observer_item, names.sentry_item)
             )
-        return {"starting_purchases": invented}
+        return {"starting_purchases": added}
+
+
+def _logged_purchases(context: Context) -> tuple[list[list[CombatLogEntry]], set[tuple[int, str]]]:
+    """The log's purchases by slot, and each slot and item of those whose buyer cannot be told."""
+    players, reach = context.match.players, context.spec.match_rules.same_moment_ticks
+    logged: list[list[CombatLogEntry]] = [[] for _ in players]
+    unclear: set[tuple[int, str]] = set()
+    for entry in with_deadline(context, full_entries(context, entries(context, "PURCHASE"))):
+        tick, item = entry.tick, entry.value_name
+        slots = context["hero_names"].candidates(entry.target_name, tick, entry.target_team)
+        if len(slots) > 1:
+            # The buyer is the one whose inventory gains the item. Both may, each with an entry.
+            gained = [
+                slot
+                for slot in slots
+                if _count_near(players[slot].inventory_log, "item", item, tick, reach)
+                > _count_near(logged[slot], "value_name", item, tick, reach)
+            ]
+            slots = gained[:1] or slots
+        if len(slots) > 1:
+            unclear.update((slot, item) for slot in slots)
+        elif slots and item:
+            logged[slots[0]].append(entry)
+    return logged, unclear
+
+
+def _count_near(rows: list[Any], field: str, item: str, tick: int, reach: int) -> int:
+    return sum(abs(row.tick - tick) <= reach and getattr(row, field) == item for row in rows)
+
+
+def _unlogged_items(
+    context: Context, player: ParsedPlayer, logged: list[CombatLogEntry]
+) -> list[StartingItem]:
+    """The starting items, without those whose purchase was logged by the time that they came."""
+
+    def arrival(item: StartingItem) -> int:
+        moves = (
+            m.tick for m in player.inventory_log if m.slot == item.slot and m.tick <= item.tick
+        )
+        return max(moves, default=item.tick)
+
+    left, reach = list(player.starting_items), context.spec.match_rules.same_moment_ticks
+    for entry in logged:
+        same = [item for item in left if item.item == entry.value_name]
+        if explained := [item for item in same if entry.tick <= arrival(item) + reach]:
+            left.remove(min(explained, key=lambda item: abs(arrival(item) - entry.tick)))
+    return left
+
+
+def _count(context: Context, player: ParsedPlayer, purchases: list[CombatLogEntry]) -> None:
+    names = context.spec.match_names
+    for entry in purchases:
+        item, time = entry.value_name.removeprefix(names.item_prefix), entry.game_time_s
+        player.purchase[item] = player.purchase.get(item, 0) + 1
+        if is_any(entry.value_name, names.unlisted_purchase):
+            continue
+        player.purchase_log.append(entry)
+        if time is not None:
+            player.first_purchase_time.setdefault(item, time)
+            player.purchase_time[item] = player.purchase_time.get(item, 0) + time
 
 
 class FullLog(Extractor):
+    """Adds the starting items and the runes taken to the combat log."""
+
     provides = ("combat_log",)
     needs = ("raw_log", "starting_purchases", "players.runes_log")
 

@@ -5,6 +5,7 @@ import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.columns import (
+    Names,
     as_of,
     element_of_name,
     globs,
@@ -32,17 +33,21 @@ _SERIES = (
 
 
 class States(Extractor):
-    """A row for each `tick` and `player_id`, with `x`, `y`, `gold` and the spec's hero and economy
-    fields: `snapshots` at gem's ticks, `intervals` at OpenDota's, and `final_states` at the end."""
+    """Samples each player's hero and economy.
 
-    provides = ("snapshots", "intervals", "final_states")
+    `snapshots` is at gem's ticks, `intervals` at OpenDota's, and `final_states` at the end. Each
+    has a row for each `tick` and `player_id`, with `x`, `y`, `gold` and the spec's hero and economy
+    fields. `economy_writes` has every write to the latter: `tick`, `player_id`, `field`, `value`.
+    """
+
+    provides = ("snapshots", "intervals", "final_states", "economy_writes")
     needs = ("players", "heroes")
     listens_after = ("timeline",)
     _long_answers = ("heroes", "economy")
 
     def listens(self, context: Context) -> Queries:
         spec, ticks = context.spec, _ticks(context)
-        economy = globs(*in_any_layout(context, vars(spec.economy_fields)).values())
+        economy = globs(*in_any_layout(context, _economy_fields(context)).values())
         fields = globs("x", "y", *vars(spec.hero_fields).values())
         return {
             "heroes": Sample(spec.match_classes.hero, fields, ticks=ticks, missing_ok=True),
@@ -56,12 +61,12 @@ class States(Extractor):
         heroes = renamed(frames["heroes"], x="x", y="y", **vars(spec.hero_fields)).select(
             "tick", own_handle(context), "x", "y", *vars(spec.hero_fields), has_hero=True
         )
-        economy = _economy(context, frames["economy"], ticks["tick"])
+        writes = _economy_writes(context, frames["economy"])
         handles = context["heroes"].select("tick", "player_id", "handle")
         grid = ticks.join(slots, how="cross", maintain_order="left_right")
         states = (
             as_of(grid, handles, "player_id")
-            .hstack(economy)
+            .hstack(_economy(context, writes, ticks["tick"]))
             .join(heroes, on=["tick", "handle"], how="left", maintain_order="left")
             .with_columns(
                 pl.col("has_hero").fill_null(False),
@@ -72,12 +77,17 @@ class States(Extractor):
             "snapshots": states.filter("has_hero", pl.col("tick").is_in(timeline.snapshots)),
             "intervals": states.join(timeline.intervals, on="tick", maintain_order="left"),
             "final_states": states.filter(tick=timeline.end_tick),
+            "economy_writes": writes,
         }
 
 
-def _economy(context: Context, writes: pl.DataFrame, ticks: pl.Series) -> list[pl.Series]:
-    """Each counter of each player at each tick. They change less often than they are sampled."""
-    fields, count = vars(context.spec.economy_fields), len(context.match.players)
+def _economy_fields(context: Context) -> dict[str, Names]:
+    spec = context.spec
+    return vars(spec.economy_fields) | {"spent_on_buybacks": spec.ledger_fields.spent_on_buybacks}
+
+
+def _economy_writes(context: Context, writes: pl.DataFrame) -> pl.DataFrame:
+    fields = _economy_fields(context)
     names = writes["name"].unique().to_list()
     flat = only_flat(context, fields, names)
     fields = fields | flat
@@ -99,7 +109,14 @@ def _economy(context: Context, writes: pl.DataFrame, ticks: pl.Series) -> list[p
         writes = pl.concat(parts, how="diagonal")
     else:
         writes = seated(context, writes)
-    field, slot = writes["field"].to_numpy(), writes["player_id"].to_numpy()
+    field = pl.Series("field", [*fields], pl.Enum([*fields])).gather(writes["field"])
+    return writes["tick", "player_id", "value"].hstack([field])
+
+
+def _economy(context: Context, writes: pl.DataFrame, ticks: pl.Series) -> list[pl.Series]:
+    """Each counter of each player at each tick. They change less often than they are sampled."""
+    fields, count = _economy_fields(context), len(context.match.players)
+    field, slot = writes["field"].to_physical().to_numpy(), writes["player_id"].to_numpy()
     moment = np.searchsorted(ticks.to_numpy(), writes["tick"].to_numpy())
     # The number of the last write up to each moment, where 0 is for none yet.
     last = np.zeros((len(fields), len(ticks) + 1, count), np.uint32)
@@ -115,6 +132,8 @@ def _ticks(context: Context) -> list[int]:
 
 
 class Snapshots(Extractor):
+    """Turns the snapshots into each player's series by the second."""
+
     provides = of_players("times position_log", *(f"{name}_t" for name in _SERIES))
     needs = ("snapshots",)
 
@@ -129,7 +148,7 @@ class Snapshots(Extractor):
 
 
 def with_nearest(context: Context, frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
-    """To rows of `tick` and `player_id`, in tick order, adds columns of the nearest snapshot."""
+    """Add columns of the nearest snapshot to rows of `tick` and `player_id`, in tick order."""
     snapshots = context["snapshots"].drop_nulls(columns)
     # Each is put off a little, so that the earlier one wins a tie.
     near = snapshots.select(pl.col("tick") + 0.25, "player_id", *columns)
@@ -140,6 +159,6 @@ def with_nearest(context: Context, frame: pl.DataFrame, *columns: str) -> pl.Dat
 def position_of(
     context: Context, slot: int | None, tick: int
 ) -> tuple[float, float] | tuple[None, None]:
-    """Needs `players.position_log`."""
+    """Where a player was at the nearest snapshot. Needs `players.position_log`."""
     position = None if slot is None else context.match.players[slot].position_at_tick(tick)
     return position or (None, None)

@@ -14,11 +14,13 @@ from runtime._games.dota.model.fights import OpenDotaTeamfight, OpenDotaTeamfigh
 
 
 class Teamfights(Extractor):
+    """Finds the teamfights by OpenDota's rules, from the log alone."""
+
     provides = ("opendota_teamfights",)
-    needs = ("log", "hero_deaths", "intervals", "timeline")
+    needs = ("log", "logged_deaths", "intervals", "timeline")
 
     def extract(self, context: Context, frames: Frames) -> None:
-        deaths = context["hero_deaths"].filter(~pl.col("seems_undone"), ~IS_SUICIDE)
+        deaths = context["logged_deaths"].filter("of_hero", ~pl.col("seems_undone"), ~IS_SUICIDE)
         deaths = deaths.drop_nulls("time")
         if not (fights := _runs(context, deaths)):
             return

@@ -11,13 +11,13 @@ class FightPlayer:
     player_id: int
     deaths: int = 0
     buybacks: int = 0
-    damage_dealt: int = 0
+    damage_dealt: int | None = 0
     """To real heroes, by this hero and by the illusions that the player made."""
-    damage_taken: int = 0
+    damage_taken: int | None = 0
     """From heroes."""
-    healing: int = 0
+    healing: int | None = 0
     """Of other heroes."""
-    gold_delta: int = 0
+    gold_delta: int | None = 0
     xp_delta: int | None = None
     """The growth of earned XP across the window, wherever the player was."""
     ability_uses: dict[str, int] = field(default_factory=dict)

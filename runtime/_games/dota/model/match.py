@@ -209,6 +209,11 @@ class MatchData:
     cross_checks: list[Difference] | None = None
     """Each comparison of the match with itself, whether it agrees or not. `check()` lists those
     that do not. None if `only` left it out, or if version 0.1.0 stored the match."""
+    has_combat_log: bool = True
+    """False if the horn sounded and the replay has no combat log. What only a log tells is then
+    None, and its tallies and lists are empty."""
+    caveats: list[str] = field(default_factory=list)
+    """A sentence for each kind of fact that the replay does not tell. Each was also a warning."""
 
     def __repr__(self) -> str:
         cut = "" if self.parse_error is None else ", partial"

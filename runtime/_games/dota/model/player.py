@@ -16,7 +16,7 @@ from runtime._games.dota.model.economy import (
     NeutralToken,
     StartingItem,
 )
-from runtime._games.dota.model.kills import HeroAssist, HeroDeath, HeroKill
+from runtime._games.dota.model.kills import HeroAssist, HeroDeath, HeroKill, OpenDotaFigures
 from runtime._games.dota.model.vision import WardEvent
 
 
@@ -89,13 +89,13 @@ class ParsedPlayer:
     xp_t_min: list[int | None] = field(default_factory=list)
     """XP earned. OpenDota's `xp_t`."""
     camps_stacked_t_min: list[int | None] = field(default_factory=list)
-    total_hero_damage_t_min: list[int] = field(default_factory=list)
+    total_hero_damage_t_min: list[int | None] = field(default_factory=list)
     """A running sum from the log, over entries up to that game second. OpenDota's
     `hero_damage_t`."""
-    total_hero_healing_t_min: list[int] = field(default_factory=list)
-    total_tower_damage_t_min: list[int] = field(default_factory=list)
-    total_deaths_t_min: list[int] = field(default_factory=list)
-    total_stuns_t_min: list[float] = field(default_factory=list)
+    total_hero_healing_t_min: list[int | None] = field(default_factory=list)
+    total_tower_damage_t_min: list[int | None] = field(default_factory=list)
+    total_deaths_t_min: list[int | None] = field(default_factory=list)
+    total_stuns_t_min: list[float | None] = field(default_factory=list)
 
     # When play ended, or else when the replay did. Valve's own figure wins where there is one.
     level: int | None = None
@@ -280,6 +280,13 @@ class ParsedPlayer:
     pings: int | None = None
     """None only where `only` left it out."""
     connection_log: list[ConnectionEvent] = field(default_factory=list)
+
+    # Where the witnesses, or the rules, differ.
+    uncounted_deaths: list[HeroDeath] = field(default_factory=list)
+    """Deaths that the log has and the scoreboard lacks, which no copy or reincarnation explains.
+    They are not in `deaths_log`, and a sound replay has none."""
+    opendota: OpenDotaFigures | None = None
+    """The figures that OpenDota counts by other rules than ours. None without a combat log."""
 
     def __repr__(self) -> str:
         return f"<ParsedPlayer {self.player_id}: {self.player_name!r}, {self.hero_name}>"

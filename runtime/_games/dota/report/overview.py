@@ -100,7 +100,7 @@ def caveats(match: MatchData) -> list[str]:
         and (clock.game_seconds_at(first := clock.knot_ticks[0]) or 0) > 0
     ):
         found.insert(0, f"The recording starts at {time_text(match, first)}, after the horn")
-    return found
+    return found + [text[:1].upper() + text[1:] for text in match.caveats]
 
 
 def figures(*players: ParsedPlayer) -> list[str]:

@@ -103,9 +103,9 @@ def _deaths(match: MatchData) -> Iterator[Mark]:
     """Each lasts until the hero is next seen alive."""
     for player in match.players:
         for death in player.deaths_log:
-            if place := player.position_at_tick(death.tick):
+            if death.time is not None and (place := player.position_at_tick(death.tick)):
                 after = bisect_right(player.times, death.tick) + 1
                 later = zip(player.times[after:], player.hp_t[after:], strict=False)
                 back = next((tick for tick, hp in later if hp), None)
-                text = f"{death_text(player, death)} at {time_text(match, death.tick)}"
+                text = f"{death_text(match, player, death)} at {time_text(match, death.tick)}"
                 yield Mark("death", player.team, *place, death.tick, back, text, player.player_id)

@@ -82,7 +82,7 @@ def _fighting(match: MatchData) -> Iterator[Moment]:
     for death, player in deaths:
         is_first = death.time is not None and death.time == match.first_blood_time
         if is_first or not any(_fell_in(fight, player, death.tick) for fight in fights):
-            text = "First blood: " * is_first + death_text(player, death)
+            text = "First blood: " * is_first + death_text(match, player, death)
             yield Moment(death.tick, _OTHER.get(player.team), text)
     for fight in fights:
         heroes = ", ".join(hero_title(player.hero_name) for player in fallen_in(match, fight))
@@ -90,8 +90,11 @@ def _fighting(match: MatchData) -> Iterator[Moment]:
         yield Moment(fight.first_death_tick, fight_winner(fight), text, True, "Teamfight")
 
 
-def death_text(player: ParsedPlayer, death: HeroDeath) -> str:
+def death_text(match: MatchData, player: ParsedPlayer, death: HeroDeath) -> str:
+    """Name the hero who was credited with a death, or else whoever dealt the last hit."""
     killer = None if death.killer == player.hero_name else death.killer
+    if death.killer_player_id is not None:
+        killer = match.players[death.killer_player_id].hero_name
     return f"{hero_title(player.hero_name)} {f'is killed{_by(killer)}' if killer else 'dies'}"
 
 

@@ -176,7 +176,7 @@ def test_a_level_of_two_billion_is_refused_before_its_upgrades_are_listed():
 
 @pytest.mark.parametrize(
     ("row", "what"),
-    [("match_samples", "ticks"), ("match_records", "20 DEATH entries"), ("match_rows", "20 rows")],
+    [("match_samples", "ticks"), ("match_records", "20 DEATH entries"), ("match_rows", "21 rows")],
 )
 def test_a_match_over_a_limit_is_refused(row, what):
     scene = Scene()
