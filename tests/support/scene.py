@@ -42,8 +42,6 @@ class Scene:
         self.rules.update({"m_pGameRules.m_nGameState": 5, "m_pGameRules.m_flGameStartTime": 1.0})
         if started is None:
             self.log("GAME_STATE", value=5)
-        else:
-            self.log("GOLD", value=0)  # a log is never silent for long
 
     def _declare(self):
         builder, handle = self.builder, "CHandle< CBaseEntity >"

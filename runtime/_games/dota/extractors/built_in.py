@@ -1,4 +1,8 @@
-"""The extractors that make a match. Each says what it needs, so their order is free."""
+"""The extractors that make a match. Each says what it needs, so their order is free.
+
+Results share one namespace with those of users' extractors, so a new one that is not meant for
+users starts with an underscore.
+"""
 
 from runtime._games.dota.extractors import (
     building_sites,

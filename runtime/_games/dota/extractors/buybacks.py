@@ -36,7 +36,7 @@ class Buybacks(Extractor):
     """Any one witness is enough for a buyback, since each of them is known to miss some."""
 
     provides = of_players("buybacks buyback_log buyback_count")
-    needs = ("log", "announcements", "economy_writes", "players.net_worth_t")
+    needs = ("log", "announcements", "_economy_writes", "players.net_worth_t")
 
     def extract(self, context: Context, frames: Frames) -> None:
         match, reach = context.match, context.spec.match_rules.announcement_ticks
@@ -74,7 +74,7 @@ class Buybacks(Extractor):
 
 def _payments(context: Context) -> tuple[dict[int, int], list[tuple[int, _Payment]]]:
     """What each slot had spent when the recording began, and each later payment with its slot."""
-    own = context["economy_writes"].filter(field="spent_on_buybacks")
+    own = context["_economy_writes"].filter(field="spent_on_buybacks")
     check_row_limit(context, own, "payments for buybacks")
     start: dict[int, int] = {}
     spent: dict[int, int] = {}
@@ -103,7 +103,7 @@ def _event(context: Context, buyback: _Buyback) -> BuybackEvent:
 def _split(context: Context, slot: int, payment: _Payment) -> tuple[int | None, int | None]:
     """The reliable and the unreliable gold in a payment. Unreliable gold goes first. If more than
     that predicts is gone, something else was bought too, and the split is unknown."""
-    writes = context["economy_writes"].filter(pl.col("tick") <= payment.tick, player_id=slot)
+    writes = context["_economy_writes"].filter(pl.col("tick") <= payment.tick, player_id=slot)
     pools = []
     for field in ("reliable_gold", "unreliable_gold"):
         own = writes.filter(field=field)

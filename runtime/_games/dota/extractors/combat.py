@@ -44,10 +44,10 @@ def felt_damage(context: Context) -> pl.DataFrame:
 class Credits(Extractor):
     """Finds the entries of the log that count towards each total.
 
-    By the total's name, `credited` has their `time`, `player_id` and `amount`, and `credited_to`
+    By the total's name, `credited` has their `time`, `player_id` and `amount`, and `_credited_to`
     the players for whom they are complete."""
 
-    provides = ("credited", "credited_to")
+    provides = ("credited", "_credited_to")
     needs = ("log",)
 
     def extract(self, context: Context, frames: Frames) -> dict[str, Any]:
@@ -58,7 +58,7 @@ class Credits(Extractor):
             "credited": {
                 name: rows.select("time", "player_id", "amount") for name, rows in credited.items()
             },
-            "credited_to": {
+            "_credited_to": {
                 "hero_damage": told_players(context, damage, *both),
                 "tower_damage": told_players(context, credited["tower_damage"], "source_player"),
                 "hero_healing": told_players(context, heals, *both),
@@ -100,15 +100,16 @@ def _credited_amounts(context: Context) -> dict[str, pl.DataFrame]:
 def _sums(context: Context, name: str) -> dict[int, Any]:
     """One total by slot, for the players of whom the log tells it."""
     sums = dict(context["credited"][name].group_by("player_id").agg(pl.sum("amount")).iter_rows())
-    return {p.player_id: sums.get(p.player_id, 0) for p in context["credited_to"][name]}
+    return {p.player_id: sums.get(p.player_id, 0) for p in context["_credited_to"][name]}
 
 
 class Totals(Extractor):
     """Gives each player's hero damage, tower damage and hero healing, by slot and name.
 
-    `logged_totals` are the log's sums. `log_totals` are the game's counters, or else those sums."""
+    `_logged_totals` are the log's sums, where it is whole. `log_totals` are the game's counters,
+    or else the sums of what the log holds."""
 
-    provides = ("log_totals", "logged_totals")
+    provides = ("log_totals", "_logged_totals")
     needs = ("credited", "scoreboard", "timeline")
 
     def extract(self, context: Context, frames: Frames) -> dict[str, Any]:
@@ -116,14 +117,14 @@ class Totals(Extractor):
         logged: dict[int, dict[str, int | None]] = {slot: {} for slot in board}
         best: dict[int, dict[str, int | None]] = {slot: {} for slot in board}
         for name in _TOTALS:
-            sums = _sums(context, name) if is_whole(context) else {}
+            sums = _sums(context, name)
             # A counter that stays 0 for everyone, whatever the log shows, was not kept.
             is_kept = any(row.get(name) for row in board.values()) or not any(sums.values())
             for slot, row in board.items():
                 counted = row.get(name) if is_kept else None
-                logged[slot][name] = sums.get(slot)
+                logged[slot][name] = sums.get(slot) if is_whole(context) else None
                 best[slot][name] = sums.get(slot) if counted is None else counted
-        return {"log_totals": best, "logged_totals": logged}
+        return {"log_totals": best, "_logged_totals": logged}
 
 
 class Damage(Extractor):

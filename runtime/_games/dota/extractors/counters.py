@@ -31,9 +31,9 @@ class Counter:
 
 
 class Counters(Extractor):
-    """`counters` has a `Counter` under each of its names in the spec's scoreboard fields."""
+    """`_counters` has a `Counter` under each of its names in the spec's scoreboard fields."""
 
-    provides = ("counters",)
+    provides = ("_counters",)
     needs = ("players", "timeline")
 
     def listens(self, context: Context) -> Queries:
@@ -43,7 +43,7 @@ class Counters(Extractor):
     def extract(self, context: Context, frames: Frames) -> Results:
         writes = frames["writes"].select("tick", pl.col("name").cast(pl.String), written_integer())
         rows = [row for row in writes.drop_nulls().rows() if row[0] <= context["timeline"].end_tick]
-        return {"counters": {name: _counter(context, name, rows) for name in _NAMES}}
+        return {"_counters": {name: _counter(context, name, rows) for name in _NAMES}}
 
 
 def _fields(context: Context) -> dict[str, Names]:

@@ -13,7 +13,7 @@ from runtime._model.bounds import with_deadline
 
 def credit_kills(context: Context, deaths: list[Death]) -> list[Rise]:
     """Set each death's `killer`, and return the counted kills whose victim cannot be told."""
-    rules, counter = context.spec.match_rules, context["counters"]["kills"]
+    rules, counter = context.spec.match_rules, context["_counters"]["kills"]
     rises = ByTick[Rise](counter.rises)
 
     def claim(death: Death, slots: list[int]) -> None:
@@ -88,7 +88,7 @@ def first_blood(context: Context, deaths: list[Death], unpaired: list[Rise]) -> 
         _Claim(event["tick"], event["player_id"], event["other_player"])
         for event in announced(context, "first_blood")
     ]
-    claims += [_Claim(*rise) for rise in context["counters"]["firstblood_claimed"].rises]
+    claims += [_Claim(*rise) for rise in context["_counters"]["firstblood_claimed"].rises]
     claims += map(_Claim, entries(context, "FIRST_BLOOD")["tick"])
     if not (claim := claims[0] if claims else _first_kill(context, deaths, unpaired)):
         return None
@@ -107,7 +107,7 @@ def _first_kill(context: Context, deaths: list[Death], unpaired: list[Rise]) -> 
     first = min((*kills, *(_Claim(*rise) for rise in unpaired)), key=lambda k: k.tick, default=None)
     if first is None:
         return None
-    if start := context["counters"]["kills"].start:
+    if start := context["_counters"]["kills"].start:
         return None if any(start.values()) else first
     if context["timeline"].began_late or any(tick <= first.tick for tick in context._resume_ticks):
         return None

@@ -42,7 +42,7 @@ class Death:
 def reported_deaths(context: Context, entries: list[Entry]) -> list[Death]:
     """Join the reports of each death. Its tick is that of the best witness that has it."""
     reach = context.spec.match_rules.witness_ticks
-    rises = context["counters"]["deaths"].rises
+    rises = context["_counters"]["deaths"].rises
     deaths = ByTick(Death(rise.tick, rise.slot, is_counted=True) for rise in rises)
 
     def death_of(victim: int, tick: int) -> Death:
@@ -58,7 +58,7 @@ def reported_deaths(context: Context, entries: list[Entry]) -> list[Death]:
             death.is_announced = True
             if killer is not None:
                 death.announced_killer = killer
-    for fall in with_deadline(context, context["falls"]):
+    for fall in with_deadline(context, context["_falls"]):
         if fall.slot is not None:
             death_of(fall.slot, fall.tick).fall = fall
     left = _pair_entries(context, deaths, entries)
@@ -77,7 +77,7 @@ def _is_self_inflicted(entry: Entry) -> bool:
 def _pair_entries(context: Context, deaths: ByTick[Death], entries: list[Entry]) -> list[Entry]:
     """Give each death the entry that fits it best, and return the entries that are left."""
     rules, players = context.spec.match_rules, context.match.players
-    kills = ByTick(context["counters"]["kills"].rises)
+    kills = ByTick(context["_counters"]["kills"].rises)
 
     def misfit(death: Death, entry: Entry) -> tuple[bool, ...]:
         """The ways in which an entry does not fit, the gravest first."""

@@ -23,15 +23,15 @@ IS_SUICIDE = (
 
 
 class HeroDeaths(Extractor):
-    """`deaths` has a `Death` for all that was reported, `first_blood` one of them or None, and
-    `unpaired_kills` the rises of kill counters whose victim cannot be told.
+    """`_deaths` has a `Death` for all that was reported, `_first_blood` one of them or None, and
+    `_unpaired_kills` the rises of kill counters whose victim cannot be told.
 
-    `logged_deaths` has the DEATH rows of `log`, with the players that the other witnesses name and
+    `_logged_deaths` has the DEATH rows of `log`, with the players that the other witnesses name and
     with `of_hero`, `is_copy`, `is_undone` and `seems_undone` (OpenDota's guess). `hero_deaths` has
     those of real heroes."""
 
-    provides = ("deaths", "first_blood", "unpaired_kills", "logged_deaths", "hero_deaths")
-    needs = ("log", "announcements", "counters", "lives", "players.buybacks", "game_mode")
+    provides = ("_deaths", "_first_blood", "_unpaired_kills", "_logged_deaths", "hero_deaths")
+    needs = ("log", "announcements", "_counters", "lives", "players.buybacks", "game_mode")
 
     def extract(self, context: Context, frames: Frames) -> Results:
         # The log can flag as heroes what only behaves like one, such as Lone Druid's bear.
@@ -48,23 +48,23 @@ class HeroDeaths(Extractor):
             listed.sort(key=lambda one: (one.tick, one.entry["entry"] if one.entry else 0))
         logged = _with_verdicts(context, logged, reported, opendota_guesses(context, rows))
         return {
-            "deaths": reported,
-            "first_blood": first_blood(context, real, unpaired),
-            "unpaired_kills": unpaired,
-            "logged_deaths": logged,
+            "_deaths": reported,
+            "_first_blood": first_blood(context, real, unpaired),
+            "_unpaired_kills": unpaired,
+            "_logged_deaths": logged,
             "hero_deaths": logged.filter("of_hero", ~pl.col("is_copy")),
         }
 
 
 def real_deaths(context: Context) -> list[Death]:
-    """The deaths that the scoreboard counts, or would count. Needs `deaths`."""
-    return [death for death in context["deaths"] if death.verdict == "death"]
+    """The deaths that the scoreboard counts, or would count. Needs `_deaths`."""
+    return [death for death in context["_deaths"] if death.verdict == "death"]
 
 
 def _judge(context: Context, deaths: list[Death], sets_flags: bool) -> None:
     """Set the verdict of each death that no counter confirms."""
     rules, names = context.spec.match_rules, context.spec.match_names
-    copies = ByTick(fall for fall in context["falls"] if fall.slot is None)
+    copies = ByTick(fall for fall in context["_falls"] if fall.slot is None)
     for death in with_deadline(context, deaths):
         if death.entry and not (death.is_counted or death.is_announced or death.fall):
             lived = (death.victim, False) in context["lives"]
@@ -89,7 +89,7 @@ def _verdict(context: Context, death: Death, is_expected: bool, sets_flags: bool
     is_soon = is_back_soon(context, death.fall) if death.fall else None
     seems_undone = is_expected if is_soon is None else is_soon
     victims = candidates(context, entry, "target_player") if entry else [death.victim]
-    if victims and all(slot in context["counters"]["deaths"].start for slot in victims):
+    if victims and all(slot in context["_counters"]["deaths"].start for slot in victims):
         if seems_undone:
             return "reincarnation"
         return "after_end" if _is_too_late_to_count(context, death.tick) else "uncounted"

@@ -72,7 +72,7 @@ class Fights(Extractor):
     """Groups deaths into fights, and sums what each player did in them."""
 
     provides = ("fights",)
-    needs = ("log", "deaths", "snapshots", "players.position_log", "players.buybacks")
+    needs = ("log", "_deaths", "snapshots", "players.position_log", "players.buybacks")
 
     def extract(self, context: Context, frames: Frames) -> None:
         match, radius = context.match, context.spec.match_rules.fight_radius

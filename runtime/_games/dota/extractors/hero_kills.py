@@ -21,7 +21,7 @@ class HeroKills(Extractor):
     """Files each death under its victim, the player who was credited, and those who assisted."""
 
     provides = of_players("hero_kills_log assists_log deaths_log uncounted_deaths")
-    needs = ("log", "deaths", "lives", "timeline", "smoke_events")
+    needs = ("log", "_deaths", "lives", "timeline", "smoke_events")
 
     def extract(self, context: Context, frames: Frames) -> None:
         players, deaths = context.match.players, ByTick(real_deaths(context))
@@ -31,14 +31,14 @@ class HeroKills(Extractor):
             if death.killer is not None:
                 kill = hero_kill(context, death.killer, death, tracks)
                 players[death.killer].hero_kills_log.append(kill)
-        for rise in context["unpaired_kills"]:
+        for rise in context["_unpaired_kills"]:
             kill = hero_kill(context, rise.slot, _unknown_death(context, rise), tracks)
             players[rise.slot].hero_kills_log.append(kill)
         _file_assists(context, deaths)
         for player in players:
             player.hero_kills_log.sort(key=lambda kill: kill.tick)
             player.assists_log.sort(key=lambda assist: assist.tick)
-        unnamed = sum(rise.tick not in context._resume_ticks for rise in context["unpaired_kills"])
+        unnamed = sum(rise.tick not in context._resume_ticks for rise in context["_unpaired_kills"])
         if unnamed:
             warn_unknown(
                 context,
@@ -59,15 +59,15 @@ def _victim_name(context: Context, death: Death) -> str | None:
         return None
     # A hero can be replaced in the moment of its death.
     before = death.tick - context.spec.match_rules.same_moment_ticks - 1
-    return context["hero_names"].name_at(death.victim, before)
+    return context["_hero_names"].name_at(death.victim, before)
 
 
 def _file_deaths(context: Context, deaths: ByTick[Death]) -> None:
     players = context.match.players
-    logged = [death for death in context["deaths"] if death.entry]
+    logged = [death for death in context["_deaths"] if death.entry]
     paid = entries(context, "GOLD").filter(pl.col("tick").is_in([one.tick for one in logged]))
     gold = paid["tick", "gold_reason", "target_player", "target_name", "value"].rows_by_key("tick")
-    for death in with_deadline(context, context["deaths"]):
+    for death in with_deadline(context, context["_deaths"]):
         is_real = death.verdict == "death"
         if death.victim is None or not (is_real or (death.verdict == "uncounted" and death.entry)):
             continue
@@ -101,7 +101,7 @@ def _gold(
     for reason, slot, name, value in payments:
         if reason not in (ids.death_gold, ids.hero_kill_gold):
             continue
-        if slot is None and name in context["hero_names"].shared:
+        if slot is None and name in context["_hero_names"].shared:
             return None, None
         if reason == ids.death_gold and slot == death.victim:
             lost += value
@@ -127,7 +127,7 @@ def _time_dead(context: Context, slot: int, time: int | None) -> tuple[int | Non
 def _file_assists(context: Context, deaths: ByTick[Death]) -> None:
     """The log names those who assisted. A counter adds the assists that the log lacks."""
     reach, players = context.spec.match_rules.witness_ticks, context.match.players
-    rises = ByTick[Rise](context["counters"]["assists"].rises)
+    rises = ByTick[Rise](context["_counters"]["assists"].rises)
     helped: set[tuple[int, Death]] = set()
 
     def file(slot: int, death: Death) -> None:

@@ -13,9 +13,9 @@ from runtime._games.dota.model import catalog
 
 
 def last_hits(context: Context) -> pl.DataFrame:
-    """The rows of `logged_deaths` that are neither suicides nor undone."""
+    """The rows of `_logged_deaths` that are neither suicides nor undone."""
     source = pl.col("source").replace("", context.spec.match_names.unknown_unit)
-    return context["logged_deaths"].filter(~IS_SUICIDE, ~pl.col("is_undone")).with_columns(source)
+    return context["_logged_deaths"].filter(~IS_SUICIDE, ~pl.col("is_undone")).with_columns(source)
 
 
 class Kills(Extractor):
@@ -26,7 +26,7 @@ class Kills(Extractor):
         "hero_kills neutral_kills lane_kills courier_kills observer_kills sentry_kills",
         "roshan_kills",
     )
-    needs = ("log", "logged_deaths")
+    needs = ("log", "_logged_deaths")
 
     def extract(self, context: Context, frames: Frames) -> None:
         key = pl.when("is_copy").then("illusion_" + pl.col("target_key")).otherwise("target_key")

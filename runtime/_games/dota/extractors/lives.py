@@ -23,9 +23,9 @@ class Fall:
 
 class Lives(Extractor):
     """`lives` has, by slot and by whether the hero was dead, the seconds at which that was so.
-    `falls` has the exact ticks, also of copies."""
+    `_falls` has the exact ticks, also of copies."""
 
-    provides = ("lives", "falls")
+    provides = ("lives", "_falls")
     needs = ("intervals", "heroes")
     _long_answers = ("states",)
 
@@ -38,7 +38,7 @@ class Lives(Extractor):
         seconds = states.drop_nulls().group_by("player_id", "dead").all()
         return {
             "lives": {(slot, dead): times for slot, dead, times in seconds.iter_rows()},
-            "falls": _falls(context, frames["states"]),
+            "_falls": _falls(context, frames["states"]),
         }
 
 

@@ -42,7 +42,7 @@ class Log(Extractor):
     marks illusions; and `inflictor`, the short name. `log_by_type` has the same rows by `log_type`.
     """
 
-    provides = ("log", "log_by_type", "hero_names", "has_combat_log")
+    provides = ("log", "log_by_type", "_hero_names", "has_combat_log")
     needs = ("raw_log", "players", "heroes")
 
     def extract(self, context: Context, frames: Frames) -> Results:
@@ -78,7 +78,7 @@ class Log(Extractor):
         by_type = {part["log_type"][0]: part for part in log.partition_by("log_type")}
         for kind in by_type.keys() & _MADE_INTO_RECORDS:
             check_row_limit(context, by_type[kind], f"{kind} entries in its log")
-        return {"log": log, "log_by_type": by_type, "hero_names": heroes}
+        return {"log": log, "log_by_type": by_type, "_hero_names": heroes}
 
 
 def _with_shared_heroes(context: Context, heroes: HeroNames, log: pl.DataFrame) -> pl.DataFrame:
@@ -109,14 +109,14 @@ def _with_shared_heroes(context: Context, heroes: HeroNames, log: pl.DataFrame) 
 def candidates(context: Context, entry: dict[str, Any], role: str) -> list[int]:
     """The slots that a row of `log` can mean in a role such as `target_player`."""
     name, team = _ROLES[role]
-    return context["hero_names"].candidates(entry[name], entry["tick"], entry[team])
+    return context["_hero_names"].candidates(entry[name], entry["tick"], entry[team])
 
 
 def told_players(context: Context, rows: pl.DataFrame, *roles: str) -> list[ParsedPlayer]:
     """The players whose part in these rows of `log` is certain, so that a sum over them holds."""
     if not context.match.has_combat_log:
         return []
-    heroes, unclear = context["hero_names"], set[int]()
+    heroes, unclear = context["_hero_names"], set[int]()
     for role in roles if heroes.shared else ():
         names = rows.filter(pl.col(role).is_null())[_ROLES[role][0]].unique()
         unclear.update(slot for name in names for slot in heroes.owners.get(name, ()))

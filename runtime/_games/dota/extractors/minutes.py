@@ -64,12 +64,12 @@ class RunningTotals(Extractor):
     """Sums each player's damage, healing, stuns and deaths up to each minute."""
 
     provides = of_players(*(f"total_{name}_t_min" for name in (*_FROM_LOG, "deaths")))
-    needs = ("credited", "deaths", "counters", "players.game_times_min")
+    needs = ("credited", "_deaths", "_counters", "players.game_times_min")
 
     def extract(self, context: Context, frames: Frames) -> None:
         for name in _FROM_LOG:
             sums = running_sums(context, context["credited"][name])
-            told = {player.player_id for player in context["credited_to"][name]}
+            told = {player.player_id for player in context["_credited_to"][name]}
             for player in with_heroes(context):
                 own = sums[player.player_id]
                 series = own if player.player_id in told else [None] * len(own)
@@ -92,7 +92,7 @@ def running_sums(context: Context, amounts: pl.DataFrame) -> list[list[Any]]:
 
 def _running_deaths(context: Context, player: ParsedPlayer) -> list[int | None]:
     slot, seconds_at = player.player_id, context.clock.game_seconds_at
-    start = context["counters"]["deaths"].start.get(slot)
+    start = context["_counters"]["deaths"].start.get(slot)
     is_seen = context.match.has_combat_log or (slot, False) in context["lives"]
     if start is None and (context["timeline"].began_late or not is_seen):
         return [None] * len(player.game_times_min)

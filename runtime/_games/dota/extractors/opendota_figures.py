@@ -16,7 +16,7 @@ class OpenDotaRules(Extractor):
     and hero damage includes what was absorbed."""
 
     provides = ("players.opendota",)
-    needs = ("log", "logged_deaths", "smoke_events", "players.game_times_min")
+    needs = ("log", "_logged_deaths", "smoke_events", "players.game_times_min")
 
     def extract(self, context: Context, frames: Frames) -> None:
         players = context.match.players

@@ -39,7 +39,7 @@ class Purchases(Extractor):
                 CombatLogEntry(
                     tick=item.tick,
                     log_type="PURCHASE",
-                    target_name=context["hero_names"].name_at(slot, item.tick),
+                    target_name=context["_hero_names"].name_at(slot, item.tick),
                     value_name=item.item,
                     game_time_s=item.time,
                     source="inventory",
@@ -64,7 +64,7 @@ def _logged_purchases(context: Context) -> tuple[list[list[CombatLogEntry]], set
     unclear: set[tuple[int, str]] = set()
     for entry in with_deadline(context, full_entries(context, entries(context, "PURCHASE"))):
         tick, item = entry.tick, entry.value_name
-        slots = context["hero_names"].candidates(entry.target_name, tick, entry.target_team)
+        slots = context["_hero_names"].candidates(entry.target_name, tick, entry.target_team)
         if len(slots) > 1:
             # The buyer is the one whose inventory gains the item. Both may, each with an entry.
             gained = [

@@ -37,10 +37,10 @@ class States(Extractor):
 
     `snapshots` is at gem's ticks, `intervals` at OpenDota's, and `final_states` at the end. Each
     has a row for each `tick` and `player_id`, with `x`, `y`, `gold` and the spec's hero and economy
-    fields. `economy_writes` has every write to the latter: `tick`, `player_id`, `field`, `value`.
+    fields. `_economy_writes` has every write to the latter: `tick`, `player_id`, `field`, `value`.
     """
 
-    provides = ("snapshots", "intervals", "final_states", "economy_writes")
+    provides = ("snapshots", "intervals", "final_states", "_economy_writes")
     needs = ("players", "heroes")
     listens_after = ("timeline",)
     _long_answers = ("heroes", "economy")
@@ -77,7 +77,7 @@ class States(Extractor):
             "snapshots": states.filter("has_hero", pl.col("tick").is_in(timeline.snapshots)),
             "intervals": states.join(timeline.intervals, on="tick", maintain_order="left"),
             "final_states": states.filter(tick=timeline.end_tick),
-            "economy_writes": writes,
+            "_economy_writes": writes,
         }
 
 

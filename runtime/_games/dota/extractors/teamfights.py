@@ -17,10 +17,10 @@ class Teamfights(Extractor):
     """Finds the teamfights by OpenDota's rules, from the log alone."""
 
     provides = ("opendota_teamfights",)
-    needs = ("log", "logged_deaths", "intervals", "timeline")
+    needs = ("log", "_logged_deaths", "intervals", "timeline")
 
     def extract(self, context: Context, frames: Frames) -> None:
-        deaths = context["logged_deaths"].filter("of_hero", ~pl.col("seems_undone"), ~IS_SUICIDE)
+        deaths = context["_logged_deaths"].filter("of_hero", ~pl.col("seems_undone"), ~IS_SUICIDE)
         deaths = deaths.drop_nulls("time")
         if not (fights := _runs(context, deaths)):
             return

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from runtime._support.public import public
 
+
+@public("runtime.records")
 @dataclass(slots=True)
 class HeroKill:
     """A kill that the game credited to a player, whoever dealt the last hit.
@@ -24,6 +27,7 @@ class HeroKill:
     """The slot of the player who died."""
 
 
+@public("runtime.records")
 @dataclass(slots=True)
 class HeroAssist:
     """A kill that a player helped with."""
@@ -38,6 +42,7 @@ class HeroAssist:
     """The slot of the player who died."""
 
 
+@public("runtime.records")
 @dataclass(slots=True)
 class HeroDeath:
     """A death of a player's hero. A reincarnation is none, and nor is the death of a copy."""
@@ -62,6 +67,7 @@ class HeroDeath:
     """False if the combat log lacks this death, so that it is known from other witnesses."""
 
 
+@public("runtime.records")
 @dataclass(slots=True)
 class OpenDotaFigures:
     """A player's figures by OpenDota's rules, where those differ from ours.
