@@ -30,7 +30,8 @@ def value_of(match, name):
 
 def test_every_field_has_an_extractor():
     provided = {name for extractor in BUILT_IN for name in extractor.provides}
-    assert FIELDS - provided == {"extras", "parse_error", "truncated_at_tick", "gaps", "guesses"}
+    of_any_parse = {"extras", "parse_error", "truncated_at_tick", "gaps", "guesses", "caveats"}
+    assert FIELDS - provided == of_any_parse
 
 
 def test_each_extractor_says_all_that_it_needs(monkeypatch):
@@ -46,7 +47,7 @@ def test_each_extractor_says_all_that_it_needs(monkeypatch):
         parse_replay(session_of(replay))
         for extractor in BUILT_IN:
             if names := sorted(FIELDS.intersection(extractor.provides) - {"players"}):
-                alone = parse_replay(replay, only=names[0])
+                alone = parse_replay(session_of(replay), only=names[0])
                 wrong = [name for name in names if value_of(alone, name) != value_of(whole, name)]
                 assert not wrong
 
