@@ -9,7 +9,7 @@ import polars as pl
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.columns import of_players, with_heroes
 from runtime._games.dota.extractors.log import announced, entries, full_entries
-from runtime._games.dota.extractors.witnesses import ByTick, is_whole, time_seen
+from runtime._games.dota.extractors.witnesses import ByTick, time_seen
 from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.model.economy import BuybackEvent
 from runtime._model.bounds import check_row_limit, with_deadline
@@ -68,7 +68,8 @@ class Buybacks(Extractor):
         has_messages = match.has_combat_log or context["announcements"].height
         for player in with_heroes(context):
             spent = spent_at_start.get(player.player_id)
-            if spent == 0 or (has_messages and is_whole(context)):
+            # Gold that was spent before the recording began does not say on how many.
+            if spent == 0 or (spent is None and has_messages):
                 player.buyback_count = len(player.buybacks)
 
 

@@ -316,7 +316,7 @@ class ParsedPlayer:
     buybacks: list[BuybackEvent] = field(default_factory=list)
     """Each buyback, with its cost."""
     buyback_count: int | None = None
-    """How often the player bought back. None if some may have been missed."""
+    """How often the player bought back. None if the recording began after one."""
     performance_others: dict[str, int] = field(default_factory=dict)
     """OpenDota's estimates for particular heroes: `greevils_greed_gold`."""
 
