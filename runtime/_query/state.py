@@ -2,9 +2,10 @@
 
 import warnings
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from runtime._core.state.entity import Entity, World, by_handle
+from runtime._core.state.snapshot import Snapshot
 from runtime._core.state.tables import Table
 from runtime._errors import ReplayWarning
 from runtime._query.queries import Globs, as_tuple
@@ -52,6 +53,15 @@ class State:
         """The entity that a handle points to, if it still exists. Game events pack theirs
         differently from fields."""
         return by_handle(self._snapshot, handle, from_event=from_event)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {**vars(self), "string_tables": self.string_tables}
+        state["_naming"] = state.pop("_snapshot").naming
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._snapshot = Snapshot.of_unpickled(vars(self).pop("_naming"), self.entities)
 
     def __repr__(self) -> str:
         marked = ", partial" if self.partial else ""

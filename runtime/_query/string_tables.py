@@ -7,11 +7,18 @@ from typing import Any
 
 from grammar.errors import GrammarError
 from grammar.replay import Grammar
-from grammar.string_tables import KeyHistory, TableFormat
+from grammar.string_tables import Entry, TableFormat
 from grammar.text import from_text, to_text
 from runtime._core.spec.game_spec import game_spec_for
 from runtime._core.spec.layers import Layers, SpecPaths
-from runtime._core.state.tables import Table, TableRow, created_table, read_entries
+from runtime._core.state.tables import (
+    Table,
+    TableRow,
+    UpdateRule,
+    created_table,
+    read_entries,
+    updated_rows,
+)
 from runtime._errors import ReplayDataError, UnknownTableError
 from runtime._support.public import public
 
@@ -68,25 +75,16 @@ def parse_string_table(
     *,
     specs: SpecPaths = (),
 ) -> list[StringTableItem]:
-    """The entries of one message. For an update, pass the table as `existing`: an entry without a
-    key joins the key history with the key that its row already has."""
-    grammar = _grammar(specs)
+    """Decode the entries of one message.
+
+    For an update, pass the table as `existing`: an entry without a key joins the key history with
+    the key that its row already has.
+    """
     table_format = TableFormat(user_data_fixed_size, user_data_size_bits, flags, varint_bit_counts)
     known = existing.items if isinstance(existing, StringTable) else existing or {}
-    history, items = KeyHistory(grammar.codecs), []
-    values = Table(grammar, name, table_format)
-    with _errors_of(name):
-        for index, sent, data, packed in read_entries(
-            grammar, table_format, bytes(buf), num_updates if buf else 0
-        ):
-            key = history.expand(sent) if sent else b""
-            history.keys.append(key if sent or index not in known else from_text(known[index][0]))
-            items.append(
-                StringTableItem(
-                    index, to_text(key), values.unpacked(TableRow(key, data, packed)) or b""
-                )
-            )
-    return items
+    table = Table(_grammar(specs), name, table_format)
+    rows = _updated_rows(table, buf, num_updates, known, keep_value=False)
+    return [StringTableItem(index, to_text(key), row.data or b"") for index, key, row in rows]
 
 
 def handle_create(msg: Any, string_tables: StringTables, *, specs: SpecPaths = ()) -> StringTable:
@@ -105,6 +103,8 @@ def handle_update(
 ) -> StringTable:
     """Apply a CSVCMsg_UpdateStringTable. An entry without a key keeps its row's key.
 
+    An entry with a key renames its row, as in gem. In decoding, a row keeps its first key.
+
     `keep_value` is the rule for an entry without a value: gem keeps the old one, and so does this
     by default. Decoding clears it, as most parsers do, unless the spec row `tables.keep_value` says
     otherwise.
@@ -113,17 +113,38 @@ def handle_update(
         raise UnknownTableError(
             f"an update is for string table {msg.table_id}, which does not exist"
         )
-    shape = (
-        table.user_data_fixed_size,
-        table.user_data_size_bits,
-        table.flags,
-        table.varint_bit_counts,
+    table_format = TableFormat(
+        table.user_data_fixed_size, table.user_data_size_bits, table.flags, table.varint_bit_counts
     )
+    declared = Table(_grammar(specs), table.name, table_format)
     data, count = msg.string_data, msg.num_changed_entries
-    for item in parse_string_table(data, count, table.name, *shape, table, specs=specs):
-        key, value = table.items.get(item.index, ("", b""))
-        table.items[item.index] = item.key or key, item.value or (value if keep_value else b"")
+    for index, _, row in _updated_rows(declared, data, count, table.items, keep_value=keep_value):
+        table.items[index] = to_text(row.key), row.data or b""
     return table
+
+
+def _updated_rows(
+    table: Table,
+    data: bytes,
+    count: int,
+    known: Mapping[int, tuple[str, bytes]],
+    *,
+    keep_value: bool,
+) -> list[tuple[int, bytes, TableRow]]:
+    """Apply the engine's rule to one message as gem does. To gem, an empty value is no value."""
+
+    def row_at(index: int) -> TableRow | None:
+        return TableRow(from_text(known[index][0]), known[index][1]) if index in known else None
+
+    with _errors_of(table.name):
+        entries = (
+            Entry(index, key, table.unpacked(TableRow(b"", value, packed)) or None, False)
+            for index, key, value, packed in read_entries(
+                table.grammar, table.format, bytes(data), count if data else 0
+            )
+        )
+        rule = UpdateRule(keep_value, replace_key=True)
+        return list(updated_rows(table.grammar, entries, row_at, rule))
 
 
 def _grammar(specs: SpecPaths) -> Grammar:
@@ -139,7 +160,7 @@ def _errors_of(name: str) -> Iterator[None]:
 
 
 def public_tables(tables: Iterable[Table], damaged: list[str]) -> StringTables:
-    """A value that does not unpack is left empty, and named in `damaged`."""
+    """Copy an engine's tables. A value that does not unpack is left empty, and put in `damaged`."""
     made = StringTables()
     for table_id, table in enumerate(tables):
         items = {}

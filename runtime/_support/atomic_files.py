@@ -21,8 +21,10 @@ def whole_file(path: _Path) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def whole_files(folder: _Path) -> Iterator[Callable[[_Path], AbstractContextManager[IO[bytes]]]]:
-    """A `whole_file` for files in `folder`, none of which appears unless all do. The folder is made
-    if need be, and then taken away again on failure."""
+    """Give a `whole_file` for files in `folder`, none of which appears unless all do.
+
+    The folder is made if need be, and then removed again on failure.
+    """
     missing = [one for one in (Path(folder), *Path(folder).parents) if not one.exists()]
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -37,7 +39,7 @@ def whole_files(folder: _Path) -> Iterator[Callable[[_Path], AbstractContextMana
 
 @contextmanager
 def write_errors(name: _Path) -> Iterator[None]:
-    """The system does not say which file filled the disk, so this adds the name."""
+    """Add the file's name to errors of writing, such as a full disk, which come without one."""
     try:
         yield
     except OSError as error:

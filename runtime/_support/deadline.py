@@ -9,6 +9,8 @@ from runtime._errors import ReplayTimeoutError
 
 
 class Deadline:
+    """A timeout that long loops check as they go. With no seconds, it never passes."""
+
     def __init__(self, seconds: float | None = None) -> None:
         if seconds is not None and not seconds > 0:
             raise ValueError(f"timeout must be a number of seconds above 0, not {seconds!r}")
@@ -21,6 +23,7 @@ class Deadline:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
+        """Leave the time spent in the block uncounted."""
         start = time.monotonic()
         yield
         self._end += time.monotonic() - start

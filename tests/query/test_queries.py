@@ -313,6 +313,21 @@ def test_a_variant_that_no_query_names_still_says_where_later_values_start(point
     assert session_of(replay).completed.has_skipped
 
 
+def test_values_that_are_left_unread_take_nothing_off_the_count_of_fields():
+    builder = ReplayBuilder()
+    builder.declare_class("CThing", {"m_iHealth": "int32", "m_last": "uint64"})
+    thing = builder.create("CThing")
+    for tick in range(1, 300):
+        builder.at(tick)
+        # Blocks that differ get their lengths checked, which is what lets skipping begin.
+        thing.update({"m_iHealth": tick} | ({} if tick < 40 and tick % 2 else {"m_last": tick}))
+    replay = decode.open(builder.to_bytes())
+    replay.sample("CThing", "m_iHealth", ticks=[299])
+    engine = session_of(replay).completed
+    assert engine.has_skipped
+    assert 0 < engine.counts.fields_written <= 2 * 299
+
+
 @pytest.mark.parametrize("form", ["jsonl", "csv", "parquet"])
 def test_64_bit_ids_keep_every_digit_in_every_format(tmp_path, form):
     builder = dota()

@@ -83,6 +83,17 @@ def test_an_update_keeps_the_key_which_joins_the_history(options, left):
     assert (items[0], items[1]) == (("npc_axe", left), ("npc_axe!", b"b"))
 
 
+def test_a_key_sent_again_renames_its_row_only_as_gem_has_it(engine):
+    recipe = units()
+    made = recipe.create_table("Names", [(0, b"first", b"a")])
+    again = recipe.update_table(1, [(0, b"second", b"b")])
+    state = decode.open(recipe.packet(0, made).packet(1, again).finish(), engine=engine).state()
+    assert state.string_tables.get_by_name("Names").items == {0: ("first", b"b")}
+    (tables := decode.StringTables()).add(decode.StringTable(0, "instancebaseline"))
+    decode.handle_create(made[1], tables)
+    assert decode.handle_update(again[1], tables).items == {0: ("second", b"b")}
+
+
 def test_an_unknown_table():
     with pytest.raises(KeyError) as raised:
         decode.handle_update(change("100", table_id=3), decode.StringTables())

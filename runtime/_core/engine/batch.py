@@ -12,6 +12,8 @@ from grammar.vocabulary.codec import Codec
 
 
 class Op(IntEnum):
+    """What an event says has happened to an entity."""
+
     CREATE = 0
     RECREATE = 1
     """A create for an entity that still exists: its state is rebuilt."""
@@ -40,12 +42,12 @@ PACKET = integers("offset", "tick", "net_tick")
 
 class Values(Protocol):
     def take(self, references: NDArray[np.int64], codec: Codec) -> Any:
-        """The values that these writes refer to, all of one kind and shape: a list or an array."""
+        """Return the values that these writes refer to, all of one codec, as a list or array."""
 
 
 @dataclass(frozen=True)
 class Batch:
-    """All in stream order. A batch ends with a record: it never holds half a packet."""
+    """What a run of whole records gave, in stream order. It never holds half a packet."""
 
     events: NDArray[Any]
     writes: NDArray[Any]
@@ -72,13 +74,13 @@ class Batch:
         return bool(self._watches_with_events >> watch & 1)
 
     def writes_for(self, watch: int) -> NDArray[np.intp]:
-        """Their positions. Of many watches, most have none in a batch, and that costs no search."""
+        """Return the positions of a watch's writes. Most have none, and that costs no search."""
         if not self._watches_with_writes >> watch & 1:
             return np.zeros(0, np.intp)
         return np.flatnonzero(self._write_masks & 1 << watch != 0)
 
     def before(self, offset: int) -> "Batch":
-        """Without what the record at `offset` and later ones gave."""
+        """Return this batch without what the record at `offset` and later ones gave."""
         parts = ("events", "messages", "table_writes", "packets")
         kept = {part: (rows := getattr(self, part))[rows["offset"] < offset] for part in parts}
         writes = self.writes[self.writes["event"] < len(kept["events"])]

@@ -16,7 +16,7 @@ from grammar.text import to_text
 from grammar.vocabulary.stream import parse
 from runtime._core.engine.baselines import Baselines
 from runtime._core.engine.batch import Batch
-from runtime._core.engine.faults import LostPackets, Place, locate, wrong_length
+from runtime._core.engine.faults import LostPackets, Place, Position, locate, wrong_length
 from runtime._core.engine.gaps import Gap
 from runtime._core.engine.recovery import Checkpoint, Recovery, before_fault
 from runtime._core.engine.sign_on import SignOn
@@ -151,15 +151,15 @@ class Engine(ABC):
             raise fault
         if not ending.lacks_packets(self.tick):
             return self._take_batch()
-        lost = LostPackets(self.tick, stop.offset)
+        lost = LostPackets(Position(self.tick, self.net_tick, stop.offset))
         if not self.allows_gaps:
             raise lost
         self._recovery.note_lost_end(lost, stop.tick, stop.offset)
-        return before_fault(self._take_batch(), stop.offset, self.tick)
+        return before_fault(self._take_batch(), NEVER, self.tick)
 
     def _locate(self, fault: GrammarError | ReplayError) -> ReplayError:
         if isinstance(fault, TruncatedReplayError) and fault.offset != self._untimed_offset:
-            fault = self.replay_reader.diagnosed(fault, self._stream.offset)
+            fault = self.replay_reader.cut_or_damage(fault, self._stream.offset)
         is_placed = isinstance(fault, ReplayError) and fault.offset is not None
         place = Place() if is_placed else self._place()
         error = locate(fault, self, place, is_at_packet=self.offset != self._untimed_offset)
@@ -337,6 +337,10 @@ class Engine(ABC):
         Now and then a (tick, None) shows how far the scan has come. A tick is the highest so far,
         since a pass to any lower one stops before that point.
         """
+
+    @abstractmethod
+    def rewind_to(self, position: Position) -> None:
+        """Take an earlier packet for the latest, once the entities stand as it left them."""
 
     @abstractmethod
     def _stored(self) -> Iterable[Stored]:

@@ -27,14 +27,22 @@ class Place(NamedTuple):
     field: str | None = None
 
 
+class Position(NamedTuple):
+    """Where in a replay a packet is."""
+
+    tick: int
+    net_tick: int
+    offset: int
+
+
 class LostPackets(Malformed):
-    """Whole records are missing after the packet with this tick and offset."""
+    """Whole records are missing after the packet at `last`."""
 
     is_damage = True
 
-    def __init__(self, last_tick: int, last_offset: int) -> None:
+    def __init__(self, last: Position) -> None:
         super().__init__("packets are missing from the replay")
-        self.last_tick, self.last_offset = last_tick, last_offset
+        self.last = last
 
 
 def wrong_length(
@@ -62,7 +70,7 @@ def locate(
     error = data_error(fault) if isinstance(fault, GrammarError) else fault
     error.tick = engine.tick if error.tick is None else error.tick
     if isinstance(fault, LostPackets):
-        error.offset, error.last_good_tick = engine.offset, fault.last_tick
+        error.offset, error.last_good_tick = engine.offset, fault.last.tick
         return error
     if error.offset is None:
         error.offset, error.field = engine.offset, error.field or place.field

@@ -97,21 +97,23 @@ class Recovery:
             return False
         if self._has_full_packets_left:
             self._replay_reader.keep_unpacked()
-            found = next_full_packet(self._replay_reader, lost.last_offset + 1, lost.last_tick + 1)
+            found = next_full_packet(self._replay_reader, lost.last.offset + 1, lost.last.tick + 1)
         if found is None:
             self._has_full_packets_left = False
             cause = f"{lost}, and no full packet follows, so entities may be wrong from there on"
-            self._go_on(Gap(lost.last_tick, engine.tick, engine.offset, engine.offset, cause))
-            return True
-        offset = min(engine.offset, found.offset)
-        self._go_on(Gap(lost.last_tick, found.tick, offset, found.offset, str(lost)))
-        if self._checkpoints:
+            gap = Gap(lost.last.tick, engine.tick, engine.offset, engine.offset, cause)
+        else:
+            offset = min(engine.offset, found.offset)
+            gap = Gap(lost.last.tick, found.tick, offset, found.offset, str(lost))
+        engine.rewind_to(lost.last)
+        self._go_on(gap)
+        if found and self._checkpoints:
             self._checkpoints.append((engine.checkpoint(found.offset), error))
         return True
 
     def note_lost_end(self, lost: LostPackets, stop_tick: int, stop_offset: int) -> None:
         """List the packets that are missing just before the stop record as a gap."""
-        self.gaps.append(Gap(lost.last_tick, stop_tick, stop_offset, stop_offset, str(lost)))
+        self.gaps.append(Gap(lost.last.tick, stop_tick, stop_offset, stop_offset, str(lost)))
 
     def _may_try_again(self, error: ReplayError) -> bool:
         if self._attempts < self._replay_reader.game_spec.limits["gaps"]:

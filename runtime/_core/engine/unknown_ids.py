@@ -8,6 +8,8 @@ _SHOWN = 8
 
 
 class UnknownIds:
+    """Collects the unknown record kinds and message ids that a pass meets, in order."""
+
     def __init__(self) -> None:
         self.records: set[int] = set()
         self.messages: set[int] = set()
@@ -19,7 +21,7 @@ class UnknownIds:
             self._met.append((offset, among, number))
 
     def forget_from(self, offset: int) -> None:
-        """What a damaged record seems to hold is no news."""
+        """Forget the ids met from a damaged record on, which may be mere noise."""
         while self._met and self._met[-1][0] >= offset:
             _, among, number = self._met.pop()
             among.remove(number)
@@ -30,5 +32,6 @@ class UnknownIds:
             for _, among, number in self._met
             if among is self.records or number not in expected_messages
         ]
-        named[_SHOWN:] = ["further ids"] * (len(named) > _SHOWN)
+        if len(named) > _SHOWN:
+            named[_SHOWN:] = ["further ids"]
         return [f"passing over {name}, which no spec knows" for name in named]

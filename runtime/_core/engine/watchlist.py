@@ -18,7 +18,10 @@ _MOST_AHEAD = 256  # elements of a vector that get labels before they are asked 
 
 @dataclass(frozen=True)
 class Watch:
-    """Classes and fields are globs. Naming a vector or a pointer names all that is in it."""
+    """A request to report some fields of some classes, both given as globs.
+
+    Naming a vector or a pointer names all that is in it.
+    """
 
     classes: tuple[str, ...] = ("*",)
     fields: tuple[str, ...] = ()
@@ -55,7 +58,7 @@ class Watch:
         return heads if all(map(is_plain, heads)) else None
 
     def wants(self, name: str, node: Node) -> bool:
-        """For a leaf, whether it matches. For anything else, whether something in it might."""
+        """Return whether a leaf matches, or whether something inside another node might."""
         if isinstance(node, Leaf):
             return self.field_pattern.match(name)
         prefix = f"{name}."
@@ -63,8 +66,11 @@ class Watch:
 
 
 @dataclass
-class Label:
-    """One place in one class: the class itself, or a field with its element indices."""
+class WatchNode:
+    """One place in one class: the class itself, or a field with its element indices.
+
+    Its position in `Watchlist.labels` is the label by which batches name it.
+    """
 
     class_name: str
     path: Path
@@ -73,15 +79,17 @@ class Label:
     mask: int
     """A bit for each watch that wants it."""
     children: list[int] = field(default_factory=list)
-    """By field, element or variant, as far as they were asked for. 0 is for the unwanted."""
+    """The labels of its fields, elements or variants so far. An unwanted one has 0."""
 
 
 class Watchlist:
+    """All that one pass should report: watches on entities, messages, tables and packets."""
+
     MOST_WATCHES = 63  # masks are signed 64-bit words in the kernel
 
     naming: Naming
     most_labels = 2**62
-    """Both are set by the engine."""
+    """The engine sets this and `naming`."""
 
     def __init__(
         self,
@@ -94,14 +102,14 @@ class Watchlist:
         packets: bool = False,
         may_skip: bool = False,
     ) -> None:
-        """`tables` are those that will be asked for. With `may_skip`, the
-        other tables, and the fields that no watch wants, may be left out of date."""
+        """`tables` names the string tables that will be asked for. With `may_skip`, the other
+        tables, and the fields that no watch wants, may be left out of date."""
         if len(watches) > self.MOST_WATCHES:
             raise ValueError("that is more entity queries or subscriptions than one pass can serve")
         self.watches, self.message_ids, self.pausing_ids = tuple(watches), message_ids, pausing_ids
         self.tables, self.table_writes = tables, table_writes
         self.packets, self.may_skip = packets, may_skip
-        self.labels = [Label("", (), "", Struct("", 0), 0)]
+        self.labels = [WatchNode("", (), "", Struct("", 0), 0)]
         self._roots: dict[Struct, int] = {}
         self.with_fields = _mask([bool(watch.fields) for watch in watches])
         self.on_update = _mask([watch.updates for watch in watches]) & self.with_fields
@@ -121,7 +129,7 @@ class Watchlist:
         self._wanted_by: dict[tuple[int, str, bool], int] = {}
 
     def samples(self, after: int, through: int) -> list[tuple[int, int]]:
-        """(tick, mask), by rising tick."""
+        """Return the (tick, mask) of each sample that is due in a span, by rising tick."""
         masks: dict[int, int] = defaultdict(int)
         for position, watch in enumerate(self.watches if self.on_sample else ()):
             ticks = watch.schedule
@@ -130,27 +138,27 @@ class Watchlist:
         return sorted(masks.items())
 
     def root(self, struct: Struct) -> int:
-        """Every class has a label, wanted or not."""
+        """Return the label of a class. Every class has one, wanted or not."""
         if struct not in self._roots:
             names = self.naming.class_spellings(struct.name)
             mask = _mask([any(map(watch.class_pattern.match, names)) for watch in self.watches])
-            self._roots[struct] = self._add(Label(struct.name, (), "", struct, mask))
+            self._roots[struct] = self._add(WatchNode(struct.name, (), "", struct, mask))
         return self._roots[struct]
 
     def spelling(self, position: int, name: str) -> str:
-        """A field's name as one watch asked for it, which may be by an alias."""
+        """Return a field's name as one watch asked for it, which may be by an alias."""
         matches = self.watches[position].field_pattern.match
         return next(filter(matches, self.naming.field_spellings(name)), name)
 
     def children(self, number: int, position: int) -> list[int]:
-        """A label's children, far enough to include the one at `position`."""
+        """Return a label's children, far enough to include the one at `position`."""
         label = self.labels[number]
         node, children = label.node, label.children
         if position < len(children) or isinstance(node, Leaf):
             return children
         if isinstance(node, Pointer):
             for variant in node.variants:
-                inner = Label(label.class_name, label.path, label.name, variant, label.mask)
+                inner = WatchNode(label.class_name, label.path, label.name, variant, label.mask)
                 children.append(self._add(inner))
             return children
         wanted, candidates = label.mask & self.with_fields, self._candidates
@@ -171,11 +179,13 @@ class Watchlist:
             if not (mask or label.path or isinstance(child, Leaf)) and is_polymorphic(child):
                 mask = wanted  # it may never be left unread: its variant says how to read past it
             path = (*label.path, at)
-            children.append(mask and self._add(Label(label.class_name, path, name, child, mask)))
+            children.append(
+                mask and self._add(WatchNode(label.class_name, path, name, child, mask))
+            )
         return children
 
     def _by_head(self, name: str) -> int:
-        """The watches that the name's first part does not rule out, as it does for most names."""
+        """Return the mask of the watches that a name's first part does not rule out."""
         mask = self._for_any_head
         for head in self.naming.field_spellings(name.partition(".")[0]):
             mask |= self._for_head.get(head, 0)
@@ -190,7 +200,7 @@ class Watchlist:
                 mask |= self.watches[position].wants(spelling, node) << position
         return mask
 
-    def _add(self, label: Label) -> int:
+    def _add(self, label: WatchNode) -> int:
         OverLimit.check(
             len(self.labels), self.most_labels, "query_fields", "a pass meets {} fields"
         )

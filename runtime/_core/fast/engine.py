@@ -13,7 +13,7 @@ from grammar.errors import BadLayout, Malformed
 from grammar.field_paths import Path
 from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import Counts, Engine
-from runtime._core.engine.faults import LostPackets, Place
+from runtime._core.engine.faults import LostPackets, Place, Position
 from runtime._core.engine.unknown_ids import COMMON_IDS
 from runtime._core.engine.watchlist import Watchlist
 from runtime._core.fast.feed import RecordFeed
@@ -138,6 +138,9 @@ class FastEngine(Engine):
             yield from map(self._feed.record, range(self._m.next_record, self._m.records.used))
             self._feed.refill(unpack=False)
 
+    def rewind_to(self, position: Position) -> None:
+        self._m.tick, self._m.net_tick, self._m.offset = position
+
     def _move(self) -> None:
         self._feed = RecordFeed(self._machine, self._stream, self.grammar)
         m = self._m
@@ -245,7 +248,9 @@ class FastEngine(Engine):
             case Status.WRONG_LENGTH:
                 self._note_wrong_length(self._place(), self._block_names(), m.subject, m.detail)
             case Status.GAP:
-                raise LostPackets(m.entities_record_tick, m.entities_offset)
+                raise LostPackets(
+                    Position(m.entities_record_tick, m.entities_tick, m.entities_offset)
+                )
 
     def _note_unknown_message(self, message_id: int) -> None:
         self._note_unknown(self.unknown_messages, message_id)

@@ -27,15 +27,15 @@ def archive_kind(start: bytes) -> str | None:
 
 
 def is_checked_last(kind: str | None) -> bool:
-    """Whether wrong bytes can come out of it before its checksum says so."""
+    """Return whether wrong bytes can come out of it before its checksum says so."""
     return kind not in (None, "bzip2")
 
 
 def unpacked(source: Source, limits: Mapping[str, int]) -> Generator[Piece]:
-    """Through every layer: a server may gzip what is packed already. Only the first is a zip."""
+    """Unpack every layer, since a server may gzip an archive. Only the first may be a zip."""
     from runtime._core.input.threads import thread_count
 
-    threads = 0 if source.patience or thread_count() == 1 else thread_count()
+    threads = 0 if source.follow_seconds or thread_count() == 1 else thread_count()
     start, pieces = peeked(source.pieces(0), MAGIC_BYTES)
     for layer in range(_MOST_LAYERS):
         if (kind := archive_kind(start)) is None or (kind == "zip" and layer):
@@ -75,7 +75,7 @@ def _may_hold_replay(start: bytes) -> bool:
 
 
 def _bounded(pieces: Iterator[Piece], source: Source, limits: Mapping[str, int]) -> Iterator[Piece]:
-    """None is larger than a chunk, and a fault that ends them is the last."""
+    """Split pieces into chunks, hold them to the limits, and yield a raised fault as the last."""
     size = 0
     try:
         for piece in pieces:
@@ -96,6 +96,7 @@ def _bounded(pieces: Iterator[Piece], source: Source, limits: Mapping[str, int])
 
 
 def _read_ahead(pieces: Iterator[Piece]) -> Iterator[Piece]:
+    """Take the pieces in a second thread, a few chunks ahead of the decoder."""
     from runtime._core.input.threads import mapped_ahead
 
     def take(_: int) -> list[Piece]:

@@ -1,4 +1,4 @@
-"""bzip2, a block at a time and on several cores.
+"""Unpacking bzip2, a block at a time and on several cores.
 
 Each block begins with a 48-bit mark, at any bit, and has a checksum of its own. Wrapped as a stream
 by itself, it is work for the standard library. So only checked bytes are handed on, and the blocks
@@ -26,7 +26,7 @@ _MOST_FALSE_MARKS = 5  # a block's map of the bytes that it uses can spell so ma
 
 
 def _mark_words() -> dict[int, list[tuple[int, int]]]:
-    """Wherever a mark lies, it covers an aligned 16-bit word: {word: [(mark, bits before it)]}."""
+    """Map each aligned 16-bit word that a mark can cover to its (mark, bits before the word)."""
     words = defaultdict(list)
     for mark in (_BLOCK, _END):
         for before in range(16):
@@ -47,7 +47,7 @@ def _bits(data: bytes, start: int, count: int) -> int:
 
 
 def _marks(data: bytes, first_bit: int) -> Iterator[tuple[int, int]]:
-    """(bit, mark) of each that lies wholly in the data, from `first_bit` on."""
+    """Yield (bit, mark) for each mark that lies wholly in the data, from `first_bit` on."""
     skip = first_bit // 16
     words = np.frombuffer(data, "<u2", len(data) // 2)[skip:]
     for at in np.flatnonzero(_IS_MARK_WORD.take(words)).tolist():
@@ -59,7 +59,7 @@ def _marks(data: bytes, first_bit: int) -> Iterator[tuple[int, int]]:
 
 
 class _Span(NamedTuple):
-    """From one mark to the next. `start` and `end` are bits of `data`."""
+    """The data from one mark to the next. `start` and `end` are bits of `data`."""
 
     mark: int | None
     data: bytes
@@ -88,7 +88,7 @@ class _Span(NamedTuple):
 
 
 def _spans(packed: Reader, faults: list[Malformed]) -> Iterator[_Span]:
-    """A fault of the input ends them, and is left in `faults`: blocks before it are under way."""
+    """Split the input at its marks. A fault is put in `faults`, to be raised after the blocks."""
     mark, data, start, searched = None, b"", 0, 0
     while True:
         try:
@@ -110,7 +110,7 @@ def _spans(packed: Reader, faults: list[Malformed]) -> Iterator[_Span]:
 
 
 def _unpacked(span: _Span, most: int = -1) -> bytes | None:
-    """None if it is no sound block. Empty if it is unfinished, or has more than `most` bytes."""
+    """Unpack a block. Return None if it is unsound, and b"" if unfinished or over `most` bytes."""
     if span.mark != _BLOCK:
         return None
     decoder = bz2.BZ2Decompressor()
@@ -130,7 +130,7 @@ def _ahead(span: _Span) -> tuple[_Span, bytes | None]:
 
 
 def _blocks(spans: Iterator[_Span], threads: int) -> Iterator[tuple[_Span, bytes | None]]:
-    """A block may hold the bits of a mark by chance, so one that fails is tried with the next."""
+    """Unpack each span. One that fails is joined to the next, since a mark can occur by chance."""
     held, joins = None, 0
     for span, data in mapped_ahead(_ahead, spans, threads) if threads else map(_ahead, spans):
         data = _unpacked(span) if data == b"" else data

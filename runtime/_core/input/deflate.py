@@ -1,4 +1,8 @@
-"""gzip, and the same compression without its wrapping, as a zip has it."""
+"""Unpacking gzip, and the bare deflate streams of a zip, with zlib.
+
+zlib checks gzip's header and checksum itself. The `gzip` module would not do: it raises the same
+error for a wrong checksum as for harmless text after the end, and cannot read a zip's streams.
+"""
 
 import zlib
 from collections.abc import Iterator
@@ -13,7 +17,7 @@ _MOST_FINAL_ZEROS = 16
 
 
 def inflate(packed: Reader, archive: str) -> Iterator[bytes]:
-    """One stream. `packed` is left right behind it."""
+    """Unpack one stream, and leave `packed` right behind it."""
     is_gzip = archive == "gzip"
     decoder = zlib.decompressobj(16 + zlib.MAX_WBITS if is_gzip else -zlib.MAX_WBITS)
     while not decoder.eof:
@@ -25,7 +29,9 @@ def inflate(packed: Reader, archive: str) -> Iterator[bytes]:
             raise Damage(archive, str(error).rpartition(": ")[2]) from None
         if not (data or unpacked or decoder.eof):
             with suppress(zlib.error):  # gzip ends in zeros, and its checksum vouches for them
-                unpacked = decoder.decompress(packed.zeros(_MOST_FINAL_ZEROS * is_gzip), CHUNK)
+                unpacked = decoder.decompress(
+                    packed.zeros(_MOST_FINAL_ZEROS if is_gzip else 0), CHUNK
+                )
             if not decoder.eof:
                 raise Cut
             yield unpacked
@@ -33,7 +39,7 @@ def inflate(packed: Reader, archive: str) -> Iterator[bytes]:
 
 
 def _before_the_error(decoder: Any, data: bytes) -> bytes:
-    """zlib drops what a failing call had unpacked."""
+    """Unpack a byte at a time up to the error, since zlib drops a failing call's output."""
     unpacked = bytearray()
     with suppress(zlib.error):
         for at in range(len(data)):
@@ -42,7 +48,7 @@ def _before_the_error(decoder: Any, data: bytes) -> bytes:
 
 
 def unpack_gzip(packed: Reader) -> Iterator[bytes]:
-    """As for the gzip program, what follows the last member does not matter."""
+    """Unpack every member. What follows the last one is ignored, as the gzip program does."""
     while (start := packed.read(len(GZIP_MAGIC), 0)) == GZIP_MAGIC:
         packed.unread(start)
         yield from inflate(packed, "gzip")

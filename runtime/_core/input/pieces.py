@@ -7,7 +7,7 @@ from grammar.errors import Malformed
 
 CHUNK = 1 << 20
 ZERO_TAIL = 8
-"""So many zeros at the very end are no data: padding, or what a download has yet to fill."""
+"""This many zeros or more at the very end are padding, or what a download has yet to fill."""
 
 Piece = bytes | Malformed
 """A fault counts as one byte, so that what follows it has an offset of its own."""
@@ -33,7 +33,7 @@ def size_of(piece: Piece) -> int:
 
 
 def peeked(pieces: Iterator[Piece], count: int) -> tuple[bytes, Iterator[Piece]]:
-    """At least `count` bytes if there are so many before a fault, and all the pieces again."""
+    """Return the first `count` bytes or more, as far as any fault, and all the pieces again."""
     seen, start = [], b""
     while len(start) < count and (piece := next(pieces, None)) is not None:
         seen.append(piece)
@@ -51,7 +51,10 @@ def skipped(pieces: Iterator[Piece], count: int) -> Iterator[Piece]:
 
 
 class Reader:
-    """Its data ends where a tail of zeros begins. A half-zeroed record might still decode."""
+    """Reads pieces by byte count.
+
+    Its data ends where a tail of zeros begins, since a half-zeroed record might still decode.
+    """
 
     def __init__(self, pieces: Iterator[Piece], offset: int = 0, *, is_live: bool = False) -> None:
         self.offset = offset
@@ -64,7 +67,7 @@ class Reader:
         self._at = 0
 
     def read(self, at_least: int, at_most: int = CHUNK) -> bytes:
-        """Fewer than `at_least` bytes only at the end. A fault is raised, now and ever after."""
+        """Read bytes, fewer than `at_least` only at the end. A fault is raised at every call."""
         parts: list[bytes] = []
         size = 0
         while size < at_least:
@@ -88,7 +91,7 @@ class Reader:
         self.offset -= len(data)
 
     def zeros(self, count: int) -> bytes:
-        """At the end: some of the tail after all, for what is known to end in zeros."""
+        """Take bytes from the tail of zeros, to complete what is known to end in zeros."""
         count = min(count, self.zero_tail)
         self.zero_tail, self.offset = self.zero_tail - count, self.offset + count
         return bytes(count)
@@ -102,7 +105,7 @@ class Reader:
             pass
 
     def _without_zero_tail(self, pieces: Iterator[Piece], is_live: bool) -> Iterator[Piece]:
-        """Zeros are counted, until something follows them. Live input cannot wait for that."""
+        """Hold zeros back until something follows them. Live input passes short runs at once."""
         held = 0
         for piece in pieces:
             if isinstance(piece, Cut):

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
 from threading import Lock
@@ -17,6 +18,12 @@ Input = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 POLL_SECONDS = 0.05
 _SPOOL_IN_MEMORY = 8 << 20
 _FIRST_READ = CHUNK // 16
+# A `Path` makes one slash of the two. A drive's name has only one letter.
+_URL = re.compile(r"(?i)\s*[a-z][a-z0-9+.-]+:[/\\]")
+_URL_ADVICE = (
+    "Download it first and give its path, or use `demogram fetch` with the match id; "
+    "in Python you can also pass an open response, such as that of `urllib.request.urlopen`."
+)
 _ADVICE: dict[type[Exception], str] = {
     FileNotFoundError: "Check the path.",
     NotADirectoryError: "Check the path.",
@@ -26,20 +33,26 @@ _ADVICE: dict[type[Exception], str] = {
 
 
 class Source:
-    """What cannot seek, such as a pipe, is kept in a temporary file as it is read."""
+    """The bytes of a path, a buffer or a file object, readable at any position.
 
-    def __init__(self, given: Input, patience: float = 0, deadline: Deadline | None = None) -> None:
-        """With `patience`, a file only ends once it has not grown for so many seconds."""
-        self.patience, self.deadline = patience, deadline or Deadline()
+    What cannot seek, such as a pipe, is kept in a temporary file as it is read.
+    """
+
+    def __init__(
+        self, given: Input, follow_seconds: float = 0, deadline: Deadline | None = None
+    ) -> None:
+        """With `follow_seconds`, a file only ends once it has not grown for so many seconds."""
+        self.follow_seconds, self.deadline = follow_seconds, deadline or Deadline()
         self.position = self.farthest = 0
         """Where the latest read ended, and the farthest. Any thread may look, to show progress."""
         self.size: int | None = None
-        """None for a pipe, and for a file that is still growing."""
+        """The size in bytes, or None for a pipe and for a file that is still growing."""
         self._lock, self._is_closed = Lock(), False
         self._pipe: io.FileIO | None = None
         self._owned: list[IO[bytes]] = []
         self._pull: Callable[[int], bytes] | None = None
-        self._origin = 0
+        self.origin = 0
+        """Where a file object stood when it was passed in. Positions count from there."""
         if isinstance(given, str | os.PathLike):
             self.name = os.fspath(given)
             file = self._opened(self.name)
@@ -50,9 +63,11 @@ class Source:
         else:
             self.name, file = str(getattr(given, "name", "the input")), given
         if getattr(file, "seekable", bool)():
-            self._file, self._origin = file, file.tell()
-            if not patience and isinstance(getattr(file, "raw", file), io.FileIO | io.BytesIO):
-                self.size = file.seek(0, os.SEEK_END) - self._origin
+            self._file, self.origin = file, file.tell()
+            if not follow_seconds and isinstance(
+                getattr(file, "raw", file), io.FileIO | io.BytesIO
+            ):
+                self.size = file.seek(0, os.SEEK_END) - self.origin
         else:
             from tempfile import SpooledTemporaryFile
 
@@ -61,20 +76,23 @@ class Source:
                 self._pipe = raw
             self._file = SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
             self._owned.append(self._file)
-        self.is_live = bool(patience or self._pull)
+        self.is_stream = self._pull is not None
+        self.is_live = bool(follow_seconds or self._pull)
         """Whether a read can have to wait, so that results should be passed on before it."""
 
     def _opened(self, path: str) -> IO[bytes]:
         try:
             self._owned.append(open(path, "rb", buffering=0))  # noqa: SIM115
         except (OSError, ValueError) as error:
+            if _URL.match(path):
+                raise NotAReplayError(f"{path} is a URL, not a file", advice=_URL_ADVICE) from None
             cause = getattr(error, "strerror", error)
             advice = _ADVICE.get(type(error), "Check the path, and the disk that it is on.")
             raise NotAReplayError(f"cannot read {path}: {cause}", advice=advice) from None
         return self._owned[-1]
 
     def pieces(self, position: int, end: int | None = None) -> Iterator[bytes]:
-        """Small ones first, since a header or a seek needs little."""
+        """Yield the bytes from a position, in small pieces at first: a seek needs little."""
         size = _FIRST_READ
         while end is None or position < end:
             if not (data := self.read_at(position, min(size, end - position if end else size))):
@@ -83,15 +101,15 @@ class Source:
             yield data
 
     def whole_size(self, limit: int) -> int:
-        """For a pipe, that means waiting for its end."""
+        """Return the size in bytes. For a pipe, that means waiting for its end."""
         for _ in self.pieces(self.farthest) if self.size is None else ():
             OverLimit.check(self.farthest, limit, "unpacked_bytes", "the input has {} bytes")
         return self.farthest if self.size is None else self.size
 
     def read_at(self, position: int, count: int) -> bytes:
-        """Up to `count` bytes, and none only at the end."""
+        """Read up to `count` bytes. The result is empty only at the end."""
         self.deadline.check()
-        given_up_at = time.monotonic() + self.patience
+        given_up_at = time.monotonic() + self.follow_seconds
         while not (data := self._read_now(position, count)) and time.monotonic() < given_up_at:
             time.sleep(POLL_SECONDS)
             self.deadline.check()
@@ -99,7 +117,7 @@ class Source:
         if data:
             self.farthest = max(self.farthest, position + len(data))
         else:
-            self.patience = 0  # so that a later pass does not wait all over again
+            self.follow_seconds = 0  # so that a later pass does not wait all over again
         return data
 
     def _read_now(self, position: int, count: int) -> bytes:
@@ -111,7 +129,7 @@ class Source:
                     self._wait_for_pipe()
                     if not self._file.write(self._pull(CHUNK)):
                         self._pull = None
-                self._file.seek(self._origin + position)
+                self._file.seek(self.origin + position)
                 return self._file.read(count)
             except OSError as error:
                 raise NotAReplayError(
@@ -119,8 +137,10 @@ class Source:
                 ) from None
 
     def _wait_for_pipe(self) -> None:
-        """A writer that has stalled must not outlast the timeout, nor Ctrl-C: once Polars is
-        loaded, a signal no longer ends a read."""
+        """Wait until the pipe has data, in steps, so that the timeout and Ctrl-C still work.
+
+        Once Polars is loaded, a signal no longer ends a blocked read.
+        """
         if self._pipe is not None:
             import select
 
@@ -142,7 +162,7 @@ class Pieces(io.RawIOBase):
         self._failure: Exception | None = None
 
     def read(self, size: int = -1, /) -> bytes:
-        """A whole piece, whatever the size. A failure stands for every pass that comes to it."""
+        """Return the next piece, whatever the size. A failure is raised again for every pass."""
         if self._failure is None:
             try:
                 return next(self._pieces, b"")

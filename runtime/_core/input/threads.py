@@ -14,7 +14,7 @@ _cap = _MOST
 
 
 def keep_to_one_thread() -> None:
-    """For this whole process: for a worker among others, which have the other cores."""
+    """Use no extra threads in this process, for a worker whose siblings have the other cores."""
     global _cap
     _cap = 1
 
@@ -27,7 +27,7 @@ def thread_count() -> int:
 def mapped_ahead(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
-    """`map`, in order. No work waits on input, so an abandoned pool is soon gone."""
+    """Map in threads, keeping the order. No work waits on input, so an abandoned pool soon ends."""
     pool = ThreadPoolExecutor(threads, "demogram-unpack")
     waiting: deque[Future[Result]] = deque()
     try:

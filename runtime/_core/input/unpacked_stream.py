@@ -22,8 +22,11 @@ _log = logging.getLogger("demogram")
 
 
 class UnpackedStream:
-    """An archive's start is kept, and the first pass to go beyond that takes over the unpacking
-    that is under way. So opening a replay and decoding it unpack it once."""
+    """A replay's unpacked bytes, from which any number of readers can start.
+
+    An archive's start is kept, and the first pass to go beyond that takes over the unpacking that
+    is under way. So opening a replay and decoding it unpack it once.
+    """
 
     def __init__(self, source: Source, limits: Mapping[str, int]) -> None:
         self._source, self.limits = source, dict(limits)
@@ -34,7 +37,7 @@ class UnpackedStream:
         self._kept_size, self._keeps_all = 0, False
         self._faults: dict[int, Malformed] = {}
         self._onward: Iterator[Piece] | None = None
-        """From the end of what is kept."""
+        """The unpacking that is under way, which has reached the end of what is kept."""
         self._unpackers: WeakSet[Generator[Piece]] = WeakSet()
         try:
             self.header, self.first_record = self._file_header()
@@ -43,7 +46,7 @@ class UnpackedStream:
             raise
 
     def stream(self, offset: int | None = None) -> Reader:
-        """By default, from the first record."""
+        """Start a reader at an offset, by default at the first record."""
         offset = self.first_record if offset is None else offset
         return Reader(self._pieces(offset), offset, is_live=self._source.is_live)
 
@@ -94,7 +97,7 @@ class UnpackedStream:
         return self._kept.read(min(end - offset, CHUNK))
 
     def _keep(self, piece: Piece) -> bool:
-        """False if the disk has no room: later passes then unpack for themselves."""
+        """Store a piece. Return False if the disk is full: passes then unpack for themselves."""
         if not isinstance(piece, bytes):
             self._faults[self._kept_size], piece = piece, b"\0"
         try:
@@ -120,7 +123,7 @@ class UnpackedStream:
         if not MAGIC.startswith(start[: len(MAGIC)]):
             start, pieces = peeked(pieces, ENOUGH_TO_TELL)
             if not MAGIC.startswith(start.rstrip(b"\0") or b"?"):
-                raise self._damage(start, pieces) or wrong_file(name, start, self.archive)
+                raise self._damage(start, pieces) or wrong_file(self._source, start, self.archive)
             start = start.rstrip(b"\0")
             pieces = iter([start])
         while True:
@@ -136,13 +139,13 @@ class UnpackedStream:
         if fault is not None and not isinstance(fault, Cut):
             raise data_error(fault, offset=len(start))
         if not (start or fault):
-            raise wrong_file(name, start, self.archive)
+            raise wrong_file(self._source, start, self.archive)
         held = f"it holds only the first {len(start)} bytes of a replay"
         cause = held if start else f"its {self.archive} archive ends before anything unpacks"
         raise TruncatedReplayError(f"{name} is cut short: {cause}", offset=len(start), advice=AGAIN)
 
     def _damage(self, start: bytes, pieces: Iterator[Piece]) -> ReplayError | None:
-        """What looks like nothing known may have been unpacked wrongly."""
+        """Look for damage to the archive, which may be why its contents look like nothing known."""
         if is_checked_last(self.archive) and kind_of(start) is None:
             for piece in pieces:
                 if isinstance(piece, Damage):

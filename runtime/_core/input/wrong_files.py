@@ -1,16 +1,20 @@
 """What people hand in by mistake, and what to do about each."""
 
+import json
 import re
+from itertools import chain
 
 from grammar.records import MAGIC
+from runtime._core.input.source import Source
 from runtime._errors import NotAReplayError
+from runtime._support.escapes import printable
 
 ENOUGH_TO_TELL = 512
 AGAIN = "Download it again."
 _UNPACK = "Unpack it, and open the .dem file."
 _ANSWER = "Open it in a text editor to see what the server said, and download the replay again."
-_TEXT = rb"(?:\xef\xbb\xbf)?\s*"
-_KINDS = [
+_MOST_QUOTED = 160
+_BINARY_KINDS = [
     (rb"\Z", "empty", AGAIN),
     (rb"\0+\Z", "zeros where a replay should begin", "Let the download finish, or start it again."),
     (
@@ -28,29 +32,63 @@ _KINDS = [
     (rb"\xfd7zXZ\0", "an xz archive", _UNPACK),
     (rb"(?s).{257}ustar", "a tar archive", _UNPACK),
     (rb"PK\x03\x04|BZh[1-9]|\x1f\x8b|\x28\xb5\x2f\xfd", "yet another archive", _UNPACK),
+]
+_TEXT_KINDS = [
     (
-        rb"version https://(git-lfs|hawser)\.",
+        r"version https://(git-lfs|hawser)\.",
         "a Git LFS pointer",
         "Run `git lfs pull` to get the replay itself.",
     ),
-    (rb"(?is)" + _TEXT + rb"(?=<).*<(!doctype html|html|head|body|title)\b", "a web page", _ANSWER),
-    (_TEXT + rb"<[?A-Za-z!]", "XML, probably a server's error message", _ANSWER),
-    (_TEXT + rb"(\{\s*[\"}]|\[\s*[\"{\]])", "JSON, probably a server's error message", _ANSWER),
+    (r"(?i)(?=<).*<(!doctype html|html|head|body|title)\b", "a web page", _ANSWER),
+    (r"<[?A-Za-z!]", "XML, probably a server's error message", _ANSWER),
+    (r"\{ ?[\"}]|\[ ?[\"{\]]", "JSON, probably a server's error message", _ANSWER),
 ]
 
 
 def kind_of(start: bytes) -> tuple[str, str] | None:
-    """What it is, and what to do."""
-    start = start[:ENOUGH_TO_TELL]
-    return next(((kind, to_do) for regex, kind, to_do in _KINDS if re.match(regex, start)), None)
+    """Return what a file that starts so is and what to do about it, or None if it is unknown."""
+    start, text = start[:ENOUGH_TO_TELL], _as_text(start)
+    binary = ((kind, to_do) for regex, kind, to_do in _BINARY_KINDS if re.match(regex, start))
+    textual = (
+        (f"{kind}, which starts {_quoted(text)}", to_do)
+        for regex, kind, to_do in _TEXT_KINDS
+        if re.match(regex, text)
+    )
+    return next(chain(binary, textual), None)
 
 
-def wrong_file(name: str, start: bytes, archive: str | None) -> NotAReplayError:
-    """`start` is of what the archive holds, if there is one."""
-    subject = f"what its {archive} archive holds" if archive else "it"
+def wrong_file(source: Source, start: bytes, archive: str | None) -> NotAReplayError:
+    """Make the error for input that is no replay. `start` is unpacked, if there is an archive."""
+    if source.origin and not archive:
+        return NotAReplayError(
+            f"{source.name} has already been read: the file object is at byte {source.origin}",
+            offset=0,
+            advice="Call its `seek(0)` first, or pass its path.",
+        )
     looks = f"starts with {start[: len(MAGIC)]!r}, and not with {MAGIC!r}"
     advice = "Check that it is the right file: a replay's name ends in .dem or .dem.bz2."
     if known := kind_of(start):
         looks, advice = f"is {known[0]}", known[1]
-    cause = f"{name} is not a Source 2 replay: {subject} {looks}"
+    elif (text := _as_text(start)) and _is_readable(text):
+        looks = f"is text, which starts {_quoted(text)}"
+    if source.is_stream and not archive and not start:
+        advice = "A stream can be read only once: open it again, or check what writes to it."
+    subject = f"what its {archive} archive holds" if archive else "it"
+    cause = f"{source.name} is not a Source 2 replay: {subject} {looks}"
     return NotAReplayError(cause, offset=0, advice=advice)
+
+
+def _as_text(start: bytes) -> str:
+    """Decode the start of a file, with each run of white space as one space."""
+    start = start[:ENOUGH_TO_TELL]
+    return " ".join(start.decode(json.detect_encoding(start), "replace").split())
+
+
+def _is_readable(text: str) -> bool:
+    """Allow a few letters of another encoding, and a last one that is cut in half."""
+    return text.isprintable() and text.count("\ufffd") <= len(text) // 4
+
+
+def _quoted(text: str) -> str:
+    more = "..." if len(text) > _MOST_QUOTED else ""
+    return f'"{printable(text[:_MOST_QUOTED])}{more}"'

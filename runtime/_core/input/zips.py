@@ -1,4 +1,8 @@
-"""The one replay in a zip. A zip that is cut short has no directory, and is read from its start."""
+"""Finding and unpacking the one replay in a zip.
+
+`zipfile` reads the directory, but not the members: a zip that is cut short has no directory and
+must be read by its local headers, and `zipfile` unpacks bzip2 and LZMA members without a bound.
+"""
 
 import io
 import lzma
@@ -39,7 +43,7 @@ class _Member(NamedTuple):
 
 
 class _Directory(io.RawIOBase):
-    """The source as `zipfile` wants it, which takes the directory in one read."""
+    """The source as a file for `zipfile`. It takes the directory in one read, which is bounded."""
 
     def __init__(self, source: Source, limits: Mapping[str, int]) -> None:
         self._source, self._limit = source, limits["zip_directory_bytes"]
@@ -78,7 +82,7 @@ def _member_at(source: Source, offset: int) -> _Member | None:
 
 
 def _listed(source: Source, limits: Mapping[str, int]) -> list[_Member] | None:
-    """None if the directory is missing or wrong, as when its end is still zeros."""
+    """Return the members in the directory, or None if that is missing, wrong or still zeros."""
     try:
         listed = zipfile.ZipFile(_Directory(source, limits)).infolist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError, struct.error):
@@ -95,6 +99,7 @@ def _listed(source: Source, limits: Mapping[str, int]) -> list[_Member] | None:
 
 
 def _walked(source: Source, limits: Mapping[str, int]) -> list[_Member]:
+    """Return the members that can be found by going from one local header to the next."""
     members: list[_Member] = []
     offset = 0
     while len(members) < limits["zip_members"] and (member := _member_at(source, offset)):
@@ -122,7 +127,7 @@ def _unpack_lzma(packed: Reader, limits: Mapping[str, int]) -> Iterator[bytes]:
 def _contents(
     source: Source, member: _Member, limits: Mapping[str, int], threads: int
 ) -> tuple[Iterator[Piece], Reader]:
-    """And the packed bytes that are left when those are done."""
+    """Return a member's unpacked pieces, and a reader of the packed bytes that follow them."""
     end = None if member.packed_size is None else member.start + member.packed_size
     stored = source.pieces(member.start, end)
     packed = Reader(source.pieces(member.start))  # beyond its end too, to know a tail of zeros
@@ -143,10 +148,10 @@ def _contents(
 def unpack(
     source: Source, limits: Mapping[str, int], threads: int, is_wanted: Callable[[bytes], bool]
 ) -> Iterator[Piece]:
-    """`is_wanted` tells a replay, or an archive that may hold one, by its first bytes."""
+    """Yield the replay. `is_wanted` tells one, or an archive of one, by its first bytes."""
 
     def is_replay(member: _Member) -> bool:
-        """One that cannot be read has only its name to go by."""
+        """Judge a member by its first bytes, or by its name if it cannot be read."""
         with suppress(Malformed):
             start, _ = peeked(_contents(source, member, limits, 0)[0], _ENOUGH_TO_TELL)
             if len(start) >= _ENOUGH_TO_TELL:
@@ -200,7 +205,8 @@ def _not_one(name: str, members: list[_Member]) -> NotAReplayError:
         advice = "Check that it is the right download: it should hold a .dem file."
         return NotAReplayError(f"{name} is a zip that holds no replay", advice=advice)
     names = ", ".join(ascii(member.name[-_LONGEST_NAME:]) for member in members[:_NAMES_SHOWN])
-    names += ", ..." * (len(members) > _NAMES_SHOWN)
+    if len(members) > _NAMES_SHOWN:
+        names += ", ..."
     return NotAReplayError(
         f"{name} is a zip that holds {len(members)} replays ({names})",
         advice="Unpack it, and open them one at a time.",

@@ -1,4 +1,8 @@
-"""zstd, fed to its library a block at a time: nothing else bounds what one call unpacks."""
+"""Unpacking zstd with zstandard, a block at a time, which bounds what one call unpacks.
+
+zstandard's `stream_reader` is bounded too, but it takes an archive that is cut short for a whole
+one, raises on padding after the last frame, and drops sound blocks along with a damaged one.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -19,7 +23,7 @@ def unpack(packed: Reader, limits: Mapping[str, int]) -> Iterator[bytes]:
     while True:
         magic = packed.read(_MAGIC_BYTES, 0)
         if _SKIPPABLE.match(magic):
-            size = int.from_bytes(_whole(packed, _WORD_BYTES), "little")
+            size = int.from_bytes(_read_exactly(packed, _WORD_BYTES), "little")
             packed.skip_to(packed.offset + size)
         elif magic == zstandard.FRAME_HEADER:
             try:
@@ -30,7 +34,7 @@ def unpack(packed: Reader, limits: Mapping[str, int]) -> Iterator[bytes]:
             return
 
 
-def _whole(packed: Reader, count: int) -> bytes:
+def _read_exactly(packed: Reader, count: int) -> bytes:
     if len(data := packed.read(count, 0)) < count:
         raise Cut
     return data
@@ -39,8 +43,8 @@ def _whole(packed: Reader, count: int) -> bytes:
 def _frame(
     packed: Reader, library: zstandard.ZstdDecompressor, limits: Mapping[str, int]
 ) -> Iterator[bytes]:
-    head = zstandard.FRAME_HEADER + _whole(packed, 1)
-    head += _whole(packed, zstandard.frame_header_size(head) - len(head))
+    head = zstandard.FRAME_HEADER + _read_exactly(packed, 1)
+    head += _read_exactly(packed, zstandard.frame_header_size(head) - len(head))
     stated = zstandard.get_frame_parameters(head)
     if stated.content_size != zstandard.CONTENTSIZE_UNKNOWN:
         claim = "the zstd archive would unpack to {} bytes"
@@ -52,7 +56,7 @@ def _frame(
     decoder.decompress(head)
     is_last = False
     while not is_last:
-        number = int.from_bytes(head := _whole(packed, _BLOCK_HEAD_BYTES), "little")
+        number = int.from_bytes(head := _read_exactly(packed, _BLOCK_HEAD_BYTES), "little")
         is_last, size = bool(number & 1), 1 if number >> 1 & 3 == _RUN_BLOCK else number >> 3
         yield decoder.decompress(head)  # which refuses an impossible size
         yield decoder.decompress(block := packed.read(size, 0))

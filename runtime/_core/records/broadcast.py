@@ -22,14 +22,17 @@ _COPIED = (RecordRole.SEND_TABLES, RecordRole.CLASS_INFO)
 
 
 class Broadcast:
-    """`sync` says where to begin: `N/start`, then `M/full`, then `M/delta` and each later delta.
-    The files may have the endings .json and .bin."""
+    """The fragments of an HTTP broadcast, saved in a folder.
+
+    `sync` says where to begin: `N/start`, then `M/full`, then `M/delta` and each later delta. The
+    files may have the endings .json and .bin.
+    """
 
     def __init__(
-        self, folder: Path, game_spec: GameSpec, patience: float, deadline: Deadline
+        self, folder: Path, game_spec: GameSpec, follow_seconds: float, deadline: Deadline
     ) -> None:
         self._deadline = deadline
-        self._folder, self._game_spec, self._patience = folder, game_spec, patience
+        self._folder, self._game_spec, self._follow_seconds = folder, game_spec, follow_seconds
         self._frame = broadcast.frame(game_spec.grammar.codecs)
         self._kinds = {role: kind for kind, role in game_spec.record_roles.items()}
         if (sync := self._read("sync", ".json")) is None:
@@ -44,7 +47,7 @@ class Broadcast:
             raise NotAReplayError(f"the sync file in {folder} names no fragment") from None
 
     def as_replay(self) -> Iterator[bytes]:
-        """A fragment that never comes ends the data, so the replay reads as cut short."""
+        """Yield the bytes of a replay file. If a fragment never comes, it reads as cut short."""
         name = f"{self._start}/start"
         try:
             if not (sign_on := list(self._frames(name))):
@@ -85,8 +88,8 @@ class Broadcast:
             raise data_error(error) from None
 
     def _frames(self, name: str) -> Iterator[Any]:
-        """While following, a fragment counts once it is whole and has stopped growing."""
-        given_up_at, data = time.monotonic() + self._patience, self._read(name)
+        """Read a fragment's frames. While following, wait until it is whole and stops growing."""
+        given_up_at, data = time.monotonic() + self._follow_seconds, self._read(name)
         while time.monotonic() < given_up_at:
             self._deadline.check()
             time.sleep(POLL_SECONDS)
@@ -114,7 +117,7 @@ class Broadcast:
         return frames
 
     def _header(self, sign_on: list[Any]) -> bytes:
-        """Only the server info says which game this is."""
+        """Make a file header from the server info, which alone says what game this is."""
         game_spec, fields = self._game_spec, {}
         for frame in sign_on:
             if game_spec.record_roles.get(frame.command.number) in _PACKETS:
@@ -125,7 +128,7 @@ class Broadcast:
         return self._message(RecordRole.HEADER, **fields)
 
     def _converted(self, frame: Any) -> bytes:
-        """Other frames, such as spawn groups, have no bearing on what is decoded."""
+        """Turn a frame into a record, or drop one that decoding does not need."""
         role = self._game_spec.record_roles.get(frame.command.number)
         if role in _PACKETS:
             return self._record(role, frame.tick, self._message(role, data=frame.payload))

@@ -9,7 +9,7 @@ from runtime._core.input.pieces import ZERO_TAIL, Reader
 from runtime._core.records.framing import Record, cut_short, false_stop, read_records
 from runtime._core.records.reader import FAULTS, NEAR_AN_END, ReplayReader
 from runtime._core.spec.sections import RecordRole
-from runtime._errors import ReplayError
+from runtime._errors import ReplayError, TruncatedReplayError
 
 
 class Ending:
@@ -24,7 +24,7 @@ class Ending:
     ) -> None:
         self._replay_reader, self._game_spec = replay_reader, replay_reader.game_spec
         self.stop, self._following, self._stream = stop, following, stream
-        self._has_read_on = False
+        self._has_read_on = self._has_broken_record = False
         self._summary: Any = None
 
     @classmethod
@@ -78,18 +78,34 @@ class Ending:
         return bool(self._count_packets() < summary.playback_frames)
 
     def check_rest(self) -> list[str]:
-        """Read an archive to its end, and return warnings about what follows the stop record.
+        """Read what follows the stop record, and return warnings about it.
 
         An archive's checksum comes last, and damage can unpack to bits that still decode.
         """
-        if self._replay_reader.unpacked.archive:
+        found, archive = [], self._replay_reader.unpacked.archive
+        if self._has_lost_summary():
+            found.append(
+                "the summary at the end of the replay is cut off or damaged: all of the play is "
+                "there, but what only the summary tells, such as the match id, may be missing"
+            )
+        if archive:
             self.summary()
             self._stream.read_to_the_end()
-            if self._stream.is_cut:
-                return [
-                    "the archive is cut short after the match's end, and lacks its last checksum"
-                ]
-        return []
+        if archive and self._stream.is_cut:
+            found.append(
+                "the archive is cut short after the match's end, and lacks its last checksum"
+            )
+        return found
+
+    def _has_lost_summary(self) -> bool:
+        """Return whether a summary was written and cannot be read. Not every replay has one."""
+        replay_reader = self._replay_reader
+        is_promised = replay_reader.unpacked.header.summary_offset > self.stop.offset
+        if not is_promised and replay_reader.source.is_live:
+            return False
+        if self.summary() is not None:
+            return False
+        return replay_reader.summary() is None if is_promised else self._has_broken_record
 
     def _count_packets(self) -> int:
         count = 0
@@ -101,11 +117,15 @@ class Ending:
         return count
 
     def _read_summary(self) -> Any:
-        with suppress(*FAULTS):
+        try:
             for record in islice(self._following, NEAR_AN_END):
                 role = self._game_spec.record_roles.get(record.kind)
                 if role is RecordRole.SUMMARY:
                     return self._replay_reader.parse(role, record)
                 if role is RecordRole.STOP:  # padding reads as stops
                     break
+        except TruncatedReplayError as cut:
+            self._has_broken_record = (cut.offset or 0) < self._stream.offset
+        except FAULTS:
+            self._has_broken_record = True
         return None

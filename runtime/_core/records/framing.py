@@ -1,4 +1,4 @@
-"""Outer records, read by the grammar."""
+"""Reading a replay's outer records with the grammar."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -47,7 +47,7 @@ def false_stop(offset: int) -> ReplayError:
 
 
 def read_record(reader: BitReader, grammar: Grammar, offset: int) -> Record | int:
-    """The record at the reader's position, or how many bytes it needs at least to be whole."""
+    """Return the record at the reader's position, or the bytes that it needs at least."""
     start, limit = reader.position, grammar.spec["limits"]["record_bytes"]["value"]
     try:
         parsed = grammar.record.parse_stream(reader)
@@ -66,8 +66,10 @@ def read_record(reader: BitReader, grammar: Grammar, offset: int) -> Record | in
 
 
 def final_zeros(start: bytes, needed: int, stream: Reader, grammar: Grammar) -> bytes:
-    """`start` is all that the data has of a record. Only the two that can end a replay are taken
-    to end in zeros of their own, where a tail of zeros follows."""
+    """Return the zeros that complete a record, from the tail of zeros after the data.
+
+    `start` is all that the data has of the record. Only a stop record or a summary is completed.
+    """
     ends = (RecordRole.STOP, RecordRole.SUMMARY)
     kinds = [row["id"] for row in grammar.spec["records"].values() if row.get("role") in ends]
     with suppress(GrammarError):
@@ -77,8 +79,10 @@ def final_zeros(start: bytes, needed: int, stream: Reader, grammar: Grammar) -> 
 
 
 def read_records(stream: Reader, grammar: Grammar) -> Iterator[Record]:
-    """Every record from the stream's position. Only the caller knows which is the last, so
-    reading past the end of the data is an error."""
+    """Yield every record from the stream's position.
+
+    Only the caller knows which is the last, so reading past the end of the data is an error.
+    """
     offset, data = stream.offset, b""
     reader, count = BitReader(data), 0
     while True:

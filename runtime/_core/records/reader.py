@@ -30,9 +30,9 @@ from runtime._errors import (
 )
 
 NEAR_AN_END = 1024
-"""Records within which the server info follows the header, and the summary the stop record."""
+"""The most records from the header to the server info, or from the stop record to the summary."""
 FAULTS = (TruncatedReplayError, ReplayDataError, GrammarError)
-"""What a replay's own bytes can cause. A timeout, for one, is not among them."""
+"""The errors that a replay's own bytes can cause. A timeout is not among them."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,8 @@ class Header:
 
 
 class ReplayReader:
+    """Reads a replay's opening to choose its game spec, and then its records from any offset."""
+
     def __init__(self, source: Source, layers: Layers) -> None:
         self.source, self.layers = source, layers
         self.game_spec: GameSpec = game_spec_for(layers, None, None)
@@ -110,23 +112,23 @@ class ReplayReader:
             raise SpecError(f"about.match_id_field: the summary has no field {path}") from None
 
     def summary(self) -> Any:
-        """The CDemoFileInfo that the file header points to, or None: unfinished files have none."""
+        """Read the CDemoFileInfo that the file header points to. Unfinished files give None."""
         offset = self.unpacked.header.summary_offset
-        if offset >= self.unpacked.first_record and not self.source.patience:
+        if offset >= self.unpacked.first_record and not self.source.follow_seconds:
             with suppress(*FAULTS):
                 record = next(self.records(offset))
                 if self.game_spec.record_roles.get(record.kind) is RecordRole.SUMMARY:
                     return self.parse(RecordRole.SUMMARY, record)
         return None
 
-    def diagnosed(self, cut: ReplayError, reached: int) -> ReplayError:
-        """A damaged size can run past the end too. But then the summary is still in its place."""
+    def cut_or_damage(self, cut: ReplayError, reached: int) -> ReplayError:
+        """Tell a cut from a damaged size that runs past the end, which leaves the summary there."""
         if (cut.offset or 0) < self.unpacked.header.summary_offset < reached and self.summary():
             return damaged("a record runs past its end", cut.offset)
         return cut
 
     def blame_archive(self, error: ReplayError, stream: Reader) -> None:
-        """What does not decode may have been unpacked wrongly."""
+        """Add to an error that the archive fails its checksum, if it does: that is the cause."""
         if is_checked_last(self.unpacked.archive) and isinstance(error, ReplayDataError):
             try:
                 stream.read_to_the_end()
@@ -140,7 +142,7 @@ class ReplayReader:
         return self.game_spec.parse(role, record.payload(self.game_spec.limits["record_bytes"]))
 
     def _read_opening(self) -> None:
-        """The header, then sign-on as far as the server info."""
+        """Read the header, and then sign-on as far as the server info."""
         stream, roles = self.stream(), self.game_spec.record_roles
         records = read_records(stream, self.game_spec.grammar)
         try:

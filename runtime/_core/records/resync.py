@@ -64,18 +64,20 @@ def next_full_packet(replay_reader: ReplayReader, offset: int, tick: int) -> Rec
 def _candidates(
     unpacked: UnpackedStream, grammar: Grammar, offset: int, kind: int, tags: bytes, ticks: range
 ) -> Iterator[Record]:
-    """What looks like a record of this kind, at any byte from `offset`, with its payload unpacked.
-    `tags` are the bytes that a payload can begin with."""
+    """Yield what looks like a record of this kind, at any byte from `offset` on.
+
+    Its payload is unpacked. `tags` are the bytes that a payload can begin with.
+    """
     limit, layout = unpacked.limits["record_bytes"], grammar.record
     head = Struct(*layout.subcons[:-1], "size" / grammar.codecs.integer("record", "size"))
     commands = [build(layout.command, {"number": kind, "flag": flag}) for flag in (False, True)]
     tag = b"[%s]" % re.escape(tags)
     either = b"|".join(map(re.escape, commands))
-    sieve = re.compile(b"(?s)(?:%s)(?=.{0,%d}%s)" % (either, _LONGEST_HEAD, tag))
+    pattern = re.compile(b"(?s)(?:%s)(?=.{0,%d}%s)" % (either, _LONGEST_HEAD, tag))
     window, tried = _Window(unpacked.stream(offset)), 0
     while True:
         has_more = window.reaches(4 * _LONGEST_HEAD)
-        if not (found := sieve.search(window.data)):
+        if not (found := pattern.search(window.data)):
             if has_more:
                 window.drop(len(window.data) - 2 * _LONGEST_HEAD)
             elif window.has_fault:

@@ -15,7 +15,7 @@ from grammar.field_paths import Path
 from grammar.vocabulary.stream import BitReader, parse
 from runtime._core.engine.batch import Batch, Op
 from runtime._core.engine.engine import Counts, Engine
-from runtime._core.engine.faults import LostPackets, Place
+from runtime._core.engine.faults import LostPackets, Place, Position
 from runtime._core.engine.watchlist import Watchlist
 from runtime._core.records.framing import Record, read_records
 from runtime._core.records.reader import ReplayReader
@@ -60,8 +60,8 @@ class ReferenceEngine(Engine):
         # In a client's recording, a create starts from the entity as the client last had it.
         self._entity_baselines: list[dict[int, Tree]] = [{}, {}]
         self._entities_tick: int | None = None
-        self._entities_record = -1, 0
-        """The tick and offset of the latest record that had entities."""
+        self._entities_at = Position(-1, 0, 0)
+        """The latest packet that had entities."""
         self._index: int | None = None
         self._class_name: str | None = None
         self._tree: Tree | None = None
@@ -118,6 +118,9 @@ class ReferenceEngine(Engine):
 
     def _remaining_records(self) -> Iterator[Record]:
         return self._records
+
+    def rewind_to(self, position: Position) -> None:
+        self._tick, self._net_tick, self._offset = position
 
     def _move(self) -> None:
         self._records, self._next = read_records(self._stream, self.grammar), None
@@ -227,8 +230,9 @@ class ReferenceEngine(Engine):
         elif self._entities_tick is not None and (
             self._entities_tick < message.delta_from <= self._net_tick
         ):
-            raise LostPackets(*self._entities_record)
-        self._entities_tick, self._entities_record = self._net_tick, (self._tick, self._offset)
+            raise LostPackets(self._entities_at)
+        self._entities_tick = self._net_tick
+        self._entities_at = Position(self._tick, self._net_tick, self._offset)
         if message.update_baseline:
             in_use = message.baseline & 1
             self._entity_baselines[1 - in_use] = dict(self._entity_baselines[in_use])

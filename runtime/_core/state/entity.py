@@ -1,7 +1,7 @@
 """An entity's fields by name, over either engine's way of storing them."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, NoReturn, Protocol, Self
 
 from grammar.field_paths import Path
 from grammar.pointers import pointer_value
@@ -12,7 +12,7 @@ from runtime._support.public import public
 
 
 class Store(Protocol):
-    """A place is whatever the store needs to find a node's data."""
+    """An engine's storage of one entity. A place is whatever it needs to find a node's data."""
 
     root: Any
 
@@ -20,12 +20,12 @@ class Store(Protocol):
     def active(self) -> bool: ...
 
     def size(self, place: Any) -> int:
-        """A vector's length. For a pointer, 0 or its variant plus 1."""
+        """Return a vector's length, or for a pointer 0 or its variant plus 1."""
 
     def child(self, node: Struct | Vector | Pointer, place: Any, position: int) -> Any: ...
 
     def value(self, leaf: Leaf, place: Any) -> Any:
-        """None if it was never set."""
+        """Return a leaf's value, or None if it was never set."""
 
 
 @public("runtime.decode")
@@ -45,8 +45,10 @@ class TypedValue(NamedTuple):
 def walk(
     store: Store, node: Node, place: Any, path: Path = (), name: str = "", *, shape: bool = False
 ) -> Iterator[TypedValue]:
-    """Every value that is set, by rising path. With `shape`, also what the paths of vectors and
-    pointers would have to hold to rebuild them."""
+    """Yield every value that is set, by rising path.
+
+    With `shape`, also yield the values that would rebuild its vectors and pointers.
+    """
     if isinstance(node, Leaf):
         if (value := store.value(node, place)) is not None:
             yield TypedValue(path, name, value, node.codec.kind)
@@ -67,7 +69,7 @@ def walk(
 
 
 def look_up(store: Store, root: Struct, name: str) -> Any:
-    """The value of that name, or None."""
+    """Return the value of a dotted name, or None."""
     node: Node = root
     place = store.root
     while not isinstance(node, Leaf):
@@ -91,7 +93,7 @@ def look_up(store: Store, root: Struct, name: str) -> Any:
 
 
 def path_name(store: Store, root: Struct, path: Path) -> str:
-    """For messages. Where the path leaves the schema, the rest stays in numbers."""
+    """Name a path for a message. Where it leaves the schema, the rest stays in numbers."""
     node: Node = root
     place, name = store.root, ""
     for level, position in enumerate(path):
@@ -121,6 +123,29 @@ class World(Protocol):
     def key_at(self, table: str, index: int) -> str | None: ...
 
 
+class _Saved:
+    """An unpickled entity's values. Unless a `State` came with it, this is also all its world."""
+
+    def __init__(
+        self, active: bool, name: str | None, fields: list[tuple[Any, ...]], naming: Naming
+    ) -> None:
+        self.active, self.name, self.fields, self.naming = active, name, fields, naming
+        self._values = {field_name: value for _, field_name, value, _ in fields}
+
+    def look_up(self, name: str) -> Any:
+        if name not in self._values:  # an index may be given with any number of digits
+            name = ".".join(
+                f"{int(one):04d}" if one.isdecimal() else one for one in name.split(".")
+            )
+        return self._values.get(name)
+
+    def entity(self, index: int) -> NoReturn:
+        raise ValueError("this entity was pickled alone: pickle its State, to follow handles")
+
+    def key_at(self, table: str, index: int) -> None:
+        return None
+
+
 def by_handle(world: World, handle: int | None, *, from_event: bool = False) -> "Entity | None":
     if handle is None or (parts := world.naming.split_handle(handle, from_event)) is None:
         return None
@@ -134,7 +159,11 @@ class Entity(Mapping[str, Any]):
     """A read-only mapping from field names to values. A field that was never set is not in it.
 
     A field's aliases, and `x`, `y` and `z` in world units, can be looked up and are not listed.
+    Pickling saves its values as they stand. To `follow` handles afterwards, pickle its `State`.
     """
+
+    _saved: "_Saved | None" = None
+    """After unpickling, this stands in for the store."""
 
     def __init__(self, index: int, serial: int, struct: Struct, store: Store, world: World) -> None:
         self.index = index
@@ -145,23 +174,27 @@ class Entity(Mapping[str, Any]):
     @property
     def active(self) -> bool:
         """False while the entity is dormant (it has left, but is not deleted), and once deleted."""
-        return self._store.active
+        return self._saved.active if self._saved else self._store.active
 
     @property
     def name(self) -> str | None:
-        """From `EntityNames`, such as `npc_dota_hero_axe` or `item_blink`."""
+        """The entity's name in the string table `EntityNames`, such as `item_blink`."""
+        if self._saved:
+            return self._saved.name
         naming = self._world.naming
         return self._world.key_at(naming.entity_names, self.get(naming.name_index, -1))
 
     def follow(self, field: str) -> "Entity | None":
-        """The entity that this handle field points to, if it exists."""
+        """Return the entity that this handle field points to, if it exists."""
         return by_handle(self._world, self.get(field))
 
     def fields(self) -> Iterator[FieldValue]:
-        """(path, name, value) for each field, in the order of the paths."""
+        """Yield (path, name, value) for each field, in the order of the paths."""
         return (FieldValue(*field[:3]) for field in self._typed_fields())
 
     def _typed_fields(self, *, shape: bool = False) -> Iterator[TypedValue]:
+        if self._saved:
+            return map(TypedValue._make, self._saved.fields)
         return walk(self._store, self._struct, self._store.root, shape=shape)
 
     def __getitem__(self, name: str) -> Any:
@@ -174,7 +207,11 @@ class Entity(Mapping[str, Any]):
             return default
         naming = self._world.naming
         for spelling in naming.field_spellings(name):
-            if (value := look_up(self._store, self._struct, spelling)) is not None:
+            saved = self._saved
+            value = (
+                saved.look_up(spelling) if saved else look_up(self._store, self._struct, spelling)
+            )
+            if value is not None:
                 return value
         if name in naming.axes and None not in (parts := [*map(self.get, naming.axes[name])]):
             return naming.coordinate(*parts)
@@ -196,6 +233,19 @@ class Entity(Mapping[str, Any]):
 
     def _identity(self) -> tuple[int, int, str, bool]:
         return self.index, self.serial, self.class_name, self.active
+
+    def __copy__(self) -> Self:
+        """Give a second view of the same entity, where `__getstate__` would detach it."""
+        vars(copy := object.__new__(type(self))).update(vars(self))
+        return copy
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        fields = [tuple(field) for field in self._typed_fields()]
+        return *self._identity(), self.name, fields, self._world.naming
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.index, self.serial, self.class_name, *saved = state
+        self._saved = self._world = _Saved(*saved)
 
     def __repr__(self) -> str:
         return f"<Entity {self.index} {self.class_name}, serial {self.serial}>"

@@ -5,11 +5,11 @@ from enum import IntEnum
 from grammar.errors import Malformed, OverLimit
 
 CREDIT_BYTES = 1 << 17
-"""Under `limits.work_per_byte`, a pass starts with the credit of so many, and saves up no more."""
+"""For `limits.work_per_byte`, a pass has the budget of this many bytes at most."""
 ROW_BYTES = 256
 """What a row counts as under `limits.table_bytes`, beside its key and value."""
 MOST_UNPACKED = 32
-"""Snappy unpacks to fewer than so many times its size."""
+"""Snappy unpacks to less than this many times its size."""
 
 
 class Problem(IntEnum):

@@ -13,14 +13,16 @@ from runtime._core.state.problems import MOST_UNPACKED, ROW_BYTES, Problem
 
 
 class TableRow(NamedTuple):
+    """The key and value of one row of a string table."""
+
     key: bytes
     data: bytes | None
     packed: bool = False
-    """Most values are replaced unread, so snappy is only undone on request."""
+    """Whether `data` is still snappy. Most values are replaced unread, so they stay packed."""
 
     @property
     def size(self) -> int:
-        """As `limits.table_bytes` counts it: with the value unpacked."""
+        """Its size as `limits.table_bytes` counts it, with the value unpacked."""
         key, data, packed = self
         stored = len(data or b"")
         if packed and data:
@@ -28,19 +30,58 @@ class TableRow(NamedTuple):
         return ROW_BYTES + len(key) + stored
 
 
+class UpdateRule(NamedTuple):
+    """The choices on which parsers differ when an entry is for a row that exists."""
+
+    keep_value: bool
+    """An entry without a value keeps the row's value. If not, it clears it."""
+    replace_key: bool = False
+    """An entry with a key renames the row, as in gem. If not, a row keeps its first key."""
+
+
+def updated_rows(
+    grammar: Grammar,
+    entries: Iterable[Entry],
+    row_at: Callable[[int], TableRow | None],
+    rule: UpdateRule,
+) -> Iterator[tuple[int, bytes, TableRow]]:
+    """Yield each entry's index, the key that it sent (b"" for none), and its row after it.
+
+    The entries are those of one message, since a key can borrow from the keys before it there.
+    `row_at` gives a row as it stands.
+    """
+    history = KeyHistory(grammar.codecs)
+    most_rows, longest_key = grammar.limits["table_rows"], grammar.limits["string_bytes"]
+    for index, sent, data, packed in entries:
+        if not 0 <= index < most_rows:
+            raise Problem.TABLE_TOO_LONG.error()
+        if sent and len(sent.suffix) > longest_key:
+            raise Problem.STRING_TOO_LONG.error()
+        key = sent_key = history.expand(sent) if sent else b""
+        if (old := row_at(index)) is not None:
+            if not (rule.replace_key and sent_key):
+                key = old.key
+            if data is None and rule.keep_value:
+                _, data, packed = old
+        history.keys.append(key)
+        yield index, sent_key, TableRow(key, data, packed)
+
+
 class Table:
+    """One string table: its format, and its rows by index."""
+
     def __init__(self, grammar: Grammar, name: str, table_format: TableFormat) -> None:
         self.name, self.format = name, table_format
         self.rows: dict[int, TableRow] = {}
         self.index_of_key: dict[bytes, int] = {}
         self.size = 0
-        """Of its rows."""
-        self._grammar = grammar
+        """The size of all its rows."""
+        self.grammar = grammar
         self.keeps_value: bool = grammar.spec["tables"]["keep_value"]["value"]
         self._limits = grammar.limits
 
     def copy(self) -> "Table":
-        copy = Table(self._grammar, self.name, self.format)
+        copy = Table(self.grammar, self.name, self.format)
         copy.rows, copy.index_of_key = dict(self.rows), dict(self.index_of_key)
         copy.size = self.size
         return copy
@@ -54,29 +95,18 @@ class Table:
         return snappy.unpack(row.data, self._limits["record_bytes"])
 
     def update(self, entries: Iterable[Entry]) -> None:
-        """Apply one message. A row keeps its first key, and an entry without a value
-        follows the rule `tables.keep_value`."""
-        history = KeyHistory(self._grammar.codecs)
-        most_rows, longest_key = self._limits["table_rows"], self._limits["string_bytes"]
-        for index, sent_key, data, packed in entries:
-            if not 0 <= index < most_rows:
-                raise Problem.TABLE_TOO_LONG.error()
-            if sent_key and len(sent_key.suffix) > longest_key:
-                raise Problem.STRING_TOO_LONG.error()
-            key = history.expand(sent_key) if sent_key else b""
-            if index in self.rows:
-                key = self.rows[index].key
-                self.size -= self.rows[index].size
-                if data is None and self.keeps_value:
-                    _, data, packed = self.rows[index]
+        """Apply the entries of one message."""
+        rule = UpdateRule(keep_value=self.keeps_value)
+        for index, _, row in updated_rows(self.grammar, entries, self.rows.get, rule):
+            if (old := self.rows.get(index)) is None:
+                self.index_of_key[row.key] = index
             else:
-                self.index_of_key[key] = index
-            row = self.rows[index] = TableRow(key, data, packed)
+                self.size -= old.size
+            self.rows[index] = row
             self.size += row.size
-            history.keys.append(key)
 
     def replace_all(self, items: Sequence[Any]) -> None:
-        """Take the `items` of a CDemoStringTables table."""
+        """Replace all rows with the `items` of a CDemoStringTables table."""
         if len(items) > self._limits["table_rows"]:
             raise Problem.TABLE_TOO_LONG.error()
         rows = [TableRow(from_text(item.str), item.data or None) for item in items]
@@ -88,7 +118,7 @@ class Table:
 
 
 def room_left(tables: Sequence[Table]) -> int:
-    """The bytes by which they may still grow. Refuses tables that are too many or too large."""
+    """Return the bytes by which the tables may still grow, or raise if they are over a limit."""
     if not tables:
         return 0
     limits, size = tables[0]._limits, sum(table.size for table in tables)
@@ -98,7 +128,7 @@ def room_left(tables: Sequence[Table]) -> int:
 
 
 def check_snapshot(grammar: Grammar, snapshot: Any) -> None:
-    """A CDemoStringTables, before any of its rows is made."""
+    """Hold a CDemoStringTables to the limits, before any of its rows is made."""
     count, limits = len(snapshot.tables), grammar.limits
     OverLimit.check(count, limits["tables"], "tables", "a snapshot has {} string tables")
     size = ROW_BYTES * sum(len(table.items) for table in snapshot.tables)
@@ -116,7 +146,7 @@ def baseline_key(class_id: int) -> bytes:
 def created_table(
     grammar: Grammar, message: Any, check_time: Callable[[], None] = lambda: None
 ) -> tuple[Table, bytes]:
-    """The empty table that a CSVCMsg_CreateStringTable declares, and its entries' data."""
+    """Return the empty table that a CSVCMsg_CreateStringTable declares, and its entries' data."""
     if message.user_data_fixed_size and message.user_data_size_bits < 0:
         raise Problem.UNREADABLE.error()
     table_format = TableFormat(

@@ -17,6 +17,8 @@ _VALUE_WORDS, _BRANCH_WORDS = 5, 40
 
 @dataclass(slots=True)
 class Branch:
+    """The data of one struct, vector or pointer: its size, and its children by position."""
+
     size: int = 0
     children: dict[int, Any] = field(default_factory=dict)
     room: int = 0
@@ -35,7 +37,7 @@ def _words(stored: Any) -> int:
 
 
 class Tree:
-    """Both the `Fields` that the grammar writes to, and the `Store` that entities read from."""
+    """One entity's fields. The grammar writes to it as `Fields`, and views read it as a `Store`."""
 
     def __init__(
         self,
@@ -61,7 +63,7 @@ class Tree:
         return copy
 
     def take_over(self, other: "Tree") -> None:
-        """In place, so that views of this one show the other's state."""
+        """Take another tree's state in place, so that views of this one show it."""
         self.root, self.words, self.active = other.root, other.words, other.active
 
     def codec_at(self, path: Path) -> Codec:
@@ -107,13 +109,13 @@ class Tree:
         branch.size, branch.room = size, room
 
     def route(self, path: Path) -> Path:
-        """The path with the variant of each pointer that it goes through."""
+        """Return the path with the variant of each pointer that it goes through."""
         steps: list[int] = []
         self._reach(path, steps)
         return tuple(steps)
 
     def _reach(self, path: Path, steps: list[int] | None = None) -> tuple[Node, Branch]:
-        """The node at a path and the branch that holds it, making room on the way."""
+        """Return the node at a path and the branch that holds it, making room on the way."""
         node: Node = self.struct
         branch = self.root
         for level, position in enumerate(path):
@@ -122,7 +124,9 @@ class Tree:
                     raise Problem.NO_SUCH_FIELD.error()
                 branch = self._branch(branch, path[level - 1])
             if steps is not None:
-                steps += [max(branch.size - 1, 0)] * isinstance(node, Pointer) + [position]
+                if isinstance(node, Pointer):
+                    steps.append(max(branch.size - 1, 0))
+                steps.append(position)
             if isinstance(node, Pointer):
                 branch.size = branch.size or 1
                 node = node.variants[branch.size - 1]

@@ -77,7 +77,7 @@ class RecordIndex:
     def _fault(self, ending: ReplayError, scanned: Reader) -> ReplayError | None:
         offset, is_cut = int(self.offsets[self.stop]), isinstance(ending, TruncatedReplayError)
         if self.stop == self.count:
-            return self._replay_reader.diagnosed(ending, scanned.offset) if is_cut else ending
+            return self._replay_reader.cut_or_damage(ending, scanned.offset) if is_cut else ending
         ticks = self.ticks[: self.stop][self.is_timed[: self.stop]]
         has_signed_on = bool(self.having(RecordRole.SYNC)[: self.stop].any())
         try:

@@ -28,7 +28,7 @@ def test_a_cut_at_any_byte_gives_a_clear_error_or_a_prefix(kind, zeros, engine):
     for size in range(len(packed), 0, -step):
         try:
             with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "the archive is cut short after")
+                warnings.filterwarnings("ignore", "the archive is cut short after|the summary at")
                 got = everything(packed[:size] + bytes(zeros), engine)
         except decode.ReplayError as error:
             is_named = (size >= 4 or packed is WHOLE) and "zeros where" not in error.cause

@@ -91,8 +91,11 @@ ODD = {
 
 @pytest.mark.parametrize("kind", ODD)
 def test_an_odd_ending(kind, engine):
-    assert_same(everything(ODD[kind], engine), clean(engine))
-    assert_same(everything(gzip.compress(ODD[kind]), engine), clean(engine))
+    for data in (ODD[kind], gzip.compress(ODD[kind])):
+        got = everything(data, engine)
+        if kind in ("no summary", "half a summary", "zeros after the stop record"):
+            assert "the summary at the end of the replay is cut off" in got["warnings"].pop()
+        assert_same(got, clean(engine))
     encode.rewrite(ODD[kind], copy := io.BytesIO(), engine=engine)
     assert copy.getvalue()[16:].startswith(NO_SUMMARY[16:])
 

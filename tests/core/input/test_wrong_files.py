@@ -1,13 +1,15 @@
 import bz2
 import gzip
+import io
 import os
+from pathlib import Path
 
 import pytest
 
 import runtime.decode as decode
 from grammar.records import MAGIC
 from runtime._core.input import source
-from tests.core.input.support import overwritten, zipped
+from tests.core.input.support import Pipe, overwritten, zipped
 from tests.support.command import demogram
 from tests.support.recipes import skirmish
 
@@ -40,7 +42,8 @@ WRONG = {
     "a zip that holds no replay": (zipped({}), "right download"),
     "holds 2 replays ('a', '\\x1b')": (zipped({"a": REPLAY, "\x1b": REPLAY}), "one at a time"),
     "zip with a password": (_locked(), "Unpack it"),
-    "starts with b'just som'": (bz2.compress(b"just some text"), "right file"),
+    'is text, which starts "just some text"': (bz2.compress(b"just some text"), "right file"),
+    "starts with b'\\x89PNG\\r\\n\\x1a\\n'": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "right file"),
 }
 
 
@@ -78,3 +81,61 @@ def test_an_unreadable_file(tmp_path, monkeypatch):
 
         monkeypatch.setattr(source, "open", refuse, raising=False)
     assert_named(path, "Permission denied", "Make it readable")
+
+
+NOT_FOUND = "<html>\r\n  <title>404 Introuvable, désolé</title>\n</html>"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_saved_error_page_is_quoted_as_text(encoding, pack):
+    with pytest.raises(decode.NotAReplayError) as raised:
+        decode.open(pack(NOT_FOUND.encode(encoding)))
+    quote = '"<html> <title>404 Introuvable, désolé</title> </html>"'
+    assert raised.value.cause.endswith(f"is a web page, which starts {quote}")
+
+
+@pytest.mark.parametrize(
+    ("data", "quote"),
+    [
+        (b'{"error": "rate limit exceeded"}', '"{"error": "rate limit exceeded"}"'),
+        (b"<Error><Code>NoSuchKey</Code>", '"<Error><Code>NoSuchKey</Code>"'),
+        (b"error code: 1015\n", 'is text, which starts "error code: 1015"'),
+        ("Accès refusé".encode("cp1252"), '"Acc\ufffds refus\ufffd"'),
+        (b"<html>\x1b[2J", '"<html>\\x1b[2J"'),
+        (b"<html>" + b"x" * 9000, f'"<html>{"x" * 154}..."'),
+    ],
+    ids=["JSON", "XML", "plain", "not UTF-8", "steering", "long"],
+)
+def test_any_text_is_quoted(data, quote):
+    with pytest.raises(decode.NotAReplayError) as raised:
+        decode.open(data)
+    assert raised.value.cause.endswith(quote)
+
+
+@pytest.mark.parametrize(
+    "url", ["http://localhost/1_2.dem.bz2", Path("https://localhost/1.dem"), "s3://bucket/1.dem"]
+)
+def test_a_url_is_not_taken_for_a_path(url):
+    assert_named(url, "is a URL", "Download it first")
+    assert_named("C:/replays/none.dem", "No such file", "Check the path.")
+
+
+@pytest.mark.parametrize("count", [-1, 5])
+def test_a_file_object_that_was_already_read(count):
+    (file := io.BytesIO(REPLAY)).read(count)
+    with pytest.raises(decode.NotAReplayError, match=r"already been read.*seek\(0\)"):
+        decode.open(file)
+    file.seek(0)
+    assert decode.open(file).header.ticks == 6
+
+
+def test_a_stream_that_was_already_read():
+    (pipe := Pipe(REPLAY, step=len(REPLAY))).read(len(REPLAY))
+    with pytest.raises(decode.NotAReplayError, match="can be read only once"):
+        decode.open(pipe)
+
+
+def test_a_replay_may_start_where_a_file_object_stands():
+    (file := io.BytesIO(b"head" + REPLAY)).seek(4)
+    assert decode.open(file).header.ticks == 6
