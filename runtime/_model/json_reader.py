@@ -26,6 +26,7 @@ from runtime._model.collector import collector_paused
 from runtime._model.record_columns import hints_of, plain_hint, schema_of
 from runtime._model.rows import EXTRA, Rows
 from runtime._model.version import require_readable
+from runtime._support.forks import require_polars
 from runtime._support.warn import warn
 
 JsonInput = str | bytes | os.PathLike[str] | IO[str] | IO[bytes]
@@ -44,6 +45,7 @@ def read_fields(
 
     `marker` is a field that tells this export from others. The `computed` members are ignored.
     """
+    require_polars()
     what, document = _document(source)
     require_readable(_plain(document.pop("format_version", None)), what)
     if marker not in document:

@@ -13,6 +13,7 @@ from runtime._model.record_columns import extra_columns, frame_of, hints_of
 from runtime._model.rows import EXTRA, Rows
 from runtime._model.version import FORMAT_VERSION
 from runtime._query.text_formats import as_json
+from runtime._support.forks import require_polars
 
 _ROWS_AT_ONCE = 20_000
 _dumps = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
@@ -23,6 +24,7 @@ def json_pieces(match: Any, model: type, computed: Sequence[str] = ()) -> Iterat
 
     It comes in pieces, so that a long log need not be held as one text.
     """
+    require_polars()
     yield f'{{"format_version":{FORMAT_VERSION}'
     for name in (*hints_of(model), *computed):
         yield f',\n"{name}":'

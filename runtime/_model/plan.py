@@ -20,8 +20,8 @@ Extractor = BaseExtractor[Any]
 
 # The kernel tells a pass's watches apart by the bits of one word, and a query may take two.
 _ENTITY_QUERIES_A_PASS = 30
-_Question = tuple[Extractor, str, Query]
-_OF_ODD_VALUES = (
+_AskedQuery = tuple[Extractor, str, Query]
+_ERRORS_OF_ODD_VALUES = (
     *(ArithmeticError, LookupError, TypeError, ValueError),
     *(pl.exceptions.PolarsError, pl.exceptions.PanicException),
 )
@@ -30,7 +30,11 @@ _OF_ODD_VALUES = (
 class Plan:
     """The extractors to run for one match, each after all that it needs.
 
-    They are the `custom` ones, and those of the game's `built_in` ones that are `wanted` or needed.
+    They are the `custom` ones, and those of the game's `built_in` ones that provide what is
+    `wanted`, needed, or `always` there.
+
+    A field that holds records is filled in by many extractors: one provides `players`, and others
+    such names as `players.kills`. In `wanted` and for a custom extractor, `players` means them all.
     """
 
     def __init__(
@@ -38,6 +42,8 @@ class Plan:
         built_in: Sequence[Extractor],
         wanted: Iterable[Extractor | str],
         custom: Sequence[Extractor] = (),
+        *,
+        always: Iterable[str] = (),
     ) -> None:
         extractors, wanted = [*built_in, *custom], [*wanted, *custom]
         self._built_in = built_in
@@ -46,8 +52,10 @@ class Plan:
             for name in extractor.provides:
                 if (first := self._providers.setdefault(name, extractor)) is not extractor:
                     raise ValueError(f"{name!r} is provided by {type(first).__name__} already")
-        roots = [x for w in wanted for x in (self._of([w]) if isinstance(w, str) else [w])]
-        chosen = self._with_ancestors(roots)
+        roots = [
+            x for w in wanted for x in (self._of(self._whole([w])) if isinstance(w, str) else [w])
+        ]
+        chosen = self._with_ancestors([*self._of(always), *roots])
         graph = {x: self._before(x) for x in extractors if x in chosen}
         try:
             self.order = list(TopologicalSorter(graph).static_order())
@@ -64,8 +72,16 @@ class Plan:
             found.append(self._providers[name])
         return found
 
+    def _whole(self, names: Sequence[str]) -> list[str]:
+        """Add the built-in fields of the records that these names hold."""
+        starts = tuple(f"{name}." for name in names)
+        return [*names, *(n for x in self._built_in for n in x.provides if n.startswith(starts))]
+
+    def _needed_by(self, extractor: Extractor, names: Sequence[str]) -> list[Extractor]:
+        return self._of(names if extractor in self._built_in else self._whole(names))
+
     def _before(self, extractor: Extractor) -> list[Extractor]:
-        return self._of([*extractor.needs, *extractor.listens_after])
+        return self._needed_by(extractor, [*extractor.needs, *extractor.listens_after])
 
     def _with_ancestors(self, extractors: Iterable[Extractor]) -> set[Extractor]:
         found, waiting = set(), list(extractors)
@@ -76,7 +92,7 @@ class Plan:
         return found
 
     def run(self, context: Context) -> dict[Extractor, dict[str, Any]]:
-        """What each returned."""
+        """Run them all, and return each one's results."""
         returned: dict[Extractor, dict[str, Any]] = {}
         answers: dict[Extractor, dict[str, pl.DataFrame]] = {}
         while waiting := [x for x in self.order if x not in returned]:
@@ -95,9 +111,12 @@ class Plan:
         return returned
 
     def _next_listeners(self, waiting: list[Extractor], heard: set[Extractor]) -> list[Extractor]:
-        """While some cannot ask yet, only what holds them up. A pass skips the classes that no one
-        names, so it pays to leave all else to the last."""
-        awaited = {x: set(self._of(x.listens_after)).intersection(waiting) for x in waiting}
+        """Choose whose queries the next pass answers.
+
+        While some extractors cannot ask yet, it is only those that hold them up. A pass skips the
+        classes that no query names, so it pays to leave all else to the last one.
+        """
+        awaited = {x: {*self._needed_by(x, x.listens_after)} & {*waiting} for x in waiting}
         urgent = self._with_ancestors(x for others in awaited.values() for x in others)
         can_ask = [x for x in waiting if x not in heard and not awaited[x]]
         return [x for x in can_ask if x in urgent] if urgent else can_ask
@@ -108,11 +127,11 @@ def _answer(
 ) -> dict[Extractor, dict[str, pl.DataFrame]]:
     asked = [(x, name, query) for x in extractors for name, query in x.listens(context).items()]
     answers: dict[Extractor, dict[str, pl.DataFrame]] = {x: {} for x in extractors}
-    passes: dict[int, list[_Question]] = defaultdict(list)
+    passes: dict[int, list[_AskedQuery]] = defaultdict(list)
     on_entities = 0
-    for question in asked:
-        passes[on_entities // _ENTITY_QUERIES_A_PASS].append(question)
-        on_entities += isinstance(question[2], Changes | Lifecycle | Sample)
+    for one in asked:
+        passes[on_entities // _ENTITY_QUERIES_A_PASS].append(one)
+        on_entities += isinstance(one[2], Changes | Lifecycle | Sample)
     for batch in passes.values():
         check = partial(_check_heights, context, built_in, batch)
         frames = context._run_queries([query for _, _, query in batch], check)
@@ -122,7 +141,10 @@ def _answer(
 
 
 def _check_heights(
-    context: Context, built_in: Sequence[Extractor], asked: list[_Question], heights: Sequence[int]
+    context: Context,
+    built_in: Sequence[Extractor],
+    asked: list[_AskedQuery],
+    heights: Sequence[int],
 ) -> None:
     for (extractor, name, _), height in zip(asked, heights, strict=True):
         if extractor in built_in:
@@ -145,7 +167,7 @@ def _extract_built_in(
             return _extract(context, extractor, frames)
     except ReplayError:
         raise
-    except _OF_ODD_VALUES as error:
+    except _ERRORS_OF_ODD_VALUES as error:
         raise ReplayDataError(
             f"{extractor.provides[0]} cannot be made from the values in this replay and its specs "
             f"({type(error).__name__}: {error}). Ask for other fields with only="

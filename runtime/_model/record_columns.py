@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 import polars as pl
 
 from runtime._model.rows import Rows
+from runtime._support.forks import require_polars
 
 _SCALARS = {bool: pl.Boolean(), int: pl.Int64(), float: pl.Float64(), str: pl.String()}
 _UNSIGNED = ("match_id", "match_seq_num", "steam_id")
@@ -59,6 +60,7 @@ def from_rows(rows: Iterable[Sequence[Any]], schema: Mapping[str, Any]) -> pl.Da
 def frame_of(kind: type, records: Sequence[Any], *, lists: bool = True) -> pl.DataFrame:
     schema = schema_of(kind, lists=lists)
     if isinstance(records, Rows):
+        require_polars()
         return records.frame.select(pl.col(name).cast(dtype) for name, dtype in schema.items())
     return from_rows(map(attrgetter(*schema), records), schema)
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, overload
 
 import polars as pl
 
+from runtime._support.forks import require_polars
 from runtime._support.public import public
 
 Record = TypeVar("Record")
@@ -60,6 +61,10 @@ class Rows(Sequence[Record]):
         if not isinstance(other, Rows | list):
             return NotImplemented
         return len(self) == len(other) and all(a == b for a, b in zip(self, other, strict=True))
+
+    def __getstate__(self) -> dict[str, Any]:
+        require_polars()  # which pickles a frame in its threads
+        return vars(self)
 
     def __repr__(self) -> str:
         return f"<{len(self)} {self.kind.__name__} records>"

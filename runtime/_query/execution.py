@@ -22,6 +22,7 @@ from runtime._query.handlers.samples import SampleHandler
 from runtime._query.names import Names
 from runtime._query.passes import Pass, look_ahead
 from runtime._query.session import Session
+from runtime._support.forks import require_polars
 
 
 def _handler(query: queries.Query, session: Session) -> QueryHandler:
@@ -53,6 +54,7 @@ def run_queries(
     check_heights: Callable[[Sequence[int]], None] = lambda _: None,
 ) -> list[pl.DataFrame]:
     """`check_heights` is told the frames' rows so far, after each batch, and may raise."""
+    require_polars()
     run = Pass(session, [_handler(query, session) for query in asked])
     batches, heights = [], [0] * len(asked)
     columns: list[set[str]] = [set() for _ in asked]
@@ -74,6 +76,7 @@ def stream_queries(
     session: Session, asked: Sequence[queries.Query]
 ) -> Iterator[list[pl.DataFrame]]:
     """Batches in which no query has a row are left out, unless all are."""
+    require_polars()
     run = Pass(session, [_handler(query, session) for query in asked])
     is_live, start_time, has_looked = session.reader.source.is_live, None, False
     frames, has_yielded = [], False

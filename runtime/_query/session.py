@@ -21,7 +21,7 @@ from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError
 from runtime._query.engines import engine_name, load_engine
 from runtime._query.game import Game
 from runtime._support.deadline import Deadline
-from runtime._support.warn import warn
+from runtime._support.warn import each_once, warn
 
 if TYPE_CHECKING:
     from runtime._core.engine.engine import Engine
@@ -162,7 +162,8 @@ class Session:
     def parse(self, extractors: Iterable[Any] = (), only: str | Iterable[str] | None = None) -> Any:
         """Build the game's model of the match. The arguments are those of `decode.parse`."""
         if self.game.has_match:
-            return self.game.parse(self, extractors, only)
+            with each_once(self.warnings):
+                return self.game.parse(self, extractors, only)
         able = (Layers().merged(name, None) for name, one in self._games.items() if one.has_match)
         titles = " and ".join(spec["about"]["title"]["value"] for spec in able)
         raise ReplayError(
@@ -226,9 +227,8 @@ class Session:
 
     def warn(self, *texts: str) -> None:
         """Give each of these warnings, unless this replay has given it before."""
-        for text in texts:
-            if text not in self.warnings:
-                self.warnings.append(text)
+        with each_once(self.warnings):
+            for text in texts:
                 warn(text)
 
     def _read_through(self) -> None:

@@ -234,3 +234,18 @@ def test_look_ups_take_the_nearest_snapshot_and_the_earlier_on_a_tie():
     assert (unseen.position_at_tick(30), unseen.net_worth_at(30)) == (None, None)
     assert match.heroes_near(30, 0, 0, radius=300) == [near, far]
     assert match.heroes_near(60, 0, 0, radius=299) == []
+
+
+def test_asking_for_players_gives_them_whole():
+    assert decode.parse(scripted().path, only=["players"]).players == parsed().players
+
+
+def test_an_extractor_that_needs_players_finds_them_whole():
+    class Pings(decode.Extractor):
+        provides, needs = ["pings"], ["players"]
+
+        def extract(self, context, frames):
+            return {"pings": [player.pings for player in context.match.players]}
+
+    assert Scene().parse("match_id", extractors=[Pings]).extras == {"pings": [0, 0]}
+    assert [player.pings for player in Scene().parse("match_id").players] == [None, None]

@@ -1,7 +1,6 @@
 """A replay written from a script."""
 
 import io
-import warnings
 from collections.abc import Mapping
 from contextlib import closing
 from typing import Any, Self
@@ -29,9 +28,9 @@ from runtime._encoder.builder.protobuf import fill
 from runtime._encoder.builder.tables import EditableTable
 from runtime._encoder.builder.timeline import Timeline
 from runtime._encoder.builder.trees import tree_of
-from runtime._errors import ReplayWarning
 from runtime._query.engines import engine_name, load_engine
 from runtime._support.public import public
+from runtime._support.warn import warn
 
 Values = Mapping[str, Any]
 
@@ -112,7 +111,7 @@ class ReplayBuilder:
             tick = first_entities_tick(replay_reader) if tick is None else tick
             moment = Moment(replay_reader, engine_class, tick, stated)
         for text in moment.warnings:
-            warnings.warn(text, ReplayWarning, stacklevel=2)
+            warn(text)
         info = moment.server_info
         builder._start(replay_reader.game_spec, info and info.tick_interval)
         builder._continue(moment, max(tick, 0))

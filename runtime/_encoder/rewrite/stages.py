@@ -1,7 +1,6 @@
 """A rewrite, as a row of stages each of which turns one replay file into the next."""
 
 import os
-import warnings
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing, suppress
@@ -27,10 +26,11 @@ from runtime._encoder.rewrite.edit_merge import CombinedEdits
 from runtime._encoder.rewrite.edits import Edit
 from runtime._encoder.rewrite.index import RecordIndex
 from runtime._encoder.rewrite.patcher import Patcher, Reencoding
-from runtime._errors import ReplayDataError, ReplayError, ReplayWarning, TruncatedReplayError
+from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError
 from runtime._query.engines import EngineName, engine_name, load_engine
 from runtime._support.deadline import Deadline
 from runtime._support.public import public
+from runtime._support.warn import warn
 
 EditLike = Edit | str | os.PathLike[str]
 
@@ -100,7 +100,7 @@ def rewrite(
             result = attempt(run)
         deliver(result, output)
     for text in run.warnings:
-        warnings.warn(text, ReplayWarning, stacklevel=2)
+        warn(text)
     return Rewritten(dict(sorted(run.dropped.items())), run.error)
 
 

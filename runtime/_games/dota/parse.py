@@ -15,9 +15,10 @@ def parse_replay(
     extractors: Iterable[Extractor | type[Extractor]] = (),
     only: str | Iterable[str] | None = None,
 ) -> ParsedMatch:
+    """Build the match of a Dota replay. The other arguments are those of `decode.parse`."""
     own = [checked_extractor(extractor) for extractor in extractors]
     wanted = BUILT_IN if only is None else [only] if isinstance(only, str) else list(only)
-    plan = Plan(BUILT_IN, [*ALWAYS, *wanted], own)
+    plan = Plan(BUILT_IN, wanted, own, always=ALWAYS)
     session.reader.keep_unpacked()
     context = Context(session)
     returned = plan.run(context)
@@ -37,7 +38,7 @@ def parse_replay(
 
 
 def _warn_of_renames(session: Session) -> None:
-    """What is renamed would otherwise pass for a fact that the replay does not hold."""
+    """Warn of names that a patch has changed, which would pass for facts that are missing."""
     if (engine := session.completed) is None or not engine.has_schema:
         return
     if found := [f"{old} to {new}" for old, new in renames(engine).items()]:
@@ -49,6 +50,7 @@ def _warn_of_renames(session: Session) -> None:
 
 
 def checked_extractor(given: object) -> Extractor:
+    """Return a user's extractor as an instance, or say what is wrong with it."""
     extractor = given() if isinstance(given, type) and issubclass(given, Extractor) else given
     if not isinstance(extractor, Extractor):
         raise TypeError(f"an extractor must derive from decode.Extractor, and {given!r} does not")

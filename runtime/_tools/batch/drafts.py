@@ -16,6 +16,7 @@ from runtime._games.dota.export.parsed_match import ParsedMatch
 from runtime._model import json_extras
 from runtime._query.session import session_of
 from runtime._replay import Replay
+from runtime._support.warn import warn
 from runtime._tools.batch.job import REPLAYS, Job, extras_table
 from runtime._tools.batch.ledger import sha256_of
 from runtime._tools.batch.needs import fields_for
@@ -121,7 +122,7 @@ def _as_table(match: ParsedMatch, name: str, result: object) -> pl.DataFrame | N
     try:
         return pl.DataFrame({"value": [json.dumps(json_extras.written({name: result})[name])]})
     except TypeError as error:
-        warnings.warn(f"{error}. It is left out.", ReplayWarning, stacklevel=1)
+        warn(f"{error}. It is left out.")
         return None
 
 

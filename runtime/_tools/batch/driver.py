@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import math
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
@@ -14,11 +13,12 @@ from typing import Any
 
 from runtime import __version__
 from runtime._core.spec.layers import Layers, SpecPaths
-from runtime._errors import ReplayWarning
 from runtime._games.dota.export.tables import TableNames
 from runtime._games.dota.extractors.base import Extractor
 from runtime._query.queries import Query
+from runtime._support.forks import require_polars
 from runtime._support.public import public
+from runtime._support.warn import warn
 from runtime._tools.batch.dataset import FAILURES, Dataset, opened_dataset
 from runtime._tools.batch.inputs import Inputs, PathName, Paths
 from runtime._tools.batch.job import Job
@@ -89,6 +89,7 @@ def parse_many(
         raise ValueError("workers must be 1 or more, and does not go with a scheduler")
     if timeout is not None and not 0 < timeout <= math.inf:
         raise ValueError(f"timeout must be a number of seconds above 0, not {timeout!r}")
+    require_polars()
     job = Job.checked(tables, extractors, queries, Layers.load(specs, limits), engine, resume)
     packed = job.packed(for_other_machines=scheduler is not None)
     with closing(Inputs(paths)) as inputs:
@@ -111,7 +112,7 @@ def parse_many(
             )
             driver.drive(chain(inputs.unusable, files))
     if result.failures or result.partial:
-        warnings.warn(str(result), ReplayWarning, stacklevel=2)
+        warn(str(result))
     return result
 
 

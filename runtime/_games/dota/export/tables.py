@@ -18,6 +18,7 @@ from runtime._query.clock import GameClock
 from runtime._query.frames import PARQUET_METADATA
 from runtime._query.text_formats import csv_lines
 from runtime._support.atomic_files import whole_files
+from runtime._support.forks import require_polars
 
 TableNames = str | Iterable[str] | None
 TABLES: dict[str, Callable[[MatchData], pl.DataFrame]] = match_tables.TABLES | player_tables.TABLES
@@ -46,6 +47,7 @@ def with_mark(match: MatchData, names: TableNames) -> TableNames:
 
 
 def frames_of(match: MatchData, names: TableNames = None) -> dict[str, pl.DataFrame]:
+    require_polars()
     own = {f"extras_{k}": v for k, v in match.extras.items() if isinstance(v, pl.DataFrame)}
     return {
         name: _finished(match, own[name] if name in own else TABLES[name](match), name != "match")

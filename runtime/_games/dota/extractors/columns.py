@@ -1,7 +1,6 @@
 """From the frames that queries give to the columns that extractors work with."""
 
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -9,11 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from runtime._errors import ReplayWarning
 from runtime._games.dota.extractors.base import Context
 from runtime._query.clock import LARGEST_NUMBER
 from runtime._query.frames import nulls
 from runtime._support.globs import any_of
+from runtime._support.warn import warn
 
 Names = str | list[str]
 """A glob, or several of which any will do."""
@@ -72,7 +71,7 @@ def _typed(frame: pl.DataFrame, names: Iterable[str], alias: str) -> pl.Series:
             columns.append(column.cast(kind, strict=False))
         elif column.count():
             text = f"{column.name} holds values of the wrong type, so it counts as absent"
-            warnings.warn(text, ReplayWarning, stacklevel=2)
+            warn(text)
     if not columns:
         return nulls(kind, frame.height)
     return columns[0] if len(columns) == 1 else pl.select(pl.coalesce(columns)).to_series()
