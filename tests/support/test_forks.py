@@ -62,7 +62,7 @@ print(json.dumps(outcomes))
 
 def test_a_forked_worker_works_or_says_to_use_spawn(tmp_path):
     scene = Scene()
-    scene.builder.combat_log(type="DAMAGE", attacker_name="npc_dota_hero_axe", value=1)
+    scene.builder.combat_log(type=0, attacker_name="npc_dota_hero_axe", value=1)
     scene.run_to(1)
     scene.builder.save(path := tmp_path / "scene.dem")
     done = subprocess.run([sys.executable, "-c", _SCRIPT, path], capture_output=True, text=True)

@@ -17,9 +17,10 @@ def cut_short():
     return data[: int.from_bytes(data[8:12], "little") - 10]
 
 
-def with_an_unknown_type():
+def with_an_unknown_message():
     builder = encode.ReplayBuilder()
-    builder.declare_class("CUnit", {"m_nMood": "Mood_t"})
+    builder.declare_class("CUnit", {"m_nMood": "int32"})
+    builder.message(9999, b"")
     builder.create("CUnit", {"m_nMood": 1})
     return builder.to_bytes()
 
@@ -38,11 +39,11 @@ def shown(work, times=3):
     [
         (cut_short, lambda data: decode.parse(data, only=[])),
         (cut_short, lambda data: decode.ReplayParser(data).parse()),
-        (with_an_unknown_type, lambda data: decode.open(data).state()),
-        (with_an_unknown_type, lambda data: decode.open(data).changes()),
-        (with_an_unknown_type, lambda data: [*decode.open(data).stream(decode.Changes())]),
-        (with_an_unknown_type, lambda data: decode.open(data).guesses),
-        (with_an_unknown_type, lambda data: encode.ReplayBuilder.from_replay(data)),
+        (with_an_unknown_message, lambda data: decode.open(data).state()),
+        (with_an_unknown_message, lambda data: decode.open(data).changes()),
+        (with_an_unknown_message, lambda data: [*decode.open(data).stream(decode.Changes())]),
+        (with_an_unknown_message, lambda data: decode.open(data).guesses),
+        (with_an_unknown_message, lambda data: encode.ReplayBuilder.from_replay(data)),
     ],
 )
 def test_three_replays_with_one_problem_warn_three_times_at_the_users_line(make, read):
@@ -55,7 +56,7 @@ def test_three_replays_with_one_problem_warn_three_times_at_the_users_line(make,
 
 
 def test_one_replay_says_a_thing_once():
-    replay = decode.open(with_an_unknown_type())
+    replay = decode.open(with_an_unknown_message())
     assert [str(one.message) for one in shown(replay.changes)] == replay.warnings
     assert len(replay.warnings) == 1
     with each_once(given := []):

@@ -65,7 +65,20 @@ def _section(origin: str, game: str | None, section: str, table: Any, base: bool
         raise BadLayout(f"there is no section [{section}].{near}")
     expect(f"[{section}]", table, dict)
     models = engine_rows(section) if SECTIONS[section].fixed and not base else None
+    if SECTIONS[section].closed:
+        table = {name: _with_shared_value(given) for name, given in table.items()}
     return {name: read_rows(origin, game, section, name, it, models) for name, it in table.items()}
+
+
+def _with_shared_value(given: Any) -> Any:
+    """Let a setting take another's built-in value, by `same_as = "section.row"`."""
+    if not (isinstance(given, dict) and isinstance(given.get("same_as"), str)):
+        return given
+    section, _, name = given["same_as"].partition(".")
+    rows = built_in_rows(section).get(name) if section in SECTIONS else None
+    if not rows or "value" not in rows[0]:
+        raise BadLayout(f"same_as names {given['same_as']!r}, which is no built-in setting")
+    return {"value": rows[0]["value"], **{k: v for k, v in given.items() if k != "same_as"}}
 
 
 class _SectionsOnDemand(Mapping[str, Rows]):
