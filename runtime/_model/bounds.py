@@ -13,7 +13,7 @@ Item = TypeVar("Item")
 
 
 def require_within(context: BaseContext[Any], row: str, count: int, what: str) -> None:
-    """`row` is one of `[limits]`."""
+    """Raise a `LimitError` if `count` is over this `row` of the spec's `[limits]`."""
     try:
         OverLimit.check(count, getattr(context.spec.limits, row), row, f"the match has {{}} {what}")
     except OverLimit as error:
@@ -21,13 +21,13 @@ def require_within(context: BaseContext[Any], row: str, count: int, what: str) -
 
 
 def check_row_limit(context: BaseContext[Any], frame: pl.DataFrame, what: str) -> pl.DataFrame:
-    """For rows that are each to become a Python object."""
+    """Return a frame whose rows are each to become a Python object, unless it has too many."""
     require_within(context, "match_records", frame.height, what)
     return frame
 
 
 def with_deadline(context: BaseContext[Any], items: Iterable[Item]) -> Iterator[Item]:
-    """For a loop whose steps can grow with the replay."""
+    """Yield the items, and check the time-out before each. Use it in loops that can grow long."""
     for item in items:
         context._session.deadline.check()
         yield item

@@ -76,7 +76,7 @@ def read(value: Any) -> Any:
 
 
 def _stored(dtype: Any) -> Any:
-    """The nearest type whose values survive JSON."""
+    """Give the nearest type whose values survive JSON."""
     if isinstance(dtype, pl.List | pl.Array):
         return pl.List(_stored(dtype.inner))
     if isinstance(dtype, pl.Struct):
@@ -89,7 +89,7 @@ def _stored(dtype: Any) -> Any:
 
 
 def _written_frame(frame: pl.DataFrame) -> dict[str, Any]:
-    """`schema` is an Arrow stream with no rows."""
+    """Write a frame as its `rows`, and its `schema` as an Arrow stream with no rows."""
     stored = frame.cast({name: _stored(dtype) for name, dtype in frame.schema.items()})
     lines = json_lines(stored).splitlines() if len(stored) else []
     schema = frame.clear().write_ipc_stream(None).getvalue()

@@ -16,7 +16,7 @@ _UNSIGNED = ("match_id", "match_seq_num", "steam_id")
 
 
 def plain_hint(hint: Any) -> Any:
-    """Without `| None`, and with `str` for a choice of texts."""
+    """Simplify an annotation: drop `| None`, and take a choice of texts as `str`."""
     if get_origin(hint) is Literal:
         return str
     if isinstance(hint, UnionType) or NoneType in get_args(hint):
@@ -33,7 +33,7 @@ hints_of: Callable[[Any], dict[str, Any]] = cache(_hints_of)
 
 
 def dtype_of(hint: Any) -> pl.DataType | None:
-    """None for what does not fit in a column."""
+    """Give the column type for an annotation, or None for what does not fit in a column."""
     if get_origin(hint) is list and (inner := _SCALARS.get(plain_hint(get_args(hint)[0]))):
         return pl.List(inner)
     return _SCALARS.get(hint)
@@ -66,6 +66,6 @@ def frame_of(kind: type, records: Sequence[Any], *, lists: bool = True) -> pl.Da
 
 
 def extra_columns(records: Rows[Any]) -> pl.DataFrame:
-    """The columns that go to each record's `extra`, with floats as wide as Python's."""
+    """Pick the columns that go to each record's `extra`, with floats as wide as Python's."""
     others = records.frame.drop(*hints_of(records.kind), "game_time", strict=False)
     return others.cast({pl.Float32: pl.Float64, pl.List(pl.Float32): pl.List(pl.Float64)})

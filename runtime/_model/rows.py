@@ -16,7 +16,7 @@ EXTRA = "extra"
 
 
 def records_of(kind: type[Record], frame: pl.DataFrame) -> Iterator[Record]:
-    """A record for each row. The frame has a column for each field but `extra`."""
+    """Make a record of each row. The frame has a column for each field but `extra`."""
     names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
     if EXTRA not in names:
         return starmap(kind, frame[names].iter_rows())
@@ -30,11 +30,16 @@ def records_of(kind: type[Record], frame: pl.DataFrame) -> Iterator[Record]:
 
 @public("runtime.records")
 class Rows(Sequence[Record]):
-    """Reads like a list, and equals one, but makes each record only when it is asked for.
+    """A long list of records, kept as columns. Each record is made when it is read.
 
-    A match has some 200,000 log entries: as objects they would cost more than all the decoding.
-    `frame` is the same data as a Polars frame.
+    It reads like a list, and equals one. A match has some 200,000 log entries, which as objects
+    would cost more than all the decoding.
     """
+
+    kind: type[Record]
+    """The class of the records."""
+    frame: pl.DataFrame
+    """The same data as a Polars frame."""
 
     def __init__(self, kind: type[Record], frame: pl.DataFrame) -> None:
         self.kind = kind

@@ -1,4 +1,4 @@
-"""The game clock: negative before the horn, and held during pauses."""
+"""The game clock: negative before the start of play, and held during pauses."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ from typing import Any
 from runtime._support.lazy import np, npt
 from runtime._support.public import public
 
-# The horn's time is a 32-bit float, so it can miss the tick that it stands for by this much.
+# The start's time is a 32-bit float, so it can miss the tick that it stands for by this much.
 _SLACK_TICKS = 0.02
 LARGEST_NUMBER = 2**32
 """The game's times and counts have 32 bits. A larger one is nonsense, and would overflow sums."""
 
 
 def clock_text(seconds: float) -> str:
-    return "{}{}:{:02d}".format("-" * (seconds < 0), *divmod(int(abs(seconds)), 60))
+    return "{}{}:{:02d}".format("-" if seconds < 0 else "", *divmod(int(abs(seconds)), 60))
 
 
 def round_half_up(seconds: float) -> int:
@@ -26,33 +26,45 @@ def round_half_up(seconds: float) -> int:
 @public("runtime.decode")
 @dataclass(frozen=True)
 class Pause:
+    """A stretch of ticks in which the game was paused."""
+
     start_tick: int
+    """The tick at which the pause began."""
     end_tick: int | None
-    """None if the replay ends in the pause."""
+    """The tick at which play went on, or None if the replay ends in the pause."""
 
 
 @public("runtime.decode")
 @dataclass(frozen=True)
 class GameClock:
-    """The raw clock runs from the server's start, and game time from the horn. A time that the
-    replay does not tell is None, or NaN in an array."""
+    """Turns ticks into game time and back.
+
+    The raw clock counts from the server's start, and game time from the start of play (in Dota, the
+    horn). Both stand still in pauses. A time that the replay does not tell is None, or NaN in an
+    array.
+    """
 
     ticks_per_second: float = 30.0
+    """The server's tick rate."""
     start_time: float | None = None
-    """The horn, in seconds of the raw clock."""
+    """The start of play, in seconds of the raw clock."""
     start_tick: int | None = None
-    """The tick at which the replay first says that the horn has sounded."""
+    """The tick at which the replay first says that play has started."""
     is_scheduled: bool = False
-    """The replay ends in the pre-game, so `start_time` is when the horn was due."""
+    """True if the replay ends in the pre-game, so that `start_time` is when play was due."""
     last_tick: int = -1
+    """The last tick that was read."""
     pauses: list[Pause] = field(default_factory=list)
+    """The pauses, in order."""
     knot_ticks: list[int] = field(default_factory=list, repr=False)
-    """From each of these ticks on, the raw clock shows that knot's reading, in ticks, and either
-    runs or stands."""
+    """The ticks at which the raw clock started, stopped or jumped."""
     knot_readings: list[float] = field(default_factory=list, repr=False)
+    """The raw clock's reading at each of `knot_ticks`, in ticks."""
     knot_running: list[bool] = field(default_factory=list, repr=False)
+    """Whether the raw clock runs from each of `knot_ticks` on."""
 
     def raw_times(self, ticks: npt.ArrayLike) -> npt.NDArray[np.float64]:
+        """Give the raw clock's seconds at each tick. Entities' time fields count in these."""
         starts, readings, running = self._knots()
         at = np.asarray(ticks, np.int64)
         if not len(starts):
@@ -62,34 +74,37 @@ class GameClock:
         return np.where(knot >= 0, shown / self.ticks_per_second, np.nan)
 
     def game_times(self, ticks: npt.ArrayLike) -> npt.NDArray[np.float64]:
+        """Give the game time at each tick, in seconds. It is negative before the start of play."""
         return self.raw_times(ticks) - (np.nan if self.start_time is None else self.start_time)
 
     def game_time_at(self, tick: int) -> float | None:
+        """Give the game time at one tick, in seconds."""
         return None if math.isnan(seconds := float(self.game_times(tick))) else seconds
 
     def game_seconds_at(self, tick: int) -> int | None:
-        """Whole seconds, rounded as OpenDota does."""
+        """Give the game time at one tick in whole seconds, rounded as OpenDota does."""
         if math.isnan(raw := float(self.raw_times(tick))) or self.start_time is None:
             return None
         return round_half_up(raw) - round_half_up(self.start_time)
 
     def tick_at(self, game_time: float) -> int | None:
-        """The first tick at which the clock has reached this, if that is within the replay."""
+        """Find the first tick that has reached a game time, if that is within the replay."""
         if self.start_time is None:
             return None
         return next(iter(self._ticks_reaching([game_time + self.start_time])), None)
 
     def format_tick(self, tick: int) -> str:
-        """As the game shows it, such as `-1:30` or `42:07`."""
+        """Write the game time at a tick as the game shows it, such as `-1:30` or `42:07`."""
         seconds = self.game_seconds_at(tick)
         return "--:--" if seconds is None else clock_text(seconds)
 
     def paused_ticks_before(self, tick: int) -> int:
+        """Count the ticks before this one that were spent in pauses."""
         ends = (tick if p.end_tick is None else min(tick, p.end_tick) for p in self.pauses)
         return sum(max(end - p.start_tick, 0) for end, p in zip(ends, self.pauses, strict=True))
 
     def _ticks_every(self, seconds: float) -> list[int]:
-        """At each multiple of game time, or of the raw clock if there is no horn."""
+        """List the tick of each multiple of game time, or of the raw clock if play never starts."""
         if not self.knot_ticks:
             return []
         origin = self.start_time or 0.0

@@ -25,13 +25,13 @@ def has_clock(game_spec: GameSpec) -> bool:
 
 
 def ticks_per_second(replay_reader: ReplayReader) -> float:
-    """The interval is a 32-bit float, whose error would add up over a match."""
+    """Give the tick rate, rounded: the error of a 32-bit interval would add up over a match."""
     interval = replay_reader.server_info.tick_interval if replay_reader.server_info else 0
     return round(1 / interval, 3) if 1e-4 < interval < 1 else GameClock.ticks_per_second
 
 
 def raw_reading(rules: Any, net_tick: Any, rate: float) -> Any:
-    """In ticks, from the fields by their spec names: numbers or columns, with NaN for absent."""
+    """Compute the raw clock in ticks, from numbers or columns by spec name. NaN is absent."""
     is_held = (rules["paused"] == 1) & (rules["pause_start_tick"] > 0)
     counted = np.where(is_held, rules["pause_start_tick"], net_tick)
     counted = counted - np.nan_to_num(rules["total_paused_ticks"])
@@ -39,6 +39,8 @@ def raw_reading(rules: Any, net_tick: Any, rate: float) -> Any:
 
 
 class ClockReader:
+    """Follows the fields that the spec's `[clock]` names, batch by batch."""
+
     def __init__(self, replay_reader: ReplayReader) -> None:
         self._settings = settings = replay_reader.game_spec.settings("clock")
         self.fields = {part: settings[part] for part in PARTS} if settings else {}
@@ -51,26 +53,26 @@ class ClockReader:
         """Their ticks, readings and whether the clock runs."""
         self._pauses: list[Pause] = []
         self._paused_before = 0.0
-        self._horn: tuple[float, int] | None = None
+        self._start: tuple[float, int] | None = None
         self._went_in_progress: tuple[float, int] | None = None
         self._due: float | None = None
         self._last_tick = -1
         self._packet_ticks = [np.zeros(0, np.int64)]
 
     @property
-    def knows_the_horn(self) -> bool:
-        return self._horn is not None
+    def knows_start(self) -> bool:
+        return self._start is not None
 
     def clock(self) -> GameClock:
-        """As far as the pass has come."""
-        start_time, start_tick = self._horn or self._went_in_progress or (self._due, None)
+        """Make the clock, as far as the pass has come."""
+        start_time, start_tick = self._start or self._went_in_progress or (self._due, None)
         is_scheduled = start_tick is None and start_time is not None
         facts = self.rate, start_time, start_tick, is_scheduled, self._last_tick
         ticks, readings, running = self._knots
         return GameClock(*facts, [*self._pauses], [*ticks], [*readings], [*running])
 
     def packet_ticks(self) -> NDArray[np.int64]:
-        """The ticks that had a packet. A server may send only every other one."""
+        """List the ticks that had a packet. A server may send only every other one."""
         ticks = np.sort(np.concatenate(self._packet_ticks), kind="stable")
         return ticks[np.diff(ticks, prepend=-1) > 0]
 
@@ -87,12 +89,12 @@ class ClockReader:
             readings = raw_reading(rules, packets["net_tick"], self.rate)
             self._add_knots(packets["tick"], readings, rules["paused"] != 1)
             self._add_pauses(packets, rules)
-            self._find_the_horn(packets["tick"], readings, rules)
+            self._find_start(packets["tick"], readings, rules)
 
     def _after_each(
         self, offsets: NDArray[np.int64], batch: Batch, watchlist: Watchlist, position: int
     ) -> Columns:
-        """Each field's value after each of these packets."""
+        """Give each field's value after each of these packets."""
         writes = batch.writes[batch.writes["mask"] >> position & 1 == 1]
         columns = {part: np.full(len(offsets), value) for part, value in self._latest.items()}
         parts = {name: part for part, name in self.fields.items()}
@@ -113,7 +115,7 @@ class ClockReader:
     def _add_knots(
         self, ticks: NDArray[Any], readings: NDArray[Any], running: NDArray[Any]
     ) -> None:
-        """Only where the packet before does not foretell the reading."""
+        """Add a knot wherever the packet before does not predict the reading."""
         columns = ticks, readings, running
         before = [
             np.concatenate([known[-1:] or [np.nan], column[:-1]])
@@ -140,13 +142,13 @@ class ClockReader:
                 start, length = self._pauses[-1].start_tick, total - self._paused_before
                 self._pauses[-1] = Pause(start, start + int(length) if length > 0 else tick)
 
-    def _find_the_horn(self, ticks: NDArray[Any], readings: NDArray[Any], rules: Columns) -> None:
+    def _find_start(self, ticks: NDArray[Any], readings: NDArray[Any], rules: Columns) -> None:
         def first(condition: NDArray[Any], seconds: NDArray[Any]) -> tuple[float, int] | None:
             found = np.flatnonzero(condition & np.isfinite(seconds))
             return (float(seconds[found[0]]), int(ticks[found[0]])) if len(found) else None
 
         state, due = rules["state"], rules["transition_time"]
-        self._horn = self._horn or first(rules["start_time"] > 0, rules["start_time"])
+        self._start = self._start or first(rules["start_time"] > 0, rules["start_time"])
         in_progress = first(state == self._settings["in_progress_state"], readings / self.rate)
         self._went_in_progress = self._went_in_progress or in_progress
         if len(

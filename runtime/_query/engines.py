@@ -19,7 +19,7 @@ def engine_name(given: str) -> EngineName:
 
 
 def load_engine(name: EngineName) -> "type[Engine]":
-    """Ready to run: the kernel is loaded, and compiled first if need be."""
+    """Return an engine's class, ready to run: the kernel is loaded, or compiled if need be."""
     if name is EngineName.REFERENCE:
         from runtime._core.reference.engine import ReferenceEngine
 

@@ -1,4 +1,4 @@
-"""From queries to frames: all at once, or a batch at a time."""
+"""Running queries to get frames: all at once, or a batch at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -53,7 +53,7 @@ def run_queries(
     asked: Sequence[queries.Query],
     check_heights: Callable[[Sequence[int]], None] = lambda _: None,
 ) -> list[pl.DataFrame]:
-    """`check_heights` is told the frames' rows so far, after each batch, and may raise."""
+    """Answer queries in one pass. `check_heights` gets their row counts so far, and may raise."""
     require_polars()
     run = Pass(session, [_handler(query, session) for query in asked])
     batches, heights = [], [0] * len(asked)
@@ -67,7 +67,7 @@ def run_queries(
         require_room(session.game_spec, sum(map(mul, heights, map(len, columns))))
     frames = [pl.concat(pieces, how="diagonal") for pieces in zip(*batches, strict=True)]
     clock = run.clock_reader.clock()
-    if not run.clock_reader.knows_the_horn:
+    if not run.clock_reader.knows_start:
         clock = replace(clock, start_time=look_ahead(session).start_time)
     return run.finished(frames, clock)
 
@@ -75,7 +75,7 @@ def run_queries(
 def stream_queries(
     session: Session, asked: Sequence[queries.Query]
 ) -> Iterator[list[pl.DataFrame]]:
-    """Batches in which no query has a row are left out, unless all are."""
+    """Yield a frame for each query from each batch. Empty batches are left out, unless all are."""
     require_polars()
     run = Pass(session, [_handler(query, session) for query in asked])
     is_live, start_time, has_looked = session.reader.source.is_live, None, False
@@ -83,7 +83,7 @@ def stream_queries(
     for frames in run:
         if any(map(len, frames)):
             clock = run.clock_reader.clock()
-            if not (is_live or run.clock_reader.knows_the_horn):
+            if not (is_live or run.clock_reader.knows_start):
                 if not has_looked:
                     start_time, has_looked = look_ahead(session).start_time, True
                 clock = replace(clock, start_time=start_time)
@@ -104,6 +104,7 @@ def clock_of(session: Session) -> GameClock:
 
 
 def fields(session: Session, classes: Sequence[str]) -> pl.DataFrame:
+    """List the fields of these classes. Only the sign-on is read."""
     engine = session.engine()
     session.drain(engine, until_tick=-1)
     names, rows = Names(engine), []

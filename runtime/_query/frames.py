@@ -42,7 +42,7 @@ def _path_text(path: Iterable[int]) -> str:
 
 
 class BatchFrames:
-    """Serves one pass: it keeps the watchlist's labels as columns, which only ever grow."""
+    """Makes frames of one pass's batches. It keeps the watchlist's names as growing columns."""
 
     def __init__(self, watchlist: Watchlist) -> None:
         self._labels = watchlist.labels
@@ -91,7 +91,7 @@ class BatchFrames:
 
 
 def require_room(game_spec: GameSpec, cells: int) -> None:
-    """A few bytes of a replay can hold many entities for many ticks."""
+    """Refuse too large a result. A few bytes of replay can hold many entities for many ticks."""
     if (size := _CELL_BYTES * cells) > (limit := game_spec.limits["result_bytes"]):
         raise LimitError(
             f"the result needs {size} bytes or more, over the limit of {limit} in "
@@ -100,12 +100,12 @@ def require_room(game_spec: GameSpec, cells: int) -> None:
 
 
 def nulls(dtype: Any, height: int, name: str = "") -> pl.Series:
-    """Twenty times as quick as `extend_constant`, which goes through Polars' query engine."""
+    """Make a column of nulls, without the cost of Polars' query engine."""
     return pl.Series(name, [None], dtype).new_from_index(0, height)
 
 
 def spread(pieces: Iterable[tuple[Any, pl.Series]], dtype: Any, height: int) -> pl.Series:
-    """A column with each piece's values in its rows, the later over the earlier, and else null."""
+    """Put each piece's values in its rows, the later over the earlier. Other rows are null."""
     pool, positions = pl.Series([None], dtype=dtype), np.zeros(height, np.uint32)
     for rows, series in pieces:
         positions[rows] = np.arange(len(pool), len(pool) + len(series))
@@ -121,7 +121,7 @@ def with_nulls(name: str, values: NDArray[Any], is_set: NDArray[np.bool_]) -> pl
 
 
 def typed_series(kind: Kind, values: Any) -> pl.Series:
-    """From what a batch's `values.take` gives."""
+    """Make a column from what a batch's `values.take` gives."""
     if kind is Kind.VECTOR and isinstance(values, np.ndarray):
         return pl.Series(values).arr.to_list()
     if kind is Kind.VECTOR:
@@ -146,7 +146,7 @@ def value_columns(groups: Iterable[Group], height: int) -> list[pl.Series]:
 
 
 def state_frame(entities: Sequence[Entity]) -> pl.DataFrame:
-    """A row for each field of each entity."""
+    """Make a row for each field of each entity."""
     rows: list[tuple[Any, ...]] = []
     by_kind: dict[Kind, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
     for entity in entities:

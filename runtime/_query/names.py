@@ -21,19 +21,21 @@ _ONE_INDEX = "0000"
 _INDEX_PATTERN = re.compile(r"(?<=\.)(?=[^.]*[\d?])[\d?*\[\]!-]+(?=\.|$)")
 
 
-class Offered(NamedTuple):
+class ListedField(NamedTuple):
+    """A field that a query can ask for."""
+
     name: str
-    """With * for each element index, so that it is also the glob for all the elements."""
+    """Its dotted name, with * for each index, so that it is also the glob for all elements."""
     field: Field
     leaf: Leaf
 
 
 class Names:
-    """Of an engine that has been through sign-on."""
+    """Looks classes and fields up in the schema of an engine that has been through sign-on."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self._naming = engine, engine.naming
-        self._offered: dict[Struct, list[Offered]] = {}
+        self._listed_by_struct: dict[Struct, list[ListedField]] = {}
         self._room: int = engine.game_spec.limits["query_fields"]
 
     @cached_property
@@ -56,11 +58,11 @@ class Names:
         found = {name for one in spellings for name in self._class_by_spelling[one]}
         return [name for name in self._class_ids if name in found]
 
-    def fields(self, class_name: str) -> list[Offered]:
+    def fields(self, class_name: str) -> list[ListedField]:
         return self._fields(self._struct(class_name), ())
 
     def _struct(self, class_name: str) -> Struct:
-        """Empty for a class whose send table is broken: decoding says so if it ever matters."""
+        """Return a class's fields, or none if its send table is broken: decoding reports that."""
         self._engine.replay_reader.source.deadline.check()
         try:
             return self._engine.class_struct(self._class_ids[class_name])
@@ -92,11 +94,11 @@ class Names:
         return kinds
 
     def _known(self, classes: Iterable[str]) -> Iterator[str]:
-        """For a suggestion, so as many as there is room for will do."""
+        """Yield field names for a suggestion, as many as the limit leaves room for."""
         with suppress(LimitError):
             yield from (one.name for name in classes for one in self.fields(name))
 
-    def _first(self, classes: Iterable[str], glob: str) -> Offered | None:
+    def _first(self, classes: Iterable[str], glob: str) -> ListedField | None:
         watch = Watch(fields=(_INDEX_PATTERN.sub(_ONE_INDEX, glob),))
         matches, spellings = watch.field_pattern.match, self._naming.field_spellings
         heads = watch.heads and {other for head in watch.heads for other in spellings(head)}
@@ -109,19 +111,19 @@ class Names:
                     tried.add(one.name)
         return None
 
-    def _fields(self, struct: Struct, outer: tuple[Struct, ...]) -> list[Offered]:
-        """A serializer that holds itself is listed once."""
-        if struct not in self._offered and struct not in outer:
+    def _fields(self, struct: Struct, outer: tuple[Struct, ...]) -> list[ListedField]:
+        """List a struct's fields. A serializer that holds itself is listed once."""
+        if struct not in self._listed_by_struct and struct not in outer:
             listed = [*islice(self._listed(struct, (*outer, struct)), self._room + 1)]
-            self._offered[struct], self._room = listed, self._room - len(listed)
+            self._listed_by_struct[struct], self._room = listed, self._room - len(listed)
             if self._room < 0:
                 raise LimitError("these classes have more fields than limits.query_fields")
-        return self._offered.get(struct, [])
+        return self._listed_by_struct.get(struct, [])
 
     def _listed(
         self, struct: Struct, outer: tuple[Struct, ...], heads: set[str] | None = None
-    ) -> Iterator[Offered]:
-        """With `heads`, only those whose names have one of them as their first part."""
+    ) -> Iterator[ListedField]:
+        """Yield a struct's fields. With `heads`, only those whose names start with one of them."""
         for name, field in zip(struct.names, struct.fields, strict=True):
             if heads and name.partition(".")[0] not in heads:
                 continue
@@ -129,11 +131,11 @@ class Names:
             if isinstance(node, Vector):
                 name, node = f"{name}.{_ANY_INDEX}", node.element  # type: ignore[assignment]
             if isinstance(node, Leaf):
-                yield Offered(name, field, node)
+                yield ListedField(name, field, node)
                 continue
             for inner in inner_structs(field.node):
                 for one in self._fields(inner, outer):
-                    yield Offered(f"{name}.{one.name}", one.field, one.leaf)
+                    yield ListedField(f"{name}.{one.name}", one.field, one.leaf)
 
 
 def require_matches(globs: Iterable[str], known: Collection[str], what: str) -> None:
@@ -143,7 +145,7 @@ def require_matches(globs: Iterable[str], known: Collection[str], what: str) -> 
 
 
 def _near(glob: str, known: Iterable[str]) -> str:
-    """A name that holds what was typed beats one that only looks like it."""
+    """Suggest names. One that holds what was typed beats one that only looks like it."""
     typed, names = glob.strip("*").lower(), sorted(known, key=lambda name: (len(name), name))
     holding = [name for name in names if typed in name.lower()][:3] if len(typed) > 2 else []
     return (

@@ -17,10 +17,12 @@ from runtime._query.session import Session
 
 
 class Pass:
+    """One reading of a replay, shared by the handlers of several queries."""
+
     def __init__(
         self, session: Session, handlers: Sequence[QueryHandler], *, is_quiet: bool = False
     ) -> None:
-        """A quiet pass ends at an error without a word."""
+        """With `is_quiet`, an error ends the pass and is not reported to the session."""
         self._session, self._handlers, self._is_quiet = session, handlers, is_quiet
         self._empty: dict[QueryHandler, pl.DataFrame] = {}
         self.clock_reader = ClockReader(session.reader)
@@ -46,7 +48,7 @@ class Pass:
         self._engine = session.engine(self._watchlist)
 
     def __iter__(self) -> Iterator[list[pl.DataFrame]]:
-        """A frame for each query from each batch, to be given to `finished`."""
+        """Yield a frame for each query from each batch, to be given to `finished`."""
         frames = BatchFrames(self._watchlist)
         sign_on = [self._frames(batch, frames) for batch in self._batches(-1)]
         names = Names(self._engine)
@@ -59,6 +61,7 @@ class Pass:
         self._end()
 
     def finished(self, frames: Sequence[pl.DataFrame], clock: GameClock) -> list[pl.DataFrame]:
+        """Add game times to frames, and let each handler complete its own."""
         done = []
         for handler, frame in zip(self._handlers, frames, strict=True):
             if self.clock_reader.watches:
@@ -111,12 +114,14 @@ class Pass:
 
 
 def look_ahead(session: Session, through: int = -1) -> GameClock:
-    """The clock, as far as the horn (from which game time counts) and a tick. A fault on the way is
-    for the query that reaches it to report."""
+    """Read the clock ahead of a query, until both the start of play and `through` are reached.
+
+    A fault on the way is not reported: that is for the query that reaches it.
+    """
     if session.clock is not None or not has_clock(session.game_spec):
         return session.clock or GameClock()
     run = Pass(session, [], is_quiet=True)
     for _ in run:
-        if run.clock_reader.knows_the_horn and run._engine.tick > through:
+        if run.clock_reader.knows_start and run._engine.tick > through:
             break
     return run.clock_reader.clock()

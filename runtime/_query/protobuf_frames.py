@@ -64,7 +64,7 @@ def as_row(message: Any) -> dict[str, Any]:
 
 
 def sparse_columns(rows: Sequence[Mapping[str, Any]], schema: Mapping[str, Any]) -> list[pl.Series]:
-    """Those that occur. Most rows have few, so only the values that are there are touched."""
+    """Make the columns that occur. Most rows have few, so only their values are touched."""
     lists: dict[str, list[Any]] = {}
     for position, row in enumerate(rows):
         for name, value in row.items():
@@ -75,7 +75,7 @@ def sparse_columns(rows: Sequence[Mapping[str, Any]], schema: Mapping[str, Any])
 
 
 def completed(columns: Iterable[pl.Series], schema: Mapping[str, Any], height: int) -> pl.DataFrame:
-    """In the schema's order. The columns that are missing are null, and share their memory."""
+    """Make a frame in the schema's order. Missing columns are null, and share their memory."""
     there, empty = {column.name: column for column in columns}, cache(partial(nulls, height=height))
     return pl.DataFrame(
         [there[name] if name in there else empty(kind).alias(name) for name, kind in schema.items()]
@@ -87,7 +87,7 @@ def sparse_frame(rows: Sequence[Mapping[str, Any]], schema: Mapping[str, Any]) -
 
 
 def message_columns(descriptor: Any, frame: pl.DataFrame, taken: Sequence[str]) -> list[pl.Series]:
-    """An enum has its number, and beside it its name. A field whose name is taken gets a `_`."""
+    """Put each enum's name beside its number, and a `_` after a name that is `taken`."""
     columns, fields = [], descriptor.fields_by_name
     for field, column in zip(descriptor.fields, frame, strict=True):
         columns.append(column.alias(f"{field.name}_") if field.name in taken else column)
@@ -98,7 +98,7 @@ def message_columns(descriptor: Any, frame: pl.DataFrame, taken: Sequence[str]) 
 
 
 def named(numbers: pl.Series, name_of: Callable[[int], str | None]) -> pl.Series:
-    """Each distinct number is looked up once. Null stays null."""
+    """Turn numbers into names, looking each distinct one up once. Null stays null."""
     if numbers.has_nulls():
         there = numbers.is_not_null()
         known = named(numbers.filter(there), name_of)
@@ -108,7 +108,7 @@ def named(numbers: pl.Series, name_of: Callable[[int], str | None]) -> pl.Series
 
 
 def _distinct(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """And each number's place among them. Small numbers are counted, which spares a sort."""
+    """Find the distinct numbers, and each one's place among them. Small ones need no sort."""
     if not len(numbers) or numbers.min() < 0 or numbers.max() > max(len(numbers), 2**12):
         return np.unique(numbers, return_inverse=True)
     occurs = np.bincount(numbers) > 0

@@ -47,16 +47,20 @@ _TYPES: Mapping[int, tuple[int, Callable[[Integers], NDArray[Any]]]] = {
 
 
 class Scanned(NamedTuple):
+    """What `scan` could read of many messages."""
+
     columns: list[pl.Series]
-    """For the fields that occur, with a row for each message."""
+    """A column for each field that occurs, with a row for each message."""
     is_left: Flags
     """The messages that it did not read. Their rows mean nothing."""
 
     def frame(
         self, rows_of: Callable[[int], Iterable[dict[str, Any]]], schema: Mapping[str, Any]
     ) -> tuple[pl.DataFrame, Integers]:
-        """With any number of rows from `rows_of` in place of each message that was left. Also gives
-        the message that each row is from."""
+        """Make the frame, and also give the message that each of its rows is from.
+
+        Each message that was left is replaced by any number of rows from `rows_of`.
+        """
         if len(self.is_left) and not self.is_left.any():
             return completed(self.columns, schema, len(self.is_left)), np.arange(len(self.is_left))
         left = [(at, row) for at in np.flatnonzero(self.is_left).tolist() for row in rows_of(at)]

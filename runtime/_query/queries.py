@@ -1,4 +1,4 @@
-"""The questions that one pass can answer together. Each gives a Polars frame."""
+"""The queries that every game answers. One pass can answer several, with a Polars frame each."""
 
 import operator
 from collections.abc import Iterable
@@ -23,6 +23,8 @@ def as_tick(given: int) -> int:
 
 
 class QueryOptions(TypedDict, total=False):
+    """The arguments of `Query`, for the methods that pass them on."""
+
     from_tick: int | None
     to_tick: int | None
     missing_ok: bool
@@ -31,12 +33,15 @@ class QueryOptions(TypedDict, total=False):
 @public("runtime.decode")
 @dataclass
 class Query:
+    """The base of all queries, with the keyword arguments that each of them takes."""
+
     _: KW_ONLY
     from_tick: int | None = None
+    """The first tick to give rows for. None is the start."""
     to_tick: int | None = None
-    """Both ends are included."""
+    """The last tick to give rows for, which is included. None is the end."""
     missing_ok: bool = False
-    """A name that matches nothing in this replay is then no error."""
+    """If true, a name that matches nothing in the replay is no error."""
 
     def __post_init__(self) -> None:
         self.from_tick, self.to_tick = (
@@ -57,39 +62,48 @@ class Query:
 @public("runtime.decode")
 @dataclass
 class Changes(Query):
-    """A row for each write. What a create or a baseline sets counts, unless `initial` is false."""
+    """Asks for a row for each write to a field."""
 
     classes: Globs = None
+    """The classes of entity, as one glob or several. None is all."""
     fields: Globs = None
+    """The fields, as one glob or several, or `x`, `y` and `z` for the position. None is all."""
     _: KW_ONLY
     initial: bool = True
+    """Whether the values that a create or a baseline sets count as writes."""
 
 
 @public("runtime.decode")
 @dataclass
 class Lifecycle(Query):
-    """A row for each create, recreate, leave and delete."""
+    """Asks for a row for each create, recreate, leave and delete of an entity."""
 
     classes: Globs = None
+    """The classes of entity, as one glob or several. None is all."""
 
 
 @public("runtime.decode")
 @dataclass
 class Sample(Query):
-    """A row for each entity at each sampled tick, and a column for each field.
+    """Asks for a row for each entity at each sampled tick, with a column for each field.
 
-    Give one of: `every` so many ticks (30 by default); `every_seconds` of the game clock; a list of
-    `ticks`; or `on_change`, for a row whenever one of those fields is written or an entity comes or
-    goes.
+    Give at most one of `every`, `every_seconds`, `ticks` and `on_change`. With none, it samples
+    every 30 ticks.
     """
 
     classes: Globs = None
+    """The classes of entity, as one glob or several. None is all."""
     fields: Globs = None
+    """The fields, as one glob or several, or `x`, `y` and `z` for the position. None is all."""
     every: int | None = None
+    """Sample at each multiple of this many ticks."""
     _: KW_ONLY
     every_seconds: float | None = None
+    """Sample at each multiple of this many seconds of the game clock, and so not in pauses."""
     ticks: Iterable[int] | None = None
+    """Sample at these ticks."""
     on_change: Globs = None
+    """Sample an entity whenever one of these fields is written, and when it comes or goes."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -105,23 +119,26 @@ class Sample(Query):
 @public("runtime.decode")
 @dataclass
 class Events(Query):
-    """A row for each game event of these names, and a column for each key."""
+    """Asks for a row for each game event, with a column for each key."""
 
     names: Globs = None
+    """The names of the events, as one glob or several. None is all."""
 
 
 @public("runtime.decode")
 @dataclass
 class Messages(Query):
-    """A row for each message of these names or ids.
+    """Asks for a row for each message.
 
-    If they all hold one protobuf message, there is a column for each of its fields. Otherwise, or
-    with `payload`, there are the raw bytes.
+    If they all hold one kind of protobuf message, there is a column for each of its fields.
+    Otherwise there are the raw bytes.
     """
 
     names: str | int | Iterable[str | int] | None = None
+    """The messages, by id or by a glob for their own or their protobuf name. None is all."""
     _: KW_ONLY
     payload: bool = False
+    """If true, the raw bytes are given beside the fields too."""
 
 
 class GameQuery(Query):

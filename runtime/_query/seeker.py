@@ -14,7 +14,7 @@ from runtime._errors import ReplayError
 
 
 class Seeker:
-    """Keeps one engine, with its schema lowered, and moves it about."""
+    """Keeps one engine, with its schema lowered, and moves it from tick to tick."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -32,8 +32,11 @@ class Seeker:
         self.is_spoiled = False
 
     def engine_at(self, tick: int) -> Engine | None:
-        """None where only reading from the start will do: before the second full packet (the first
-        is the start), and wherever anything goes wrong, since that way gives the right error."""
+        """Bring the engine to a tick, or return None if the replay must be read from its start.
+
+        That is so before the second full packet (the first is the start), and wherever anything
+        goes wrong, since reading from the start gives the right error.
+        """
         self.is_spoiled = True  # and so it stays after an error, or Ctrl-C
         number = self._full_packet_before(tick)
         if number < 1:
@@ -61,7 +64,7 @@ class Seeker:
         return bisect_right(self._ticks, tick) - 1
 
     def _tables_before(self, number: int) -> list[Table]:
-        """A full packet has only the tables that changed, so each is its latest among them all."""
+        """Gather the latest of each table. A full packet has only those that have changed."""
         if self._opening_tables is None:
             for _ in self._engine.run(until_offset=self._offsets[0]):
                 pass

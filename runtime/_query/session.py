@@ -20,6 +20,7 @@ from runtime._core.spec.layers import Layers, SpecPaths
 from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError
 from runtime._query.engines import engine_name, load_engine
 from runtime._query.game import Game
+from runtime._support import forks  # noqa: F401  (it must be watching before any fork)
 from runtime._support.deadline import Deadline
 from runtime._support.warn import each_once, warn
 

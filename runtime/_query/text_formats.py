@@ -36,12 +36,12 @@ def _quoted(text: pl.Expr) -> pl.Expr:
 def _object(members: Iterable[tuple[str, pl.Expr]]) -> pl.Expr:
     pieces = []
     for position, (name, text) in enumerate(members):
-        pieces += [pl.lit(f"{',' * bool(position)}{json.dumps(name)}:"), text.fill_null("null")]
+        pieces += [pl.lit(f"{',' if position else ''}{json.dumps(name)}:"), text.fill_null("null")]
     return pl.concat_str(pl.lit("{"), *pieces, pl.lit("}"))
 
 
 def as_text(column: pl.Expr, dtype: Any) -> pl.Expr:
-    """For CSV and for people. Null stays null."""
+    """Write a column as text, for CSV and for people. Null stays null."""
     if dtype == pl.Binary:
         return column.bin.encode("hex")
     if dtype.is_nested():
@@ -52,7 +52,7 @@ def as_text(column: pl.Expr, dtype: Any) -> pl.Expr:
 
 
 def as_json(column: pl.Expr, dtype: Any) -> pl.Expr:
-    """Null stays null."""
+    """Write each value of a column as JSON. Null stays null."""
     if isinstance(dtype, pl.List):
         items = column.list.eval(as_json(pl.element(), dtype.inner).fill_null("null"))
         return pl.concat_str(pl.lit("["), items.list.join(","), pl.lit("]"))
@@ -74,7 +74,7 @@ def as_json(column: pl.Expr, dtype: Any) -> pl.Expr:
 
 
 def _as_csv(column: pl.Expr, dtype: Any) -> pl.Expr:
-    """Null stays null."""
+    """Write each value of a column as a CSV cell. Null stays null."""
     text = as_text(column, dtype)
     if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
         return text
@@ -85,7 +85,7 @@ def _as_csv(column: pl.Expr, dtype: Any) -> pl.Expr:
 
 
 def rendered(frame: pl.DataFrame, render: Any, *, one_value: bool) -> pl.DataFrame:
-    """Every column as text. With `one_value`, the value columns become one."""
+    """Render every column as text. With `one_value`, the value columns become one."""
     columns = {
         name: render(pl.nth(at), dtype).alias(name)
         for at, (name, dtype) in enumerate(frame.schema.items())

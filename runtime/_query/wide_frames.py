@@ -22,13 +22,15 @@ LARGEST_ID = 2**62
 
 
 class Column(NamedTuple):
+    """The writes to one field that have one kind of value, with a place for each row."""
+
     codec: Codec
     references: NDArray[np.int64]
     is_set: Mask
 
 
 class Wide:
-    """Of the writes for one watch, in the events at these positions. The last write counts."""
+    """The writes for one watch, with a row for each of some events. In each, the last counts."""
 
     def __init__(self, batch: Batch, engine: Engine, watch: int, events: NDArray[Any]) -> None:
         self._values, self._naming, self.height = batch.values, engine.naming, len(events)
@@ -57,14 +59,14 @@ class Wide:
             self.columns[name].append(Column(codec, references[at, :-1], is_set[at, :-1]))
 
     def series(self, columns: Sequence[Column]) -> pl.Series:
-        """Of one kind. Each row has the value of the first that is set there."""
+        """Merge columns of one kind. Each row gets the value of the first that is set there."""
         pieces = [(rows, typed_series(kind, values)) for kind, rows, values in self._set(columns)]
         if len(pieces) == 1 and len(pieces[0][1]) == self.height:
             return pieces[0][1]
         return spread(pieces[::-1], pieces[0][1].dtype, self.height)
 
     def ids(self, *names: str) -> NDArray[np.int64]:
-        """In each row, the first of these fields that holds an integer from 0 up. Else -1."""
+        """Give for each row the first of these fields that holds an integer from 0 up, or -1."""
         ids = np.full(self.height, -1)
         columns = [column for column in self._named(*names) if column.codec.is_integer]
         for kind, rows, values in self._set(columns[::-1]):
@@ -74,12 +76,12 @@ class Wide:
         return ids
 
     def has(self, *names: str) -> Mask:
-        """Where any of these fields holds a number."""
+        """Mark the rows in which any of these fields holds a number."""
         found = [column.is_set for column in self._named(*names) if column.codec.is_number]
         return np.logical_or.reduce(found) if found else np.zeros(self.height, np.bool_)
 
     def axis(self, axis: str) -> tuple[NDArray[np.float64], Mask]:
-        """World coordinates, and where both of their fields are set."""
+        """Compute world coordinates, and mark the rows in which both of their fields are set."""
         cell, offset = self._naming.axes[axis]
         with np.errstate(all="ignore"):
             values = self._naming.coordinate(self._floats(cell), self._floats(offset))
@@ -93,20 +95,23 @@ class Wide:
         return floats
 
     def _named(self, *names: str) -> list[Column]:
-        """Under any of their spellings."""
+        """Find the columns of these fields, under any of their spellings."""
         spellings = (one for name in names for one in self._naming.field_spellings(name))
         return [column for one in spellings for column in self.columns.get(one, ())]
 
     def _set(self, columns: Sequence[Column]) -> Iterator[tuple[Kind, Any, Any]]:
-        """Each one's kind, the rows in which it is set, and its values there."""
+        """Yield each column's kind, the rows in which it is set, and its values there."""
         for codec, references, is_set in columns:
             rows = slice(None) if is_set.all() else np.flatnonzero(is_set)
             yield codec.kind, rows, self._values.take(references[rows], codec)
 
 
 class ColumnNames:
-    """A name's first kind keeps the name. Polars would round or refuse others in the same column,
-    so each gets one of its own."""
+    """Chooses a column's name for a field and its kind of value.
+
+    A name's first kind keeps the name. Polars would round or refuse others in the same column, so
+    each gets one of its own.
+    """
 
     def __init__(self, taken: Sequence[str]) -> None:
         self._first: dict[str, object] = dict.fromkeys(taken)

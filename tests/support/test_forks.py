@@ -21,7 +21,7 @@ outcomes = {}
 
 def in_fork(name, work):
     if not (child := os.fork()):
-        signal.alarm(60)
+        signal.alarm(30)
         try:
             work()
         except RuntimeError as error:

@@ -43,7 +43,7 @@ def shown(work, times=3):
         (with_an_unknown_message, lambda data: decode.open(data).changes()),
         (with_an_unknown_message, lambda data: [*decode.open(data).stream(decode.Changes())]),
         (with_an_unknown_message, lambda data: decode.open(data).guesses),
-        (with_an_unknown_message, lambda data: encode.ReplayBuilder.from_replay(data)),
+        (with_an_unknown_message, lambda data: decode.open(data).clock),
     ],
 )
 def test_three_replays_with_one_problem_warn_three_times_at_the_users_line(make, read):

@@ -14,7 +14,12 @@ _UNSIGNED = "handle"
 
 @public("runtime.decode")
 class GameEvent(Mapping[str, Any]):
-    """A read-only mapping from the event's keys to their values."""
+    """One game event: a read-only mapping from its keys to their values."""
+
+    name: str
+    """The name of the event, such as `player_death`."""
+    tick: int
+    """The tick of the packet that holds it."""
 
     def __init__(
         self, name: str, tick: int, values: dict[str, Any], fields: dict[str, str]
@@ -46,6 +51,8 @@ class Descriptor(NamedTuple):
 
 
 class GameEvents:
+    """Turns messages into events, by the descriptors that it has seen."""
+
     def __init__(self, game_spec: GameSpec) -> None:
         self.list_ids, self.event_ids = game_spec.ids_of(EVENT_LIST), game_spec.ids_of(EVENT)
         self.descriptors: dict[int, Descriptor] = {}
@@ -54,7 +61,7 @@ class GameEvents:
         self._unsigned = types[_UNSIGNED]["id"]
 
     def read(self, message_id: int, tick: int, message: Any, engine: Engine) -> GameEvent | None:
-        """Takes either message. A list is remembered, and gives no event."""
+        """Read an event, or else the list of descriptors, which is remembered and gives None."""
         if message_id in self.list_ids:
             for one in message.descriptors:
                 keys = [(to_text(key.name), key.type) for key in one.keys]

@@ -1,4 +1,4 @@
-"""Messages by name or id, out of a batch."""
+"""Picking messages out of a batch, by name or id."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,16 +20,23 @@ _WRAPPER = "CSVCMsg_UserMessage"
 
 @dataclass(frozen=True)
 class Message:
+    """One message of a replay, as `on_message` gives it."""
+
     tick: int
+    """The tick of the packet that holds it."""
     id: int
+    """Its number on the wire."""
     name: str | None
-    """None for an id that no spec names."""
+    """Its name in the specs' `[messages]`, or None for an id that no spec names."""
     payload: bytes
+    """Its bytes."""
     data: Any
     """The parsed protobuf message, or None where there is no `.proto` for it."""
 
 
 class Sent(NamedTuple):
+    """One message's bytes, and the offset of the record that holds it."""
+
     offset: int
     tick: int
     id: int
@@ -40,7 +47,7 @@ class Spans(NamedTuple):
     """Many messages, with no Python object for each."""
 
     rows: NDArray[Any]
-    """As a batch's `messages`."""
+    """Where each is in `payloads`, as in a batch's `messages`."""
     payloads: bytes
 
     def sent(self, position: int) -> Sent:
@@ -49,12 +56,15 @@ class Spans(NamedTuple):
 
 
 def _among(ids: NDArray[Any], wanted: Collection[int]) -> NDArray[np.intp]:
-    """Their positions. For the usual one or two, comparing is far quicker than a look-up table."""
+    """Find the positions of these ids. For a few, comparing is far quicker than a table."""
     return np.flatnonzero(np.isin(ids, list(wanted), kind="sort" if len(wanted) < 8 else None))
 
 
 class MessageReader:
-    """For some ids, or with None for all. It also finds those that come wrapped in another."""
+    """Picks the messages of some ids out of batches, or with None those of all.
+
+    It also finds the ones that come wrapped in a user message.
+    """
 
     def __init__(self, game_spec: GameSpec, ids: Collection[int] | None) -> None:
         self.game_spec = game_spec
@@ -125,7 +135,7 @@ class MessageReader:
         return wrapper._replace(id=inner.msg_type, payload=inner.msg_data)
 
     def parse(self, sent: Sent, engine: Engine) -> Any:
-        """None if it has no `.proto`, and with a warning if it does not match its own."""
+        """Parse a message. None if it has no `.proto`, or with a warning if it does not fit."""
         if (payload_type := self.payload_type(sent.id)) is None:
             return None
         try:
@@ -143,7 +153,7 @@ class MessageReader:
 def message_ids(
     game_spec: GameSpec, names: Iterable[str | int] | None, *, missing_ok: bool = False
 ) -> set[int] | None:
-    """Each is an id, or a glob for the names of ids or of their protobuf messages. None is all."""
+    """Resolve ids, and globs for the names of messages or of their protobuf types. None is all."""
     if names is None or "*" in (names := list(names)):
         return None
     rows, ids = game_spec.spec["messages"], set()

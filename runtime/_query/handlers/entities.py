@@ -20,6 +20,8 @@ from runtime._query.wide_frames import Wide
 
 
 class LifecycleHandler(QueryHandler):
+    """Makes a row of each event in which an entity comes or goes."""
+
     def __init__(self, query: Lifecycle) -> None:
         super().__init__(query)
         self.watches = [Watch(as_tuple(query.classes), lifecycle=True)]
@@ -36,8 +38,11 @@ class LifecycleHandler(QueryHandler):
 
 
 class ChangesHandler(QueryHandler):
-    """x, y and z change when either of their two fields is written, and need both. So they have
-    two more watches: those fields as a trigger, and what it reports."""
+    """Makes a row of each write.
+
+    x, y and z change when either of their two fields is written, and need both. So they have two
+    more watches: those fields as a trigger, and what the trigger reports.
+    """
 
     def __init__(self, query: Changes, naming: Naming) -> None:
         super().__init__(query)
@@ -73,7 +78,7 @@ class ChangesHandler(QueryHandler):
         return pl.concat(rows, how="diagonal")[np.argsort(np.concatenate(events), kind="stable")]
 
     def _as_asked(self, engine: Engine) -> dict[str, str]:
-        """The fields that were matched by an alias."""
+        """Map each field that was matched by an alias to the name that was asked for."""
         watchlist = engine.watchlist
         for label in watchlist.labels[self._labels_seen :]:
             if label.mask >> self.first_watch & 1:
@@ -85,7 +90,7 @@ class ChangesHandler(QueryHandler):
     def _positions(
         self, batch: Batch, engine: Engine, frames: BatchFrames
     ) -> Iterator[tuple[NDArray[np.intp], pl.DataFrame]]:
-        """For each axis, the events that move along it, and their rows."""
+        """Yield for each axis the events that move along it, and their rows."""
         trigger = self.first_watch + 1
         events = np.flatnonzero(batch.events["mask"] >> trigger & 1)
         written, stands = (Wide(batch, engine, at, events) for at in (trigger, trigger + 1))

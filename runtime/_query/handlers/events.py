@@ -30,7 +30,11 @@ _KEY = "CMsgSource1LegacyGameEvent.key_t"
 
 
 class EventsHandler(QueryHandler):
-    """Asking for all events gives columns for the keys that occur. Otherwise, for all declared."""
+    """Makes a row of each game event.
+
+    Asked for all events, it gives columns for the keys that occur. Otherwise, for all that are
+    declared.
+    """
 
     def __init__(self, query: Events, game_spec: GameSpec) -> None:
         super().__init__(query)
@@ -74,6 +78,8 @@ class EventsHandler(QueryHandler):
 
 
 class MessagesHandler(QueryHandler):
+    """Makes a row of each message, with its fields if all are of one protobuf type."""
+
     def __init__(self, query: Messages, game_spec: GameSpec) -> None:
         super().__init__(query)
         ids = message_ids(game_spec, as_tuple(query.names), missing_ok=query.missing_ok)

@@ -57,6 +57,8 @@ def _schedule(query: Sample, session: Session) -> Sequence[int]:
 
 
 class SampleHandler(QueryHandler):
+    """Makes a row of each sampled entity, with a column for each field."""
+
     query: Sample
 
     def __init__(self, query: Sample, session: Session) -> None:
@@ -113,7 +115,7 @@ class SampleHandler(QueryHandler):
         return pl.DataFrame([*columns, *self._field_columns(wide)])
 
     def finish(self, frame: pl.DataFrame, clock: GameClock) -> pl.DataFrame:
-        """A field that was asked for by name has its column even while no entity has a value."""
+        """Order the columns, and add one for each field that was named and has no value yet."""
         there = set(frame.columns)
         self._look_up([glob for glob in self._fields if glob not in there])
         absent = (name for name in self._kinds if name not in there)
@@ -130,7 +132,7 @@ class SampleHandler(QueryHandler):
         return frame[[*own, *rest]]
 
     def _look_up(self, globs: Sequence[str]) -> None:
-        """It can take the fields of every class, so it waits for as long as it may."""
+        """Find the kinds of these fields. This can list every class, so it is done late."""
         if self._schema_names and (new := [g for g in globs if g not in self._looked_up]):
             self._looked_up.update(new)
             kinds = self._schema_names.kinds(self._classes, new, missing_ok=self.query.missing_ok)

@@ -14,6 +14,6 @@ from tests.support.scripted import parsed, scripted
 @pytest.mark.parametrize("table", TABLES)
 def test_a_table_alone_is_what_it_is_among_all(table):
     fields = fields_for([table])
-    assert len(Plan(BUILT_IN, [*ALWAYS, *fields]).order) < len(BUILT_IN) * 0.7
+    assert len(Plan(BUILT_IN, fields, always=ALWAYS).order) < len(BUILT_IN) * 0.7
     alone = decode.parse(scripted().path, only=fields)
     assert_frame_equal(alone.to_dataframes(table)[table], parsed().to_dataframes(table)[table])

@@ -7,7 +7,7 @@ from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import Engine
 from runtime._core.spec.game_spec import GameSpec
 from runtime._games.dota.callbacks import records
-from runtime._games.dota.live.combat_log import CombatLog, CombatLogEntry
+from runtime._games.dota.live.combat_log import CombatLogEntry, CombatLogReader
 from runtime._games.dota.live.progress import Progress
 from runtime._query.callbacks.dispatch import Call, Dispatcher
 from runtime._query.callbacks.subscriptions import Subscription
@@ -26,7 +26,7 @@ class DotaDispatcher(Dispatcher):
     def __init__(
         self, game_spec: GameSpec, subscribed: Mapping[str, list[Subscription]], progress: Progress
     ) -> None:
-        self._progress, self._log = progress, CombatLog(game_spec)
+        self._progress, self._log = progress, CombatLogReader(game_spec)
         self._readers = {
             kind: MessageReader.of(game_spec, names, missing_ok=True)
             for kind, names in _PAYLOADS.items()

@@ -20,73 +20,111 @@ _TYPE_PREFIX = "DOTA_COMBATLOG_"
 @public("runtime.decode")
 @dataclass(slots=True)
 class CombatLogEntry:
-    """A name that is absent is "". Anything else that the entry does not hold is None."""
+    """One entry of Dota's combat log.
+
+    A name that is absent is "". Anything else that the entry does not hold is None.
+    """
 
     tick: int
+    """The tick of the packet that holds it."""
     log_type: str
-    """`DAMAGE`, `DEATH`, ...; for a type that is too new to have a name, its number."""
+    """`DAMAGE`, `DEATH` and so on. A type that is too new to have a name has its number."""
     game_time_s: int | None = None
-    """`timestamp_s` in whole seconds from the horn."""
+    """`timestamp_s` as whole seconds from the horn."""
     timestamp_s: float | None = None
+    """When it happened, in seconds of the raw clock."""
     attacker_name: str = ""
+    """The unit that acted, such as `npc_dota_hero_axe`."""
     damage_source_name: str = ""
     """The owner behind the attacker: the hero, for its summons and illusions."""
     target_name: str = ""
+    """The unit that was acted on."""
     target_source_name: str = ""
+    """The owner behind the target."""
     inflictor_name: str = ""
+    """The ability, item or modifier."""
     value_name: str = ""
-    """For a purchase, the item."""
+    """The name that `value` stands for: in a purchase, the item."""
     value: int | None = None
-    """Signed: a loss of gold is negative."""
+    """The amount of damage, healing, gold or XP, or else an id. A loss of gold is negative."""
     health: int | None = None
+    """The target's health afterwards."""
     attacker_is_hero: bool | None = None
+    """Whether the attacker is a hero. An illusion of one counts."""
     target_is_hero: bool | None = None
+    """Whether the target is a hero. An illusion of one counts."""
     attacker_is_illusion: bool | None = None
+    """Whether the attacker is an illusion."""
     target_is_illusion: bool | None = None
+    """Whether the target is an illusion."""
     attacker_team: int | None = None
+    """The number of the attacker's team."""
     target_team: int | None = None
+    """The number of the target's team."""
     ability_level: int | None = None
+    """The level of the ability that was used."""
     gold_reason: int | None = None
+    """Valve's number for why gold was gained or lost."""
     xp_reason: int | None = None
+    """Valve's number for why XP was gained."""
     damage_type: int | None = None
+    """1 physical, 2 magical, 4 pure."""
     stun_duration: float | None = None
+    """The seconds for which it stuns the target."""
     rune_type: int | None = None
+    """Valve's number for the rune."""
     neutral_camp_type: int | None = None
+    """Valve's number for the size of a neutral creep's camp."""
     neutral_camp_team: int | None = None
+    """The team on whose side that camp is."""
     location_x: float | None = None
+    """Where it happened, in world units from west to east."""
     location_y: float | None = None
+    """Where it happened, in world units from south to north."""
     will_reincarnate: bool | None = None
+    """In a death, whether the target is about to come back, as with an Aegis."""
     visible_radiant: bool | None = None
+    """Whether Radiant could see it."""
     visible_dire: bool | None = None
+    """Whether Dire could see it."""
     modifier_duration_s: float | None = None
+    """The seconds for which a modifier is meant to last."""
     modifier_elapsed_duration_s: float | None = None
+    """The seconds that a modifier had lasted."""
     modifier_purged_duration_s: float | None = None
+    """The seconds that the game reports for a modifier that was purged."""
     modifier_purged: bool | None = None
+    """Whether the modifier was removed by a purge."""
     aura_modifier: bool | None = None
+    """Whether the modifier comes from an aura."""
     source: str = "message"
-    """The wire form: `message`, `bulk` or `game_event`."""
+    """The form in which it was sent: `message`, `bulk` or `game_event`."""
     extra: dict[str, Any] = field(default_factory=dict)
     """The message's other fields, as far as it has them, under their protobuf names."""
 
     @property
     def attacker_is_hero_present(self) -> bool:
+        """Whether the entry holds `attacker_is_hero`."""
         return self.attacker_is_hero is not None
 
     @property
     def target_is_hero_present(self) -> bool:
+        """Whether the entry holds `target_is_hero`."""
         return self.target_is_hero is not None
 
     @property
     def attacker_is_illusion_present(self) -> bool:
+        """Whether the entry holds `attacker_is_illusion`."""
         return self.attacker_is_illusion is not None
 
     @property
     def target_is_illusion_present(self) -> bool:
+        """Whether the entry holds `target_is_illusion`."""
         return self.target_is_illusion is not None
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "CombatLogEntry":
-        """From a row of `replay.combat_log()`."""
+        """Make an entry from a row of `replay.combat_log()`, given as a dictionary."""
         own = {name: value for name, value in row.items() if name in cls.__dataclass_fields__}
         rest = ((k, v) for k, v in row.items() if k not in own and k != "game_time")
         return cls(**own, extra={name: value for name, value in rest if value is not None})
@@ -116,7 +154,7 @@ NAMES = (
 
 
 def signed(value: Any) -> Any:
-    """A number or a column: a loss is sent as an unsigned 32-bit number."""
+    """Restore the sign of a number or a column. A loss is sent as an unsigned 32-bit number."""
     return (value + 2**31) % 2**32 - 2**31
 
 
@@ -125,8 +163,8 @@ def _name_at(table: Table | None, index: int) -> str:
     return f"#{index}" if key is None else key
 
 
-class CombatLog:
-    """Makes rows: dictionaries with the entry's names, and no key for what is absent."""
+class CombatLogReader:
+    """Reads entries as dictionaries under the entry's names, with no key for what is absent."""
 
     def __init__(self, game_spec: GameSpec) -> None:
         self._settings = game_spec.settings("combat_log")
@@ -152,7 +190,7 @@ class CombatLog:
         self.default_type = self.descriptor.fields_by_name["type"].default_value
 
     def type_name(self, given: str | int) -> str:
-        """As rows spell it, from its number or any spelling of its name."""
+        """Spell a type as rows do, given its number or any spelling of its name."""
         text = str(given).upper().removeprefix(_TYPE_PREFIX)
         return self._types.get(int(text), text) if text.isdecimal() else text
 
@@ -160,7 +198,7 @@ class CombatLog:
         return self._types.get(number) or str(number)
 
     def namer(self, engine: Engine) -> Callable[[int], str]:
-        """Names are looked up as the table stands after a batch: it only ever grows."""
+        """Make the look-up of names. The table only grows, so its state after a batch will do."""
         table = engine.table(self._settings["names"]) if self._settings else None
         return cache(partial(_name_at, table))
 
@@ -179,7 +217,7 @@ class CombatLog:
                 yield sent, row
 
     def unresolved(self, sent: Sent, engine: Engine) -> list[dict[str, Any]]:
-        """The entries that a message holds, with numbers for their names."""
+        """Read the entries that a message holds, with numbers in place of their names."""
         if (message := self.reader.parse(sent, engine)) is None:
             return []
         if (source := self.sources[sent.id]) == "game_event":

@@ -41,7 +41,7 @@ class CombatLogHandler(QueryHandler):
 
     def __init__(self, query: CombatLog, game_spec: GameSpec) -> None:
         super().__init__(query)
-        self._log = log = combat_log.CombatLog(game_spec)
+        self._log = log = combat_log.CombatLogReader(game_spec)
         self.message_ids, self.tables = log.reader.watched, log.tables
         types = [log.type_name(one) for one in as_tuple(query.types)]
         if not query.missing_ok:

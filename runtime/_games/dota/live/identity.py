@@ -9,6 +9,8 @@ METADATA, DETAILS = "CDOTAMatchMetadataFile", "CMsgDOTAMatch"
 
 
 class Identity(NamedTuple):
+    """The facts that say which match a replay holds, and who won."""
+
     match_id: int | None = None
     game_mode: int | None = None
     leagueid: int | None = None
@@ -18,13 +20,13 @@ class Identity(NamedTuple):
 def match_identity(
     game_spec: GameSpec, summary: Any, details: Any, metadata: Any, rules: Mapping[str, Any] | None
 ) -> Identity:
-    """From a CDemoFileInfo, the two post-game messages and the rules' fields. Any may be None."""
+    """Combine a CDemoFileInfo, the two post-game messages and the rules. Any may be None."""
     if not (names := game_spec.settings("identity")):
         return Identity()
     file = summary and summary.game_info.dota
 
     def best(fact: str) -> int | None:
-        """0 only if some source says so, and none says more."""
+        """Take the first source that is not 0. It is 0 only if one says so and none says more."""
         told = [getattr(m, fact) for m in (file, details, metadata) if _has(m, fact)]
         told.append(rules.get(names[fact]) if rules else None)
         return next(filter(None, told), 0 if 0 in told and fact != "match_id" else None)

@@ -17,6 +17,8 @@ _GAME_STATE = "GAME_STATE"
 
 
 class Progress:
+    """Follows the game rules and the log, to tell callbacks the time and how the match ended."""
+
     def __init__(self, replay_reader: ReplayReader) -> None:
         game_spec = replay_reader.game_spec
         self._names = names = game_spec.settings("clock")
@@ -55,7 +57,7 @@ class Progress:
             self.end_tick, self._end_time = engine.tick, self._raw_time(engine)
 
     def read_entry(self, row: dict[str, Any]) -> None:
-        """Also gives the row its `game_time_s`."""
+        """Take in a row of the combat log, and give it its `game_time_s`."""
         if math.isfinite(timestamp := row.get("timestamp_s", math.nan)):
             self._logged["latest"] = timestamp
             if row["log_type"] == _GAME_STATE:

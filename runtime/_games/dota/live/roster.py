@@ -21,19 +21,19 @@ _TICKS = 2**33  # more than there are, the -1 of sign-on included
 
 
 class _History:
-    """What was told of each handle, and when."""
+    """The facts that a pass has found about each handle, with the tick of each."""
 
     def __init__(self) -> None:
-        self.told: list[tuple[int, int, int]] = []
+        self.facts: list[tuple[int, int, int]] = []
         """(handle, tick, fact)"""
         self._sorted = np.zeros((0, 3), np.int64)
 
     def as_of(self, handles: NDArray[np.int64], ticks: NDArray[np.int64]) -> NDArray[np.int64]:
-        """The latest fact about each handle by its tick, or -1."""
-        if not self.told:
+        """Look up the latest fact about each handle by its tick, or -1."""
+        if not self.facts:
             return np.full(len(handles), -1)
-        if len(self._sorted) < len(self.told):
-            self._sorted = np.array(sorted(self.told, key=lambda row: row[:2]), np.int64)
+        if len(self._sorted) < len(self.facts):
+            self._sorted = np.array(sorted(self.facts, key=lambda row: row[:2]), np.int64)
         known, since, facts = self._sorted.T
         keys = known.searchsorted(known) * _TICKS + since
         latest = keys.searchsorted(known.searchsorted(handles) * _TICKS + ticks, "right") - 1
@@ -62,11 +62,11 @@ class Roster:
         for (_, tick, *_), name, handle in _numbers(batch, watchlist, first_watch):
             before, self._heroes[name] = self._heroes.get(name), handle
             if before is not None and before not in self._heroes.values():
-                self._is_hero.told.append((before, tick, False))
+                self._is_hero.facts.append((before, tick, False))
             if before != handle:
-                self._is_hero.told.append((handle, tick, True))
+                self._is_hero.facts.append((handle, tick, True))
         for (_, tick, _, index, serial, *_), _, id_ in _numbers(batch, watchlist, first_watch + 1):
-            self._player_ids.told.append((self._naming.handle(index, serial), tick, id_))
+            self._player_ids.facts.append((self._naming.handle(index, serial), tick, id_))
 
     def columns(self, events: NDArray[Any], wide: Wide, engine: Engine) -> list[pl.Series]:
         ticks, ids = events["tick"], wide.ids(*self._settings["player_id"])
@@ -89,7 +89,7 @@ class Roster:
 
 
 def _numbers(batch: Batch, watchlist: Watchlist, watch: int) -> Iterator[tuple[Any, str, int]]:
-    """(event, field, value) for a watch that has few writes, all of integers."""
+    """Yield (event, field, value) for each write to a watch that has few, all of integers."""
     for event, number, reference, _ in batch.writes.take(batch.writes_for(watch)).tolist():
         label = watchlist.labels[number]
         if isinstance(label.node, Leaf) and label.node.codec.is_integer:
