@@ -10,6 +10,10 @@ from grammar.errors import BadLayout
 class BadRow(BadLayout):
     """A `BadLayout` whose message already names its file and row."""
 
+    def __init__(self, message: str, origin: str) -> None:
+        super().__init__(message)
+        self.origin = origin
+
 
 class Row(dict[str, Any]):
     """One row's keys and values, and where it was written."""
@@ -27,7 +31,7 @@ class Row(dict[str, Any]):
         except BadRow:
             raise
         except BadLayout as error:
-            raise BadRow(f"{self.origin}: [{self.label}]: {error}") from None
+            raise BadRow(f"{self.origin}: [{self.label}]: {error}", self.origin) from None
 
 
 Spec = Mapping[str, Mapping[str, Row]]

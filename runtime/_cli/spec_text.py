@@ -1,4 +1,4 @@
-"""How `specs` and `diff` word what they found."""
+"""The text and JSON that `specs` and `diff` print."""
 
 import json
 from collections import Counter
@@ -26,7 +26,7 @@ def listing_as_json(spec: Merged, rows: Sequence[Listed]) -> str:
 
 
 def listing_lines(spec: Merged, rows: Sequence[Listed]) -> Iterator[str]:
-    """TOML, so that a row can be copied into a file of one's own."""
+    """Yield the rows as TOML, so that one can be copied into an overlay."""
     build = "an unknown build" if spec.build is None else f"build {spec.build}"
     yield f"# The specs for {spec.game}, in {build}."
     yield f"format = {FORMAT}"

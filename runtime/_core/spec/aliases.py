@@ -1,4 +1,4 @@
-"""Which names the rows of an alias section make the same."""
+"""Groups the names that the rows of an alias section make equal."""
 
 from collections.abc import Mapping
 
@@ -9,7 +9,7 @@ _MOST_SPELLINGS = 16
 
 
 def alias_groups(rows: Mapping[str, Row]) -> dict[str, list[str]]:
-    """For each name, all that mean the same, itself first."""
+    """Map each name to all the names that mean the same, itself first."""
     groups: dict[str, set[str]] = {}
     for name, row in rows.items():
         joined = groups.get(name, {name}) | groups.get(row["same_as"], {row["same_as"]})

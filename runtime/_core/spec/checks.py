@@ -1,4 +1,4 @@
-"""Whether users' rows fit with all the others. Their faults must show before a replay is read."""
+"""Checks users' rows against all the others, so that a fault shows before a replay is read."""
 
 import ast
 from collections.abc import Collection, Iterator, Mapping
@@ -37,7 +37,10 @@ _MOST_SPELLED_OUT = 500_000
 
 
 def check(spec: Merged, is_settled: bool) -> None:
-    """Until the game and build are settled, only the expressions that read them are checked."""
+    """Raise for the first fault in users' rows.
+
+    Until the game and build are known (`is_settled`), only the framing's expressions are checked.
+    """
     for section in spec.touched:
         _check_removals(spec, section)
         if SECTIONS[section].closed or SECTIONS[section].fixed:
@@ -59,7 +62,7 @@ def check(spec: Merged, is_settled: bool) -> None:
 
 
 def _given(spec: Merged, section: str) -> Iterator[tuple[str, Row]]:
-    """Users' rows, for whichever builds."""
+    """Yield users' rows of a section, whichever builds they are for."""
     for file in spec.own_files:
         yield from ((name, row) for name, rows in file.rows(section).items() for row in rows)
 
@@ -143,7 +146,7 @@ def _check_capacities(spec: Merged) -> None:
 
 
 def _check_vocabulary(spec: Merged) -> None:
-    """A change to a codec or a constant can break any row that uses it."""
+    """Check users' expressions, and every row if they change a codec or a constant."""
     own = {row.label: row for section in spec.touched for row in spec.own(section).values()}
     changed = [
         row
@@ -163,14 +166,14 @@ def _check_vocabulary(spec: Merged) -> None:
     try:
         _check_expressions(spec, [*own.values(), *(row for row in users if row.label not in own)])
     except BadRow as error:
-        if not changed or str(error).startswith(tuple(row.origin for row in own.values())):
+        if not changed or any(row.origin == error.origin for row in own.values()):
             raise
         causes = ", ".join(f"{row.origin}: [{row.label}]" for row in changed[:5])
-        raise BadRow(f"{causes}: this breaks {error}") from None
+        raise BadRow(f"{causes}: this breaks {error}", changed[0].origin) from None
 
 
 def _check_other_builds(spec: Merged) -> None:
-    """Rows that do not hold now can at least be checked for their spelling."""
+    """Check the spelling of the rows that do not hold for this build."""
     idle = [row for s in spec.touched for _, row in _given(spec, s) if not holds(row, spec.build)]
     files = [*built_in_files(spec.game), *spec.own_files] if idle else []
     names = {*Parameters._fields, *(n for f in files for s in _VOCABULARY for n in f.rows(s))}
@@ -228,7 +231,7 @@ def _check_circles(codecs: Mapping[str, Row], uses: Mapping[str, set[str]]) -> N
 
 
 def _typical(codecs: Codecs, row: Row) -> Codec:
-    """Its layout for a usual field. One that is meant for wide fields only may refuse that."""
+    """Return a row's codec for a field of 8 bits, or of 24 if the row is for wide fields only."""
     try:
         return codecs.of(row, Parameters(bits=8))
     except BadLayout:

@@ -1,4 +1,4 @@
-"""Everything that follows from the specs for one game and build."""
+"""The merged specs of one game and build, with the grammars and protobuf made from them."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -29,8 +29,11 @@ an overlay can give a role another id, but not another message."""
 
 
 class GameSpec:
-    """Until the game and build are known (`is_settled`), some rows are missing, and so those that
-    use them cannot be checked."""
+    """The rows, grammars and protobuf messages with which one game and build are read.
+
+    Until the game and build are known (`is_settled`), some rows are missing, and so those that
+    use them cannot be checked.
+    """
 
     def __init__(self, spec: Merged, *, is_settled: bool) -> None:
         self.spec = spec
@@ -44,7 +47,7 @@ class GameSpec:
             self._make_layouts(is_settled)
 
     def _make_layouts(self, all_of_them: bool) -> None:
-        """Most are made on first use, and by then a fault would pass for the replay's."""
+        """Make the grammars now. On first use, a spec's fault would pass for the replay's."""
         try:
             for layout in dir(self.grammar) if all_of_them else ("record",):
                 getattr(self.grammar, layout)
@@ -74,11 +77,11 @@ class GameSpec:
         return self.spec[section][name]["value"]
 
     def settings(self, section: str) -> dict[str, Any]:
-        """Empty for a game that has no such section."""
+        """Return a section's values by name, or none if this game lacks the section."""
         return {name: row["value"] for name, row in self.spec[section].items()}
 
     def ids_of(self, payload: str) -> list[int]:
-        """Of the messages that hold this protobuf message."""
+        """Return the ids of the messages whose payload is this protobuf message."""
         return [
             row["id"] for row in self.spec["messages"].values() if row.get("message") == payload
         ]
@@ -93,6 +96,7 @@ def _roles(rows: Mapping[str, Row]) -> dict[int, str]:
 
 @contextmanager
 def spec_errors() -> Iterator[None]:
+    """Turn a grammar's `BadLayout` into the `SpecError` that users catch."""
     try:
         yield
     except BadLayout as error:
@@ -101,14 +105,14 @@ def spec_errors() -> Iterator[None]:
 
 @lru_cache(maxsize=16)
 def game_spec_for(layers: Layers, game: str | None, build: int | None) -> GameSpec:
-    """With no game, just enough to read the records that name one."""
+    """Return the checked specs. With no game, they suffice to read the records that name one."""
     with spec_errors():
         return GameSpec(layers.merged(game, build), is_settled=game is not None)
 
 
 @lru_cache(maxsize=16)
 def opening_spec(layers: Layers, game: str) -> GameSpec:
-    """Just enough to read the records that name the build."""
+    """Return specs that suffice to read the records that name the build."""
     spec = layers.merged(game, None)
     if not any(file.game for file in spec.own_files):
         return game_spec_for(layers, None, None)

@@ -20,16 +20,16 @@ _STANDING = "DEMOGRAM_SPECS"
 
 @dataclass(frozen=True)
 class Layers:
-    """Equal while the files' contents are, so it can key a cache."""
+    """Users' spec files, by rank. Two are equal if the contents are, so one can key a cache."""
 
     overlays: tuple[SpecFile, ...] = ()
-    """Of equal rank: they must agree."""
+    """The files that a user gave. They are of equal rank, so they must agree."""
     overrides: tuple[SpecFile, ...] = ()
-    """Each outranks all before it."""
+    """Rows from elsewhere, such as `limits=`. Each outranks all before it."""
 
     @classmethod
     def load(cls, paths: SpecPaths = (), limits: Mapping[str, int] | None = None) -> "Layers":
-        """The files that DEMOGRAM_SPECS lists, then `paths`. A `Layers` is taken as it is."""
+        """Read the files of DEMOGRAM_SPECS, then `paths`. A `Layers` is taken as it is."""
         layers = paths if isinstance(paths, Layers) else cls._read(paths)
         if not limits:
             return layers
@@ -37,7 +37,7 @@ class Layers:
         return layers.with_text("the given limits", f"[limits]\n{rows}")
 
     def with_text(self, origin: str, text: str) -> "Layers":
-        """A copy with one more overlay, which outranks the others."""
+        """Return a copy with one more overlay, which outranks the others."""
         return replace(self, overrides=(*self.overrides, parse_spec(text.encode(), origin)))
 
     @classmethod
@@ -54,7 +54,7 @@ class Layers:
         return layers
 
     def unknown_game(self, game: str) -> str | None:
-        """What to tell a user who names a game that no spec describes."""
+        """Return the complaint for a game that no spec describes, or None for a known one."""
         if game in game_files():
             return None
         files = [*(file for own in game_files().values() for file in own), *self.overlays]
@@ -67,5 +67,5 @@ class Layers:
         return f"the game {game!r} is none of {known}, and has no title under [about].{near}"
 
     def merged(self, game: str | None, build: int | None) -> Merged:
-        """The rows that hold for one replay. With no build, no row with `builds` does."""
+        """Return the rows that hold for one replay. With no build, no row with `builds` does."""
         return Merged(game, build, self.overlays, self.overrides)

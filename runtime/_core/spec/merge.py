@@ -1,4 +1,4 @@
-"""The rows that hold for one game and build."""
+"""Merges the built-in specs and users' files into the rows of one game and build."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -10,7 +10,7 @@ from runtime._errors import SpecError
 
 
 class Merged(Mapping[str, Mapping[str, Row]]):
-    """A `Spec`. Each section is merged when it is first asked for.
+    """The rows of one game and build, by section. Each section is merged on first use.
 
     `overlays` are of equal rank, and must agree. Each of `overrides` outranks all before it.
     """
@@ -43,12 +43,12 @@ class Merged(Mapping[str, Mapping[str, Row]]):
         return len(SECTIONS)
 
     def removed(self, section: str) -> Mapping[str, Row]:
-        """For each name that is gone, the row that removed it or took its id."""
+        """Map each name that is gone to the row that removed it or took its id."""
         self[section]
         return self._removed[section]
 
     def own(self, section: str) -> dict[str, Row]:
-        """Those of a section's rows that users' files gave."""
+        """Return those of a section's rows that users' files gave."""
         origins = {file.origin for file in self.own_files if section in file.sections}
         rows = self[section].items() if origins else ()
         return {name: row for name, row in rows if row.origin in origins}
@@ -96,7 +96,7 @@ class Merged(Mapping[str, Mapping[str, Row]]):
 
 
 def by_number(rows: Mapping[str, Row], key: str) -> dict[int, Row]:
-    """Of those that have this key, in which no two may be alike."""
+    """Index rows by a numeric key, such as `id`. Two with the same number are an error."""
     found: dict[int, Row] = {}
     for row in rows.values():
         if key in row and (first := found.setdefault(row[key], row)) is not row:

@@ -1,4 +1,4 @@
-"""The protobuf messages under users' specs, and whether the rows that name one are right."""
+"""Applies users' protobuf rows, and checks the rows that name a message or a field."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,7 +13,7 @@ _NAMING_MESSAGES = (*ID_SECTIONS, "personal_tables", "proto_keys")
 
 
 def checked_protos(spec: Merged, payloads: Mapping[Any, str], is_settled: bool) -> Protos:
-    """`payloads` are the messages that roles fix."""
+    """Return the protobuf messages under these specs. `payloads` has each role's message."""
     protos = built_in_protos()
     fields, values = (spec[section] for section in PROTO_SECTIONS)
     naming = [row for s in _NAMING_MESSAGES for row in spec.own(s).values() if "message" in row]
@@ -24,7 +24,7 @@ def checked_protos(spec: Merged, payloads: Mapping[Any, str], is_settled: bool) 
         values = {}
     if fields or values:
         overlay = ProtoOverlay({row["message"] for row in naming}, {*payloads.values()})
-        protos = overlay.laid(fields, values)
+        protos = overlay.apply(fields, values)
     if not is_settled:
         return protos
     for row in naming:

@@ -1,4 +1,4 @@
-"""`[proto_fields]` and `[enum_values]`, laid over the descriptors of protos/."""
+"""Applies `[proto_fields]` and `[enum_values]` to the descriptors of protos/."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
@@ -27,7 +27,7 @@ _MOST_NESTING, _MOST_COLUMNS = 16, 20_000
 
 
 def type_of(field: Any) -> str:
-    """As a spec spells it."""
+    """Return a field's type as a spec spells it."""
     if field.type_name:
         return str(field.type_name.lstrip("."))
     name = FieldDescriptorProto.Type.Name(field.type).removeprefix("TYPE_").lower()
@@ -35,7 +35,7 @@ def type_of(field: Any) -> str:
 
 
 def declared(scope: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """The messages and enums of a file or a message, by their full names."""
+    """Yield the messages and enums of a file or a message, by their full names."""
     yield from ((prefix + enum.name, enum) for enum in scope.enum_type)
     for message in scope.nested_type if prefix else scope.message_type:
         yield prefix + message.name, message
@@ -47,8 +47,11 @@ def is_repeated(field: Any) -> bool:
 
 
 class ProtoOverlay:
-    """`named` are the messages that other rows name: only those, and the types of fields, can be
-    new. Of the `fixed` ones, the kernel picks fields without protobuf's help."""
+    """A copy of the built-in descriptors, which rows can change.
+
+    A message can be new only if it is in `named`, or is the type of a field. The kernel reads the
+    `fixed` messages without protobuf's help, so only the numbers of their fields can change.
+    """
 
     def __init__(self, named: Collection[str], fixed: Collection[str]) -> None:
         files = FileDescriptorSet()
@@ -61,7 +64,7 @@ class ProtoOverlay:
         self._files, self._named, self._fixed = files, {*named}, fixed
         self._types = dict(declared(self._file))
 
-    def laid(self, fields: Mapping[str, Row], values: Mapping[str, Row]) -> Protos:
+    def apply(self, fields: Mapping[str, Row], values: Mapping[str, Row]) -> Protos:
         self._named.update(row["type"] for row in fields.values() if "type" in row)
         enums, messages = self._grouped(values, "value"), self._grouped(fields, "field")
         for owner, rows in enums.items():
@@ -146,8 +149,9 @@ class ProtoOverlay:
         if _SCALARS.get(new, new) != _SCALARS.get(old, old) or (
             row.get("repeated", is_repeated(field)) != is_repeated(field)
         ):
+            kind = _SCALARS.get(old, old)
             raise BadLayout(
-                f"it must stay {'a list of ' * is_repeated(field)}{_SCALARS.get(old, old)}. "
+                f"it must stay {f'a list of {kind}' if is_repeated(field) else kind}. "
                 f"For another kind of value, give the number {field.number} to a new name"
             )
 
@@ -165,7 +169,7 @@ class ProtoOverlay:
             raise BadLayout(f"there is no protobuf type {name!r}.{near}")
 
     def _columns(self, name: str, outer: tuple[str, ...], sizes: dict[str, int]) -> int:
-        """Tables spell a message out, with all that it holds."""
+        """Count the columns that a table of this message has, and refuse too many."""
         if name in outer or len(outer) > _MOST_NESTING:
             raise BadLayout(f"{name} would hold itself, or be nested too deeply")
         if name not in sizes:

@@ -12,6 +12,8 @@ from runtime._support.bundled import COMPILED_PROTOS
 
 
 class Protos:
+    """The classes of a set of protobuf descriptors."""
+
     def __init__(self, files: Any) -> None:
         self.files = files
         self.pool: Any = descriptor_pool.DescriptorPool()
@@ -39,7 +41,7 @@ def built_in_protos() -> Protos:
 
 
 def present(message: Any, name: str) -> Any:
-    """A field's value, with bytes as text. None if the field or the message is absent."""
+    """Return a field's value, with bytes as text, or None if the field or the message is absent."""
     if message is None or not message.HasField(name):
         return None
     value = getattr(message, name)

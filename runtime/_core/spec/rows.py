@@ -1,4 +1,4 @@
-"""The rows under one name in one file, checked as far as they can be without any others."""
+"""Reads the rows under one name in one file, and checks what needs no other row."""
 
 import math
 import re
@@ -50,8 +50,10 @@ _WHOLE_TYPE = re.compile(r"(\w+)\s*(<.*>|\[\w*])")
 def read_rows(
     origin: str, game: str | None, section: str, name: str, given: Any, models: Rows | None
 ) -> list[Row]:
-    """`models` is the same section of the engine's own file, which says what a fixed one holds.
-    A row without `builds` comes first, so that one with them outranks it."""
+    """Return the rows given for a name. One without `builds` is first, so the others outrank it.
+
+    `models` is the same section of the engine's own file, which says what a fixed section holds.
+    """
     label = f"{section}.{name}"
     is_several = isinstance(given, list) and given and isinstance(given[0], dict)
     try:
@@ -67,11 +69,13 @@ def read_rows(
 
 
 def holds(row: Row, build: int | None) -> bool:
+    """Whether a row applies to a replay of this build."""
     first, last = _builds(row)
     return "builds" not in row or (build is not None and first <= build <= last)
 
 
 def meaning(row: Row) -> dict[str, Any]:
+    """Return a row without its `doc`, `ref` and `builds`."""
     return {key: value for key, value in row.items() if key not in COMMON_KEYS}
 
 
@@ -146,7 +150,7 @@ def _values(
 def _shape(
     section: str, name: str, given: Any, models: Rows | None
 ) -> tuple[Mapping[str, Any], tuple[str, ...]]:
-    """The keys that this row may have, and those that it must."""
+    """Return the keys that this row may have, and those that it must."""
     shape = SECTIONS[section]
     if not shape.fixed:
         return shape.keys, shape.required

@@ -11,6 +11,8 @@ from runtime._core.spec.built_in import GAME_PATHS, split_sections
 
 
 class RecordRole(StrEnum):
+    """What the decoder does with a kind of record."""
+
     HEADER = "header"
     SUMMARY = "summary"
     SYNC = "sync"
@@ -24,6 +26,8 @@ class RecordRole(StrEnum):
 
 
 class MessageRole(StrEnum):
+    """What the decoder does with a kind of message."""
+
     TICK = "tick"
     SERVER_INFO = "server_info"
     SERIALIZERS = "serializers"
@@ -34,6 +38,8 @@ class MessageRole(StrEnum):
 
 
 class Container(StrEnum):
+    """How a type holds other values."""
+
     POINTER = "pointer"
     VECTOR = "vector"
     VALUE = "value"
@@ -59,6 +65,8 @@ class Expression(str):
 
 @dataclass(frozen=True)
 class Section:
+    """What the rows of one section may say."""
+
     keys: Mapping[str, Any]
     """Each key's type. `name = x` is short for a row whose first key is x."""
     required: tuple[str, ...] = ()
@@ -148,7 +156,7 @@ SECTIONS: Mapping[str, Section] = {**_ENGINE_SECTIONS, **_game_sections()}
 COMMON_KEYS: Mapping[str, Any] = {"doc": str, "ref": str, "builds": list}
 ID_SECTIONS = ("records", "messages")
 PROTO_SECTIONS = ("proto_fields", "enum_values")
-"""Their built-in rows are those of protos/."""
+"""The sections whose built-in rows come from protos/."""
 ALIAS_SECTIONS = ("field_aliases", "class_aliases")
 
 # The game and the build are read through these, so these cannot depend on them.

@@ -21,6 +21,8 @@ _MOST_BYTES = 1 << 18
 
 @dataclass(frozen=True)
 class SpecFile:
+    """One spec file: where it is from, its bytes, the game that it is for, and its rows."""
+
     origin: str
     data: bytes = field(repr=False)
     game: str | None
@@ -82,8 +84,11 @@ def _with_shared_value(given: Any) -> Any:
 
 
 class _SectionsOnDemand(Mapping[str, Rows]):
-    """Parsing all the built-in TOML takes longer than reading a replay's header does. The tests
-    check that this gives what the whole files say."""
+    """A built-in file, each of whose sections is parsed on first use.
+
+    Parsing all the built-in TOML takes longer than reading a replay's header does. The tests check
+    that this gives what the whole files say.
+    """
 
     def __init__(self, path: Path) -> None:
         self.origin = f"specs/{path.relative_to(SPECS).as_posix()}"
@@ -116,7 +121,7 @@ def _built_in(path: Path) -> SpecFile:
 
 @cache
 def engine_files() -> tuple[SpecFile, ...]:
-    """The specs that all games share. Each section is in one of them."""
+    """Return the specs that all games share. Each section is in one of them."""
     return tuple(map(_built_in, ENGINE_PATHS))
 
 
@@ -136,6 +141,6 @@ def built_in_files(game: str | None) -> list[SpecFile]:
 
 
 def built_in_rows(section: str) -> Rows:
-    """Of all games and builds."""
+    """Return a section's built-in rows, of all games and builds."""
     files = [*engine_files(), *(file for own in game_files().values() for file in own)]
     return {name: rows for file in files for name, rows in file.rows(section).items()}

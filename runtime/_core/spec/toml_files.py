@@ -1,6 +1,6 @@
-"""TOML files as people save them."""
+"""Reads TOML files as people save them, and says what is wrong with those that are not TOML."""
 
-import codecs
+import json
 import re
 import tomllib
 from enum import StrEnum
@@ -18,13 +18,6 @@ _TYPE_NAMES = {
     list: "a list",
     dict: "a table",
 }
-# UTF-32's little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 # What text picks up on its way through web pages and word processors.
 _LOOK_ALIKES = {
     "^ *```": "a Markdown fence: leave that line out",
@@ -38,7 +31,7 @@ _ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]
 
 
 def read_document(data: bytes, known_format: int) -> dict[str, Any]:
-    """A user's TOML file, less its `format`. One that states none has format 1, for good."""
+    """Parse a TOML file, and check and drop its `format`. A file that states none has format 1."""
     text = _text(data)
     try:
         if _ENDLESS_KEY.search(text):
@@ -50,7 +43,7 @@ def read_document(data: bytes, known_format: int) -> dict[str, Any]:
         raise BadLayout(f"this is not TOML: {error}{_shown_line(text, str(error))}") from None
     expect("format", version := document.pop("format", 1), int)
     if version != known_format:
-        advice = ": upgrade demogram" * (version > known_format)
+        advice = ": upgrade demogram" if version > known_format else ""
         raise BadLayout(
             f"it has format {version}, and this demogram reads format {known_format}{advice}"
         )
@@ -58,14 +51,13 @@ def read_document(data: bytes, known_format: int) -> dict[str, Any]:
 
 
 def _text(data: bytes) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
     try:
-        text = data.decode(encoding).lstrip("\ufeff")
+        text = data.decode(json.detect_encoding(data)).lstrip("\ufeff")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise BadLayout(f"line {line} is not {encoding.upper()}: save the file as UTF-8") from None
-    if "\0" in text:
-        raise BadLayout("it holds zero bytes, as UTF-16 does: save the file as UTF-8")
+        raise BadLayout(
+            f"line {line} is not {error.encoding.upper()}: save the file as UTF-8"
+        ) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -79,6 +71,7 @@ def _shown_line(text: str, complaint: str) -> str:
 
 
 def expect(key: str, value: Any, wanted: Any) -> None:
+    """Raise unless a value is of the wanted type, or is a member of the wanted enum."""
     if issubclass(wanted, StrEnum):
         if value not in (choices := [member.value for member in wanted]):
             near = suggestion(str(value), choices)

@@ -1,4 +1,4 @@
-"""Names and rows as TOML, each on one line."""
+"""Writes names and rows as TOML, each on one line."""
 
 import json
 import re
