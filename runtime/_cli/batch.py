@@ -63,7 +63,7 @@ def batch(
 
     if workers is not None and scheduler is not None:
         raise typer.BadParameter("--workers is for this machine, and a cluster has its own")
-    own = _own_tables(custom) if custom else {}
+    own = _load_custom(custom) if custom else {}
     try:
         with progress("parsing", unit="replays") as bar, warnings.catch_warnings():
             warnings.simplefilter("ignore", ReplayWarning)  # it is the last line, below
@@ -89,8 +89,8 @@ def batch(
         raise typer.Exit(Exit.PARTIAL if result.parsed or result.skipped else Exit.UNREADABLE)
 
 
-def _own_tables(file: Path) -> dict[str, Any]:
-    """Run like a script, so that it can import what lies beside it."""
+def _load_custom(file: Path) -> dict[str, Any]:
+    """Run a `--custom` file, and give its extractors and queries. It may import files beside it."""
     from runtime._tools.batch.job import Job
 
     sys.path.append(str(file.resolve().parent))

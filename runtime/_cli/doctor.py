@@ -65,7 +65,7 @@ def doctor(
 
 
 def _save(spec: bytes, path: Path) -> None:
-    """An overlay is edited by hand, so one that is there may hold work of the user's."""
+    """Write an overlay, but never over a different file, which may hold the user's own edits."""
     size = path.stat().st_size if path.is_file() else 0
     if size and (size != len(spec) or path.read_bytes() != spec):
         say(f"{path} exists, and is left as it is. Give --write-spec a new name: overlays combine.")

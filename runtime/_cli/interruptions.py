@@ -1,4 +1,4 @@
-"""Ctrl-C, a request to end and a closed pipe: no traceback, and the status that a shell expects."""
+"""Handles Ctrl-C, SIGTERM and a closed pipe: no traceback, and the status that a shell expects."""
 
 import os
 import signal
@@ -13,10 +13,11 @@ _CLOSED_PIPE = 141
 
 @contextmanager
 def ending_quietly(owns_process: bool) -> Iterator[None]:
+    """Turn an interruption of the block into an exit status."""
     received: list[int] = []
 
     def interrupt(number: int, _: object) -> None:
-        """An exception, so that unfinished files are taken away on the way out."""
+        """Raise an exception, so that unfinished files are deleted on the way out."""
         received.append(number)
         raise KeyboardInterrupt
 
@@ -49,13 +50,13 @@ def ending_quietly(owns_process: bool) -> Iterator[None]:
 
 
 def let_ctrl_c_end_waits() -> None:
-    """Importing Polars makes a wait for a pipe go on through Ctrl-C. Call this after that."""
+    """Let Ctrl-C interrupt a wait for a pipe again. Importing Polars turns that off."""
     if sys.platform != "win32":
         signal.siginterrupt(signal.SIGINT, True)
 
 
 def _drop_what_cannot_be_written() -> None:
-    """Or Python would try again as it exits, complain, and change the status."""
+    """Discard output that cannot be flushed, or Python would complain of it as it exits."""
     for stream in filter(None, (sys.__stdout__, sys.__stderr__)):
         try:
             stream.flush()

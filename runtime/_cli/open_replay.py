@@ -1,4 +1,4 @@
-"""A command's hold on a replay, and the exit status that follows from it."""
+"""Opens a replay for a command, and gives the exit status that follows from reading it."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 
 class Exit(IntEnum):
+    """The exit statuses other than 0."""
+
     UNREADABLE = 1
     USAGE = 2
     PARTIAL = 3
@@ -40,7 +42,7 @@ def opened(
     timeout: float | None = None,
     resume: bool = False,
 ) -> Iterator[Replay]:
-    """Commands print what there is. If that was not all, this says why and exits."""
+    """Open a replay, with a progress bar. If it proves partial, say why at the end, and exit."""
     from runtime._query.session import session_of
     from runtime._replay import Replay
 
@@ -65,7 +67,7 @@ def opened(
 
 
 def layers_of(specs: list[Path] | None, limits: list[str] | None) -> Layers:
-    """What `--spec` and `--limit` give. A bad limit is wrong usage, and a bad file is not."""
+    """Load what `--spec` and `--limit` give. A bad limit is wrong usage, and a bad file is not."""
     from runtime._core.spec.layers import Layers
 
     layers = Layers.load(specs or ())

@@ -12,7 +12,7 @@ from runtime._query.engines import EngineName
 
 @dataclass(frozen=True)
 class Decoding:
-    """Keywords for `opened`."""
+    """The options for how a replay is decoded, named as `opened` takes them."""
 
     specs: options.Specs = None
     engine: options.Engine = EngineName.FAST
@@ -23,25 +23,29 @@ class Decoding:
 
 @dataclass(frozen=True)
 class Following(Decoding):
+    """The same, for a command that can follow a replay while it is recorded."""
+
     follow: options.Follow = False
 
 
 @dataclass(frozen=True)
 class Rows:
+    """The options for how and where rows are written."""
+
     form: options.OutputFormat = options.Format.TABLE
     out: options.Out = None
 
 
 @dataclass(frozen=True)
 class Span:
-    """Keywords for a query."""
+    """The options for a range of ticks, named as a query takes them."""
 
     from_tick: options.FromTick = None
     to_tick: options.ToTick = None
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Each parameter that is one of these groups becomes the group's options."""
+    """Let a command take these groups as parameters, which Typer sees as their options."""
     flat: list[inspect.Parameter] = []
     groups: dict[str, Any] = {}
     for parameter in inspect.signature(command, eval_str=True).parameters.values():

@@ -11,6 +11,8 @@ from runtime._query.engines import EngineName
 
 
 class Format(StrEnum):
+    """The formats in which rows can be written."""
+
     TABLE = "table"
     JSONL = "jsonl"
     CSV = "csv"
@@ -18,7 +20,7 @@ class Format(StrEnum):
 
 
 def as_limits(given: list[str] | None) -> dict[str, int]:
-    """`Limits`, as the library takes them."""
+    """Turn the values of `--limit` into the dict that the library takes."""
     limits = {}
     for setting in given or ():
         name, _, number = setting.partition("=")

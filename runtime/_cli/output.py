@@ -1,4 +1,4 @@
-"""Data goes to standard output or a file. Messages go to standard error."""
+"""Writes data to standard output or a file, and messages to standard error."""
 
 from __future__ import annotations
 
@@ -30,6 +30,7 @@ _COLUMNS_SHOWN_EMPTY = 12
 
 
 def say(message: object) -> None:
+    """Print a message on standard error."""
     with bar_erased():
         print(f"demogram: {printable(str(message))}", file=sys.stderr)
 
@@ -52,7 +53,7 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def json_line(value: Any) -> str:
-    """By the rules that `text_formats` has for frames."""
+    """Give one line of JSON, with values written as `text_formats` writes those of frames."""
     return json.dumps(_exact_in_json(value))
 
 
@@ -70,6 +71,7 @@ def _exact_in_json(value: Any) -> Any:
 
 @contextmanager
 def destination(out: Path | None) -> Iterator[IO[bytes]]:
+    """Open `out`, which appears whole or not at all, or standard output if it is None."""
     let_ctrl_c_end_waits()
     with _standard_output() if out is None else whole_file(out) as file:
         yield file
@@ -95,8 +97,8 @@ def write_frames(
     *,
     one_value: bool = False,
 ) -> None:
-    """There must be at least one frame, if only an empty one. Text formats stream. Parquet says so
-    if the `replay` that they came from was not whole."""
+    """Write frames as one table. There must be at least one, if only an empty one. Text formats
+    are written as the frames come. Parquet's metadata says if `replay` was partial."""
     if form is Format.PARQUET and out is None and sys.stdout.isatty():
         raise typer.BadParameter("Parquet is not text: give --out, or redirect the output")
     pieces = _pieces(frames, form, replay, one_value)

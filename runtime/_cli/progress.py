@@ -12,14 +12,14 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 Measure = Callable[[], tuple[int, int | None]]
-"""How much is done, and of how much if that is known."""
+"""A function that gives how much is done, and the total if that is known."""
 
 _QUIET_SECONDS = 0.4
 _REDRAW_SECONDS = 0.1
 
 
 class Bar:
-    """The work only sets numbers. A thread of its own draws them, so updating costs nothing."""
+    """A progress bar. A thread of its own draws it, so that `update` costs almost nothing."""
 
     def __init__(self, title: str, unit: str | None, measure: Measure | None) -> None:
         self._title, self._unit = title, unit
@@ -84,8 +84,8 @@ def _display(unit: str | None) -> Progress:
 def progress(
     title: str, *, unit: str | None = "bytes", measure: Measure | None = None
 ) -> Iterator[Bar]:
-    """Call the bar's `update`, or give a `measure` for it to ask. With no `unit`,
-    it shows only that time passes."""
+    """Show a bar during the block. Call its `update`, or give a `measure` for it to poll. With no
+    `unit`, it shows only the time that has passed."""
     bar = Bar(title, unit, measure)
     if _bars or not sys.stderr.isatty():
         yield bar
@@ -102,7 +102,7 @@ def progress(
 
 @contextmanager
 def bar_erased() -> Iterator[None]:
-    """Room for a message. The bar comes back below it."""
+    """Erase the bar while a message is printed. It comes back below the message."""
     with _terminal:
         for bar in _bars:
             bar._erase()
@@ -110,7 +110,7 @@ def bar_erased() -> Iterator[None]:
 
 
 def end_bar() -> None:
-    """For good: data is about to be printed."""
+    """Remove the bar for good, as before data is printed."""
     with bar_erased():
         while _bars:
             _bars.pop()._is_over.set()

@@ -92,7 +92,7 @@ def sample(
     _print(make, file, rows, decoding)
 
 
-def _by_name(kind: Callable[..., queries.Query], name: str, summary: str) -> None:
+def _add_query_command(kind: Callable[..., queries.Query], name: str, summary: str) -> None:
     @commands.command(name, help=summary)
     @with_groups
     def command(
@@ -102,18 +102,18 @@ def _by_name(kind: Callable[..., queries.Query], name: str, summary: str) -> Non
         _print(make, file, rows, decoding)
 
 
-_by_name(
+_add_query_command(
     CombatLog,
     "combat-log",
     "Print Dota's combat log, or its entries of some types.\n\n"
     "Example: demogram combat-log match.dem DEATH --format csv",
 )
-_by_name(
+_add_query_command(
     queries.Events,
     "events",
     "Print game events.\n\nExample: demogram events match.dem 'player_*' --format jsonl",
 )
-_by_name(
+_add_query_command(
     queries.Messages,
     "messages",
     "Print messages, by name or id.\n\nExample: demogram messages match.dem DOTA_UM_ChatMessage",

@@ -1,4 +1,4 @@
-"""A match for people to read. All text goes through `_text`, so none of it is ever markup."""
+"""Lays out a match for the terminal. All text goes through `_text`, so none is read as markup."""
 
 import io
 from collections.abc import Iterator

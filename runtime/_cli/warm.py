@@ -9,9 +9,9 @@ commands = Typer()
 
 @commands.command()
 def warm() -> None:
-    """Compile the decoder ahead of time, as for a container image, and print where it is kept.
+    """Put the compiled decoder in the cache, as for a container image, and print where it is.
 
-    It is compiled twice: for this processor, and for any other of the same architecture.
+    It is kept twice: for this processor, and for any other of the same architecture.
 
     Example: demogram warm
     """

@@ -19,14 +19,14 @@ from runtime._model.version import FORMAT_VERSION
 from runtime._support.atomic_files import whole_file
 from runtime._tools.batch import schemas
 from runtime._tools.batch.job import REPLAYS, Job
-from runtime._tools.batch.ledger import REPLAY_ID_LENGTH
 from runtime._tools.batch.publisher import SUFFIX, Publisher
-from runtime._tools.batch.tasks import BatchError, Draft, Failure
+from runtime._tools.batch.replay_ids import REPLAY_ID_LENGTH
+from runtime._tools.batch.tasks import BatchError, Failure, StagedTables
 
 FAILURES = "failures.jsonl"
 _MANIFEST = "dataset.json"
 _OWN_FILES = "[0-9a-f]" * REPLAY_ID_LENGTH + SUFFIX
-_DOOMED = "being deleted"
+_BEING_DELETED = "being deleted"
 _NAMES_SHOWN = 4
 
 
@@ -43,24 +43,27 @@ def opened_dataset(folder: Path, job: Job, overwrite: bool) -> Iterator["Dataset
     with lock:
         known = _read_manifest(folder / _MANIFEST)
         dataset = Dataset(folder, private)
-        dataset.tidy()
+        dataset.clean_up()
         try:
             dataset.begin(known, job, overwrite)
             yield dataset
         finally:
-            dataset.tidy()
+            dataset.clean_up()
 
 
 class Dataset:
+    """A folder of tables, each a folder with one Parquet file for each replay."""
+
     def __init__(self, folder: Path, private: Path) -> None:
         self._folder, self._runs = folder, private / "runs"
         self.run_folder = self._runs / secrets.token_hex(8)
         self._publisher = Publisher(folder, private)
         self._schemas: dict[str, pl.Schema] = {}
-        self._usual: dict[str, str] = {}
-        """A draft's text for the table's schema, once one has had exactly that schema."""
+        self._schema_texts: dict[str, str] = {}
+        """Each table's schema as workers print it. Staged files with that text need no check."""
 
-    def tidy(self) -> None:
+    def clean_up(self) -> None:
+        """Finish any change that was cut short, and delete the scratch folders."""
         self._publisher.finish()
         for scratch in (self._runs, self._publisher.blanks):
             shutil.rmtree(scratch, ignore_errors=True)
@@ -76,7 +79,7 @@ class Dataset:
             ):
                 raise BatchError(f"{taken} is in the way: it is no table of a dataset")
         is_empty = not any(any(self._files(table)) for table in known)
-        if overwrite or is_empty or _DOOMED in known.values():
+        if overwrite or is_empty or _BEING_DELETED in known.values():
             self._clear(known)
             self._write_manifest(contents)
         elif known != contents:
@@ -90,71 +93,73 @@ class Dataset:
         (self._folder / FAILURES).unlink(missing_ok=True)
         for table in contents:
             if (first := next(self._files(table), None)) is not None:
-                with _blaming(first):
+                with _reporting_damage(first):
                     self._set_schema(table, schemas.read_schema(first))
 
     def records(self) -> Iterator[dict[str, Any]]:
-        """The rows of `replays`."""
+        """Yield the rows of the table `replays`."""
         return filter(None, map(_record_in, self._files(REPLAYS)))
 
     def record(self, replay_id: str) -> dict[str, Any] | None:
-        """Its row of `replays`, if it is in the dataset and none of its files has been deleted."""
+        """Give a replay's row of `replays`, or None if any of its files is missing."""
         record = _record_in(self._path(REPLAYS, replay_id))
         if record and all(self._path(table, replay_id).exists() for table in record["tables"]):
             return record
         return None
 
     def set_path(self, replay_id: str, path: str) -> None:
-        target, draft = self._path(REPLAYS, replay_id), self.run_folder / "moved"
-        schemas.write_table(schemas.read_table(target).with_columns(path=pl.lit(path)), draft)
-        draft.replace(target)
+        target, staged = self._path(REPLAYS, replay_id), self.run_folder / "moved"
+        schemas.write_table(schemas.read_table(target).with_columns(path=pl.lit(path)), staged)
+        staged.replace(target)
 
-    def note(self, failure: Failure) -> None:
+    def log_failure(self, failure: Failure) -> None:
         with (self._folder / FAILURES).open("a") as file:
             print(json.dumps({"format_version": FORMAT_VERSION, **asdict(failure)}), file=file)
 
-    def add(self, replay_id: str, draft: Draft) -> None:
-        """In place of its earlier rows. After a `Misfit`, no row has changed."""
+    def add(self, replay_id: str, staged: StagedTables) -> None:
+        """Add a replay, in place of any earlier rows. A `SchemaConflict` changes no row."""
         try:
-            self._fit(draft)
-        except schemas.Misfit:
-            shutil.rmtree(draft.folder)
+            self._fit(staged)
+        except schemas.SchemaConflict:
+            shutil.rmtree(staged.folder)
             raise
-        for name in self._schemas.keys() - draft.schemas.keys():
-            shutil.copy(self._publisher.blanks / name, draft.folder / name)
-        self._publisher.replay(replay_id, draft.folder)
+        for name in self._schemas.keys() - staged.schemas.keys():
+            shutil.copy(self._publisher.blanks / name, staged.folder / name)
+        self._publisher.replay(replay_id, staged.folder)
 
-    def _fit(self, draft: Draft) -> None:
-        """Give the draft's tables and the dataset's the same schemas."""
-        unusual = [name for name, text in draft.schemas.items() if self._usual.get(name) != text]
-        own = {name: schemas.read_schema(draft.folder / name) for name in unusual}
-        wider = {n: schemas.united(n, self._schemas.get(n, s), s) for n, s in own.items()}
+    def _fit(self, staged: StagedTables) -> None:
+        """Give the staged tables and the dataset's the same schemas."""
+        unusual = [
+            name for name, text in staged.schemas.items() if self._schema_texts.get(name) != text
+        ]
+        own = {name: schemas.read_schema(staged.folder / name) for name in unusual}
+        wider = {n: schemas.merge_schemas(n, self._schemas.get(n, s), s) for n, s in own.items()}
         for name, schema in wider.items():
             if schema != self._schemas.get(name):
                 self._widen(name, schema)
             if schema == own[name]:
-                self._usual[name] = draft.schemas[name]
+                self._schema_texts[name] = staged.schemas[name]
             else:
-                schemas.conform(draft.folder / name, schema, draft.folder / name)
+                schemas.conform(staged.folder / name, schema, staged.folder / name)
 
     def _widen(self, table: str, schema: pl.Schema) -> None:
         if table in self._schemas:
-            shutil.rmtree(draft := self.run_folder / "wider", ignore_errors=True)
-            draft.mkdir()
+            shutil.rmtree(staged := self.run_folder / "wider", ignore_errors=True)
+            staged.mkdir()
             for path in self._files(table):
-                with _blaming(path):
-                    schemas.conform(path, schema, draft / path.name)
-            self._publisher.table(table, draft)
+                with _reporting_damage(path):
+                    schemas.conform(path, schema, staged / path.name)
+            self._publisher.table(table, staged)
         self._set_schema(table, schema)
 
     def _set_schema(self, table: str, schema: pl.Schema) -> None:
         self._schemas[table] = schema
-        self._usual.pop(table, None)
+        self._schema_texts.pop(table, None)
         schemas.write_table(pl.DataFrame(schema=schema), self._publisher.blanks / table)
 
     def _clear(self, tables: dict[str, str]) -> None:
-        """If this is cut short, the next run goes on with it."""
-        self._write_manifest(dict.fromkeys(tables, _DOOMED))
+        """Delete all the tables. If this is cut short, the next run finishes it."""
+        self._write_manifest(dict.fromkeys(tables, _BEING_DELETED))
         for table in tables:
             for path in self._files(table):
                 path.unlink()
@@ -170,7 +175,7 @@ class Dataset:
         return self._folder / table / (replay_id + SUFFIX)
 
     def _files(self, table: str) -> Iterator[Path]:
-        """Not by `glob`, which lists the whole folder first."""
+        """Yield a table's files. `glob` would list the whole folder before the first."""
         if (self._folder / table).is_dir():
             with os.scandir(self._folder / table) as entries:
                 yield from (Path(one.path) for one in entries if fnmatch(one.name, _OWN_FILES))
@@ -183,7 +188,7 @@ def _record_in(path: Path) -> dict[str, Any] | None:
 
 
 @contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def _reporting_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except pl.exceptions.PolarsError as error:
@@ -213,9 +218,9 @@ def _difference(old: dict[str, str], new: dict[str, str]) -> str:
         "leaves out": [name for name in old if name not in new],
         "has other code for": [name for name in new if old.get(name, new[name]) != new[name]],
     }
-    return " and ".join(f"{kind} {_some(names)}" for kind, names in kinds.items() if names)
+    return " and ".join(f"{kind} {_first_names(names)}" for kind, names in kinds.items() if names)
 
 
-def _some(names: list[str]) -> str:
+def _first_names(names: list[str]) -> str:
     rest = len(names) - _NAMES_SHOWN
     return ", ".join(names[:_NAMES_SHOWN]) + (f" ({rest} more)" if rest > 0 else "")

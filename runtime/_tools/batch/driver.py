@@ -1,4 +1,4 @@
-"""The driver: it hands out replays, and adds to the dataset what comes back."""
+"""Runs a batch: hands replays to the workers, and adds their tables to the dataset."""
 
 import hashlib
 import logging
@@ -22,10 +22,18 @@ from runtime._support.warn import warn
 from runtime._tools.batch.dataset import FAILURES, Dataset, opened_dataset
 from runtime._tools.batch.inputs import Inputs, PathName, Paths
 from runtime._tools.batch.job import Job
-from runtime._tools.batch.ledger import Ledger
 from runtime._tools.batch.pools import ClusterPool, LocalPool, Pool, connected
-from runtime._tools.batch.schemas import Misfit, valid_text
-from runtime._tools.batch.tasks import BatchError, Death, Draft, Failure, Outcome, ReplayFile, Run
+from runtime._tools.batch.replay_ids import ReplayIds
+from runtime._tools.batch.schemas import SchemaConflict, valid_text
+from runtime._tools.batch.tasks import (
+    BatchError,
+    Failure,
+    Outcome,
+    ReplayFile,
+    Run,
+    StagedTables,
+    WorkerDeath,
+)
 
 # One at work and one waiting, so that no worker stands idle while the driver is busy.
 _TASKS_A_WORKER = 2
@@ -36,19 +44,24 @@ _log = logging.getLogger("demogram")
 @public("runtime.decode")
 @dataclass
 class BatchResult:
-    """How a batch went, or how far it is. Each input is parsed, skipped or a failure."""
+    """What a batch has done so far. Each input ends up parsed, skipped or a failure."""
 
     out: Path
+    """The dataset's folder."""
     total: int
+    """The number of inputs, with the paths that named no replay."""
     parsed: int = 0
+    """The number of replays that this run has added or replaced."""
     skipped: int = 0
-    """Those that an earlier run had done."""
+    """The number of replays that an earlier run had added."""
     partial: int = 0
-    """How many of the parsed and the skipped could not be read to their end."""
+    """How many of the parsed and the skipped could not be read whole."""
     failures: list[Failure] = field(default_factory=list)
+    """The inputs that gave no rows, each with the reason."""
 
     @property
     def finished(self) -> int:
+        """The number of inputs that have been dealt with, out of `total`."""
         return self.parsed + self.skipped + len(self.failures)
 
     def __str__(self) -> str:
@@ -84,6 +97,9 @@ def parse_many(
     their own. It runs on so many `workers`, by default one for each core, or on the Dask cluster
     whose address or client is `scheduler`. A file that fails, or takes more than `timeout` seconds,
     is listed in the result, with a warning. What `out` has already is skipped, unless `overwrite`.
+
+    `on_progress` gets the result so far, after each replay. `specs`, `engine`, `resume` and
+    `limits` are as for `open`. Raises `BatchError` if the batch as a whole cannot go on.
     """
     if workers is not None and (workers < 1 or scheduler is not None):
         raise ValueError("workers must be 1 or more, and does not go with a scheduler")
@@ -101,13 +117,13 @@ def parse_many(
             connected(scheduler) as client,
             opened_dataset(result.out.resolve(), job, overwrite) as dataset,
             closing(ClusterPool(client) if client else LocalPool(workers, job.engine)) as pool,
-            closing(Ledger(dataset.records())) as ledger,
+            closing(ReplayIds(dataset.records())) as ids,
         ):
             run = Run(dataset.run_folder, hashlib.sha256(packed).hexdigest(), __version__, timeout)
             run.job_file.write_bytes(packed)
             driver = _Driver(job, run, dataset, pool, result, on_progress or (lambda _: None))
             files = (
-                one if isinstance(one, Failure) else replace(one, replay_id=ledger.id_of(one))
+                one if isinstance(one, Failure) else replace(one, replay_id=ids.id_of(one))
                 for one in inputs
             )
             driver.drive(chain(inputs.unusable, files))
@@ -117,6 +133,8 @@ def parse_many(
 
 
 class _Driver:
+    """Keeps the pool supplied with replays, and records what becomes of each."""
+
     def __init__(
         self,
         job: Job,
@@ -129,7 +147,7 @@ class _Driver:
         self._job, self._run, self._dataset, self._pool = job, run, dataset, pool
         self._result, self._on_progress = result, on_progress
         self._running: dict[Future[Outcome], ReplayFile] = {}
-        self._suspects: list[ReplayFile] = []
+        self._to_retry: list[ReplayFile] = []
 
     def drive(self, inputs: Iterable[ReplayFile | Failure]) -> None:
         self._on_progress(self._result)
@@ -142,8 +160,8 @@ class _Driver:
                 self._running[self._pool.submit(self._run, file)] = file
         while self._running:
             self._collect()
-        # Alone, a file has the memory to itself, and a second death is its own doing.
-        for file in self._suspects:
+        # Run alone, a file has all the memory, so a second death is that file's fault.
+        for file in self._to_retry:
             self._running[self._pool.submit(self._run, file)] = file
             while self._running:
                 self._collect(is_last_try=True)
@@ -163,14 +181,15 @@ class _Driver:
         return True
 
     def _collect(self, is_last_try: bool = False) -> None:
-        """Briefly: workers may join, and Polars makes an endless wait deaf to Ctrl-C."""
+        """Handle the tasks that have finished. The wait is short, because workers may join, and
+        because Ctrl-C cannot end an endless wait once Polars is imported."""
         for future in wait(self._running, _WAIT_SECONDS, FIRST_COMPLETED).done:
             file, outcome = self._running.pop(future), self._pool.outcome(future)
-            if isinstance(outcome, Death) and not is_last_try:
+            if isinstance(outcome, WorkerDeath) and not is_last_try:
                 _log.info(
                     "%s: its worker died (%s); it will be tried again", file.path, outcome.how
                 )
-                self._suspects.append(file)
+                self._to_retry.append(file)
             else:
                 self._take(file, outcome)
 
@@ -178,25 +197,25 @@ class _Driver:
         match outcome:
             case Failure():
                 self._fail(outcome)
-            case Death():
+            case WorkerDeath():
                 self._fail(Failure(file.path, f"its worker died twice: {outcome.how}"))
-            case Draft():
+            case StagedTables():
                 self._add(file, outcome)
 
-    def _add(self, file: ReplayFile, draft: Draft) -> None:
+    def _add(self, file: ReplayFile, staged: StagedTables) -> None:
         try:
-            self._dataset.add(file.replay_id, draft)
-        except Misfit as error:
+            self._dataset.add(file.replay_id, staged)
+        except SchemaConflict as error:
             self._fail(Failure(file.path, str(error)))
             return
         self._result.parsed += 1
-        if draft.parse_error is not None:
+        if staged.parse_error is not None:
             self._result.partial += 1
-            _log.warning("partial: %s: %s", file.path, draft.parse_error)
+            _log.warning("partial: %s: %s", file.path, staged.parse_error)
         self._on_progress(self._result)
 
     def _fail(self, failure: Failure) -> None:
-        self._dataset.note(failure)
+        self._dataset.log_failure(failure)
         self._result.failures.append(failure)
         _log.warning("failed: %s", failure)
         self._on_progress(self._result)

@@ -1,4 +1,4 @@
-"""Files, folders and globs, as one list of replays."""
+"""Expands files, folders and globs into one list of replays."""
 
 import glob
 import os
@@ -18,14 +18,14 @@ _FRAGMENTS = ("start", "full", "delta")
 
 
 class Inputs:
-    """Each replay once, in the order of their paths. The list is on disk, however long it is."""
+    """The replays that `paths` name, each once and sorted. The list is on disk, to save memory."""
 
     def __init__(self, paths: Paths) -> None:
         self.unusable: list[Failure] = []
         self._list = sqlite3.connect("")
         self._list.execute("create table replays (path blob primary key) without rowid")
         for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
-            found = ((os.fsencode(os.path.realpath(p)),) for p in self._named(os.fspath(given)))
+            found = ((os.fsencode(os.path.realpath(p)),) for p in self._expand(os.fspath(given)))
             self._list.executemany("insert or ignore into replays values (?)", found)
 
     def close(self) -> None:
@@ -36,20 +36,20 @@ class Inputs:
 
     def __iter__(self) -> Iterator[ReplayFile | Failure]:
         for (path,) in self._list.execute("select path from replays order by path"):
-            yield _described(os.fsdecode(path))
+            yield _stat_replay(os.fsdecode(path))
 
-    def _named(self, given: str) -> Iterator[str]:
+    def _expand(self, given: str) -> Iterator[str]:
         path, is_empty = os.path.expanduser(given), True
         exists = os.path.lexists(path)
         for match in [path] if exists else glob.iglob(path, recursive=True):
-            for found in self._within(match) if os.path.isdir(match) else [match]:
+            for found in self._search(match) if os.path.isdir(match) else [match]:
                 is_empty = False
                 yield found
         if is_empty:
             reason = f"it holds no {', '.join(_SUFFIXES)} file" if exists else "no such file"
             self.unusable.append(Failure(given, reason))
 
-    def _within(self, folder: str) -> Iterator[str]:
+    def _search(self, folder: str) -> Iterator[str]:
         """Yield the replays in a folder, at any depth, and the folder if it is a broadcast."""
         if is_broadcast := _is_broadcast(Path(folder)):
             yield folder
@@ -58,7 +58,7 @@ class Inputs:
                 for entry in (entry for entry in entries if not entry.name.startswith(".")):
                     if entry.is_dir(follow_symlinks=False):
                         if not (is_broadcast and entry.name.isdecimal()):  # a fragment's folder
-                            yield from self._within(entry.path)
+                            yield from self._search(entry.path)
                     elif entry.name.lower().endswith(_SUFFIXES):
                         yield entry.path
         except OSError as error:
@@ -74,7 +74,7 @@ def _is_broadcast(folder: Path) -> bool:
     )
 
 
-def _described(path: str) -> ReplayFile | Failure:
+def _stat_replay(path: str) -> ReplayFile | Failure:
     try:
         facts = [os.stat(path)]
         if stat.S_ISDIR(facts[0].st_mode):

@@ -1,4 +1,4 @@
-"""What a batch does with each replay. Workers get all of it by value."""
+"""The job of a batch: what is made of each replay."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -30,8 +30,10 @@ def extras_table(result: str) -> str:
 
 @dataclass(frozen=True)
 class Job:
+    """The tables to make, and the settings to decode with. Workers get it as a pickle."""
+
     tables: list[str]
-    """The built-in ones."""
+    """The names of the built-in tables."""
     extractors: list[Extractor]
     queries: dict[str, Query]
     layers: Layers
@@ -48,12 +50,12 @@ class Job:
         engine: str = "fast",
         resume: bool = False,
     ) -> "Job":
-        """A mistake is reported now, and not once for each replay."""
+        """Make a job from a user's arguments. A mistake is reported now, not for each replay."""
         layers, queries = layers or Layers(), queries or {}
         own = [*map(checked_extractor, extractors)]
         Plan(BUILT_IN, (), own)
         for game in game_files():
-            _overlaid(layers, game, None)  # fails if the overlays disagree
+            _overlay_digests(layers, game, None)  # fails if the overlays disagree
         known = [*TABLES, REPLAYS, *(extras_table(name) for x in own for name in x.provides)]
         if not isinstance(queries, Mapping):
             raise TypeError("queries must be a dict, with a table's name for each query")
@@ -80,9 +82,12 @@ class Job:
         }
 
     def settings(self, game: str, build: int | None, is_partial: bool) -> str:
-        """A digest of what else decides one replay's rows. An overlay for other builds does not,
-        nor do limits that the replay stayed within. A new release may read the rest of it."""
-        rows, limits = _overlaid(self.layers, game, build)
+        """Digest the settings that decide one replay's rows, so that a change has it parsed again.
+
+        Overlays for other builds do not count. The limits, `resume` and the version count only for
+        a partial replay, of which they might let more be read.
+        """
+        rows, limits = _overlay_digests(self.layers, game, build)
         return fingerprint([rows, limits, self.resume, __version__]) if is_partial else rows
 
     def packed(self, for_other_machines: bool) -> bytes:
@@ -104,8 +109,8 @@ def _check_query(name: str, query: object, taken: list[str]) -> None:
 
 
 @lru_cache(maxsize=256)
-def _overlaid(layers: Layers, game: str, build: int | None) -> tuple[str, str]:
-    """Digests of the rows that overlays change: all but the limits, and the limits."""
+def _overlay_digests(layers: Layers, game: str, build: int | None) -> tuple[str, str]:
+    """Give two digests of the rows that overlays change: all but the limits, and the limits."""
     merged = layers.merged(game, build)
     origins = {file.origin for file in merged.own_files}
     changed = {}

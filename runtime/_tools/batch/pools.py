@@ -1,4 +1,4 @@
-"""Where the tasks run: on this machine's cores, or on a Dask cluster."""
+"""The pools that run a batch's tasks: this machine's cores, or a Dask cluster."""
 
 import logging
 import os
@@ -23,6 +23,8 @@ _log = logging.getLogger("demogram")
 
 
 class LocalPool:
+    """Runs each task in a worker process on this machine, with a thread that waits for it."""
+
     def __init__(self, workers: int | None, engine: EngineName) -> None:
         self._size, self._engine = workers or _cores(), engine
         self._threads = ThreadPoolExecutor(self._size, "demogram-batch")
@@ -50,13 +52,15 @@ class LocalPool:
 
 
 class ClusterPool:
+    """Runs each task on a Dask worker, which keeps a worker process for it."""
+
     def __init__(self, client: Any) -> None:
         self._client, self._executor = client, client.get_executor(pure=False)
         self._size, self._recount_at = 1, 0.0
         self._claims: dict[Future[Outcome], Path] = {}
 
     def size(self) -> int:
-        """Workers come and go."""
+        """Count the cluster's threads, afresh every second, since workers come and go."""
         if time.monotonic() > self._recount_at:
             with _cluster_errors():
                 size = sum(self._client.nthreads().values())
@@ -104,7 +108,7 @@ Pool = LocalPool | ClusterPool
 
 
 def connected(scheduler: Any) -> AbstractContextManager[Any]:
-    """A client for an address. None, or a client that was passed in, is left as it is."""
+    """Connect to a scheduler's address. None, or a client, is passed through and left open."""
     if scheduler is None or hasattr(scheduler, "get_executor"):
         return nullcontext(scheduler)
     return closing(_client(scheduler))
@@ -124,5 +128,5 @@ def _client(address: Any) -> Any:
 
 
 def _cores() -> int:
-    """Polars counts those that this process may use, within a container's quota too."""
+    """Count the cores that this process may use. Polars knows a container's quota too."""
     return (os.cpu_count() or 1) if "POLARS_MAX_THREADS" in os.environ else pl.thread_pool_size()

@@ -1,10 +1,10 @@
-"""Putting a replay's files into all table folders at one stroke.
+"""Puts a replay's files into all table folders in one atomic step.
 
-One rename changes one folder. So each table first gets a symbolic link, and all of those lead
+A rename changes only one folder. So each table first gets a symbolic link, and all of those lead
 through the one link `shown` to what the table had before: the old rows, or a file with none.
-Turning `shown` to the new files is the stroke. Then each file takes its link's place.
+Pointing `shown` at the new files switches every table at once. Each file then replaces its link.
 
-Every step can be repeated, so whoever finds a change half done finishes it.
+Every step can be repeated, so the next run can finish a change that was cut short.
 """
 
 import os
@@ -16,25 +16,28 @@ SUFFIX = ".parquet"
 
 
 class Publisher:
+    """Moves staged files into a dataset. Unfinished changes are kept under `private`."""
+
     def __init__(self, dataset: Path, private: Path) -> None:
         self._dataset = dataset
         self._replays, self._tables = private / "new-replay", private / "new-table"
         self.blanks = private / "blank"
-        """A file without rows for each table."""
+        """The folder that has, for each table, a file without rows."""
 
-    def replay(self, replay_id: str, draft: Path) -> None:
-        """`draft` has a file for each table."""
+    def replay(self, replay_id: str, staged: Path) -> None:
+        """Publish one replay, from a folder that has a file for each table."""
         (change := self._replays / replay_id).mkdir(parents=True)
-        draft.rename(change / "new")
+        staged.rename(change / "new")
         self.finish()
 
-    def table(self, name: str, draft: Path) -> None:
-        """`draft` has files that replace those of one table, with the same rows."""
+    def table(self, name: str, staged: Path) -> None:
+        """Replace one table's files by those in `staged`, which hold the same rows."""
         self._tables.mkdir(exist_ok=True)
-        draft.rename(self._tables / name)
+        staged.rename(self._tables / name)
         self.finish()
 
     def finish(self) -> None:
+        """Carry out every change that has been begun."""
         for change in _entries(self._tables):
             for file in _entries(change):
                 file.replace(self._dataset / change.name / file.name)
@@ -44,7 +47,7 @@ class Publisher:
             targets = {one.name: self._dataset / one.name / (change.name + SUFFIX) for one in files}
             for target in targets.values():
                 target.parent.mkdir(exist_ok=True)
-            if targets and self._shows(change, targets) not in ("new", None):
+            if targets and self._shown_target(change, targets) not in ("new", None):
                 for table, target in targets.items():
                     _link(target, os.path.relpath(change / "shown" / table, target.parent), change)
                 _link(change / "shown", "new", change)
@@ -52,8 +55,8 @@ class Publisher:
                 file.replace(targets[file.name])
             shutil.rmtree(change)
 
-    def _shows(self, change: Path, targets: dict[str, Path]) -> str | None:
-        """Where `shown` leads. None where the file system has no links."""
+    def _shown_target(self, change: Path, targets: dict[str, Path]) -> str | None:
+        """Make the link `shown` if need be, and give its target, or None if links do not work."""
         shown, before = change / "shown", self.blanks
         if not shown.is_symlink():
             if any(target.exists() for target in targets.values()):
@@ -75,6 +78,6 @@ def _link(path: Path, to: str, scratch: Path) -> None:
     try:
         path.symlink_to(to, is_folder)
     except FileExistsError:
-        (draft := scratch / "link").unlink(missing_ok=True)
-        draft.symlink_to(to, is_folder)
-        draft.replace(path)
+        (staged := scratch / "link").unlink(missing_ok=True)
+        staged.symlink_to(to, is_folder)
+        staged.replace(path)

@@ -1,4 +1,4 @@
-"""One schema for all of a table's files, though queries and extractors vary by replay."""
+"""Keeps one schema for all of a table's files, though columns can vary from replay to replay."""
 
 import io
 from pathlib import Path
@@ -10,8 +10,8 @@ from runtime._query.frames import PARQUET_METADATA
 from runtime._support.atomic_files import write_errors
 
 
-class Misfit(Exception):
-    """No one type holds both of a column's values."""
+class SchemaConflict(Exception):
+    """A replay's column and the dataset's have types that cannot be merged."""
 
 
 # Polars gets no paths: it would take brackets for a glob, and not say that a disk is full.
@@ -22,7 +22,7 @@ def write_table(frame: pl.DataFrame, path: Path) -> None:
 
 
 def valid_text(text: str) -> str:
-    """A path need not be UTF-8, and Parquet's text must."""
+    """Escape what is not UTF-8, which a path may hold and Parquet's text may not."""
     return text.encode(errors="backslashreplace").decode()
 
 
@@ -37,6 +37,7 @@ def read_schema(path: Path) -> pl.Schema:
 
 
 def conform(source: Path, schema: pl.Schema, target: Path) -> None:
+    """Copy a file to `target`, cast to `schema`, with nulls for the columns that it lacks."""
     frame = read_table(source)
     columns = [
         pl.col(name).cast(dtype) if name in frame.columns else pl.lit(None, dtype).alias(name)
@@ -45,17 +46,17 @@ def conform(source: Path, schema: pl.Schema, target: Path) -> None:
     try:
         write_table(frame.select(columns), target)
     except pl.exceptions.InvalidOperationError as error:
-        raise Misfit(f"no type holds its values and the dataset's: {error}") from None
+        raise SchemaConflict(f"no type holds its values and the dataset's: {error}") from None
 
 
-def united(table: str, old: pl.Schema, new: pl.Schema) -> pl.Schema:
-    """New columns come last."""
+def merge_schemas(table: str, old: pl.Schema, new: pl.Schema) -> pl.Schema:
+    """Give a schema that holds the rows of both. New columns come last."""
     both = dict(old)
     for name, dtype in new.items():
         try:
             both[name] = _wider(both.get(name, dtype), dtype)
-        except Misfit:
-            raise Misfit(
+        except SchemaConflict:
+            raise SchemaConflict(
                 f"the column {name!r} of {table} is {dtype} here, and {old[name]} in the dataset"
             ) from None
     return pl.Schema(both)
@@ -76,4 +77,4 @@ def _wider(one: Any, other: Any) -> Any:
         return pl.concat(frames, how="vertical_relaxed").dtypes[0]
     if one.is_integer() and other.is_integer():
         return pl.Int64() if one.is_signed_integer() or other.is_signed_integer() else pl.UInt64()
-    raise Misfit
+    raise SchemaConflict

@@ -1,4 +1,4 @@
-"""Worker processes, as the driver's threads and a Dask worker's threads both keep them.
+"""Starts, watches and stops worker processes, for the driver's threads or a Dask worker's.
 
 Only a process can be stopped wherever it hangs, or crash and cost nothing else. `multiprocessing`
 would run the user's script again in each, and cannot be used inside a Dask worker.
@@ -18,9 +18,9 @@ from threading import Event, Lock, Thread
 from typing import IO, Any, cast
 
 from runtime._support.bundled import PACKAGE
-from runtime._tools.batch.tasks import BatchError, Death, Failure, Outcome, ReplayFile, Run
+from runtime._tools.batch.tasks import BatchError, Failure, Outcome, ReplayFile, Run, WorkerDeath
 
-LOST = Death("the Dask worker was lost")
+LOST = WorkerDeath("the Dask worker was lost")
 _WATCH_SECONDS = 0.2
 _IDLE_SECONDS = 60
 _THREAD_SETTINGS = (
@@ -32,6 +32,8 @@ _THREAD_SETTINGS = (
 
 
 class _Worker:
+    """One worker process, and a thread that kills it at its deadline or when the run is over."""
+
     def __init__(self, run: Run) -> None:
         self.run = run
         self.is_busy, self._is_ready = True, False
@@ -63,8 +65,8 @@ class _Worker:
             if time.monotonic() > self.deadline:
                 return Failure(file.path, f"the timeout of {self.run.timeout:g} s has passed")
             if (status := self._process.wait()) > 0 and not self._is_ready:
-                raise BatchError(f"a worker cannot start: {_ending(status)}") from None
-            return Death(_ending(status))
+                raise BatchError(f"a worker cannot start: {_exit_reason(status)}") from None
+            return WorkerDeath(_exit_reason(status))
 
     def _ask(self, request: object) -> Any:
         pickle.dump(request, self._requests)
@@ -103,7 +105,7 @@ _workers: set[_Worker] = set()
 
 
 def parse_in_worker(run: Run, file: ReplayFile) -> Outcome:
-    """The task that a thread runs, here or on a cluster. It only waits."""
+    """Have an idle worker, or a new one, parse a file, and wait for the outcome."""
     with _lock:
         if not run.folder.exists():
             raise BatchError(
@@ -117,7 +119,7 @@ def parse_in_worker(run: Run, file: ReplayFile) -> Outcome:
     is_sound = False
     try:
         outcome = worker.parse(file)
-        is_sound = not isinstance(outcome, Death)
+        is_sound = not isinstance(outcome, WorkerDeath)
         return outcome
     finally:
         with _lock:
@@ -130,14 +132,17 @@ def parse_in_worker(run: Run, file: ReplayFile) -> Outcome:
 
 
 def parse_once(run: Run, file: ReplayFile, claim: Path) -> Outcome:
-    """Dask gives a lost worker's tasks to the others, amid their work, where the file that was to
-    blame would take them down too. So a task that finds itself claimed goes back to the driver."""
+    """Parse a file on a Dask worker, unless another has begun it already.
+
+    Dask gives a lost worker's tasks to the others, and the file that killed one would kill them
+    too. So a task that finds its `claim` taken goes back to the driver, to be tried alone.
+    """
     try:
         claim.touch(exist_ok=False)
     except FileExistsError:
         return LOST
     except FileNotFoundError:
-        pass  # no shared storage, as it will say
+        pass  # the storage is not shared, which `parse_in_worker` reports
     return parse_in_worker(run, file)
 
 
@@ -148,7 +153,7 @@ def stop_workers(run: Run) -> None:
         worker.stop()
 
 
-def _ending(status: int) -> str:
+def _exit_reason(status: int) -> str:
     if status >= 0:
         return f"it exited with status {status}"
     hint = ", as when memory runs out" if -status == signal.SIGKILL else ""

@@ -1,4 +1,4 @@
-"""What the driver and its workers say to each other. A Dask worker loads this without Polars."""
+"""The messages between the driver and its workers. A Dask worker loads this without Polars."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,8 +14,10 @@ class BatchError(ReplayError):
 
 @dataclass(frozen=True)
 class Run:
+    """One run of a batch, as a worker is told of it."""
+
     folder: Path
-    """Holds the job and the drafts. Workers stop when it is gone."""
+    """The scratch folder, for the job and the staged tables. Workers stop when it is gone."""
     job_digest: str
     version: str
     timeout: float | None
@@ -29,32 +31,36 @@ class Run:
 
 @dataclass(frozen=True)
 class ReplayFile:
+    """One input of a batch. Its size and time tell a later run whether it has changed."""
+
     path: str
     size: int
     modified_ns: int
     replay_id: str = ""
-    """The dataset gives it."""
+    """Empty until `ReplayIds` has given it one."""
 
 
 @dataclass(frozen=True)
-class Draft:
-    """A replay's tables, which no reader sees yet: a file for each, named like its folder."""
+class StagedTables:
+    """A replay's tables before they are published: a folder with a file named after each."""
 
     folder: Path
     schemas: dict[str, str]
-    """As text, which is enough to tell that a table's columns are the usual ones."""
+    """Each table's schema as text, which is enough to compare it with the dataset's."""
     parse_error: str | None
 
 
 @public("runtime.decode")
 @dataclass(frozen=True)
 class Failure:
-    """A file that gave nothing."""
+    """An input of a batch that gave no rows."""
 
     path: str
+    """The file, or the path or glob that named none."""
     reason: str
+    """What went wrong, in words."""
     traceback: str | None = None
-    """Of an exception that is not about the file, such as one in your extractor."""
+    """The traceback, if the cause is an exception in code such as your extractor."""
 
     def __str__(self) -> str:
         return (
@@ -65,10 +71,10 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Death:
+class WorkerDeath:
     """The worker died, and the file may or may not be to blame."""
 
     how: str
 
 
-Outcome = Draft | Failure | Death
+Outcome = StagedTables | Failure | WorkerDeath

@@ -17,14 +17,15 @@ from runtime import __version__
 from runtime._core.fast.kernel.loader import loaded_code
 from runtime._core.input.threads import keep_to_one_thread
 from runtime._query.engines import load_engine
-from runtime._tools.batch.drafts import drafted
+from runtime._tools.batch.staging import stage_replay
 from runtime._tools.batch.tasks import BatchError, Run
 
 
-def _listen(requests: IO[bytes], heard: SimpleQueue[Any]) -> None:
+def _listen(requests: IO[bytes], inbox: SimpleQueue[Any]) -> None:
+    """Queue the requests, and end the process when they end, even in the middle of a replay."""
     try:
         while True:
-            heard.put(pickle.load(requests))
+            inbox.put(pickle.load(requests))
     finally:
         os._exit(0)
 
@@ -42,12 +43,12 @@ def _packed_job(run: Run) -> bytes:
     return packed
 
 
-def _serve(heard: SimpleQueue[Any], replies: IO[bytes]) -> None:
+def _serve(inbox: SimpleQueue[Any], replies: IO[bytes]) -> None:
     def reply(answer: object) -> None:
         pickle.dump(answer, replies)
         replies.flush()
 
-    run = heard.get()
+    run = inbox.get()
     try:
         packed = _packed_job(run)
     except Exception as error:
@@ -58,7 +59,7 @@ def _serve(heard: SimpleQueue[Any], replies: IO[bytes]) -> None:
     while True:
         try:
             # Unpacked anew, so that no extractor carries anything from one replay to the next.
-            reply(drafted(pickle.loads(packed), heard.get(), run.folder))
+            reply(stage_replay(pickle.loads(packed), inbox.get(), run.folder))
         except OSError as error:
             reply(BatchError(f"a worker cannot write to the dataset: {error}"))
 
@@ -70,9 +71,9 @@ def main() -> None:
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     keep_to_one_thread()
-    heard: SimpleQueue[Any] = SimpleQueue()
-    Thread(target=_listen, args=(requests, heard), daemon=True).start()
-    _serve(heard, replies)
+    inbox: SimpleQueue[Any] = SimpleQueue()
+    Thread(target=_listen, args=(requests, inbox), daemon=True).start()
+    _serve(inbox, replies)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import pytest
 import runtime.decode as decode
 import runtime.encode as encode
 from runtime._tools.batch import pools
-from runtime._tools.batch.drafts import drafted
+from runtime._tools.batch.staging import stage_replay
 from tests.support.scene import Scene
 from tests.support.scripted import scripted
 
@@ -71,7 +71,7 @@ def without_processes():
     """Workers take a second to start, so tests of all else parse in the driver's threads."""
 
     def parse_here(run, file):
-        return drafted(pickle.loads(run.job_file.read_bytes()), file, run.folder)
+        return stage_replay(pickle.loads(run.job_file.read_bytes()), file, run.folder)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pools, "parse_in_worker", parse_here)

@@ -15,7 +15,7 @@ from polars.testing import assert_frame_equal
 import runtime.decode as decode
 from runtime._tools.batch import job
 from runtime._tools.batch.inputs import Inputs
-from runtime._tools.batch.tasks import Draft, Failure, ReplayFile
+from runtime._tools.batch.tasks import Failure, ReplayFile, StagedTables
 from runtime.encode import ReplayBuilder
 from tests.support.command import demogram
 from tests.tools.batch.support import (
@@ -311,7 +311,7 @@ def test_the_exit_status_says_how_much_was_read(folder, out, tmp_path):
 def test_the_driver_keeps_nothing_of_a_finished_replay(tmp_path, out):
     def count_at_the_end(so_far):
         if so_far.finished == so_far.total:
-            kept.extend(one for one in gc.get_objects() if type(one) in (ReplayFile, Draft))
+            kept.extend(one for one in gc.get_objects() if type(one) in (ReplayFile, StagedTables))
 
     kept, files = [], dict.fromkeys((f"{number}.dem" for number in range(12)), health(1))
     gc.collect()

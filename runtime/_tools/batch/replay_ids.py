@@ -1,4 +1,4 @@
-"""Which of a dataset's replays a file is. One that has moved keeps its id, and counts once."""
+"""Gives each file its `replay_id`. A file that has moved keeps its id, and so counts once."""
 
 import hashlib
 import os
@@ -12,8 +12,8 @@ from runtime._tools.batch.tasks import ReplayFile
 REPLAY_ID_LENGTH = 16
 
 
-class Ledger:
-    """It is on disk, however many `records` (rows of `replays`) there are."""
+class ReplayIds:
+    """The ids in a dataset's `records`, the rows of `replays`. It is on disk, to save memory."""
 
     def __init__(self, records: Iterable[dict[str, Any]]) -> None:
         self._rows = sqlite3.connect("")
@@ -31,16 +31,16 @@ class Ledger:
         path = valid_text(file.path)
         if known := self._rows.execute("select id from replays where path = ?", [path]).fetchone():
             return known[0]
-        if moved := self._before_its_move(file):
+        if moved := self._id_before_move(file):
             self._rows.execute("update replays set path = ? where id = ?", [path, moved])
             return moved
         replay_id = _digest(file.path)
-        # A replay that has moved away from this path has its id.
+        # The id may be taken, by a replay that has since moved away from this path.
         while self._rows.execute("select 1 from replays where id = ?", [replay_id]).fetchone():
             replay_id = _digest(replay_id)
         return replay_id
 
-    def _before_its_move(self, file: ReplayFile) -> str | None:
+    def _id_before_move(self, file: ReplayFile) -> str | None:
         alike = "select sha256, id, path from replays where size = ? and sha256 not null"
         vacated = {
             digest: replay_id
@@ -51,7 +51,7 @@ class Ledger:
 
 
 def sha256_of(path: str) -> str | None:
-    """None for a broadcast's folder."""
+    """Hash a file. A broadcast's folder, or a file that cannot be read, gives None."""
     try:
         with open(path, "rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

@@ -47,7 +47,7 @@ _FIELDS = {
 
 
 def fields_for(tables: Iterable[str]) -> list[str]:
-    """As `only` takes them."""
+    """List the fields that these tables are made from, for `parse(only=...)`."""
     return [field for table in tables for field in _FIELDS.get(table) or _named_after(table)]
 
 

@@ -1,4 +1,4 @@
-"""A worker's work: one replay in, a draft of its tables out."""
+"""Parses one replay in a worker, and writes its tables to a scratch folder."""
 
 import json
 import secrets
@@ -18,10 +18,10 @@ from runtime._query.session import session_of
 from runtime._replay import Replay
 from runtime._support.warn import warn
 from runtime._tools.batch.job import REPLAYS, Job, extras_table
-from runtime._tools.batch.ledger import sha256_of
-from runtime._tools.batch.needs import fields_for
+from runtime._tools.batch.replay_ids import sha256_of
 from runtime._tools.batch.schemas import valid_text, write_table
-from runtime._tools.batch.tasks import Draft, Failure, ReplayFile
+from runtime._tools.batch.table_fields import fields_for
+from runtime._tools.batch.tasks import Failure, ReplayFile, StagedTables
 
 Tables = dict[str, pl.DataFrame]
 
@@ -41,8 +41,8 @@ _RECORD = {
 }
 
 
-def drafted(job: Job, file: ReplayFile, run_folder: Path) -> Draft | Failure:
-    """An `OSError` is the dataset's, such as a full disk."""
+def stage_replay(job: Job, file: ReplayFile, run_folder: Path) -> StagedTables | Failure:
+    """Parse a replay and write its tables. Raises `OSError` only if they cannot be written."""
     try:
         tables = _tables(job, file)
     except ReplayError as error:
@@ -59,7 +59,7 @@ def drafted(job: Job, file: ReplayFile, run_folder: Path) -> Draft | Failure:
             shutil.rmtree(folder)
             return Failure(file.path, f"Parquet cannot hold {name}: {error}")
     schemas = {name: str(frame.schema) for name, frame in tables.items()}
-    return Draft(folder, schemas, tables[REPLAYS]["parse_error"].item())
+    return StagedTables(folder, schemas, tables[REPLAYS]["parse_error"].item())
 
 
 def _tables(job: Job, file: ReplayFile) -> Tables:
@@ -92,11 +92,11 @@ def _tables(job: Job, file: ReplayFile) -> Tables:
         "match_id": pl.Series([match_id], dtype=pl.UInt64),
         "replay_id": pl.Series([file.replay_id]),
     }
-    return {name: _labelled(frame, labels) for name, frame in tables.items()}
+    return {name: _with_ids(frame, labels) for name, frame in tables.items()}
 
 
 def _read(job: Job, replay: Replay) -> tuple[int | None, Tables]:
-    """Queries alone work for any game."""
+    """Give the match's id and its tables. A job with only queries works for any game."""
     session = session_of(replay)
     session.reader.keep_unpacked()
     answers = replay.query(*job.queries.values()) if job.queries else []
@@ -113,7 +113,7 @@ def _read(job: Job, replay: Replay) -> tuple[int | None, Tables]:
 
 
 def _as_table(match: ParsedMatch, name: str, result: object) -> pl.DataFrame | None:
-    """What is not a frame is one row of JSON, which has the same type for every match."""
+    """Turn an extractor's result into a table. Anything but a frame becomes one row of JSON."""
     if isinstance(result, pl.DataFrame):
         (frame,) = match.to_dataframes(f"extras_{name}").values()
         return frame if "match_id" in result.columns else frame.drop("match_id")
@@ -126,7 +126,7 @@ def _as_table(match: ParsedMatch, name: str, result: object) -> pl.DataFrame | N
         return None
 
 
-def _labelled(frame: pl.DataFrame, labels: dict[str, pl.Series]) -> pl.DataFrame:
+def _with_ids(frame: pl.DataFrame, labels: dict[str, pl.Series]) -> pl.DataFrame:
     first = [value.new_from_index(0, len(frame)).alias(name) for name, value in labels.items()]
     own = [column.alias(f"{column.name}_") if column.name in labels else column for column in frame]
     return pl.DataFrame([*first, *own])

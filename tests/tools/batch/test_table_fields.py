@@ -7,7 +7,7 @@ import runtime.decode as decode
 from runtime._games.dota.export.tables import TABLES
 from runtime._games.dota.extractors.built_in import ALWAYS, BUILT_IN
 from runtime._model.plan import Plan
-from runtime._tools.batch.needs import fields_for
+from runtime._tools.batch.table_fields import fields_for
 from tests.support.scripted import parsed, scripted
 
 
