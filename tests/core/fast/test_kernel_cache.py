@@ -78,11 +78,10 @@ def package(steps, tmp_path):
     [
         (loader, "ENTRY", loader.ENTRY, []),
         (loader.binding, "get_host_cpu_name", lambda: "generic", []),
-        (loader.llvmlite, "__version__", "99", ["object"]),
         (loader.binding, "get_process_triple", lambda: OTHER_VENDOR, ["object"]),
         (cache, "source_digest", lambda: "edited", ["ir", "object"]),
     ],
-    ids=["same machine", "processor", "llvmlite", "system", "sources"],
+    ids=["same machine", "processor", "system", "sources"],
 )
 def test_what_a_built_package_compiles(package, steps, monkeypatch, owner, name, other, needed):
     monkeypatch.setattr(owner, name, other)

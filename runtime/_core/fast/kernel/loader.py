@@ -19,7 +19,6 @@ from subprocess import PIPE, Popen
 from threading import Lock
 from typing import Any
 
-import llvmlite
 from llvmlite import binding
 
 from runtime._core.fast.kernel import cache as files
@@ -132,7 +131,9 @@ def _ir_name(build: Build) -> str:
 
 
 def _object_name(build: Build) -> str:
-    return _name("bin", str(build), _processor(build), llvmlite.__version__)
+    """Any llvmlite loads any object file, so its version is left out. pip often builds a package
+    with a newer one than it runs with."""
+    return _name("bin", str(build), _processor(build))
 
 
 def _name(suffix: str, *settings: object) -> str:
