@@ -101,8 +101,9 @@ class Bench:
             beside = "an empty Typer program", empty.process_seconds
             yield _within(f"`demogram {name}`", one.process_seconds, "s", *beside, 2)
         with TemporaryDirectory() as cache:
-            first = run_once(_decoding(self._pregame), DEMOGRAM_CACHE=cache)
-        yield _at_most("the first run, which compiles", first.process_seconds, 20, "s")
+            first, second = (run_once(_decoding(self._pregame), DEMOGRAM_CACHE=cache) for _ in "12")
+        wait = first.process_seconds - second.process_seconds
+        yield _at_most("the first run after installing, beyond the second", wait, 1, "s")
 
     def growth(self) -> Iterator[Row]:
         tenfold = inputs.stretched(self._pregame, 10 * inputs.MATCH_LOOPS)
