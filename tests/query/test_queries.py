@@ -393,3 +393,29 @@ def test_the_commands(tmp_path):
     assert demogram("state", path, "--class", "Nope").status == 2
     assert demogram("info", path, "--out", path).status == 2
     assert path.read_bytes() == timed_match("new")
+
+
+def test_modifiers_stream_in_bounded_batches(monkeypatch):
+    monkeypatch.setattr("runtime._core.fast.setup._BATCH_ROWS", 1024)
+    builder, rows, ticks = dota(), 50, 12
+    active = builder.declare_table("ActiveModifiers")
+    for tick in range(ticks):
+        builder.at(tick)
+        value = bytes([0x10, tick])
+        for row in range(rows):
+            active.replace(row, value) if tick else active.add(str(row), value)
+    frames = [*decode.open(builder.to_bytes()).stream(decode.Modifiers())]
+    assert max(map(len, frames)) < rows * ticks / 2
+    assert pl.concat(frames)["parent"].to_list() == [n // rows for n in range(rows * ticks)]
+
+
+def test_a_modifier_that_does_not_parse_is_left_out_among_many():
+    builder = dota()
+    active = builder.declare_table("ActiveModifiers")
+    builder.at(1)
+    for row in range(50):
+        active.add(str(row), b"\x10" if row == 7 else bytes([0x10, row]))
+    with pytest.warns(decode.ReplayWarning, match="do not parse: left out"):
+        frame = decode.open(builder.to_bytes()).modifiers()
+    assert frame["parent"].to_list() == [row for row in range(50) if row != 7]
+    assert frame["entry_type"].unique().to_list() == [1]
