@@ -51,8 +51,9 @@ def result_lines(result: RowResult, previous: RowResult | None) -> Iterator[str]
         yield f"{result.game or 'any game'}{_builds_text(result.builds)}:"
     outcome = "FAILED" if result.outcome is RowOutcome.FAILED else _outcome_text(result.outcome)
     yield f"  {outcome:<8}  [{result.section}.{result.name}]  {result.detail}"
-    if result.outcome is RowOutcome.FAILED:
+    if result.smallest is not None:
         yield f"{'':12}smallest failing value: {result.smallest}"
+    if result.outcome is RowOutcome.FAILED:
         yield f"{'':12}the row is in {result.origin}"
 
 

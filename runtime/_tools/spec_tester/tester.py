@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from grammar.vocabulary.spec import Row
 from runtime._core.spec.builds import fields_stating
+from runtime._core.spec.game_spec import spec_errors
 from runtime._core.spec.layers import Layers, SpecPaths
 from runtime._core.spec.rows import holds, matches, spellings
 from runtime._core.spec.spec_files import SpecFile, engine_files, game_files
@@ -140,7 +141,8 @@ def _tested(
     from runtime._tools.spec_tester.trial import search
 
     result = partial(RowResult, row.origin, given.section, given.name, target.game, builds)
-    plan = plan_for(target, given.section, given.name, row)
+    with spec_errors(), row.blamed():
+        plan = plan_for(target, given.section, given.name, row)
     if not plan.has_bits:
         return result(RowOutcome.NO_BITS, f"{plan.note}, with no bits to round-trip")
     if not plan.trials:

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
 from typing import Any, NamedTuple
@@ -75,11 +74,15 @@ def search(trial: Trial, examples: int, seed: int) -> Finding:
         phases=(Phase.generate, Phase.shrink),
         verbosity=Verbosity.quiet,
     )
-    with warnings.catch_warnings(), suppress(NoSuchExample, Unsatisfiable):
-        warnings.simplefilter("ignore", ReplayWarning)  # made-up types are reported as guesses
-        smallest = trial.show(find(trial.cases, fails, settings=options, random=Random(seed)))
-        return Finding(passed, causes[smallest], smallest)
-    return refusals[0] if refusals and not passed else Finding(passed)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ReplayWarning)  # made-up types are reported as guesses
+            smallest = trial.show(find(trial.cases, fails, settings=options, random=Random(seed)))
+    except (NoSuchExample, Unsatisfiable):
+        return refusals[0] if refusals and not passed else Finding(passed)
+    except Exception as error:  # drawing a value runs its codec too
+        return Finding(passed, f"no value could be drawn: {_cause(error)}")
+    return Finding(passed, causes[smallest], smallest)
 
 
 def _cause(error: Exception) -> str:
