@@ -322,7 +322,7 @@ def test_values_that_are_left_unread_take_nothing_off_the_count_of_fields():
         # Blocks that differ get their lengths checked, which is what lets skipping begin.
         thing.update({"m_iHealth": tick} | ({} if tick < 40 and tick % 2 else {"m_last": tick}))
     replay = decode.open(builder.to_bytes())
-    replay.sample("CThing", "m_iHealth", ticks=[299])
+    replay.sample("CThing", "m_iHealth", ticks=[1, 299])
     engine = session_of(replay).completed
     assert engine.has_skipped
     assert 0 < engine.counts.fields_written <= 2 * 299

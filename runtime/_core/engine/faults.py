@@ -71,6 +71,7 @@ def locate(
     error.tick = engine.tick if error.tick is None else error.tick
     if isinstance(fault, LostPackets):
         error.offset, error.last_good_tick = engine.offset, fault.last.tick
+        error.advice = "Download it again, or allow a partial result."
         return error
     if error.offset is None:
         error.offset, error.field = engine.offset, error.field or place.field

@@ -23,7 +23,9 @@ class Gap:
     """What was wrong, as text."""
 
     def __str__(self) -> str:
+        start, end = self.offset, self.resume_offset
+        place = f"at byte {start}" if start == end else f"bytes {start} to {end}"
         return (
             f"there is a gap between ticks {self.last_good_tick} and {self.resume_tick} "
-            f"(bytes {self.offset} to {self.resume_offset}): {self.cause}"
+            f"({place}): {self.cause}"
         )

@@ -12,6 +12,7 @@ from runtime._core.engine.batch import Batch, Op
 from runtime._core.engine.faults import LostPackets
 from runtime._core.engine.gaps import Gap
 from runtime._core.engine.sign_on import Declarations
+from runtime._core.input.wrong_files import AGAIN
 from runtime._core.records.resync import next_full_packet
 from runtime._core.state.tables import Table
 from runtime._errors import ReplayDataError, ReplayError
@@ -64,6 +65,13 @@ class Recovery:
         The entities are first put back as they stood before the damage. The full packet then
         deletes, recreates and creates them like any other packet, so reports stay in step.
         """
+        if not self._has_full_packets_left:
+            if isinstance(error, ReplayDataError):
+                error.advice = (
+                    "The likely cause is the packets missing before tick "
+                    f"{self.gaps[-1].resume_tick}. {AGAIN}"
+                )
+            return False
         if not self._checkpoints:
             return False
         engine, start, is_in_gap = self._engine, error.offset or 0, False

@@ -138,6 +138,13 @@ def test_damage_after_lost_packets_is_a_second_gap(engine):
     assert len(replay.gaps) == 2
 
 
+def test_an_error_that_follows_from_lost_packets_blames_them(engine):
+    lost = {260, ("full", 400), ("full", 600)}
+    replay = decode.open(recording(lost), engine=engine, partial=True)
+    assert "does not exist" in replay.error.cause
+    assert "missing before tick 280" in replay.error.advice
+
+
 def test_the_gaps_are_limited(engine):
     replay = decode.open(recording({100, 500}), engine=engine, partial=True, limits={"gaps": 1})
     assert health_ticks(replay)[-1] == 480
@@ -150,8 +157,8 @@ def test_the_gaps_are_limited(engine):
         ({}, False),
         ({"stop": LAST + 50_000}, False),
         ({"lost": from_tick(700)}, False),
-        ({"stop": LAST + 1800, "counted": False}, False),
-        ({"stop": LAST + 1801, "counted": False}, True),
+        ({"stop": LAST + 600, "counted": False}, False),
+        ({"stop": LAST + 601, "counted": False}, True),
     ],
 )
 def test_a_replay_may_idle_before_its_stop_record(options, is_gap, engine):
