@@ -13,7 +13,6 @@ from runtime._cli import options
 from runtime._cli.open_replay import Exit, opened
 from runtime._cli.option_groups import Decoding, with_groups
 from runtime._cli.output import destination, say, write_frames
-from runtime._errors import ReplayError
 
 if TYPE_CHECKING:
     from runtime._games.dota.export.parsed_match import ParsedMatch
@@ -23,6 +22,8 @@ _DEFAULT_TABLE = "player_summary"
 
 
 class MatchFormat(StrEnum):
+    """What `parse` can write."""
+
     SUMMARY = "summary"
     JSON = "json"
     OPENDOTA = "opendota"
@@ -49,7 +50,15 @@ def parse(
     check: Annotated[
         bool,
         typer.Option(
-            "--check", help="Compare with Valve's own results. Exit status 4 if they differ."
+            "--check",
+            help="Compare the match with itself and with Valve's results. "
+            "Exit status 4 if they differ.",
+        ),
+    ] = False,
+    as_json: Annotated[
+        bool,
+        typer.Option(
+            "--json", help="With --check: print just the check, with no names, for a bug report."
         ),
     ] = False,
     decoding: Decoding,
@@ -61,10 +70,15 @@ def parse(
     from runtime._query.session import session_of
 
     _require_fitting(form, out, tables)
+    if as_json and not check:
+        raise typer.BadParameter("--json goes with --check. For the match, use --format json")
+    if as_json and out is None and form is not MatchFormat.SUMMARY:
+        raise typer.BadParameter("--json takes standard output, so the match needs --out PATH")
     with opened(file, out=out, **vars(decoding)) as replay:
         match = session_of(replay).parse()
-        _write(match, form, out, tables or None)
-        status = _check(match) if check else None
+        if out is not None or not as_json:
+            _write(match, form, out, tables or None)
+        status = _check(match, as_json) if check else None
         # Parsing has warned of a partial match already.
         if status := Exit.PARTIAL if match.parse_error else status:
             raise typer.Exit(status)
@@ -98,7 +112,7 @@ def _write(
         write_frames(frames.values(), options.Format.CSV, None)
     elif out is not None and form in (MatchFormat.CSV, MatchFormat.PARQUET):
         paths = (match.to_csv if form is MatchFormat.CSV else match.to_parquet)(out, tables)
-        say(f"wrote {len(paths)} table{'s' * (len(paths) > 1)} to {out}")
+        say(f"wrote {len(paths)} {'tables' if len(paths) > 1 else 'table'} to {out}")
     else:
         with destination(out) as file:
             if form is MatchFormat.JSON:
@@ -109,17 +123,24 @@ def _write(
                 file.write(summary_text(match, for_terminal=file.isatty()).encode())
 
 
-def _check(match: ParsedMatch) -> int | None:
-    from runtime._games.dota.export.check import comparisons
+def _check(match: ParsedMatch, as_json: bool) -> int | None:
+    """Report the check, and give the exit status that follows from it."""
+    from runtime._games.dota.export.check import bug_report, comparisons
 
-    try:
-        facts = sum(not one.is_estimate for one in comparisons(match))
-    except ReplayError as error:
-        say(error)
-        return Exit.PARTIAL
-    differences = match.check(estimates=True)
-    for one in sorted(differences, key=lambda one: not one.is_estimate):
-        say(f"{'estimate' if one.is_estimate else 'difference'}: {one}")
-    wrong = sum(not one.is_estimate for one in differences)
-    say(f"check: {facts - wrong} of {facts} facts agree with Valve's own results")
-    return Exit.DIFFERS_FROM_VALVE if wrong else None
+    if as_json:
+        with destination(None) as file:
+            file.write(json.dumps(bug_report(match), indent=2).encode() + b"\n")
+    else:
+        for one in sorted(match.check(estimates=True), key=lambda one: not one.is_estimate):
+            say(f"{'estimate' if one.is_estimate else 'difference'}: {one}")
+    facts = [one for one in comparisons(match) if not one.is_estimate]
+    for witness, own in (
+        ("Valve's own results", [one for one in facts if one.against == "valve"]),
+        ("the replay's other witnesses", [one for one in facts if one.against != "valve"]),
+    ):
+        if own:
+            agreed = sum(one.derived == one.official for one in own)
+            say(f"check: {agreed} of {len(own)} facts agree with {witness}")
+        else:
+            say(f"check: nothing can be compared with {witness}")
+    return Exit.DIFFERS_FROM_VALVE if match.check() else None

@@ -87,7 +87,28 @@ def test_check_lists_each_difference_and_says_so_in_its_status(parse):
     assert done.status == 4 and json.loads(done.out)
     assert f"(slot 128): kills is {kills + 1} in the stream, but {kills} by Valve" in done.err
     done = parse("--check", match=replace(match, official=None))
-    assert done.status == 3 and "cannot be checked" in done.err
+    assert done.status == 0 and "nothing can be compared with Valve's own results" in done.err
+    assert re.search(r"check: (\d\d) of \1 facts agree with the replay's other", done.err)
+
+
+def test_the_check_as_json_names_no_one(parse, tmp_path):
+    match = replace(parsed(), derived=deepcopy(parsed().derived))
+    assert json.loads(parse("--check", "--json").out)["differences"] == []
+    match.derived.players[5].account_id += 1
+    match.derived.players[5].items[0] = "item_gem"
+    match.cross_checks = [
+        decode.Difference("deaths", 1, 2, 0, "npc_dota_hero_axe", False, "counter")
+    ]
+    done = parse("--check", "--json", "--format", "json", "--out", tmp_path / "m.json", match=match)
+    report = json.loads(done.out)
+    assert (done.status, report["build"]) == (4, 6995)
+    assert [[*one.values()] for one in report["differences"]] == [
+        ["account_id", "valve", 128, None, None, False],
+        ["items[0]", "valve", 128, 30, match.official.players[5].item_ids[0], False],
+        ["deaths", "counter", 0, 1, 2, False],
+    ]
+    assert not re.search(r"Player|hero|[Aa]xe|Team|\.dem|\d{6}", done.out + done.err)
+    assert decode.load_json(tmp_path / "m.json") == match
 
 
 def test_wrong_usage_is_refused_and_nothing_is_lost(parse, tmp_path):
@@ -99,6 +120,8 @@ def test_wrong_usage_is_refused_and_nothing_is_lost(parse, tmp_path):
         (["--format", "csv", "--table", "ward"], "wards"),
         (["--format", "json", "--out", tmp_path], "is a folder"),
         (["--table", "wards"], "--format parquet or csv"),
+        (["--json"], "--format json"),
+        (["--check", "--json", "--format", "json"], "needs --out"),
         (["--format", "json", "--out", scripted().path], "the replay itself"),
     ]:
         done = parse(*arguments)

@@ -36,7 +36,7 @@ def second_ticks(truth):
     ticks = {}
     for tick in truth.clock:
         ticks.setdefault(truth.second(tick), tick)
-    return {s: tick for s, tick in ticks.items() if truth.spawn_tick <= tick <= truth.end_tick}
+    return {s: tick for s, tick in ticks.items() if truth.spawn_tick <= tick < truth.end_tick}
 
 
 def minute_ticks(truth):

@@ -26,7 +26,7 @@ _TOO_FAR_TO_WALK = 6500
 
 
 class Cast:
-    """`winners` and `losers` are by position, the carry first. `players` is by slot."""
+    """The ten players: `winners` and `losers` by position, carry first, and `players` by slot."""
 
     def __init__(self, stage: Stage, spectator_first: bool) -> None:
         self.stage, truth = stage, stage.truth
@@ -109,7 +109,7 @@ def booked(players: Sequence[Player], scene: Scene) -> Scene:
 
 
 def gather(players: Sequence[Player], place: Sequence[int], reach: int = 350) -> Scene:
-    """Those who are far away teleport most of the way."""
+    """Bring players to a place. Those who are far away teleport most of the way."""
     for player in players:
         stage = player.stage
         if math.dist(player.place, place) > _TOO_FAR_TO_WALK and stage.time > 0:

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from runtime._games.dota.example.game import MAGICAL, PHYSICAL, PURE
+from runtime._games.dota.example.game import ABSORBED, MAGICAL, PHYSICAL, PURE
 from runtime._games.dota.example.player import Player
 from runtime._games.dota.example.stage import Scene, Stage
 from runtime._games.dota.example.truth import Fact
 from runtime._games.dota.example.units import Unit
 
 _PURE_SPELLS = ("axe_culling_blade", "queenofpain_sonic_wave", "meepo_poof")
+_SHIELDED_HERO, _SHIELD = "npc_dota_hero_axe", 40
+_NO_ONE = "dota_unknown"
 
 
 def parties(attacker: Unit, target: Unit) -> dict[str, Any]:
@@ -52,7 +54,7 @@ def strike(
     is_fatal: bool = False,
     is_critical: bool = False,
 ) -> None:
-    """Only a fatal blow takes the last point of health."""
+    """Deal damage. Only a fatal blow takes the last point of health."""
     if (amount := target.health if is_fatal else min(amount, target.health - 1)) <= 0:
         return
     target.set_health(target.health - amount)
@@ -61,11 +63,28 @@ def strike(
     for log_type in ("CRITICAL_DAMAGE", "DAMAGE") if is_critical else ("DAMAGE",):
         stage.log(log_type, **parties(attacker, target), **entry, damage_type=kind)
     _record(stage, "damage", attacker, target, inflictor=inflictor, amount=amount, damage_type=kind)
+    if target.name == _SHIELDED_HERO and kind == MAGICAL and not is_fatal:
+        # What a shield absorbs is a second entry, which the game's own counter leaves out.
+        absorbed = {"damage_type": ABSORBED, "inflictor_name": inflictor, "health": target.health}
+        stage.log("DAMAGE", **parties(attacker, target), **absorbed, value=_SHIELD)
+        details = {"inflictor": inflictor, "amount": _SHIELD, "damage_type": ABSORBED}
+        _record(stage, "damage", attacker, target, **details)
     if isinstance(owner := attacker.source, Player) and target.team != owner.team:
         if target.victim is not None:
             owner["hero_damage"] += amount
         elif target.is_building:
             owner["tower_damage"] += amount
+
+
+def strike_from_nowhere(stage: Stage, target: Player, amount: int) -> None:
+    """Deal damage for which the log names no attacker and no source."""
+    if (amount := min(amount, target.health - 1)) <= 0:
+        return
+    target.set_health(target.health - amount)
+    nobody = Unit(_NO_ONE, team=0)
+    sent = {name: value for name, value in parties(nobody, target).items() if "target" in name}
+    stage.log("DAMAGE", **sent, value=amount, health=target.health, damage_type=PURE)
+    _record(stage, "damage", nobody, target, inflictor=None, amount=amount, damage_type=PURE)
 
 
 def heal(stage: Stage, healer: Unit, target: Player, amount: int, inflictor: str) -> None:
@@ -113,7 +132,7 @@ def slay(
 
 
 def cast(player: Player, name: str, target: Unit | None = None) -> None:
-    """An ability, or an item if the name is one's."""
+    """Use an ability, or an item if the name is one's."""
     is_item = name.startswith("item_")
     entry = parties(player, target or player)
     sent = {key: value for key, value in entry.items() if target or "target" not in key}
@@ -135,7 +154,7 @@ def cast(player: Player, name: str, target: Unit | None = None) -> None:
 
 
 class Modifier:
-    """It is on its target from when it is made. One with a duration wears off by itself."""
+    """A modifier, which is on its target once made. One with a duration wears off by itself."""
 
     def __init__(
         self, caster: Player, target: Unit, name: str, duration: float | None, **entry: Any
@@ -181,7 +200,7 @@ def nuke(player: Player, target: Unit) -> None:
 
 
 def attack(player: Player, target: Unit, strength: float = 1) -> None:
-    """The hero, and each of its clones."""
+    """Attack with the hero, and with each of its clones."""
     stage = player.stage
     for attacker in (player, *player.followers):
         is_critical = player.truth.position == 1 and stage.random.random() < 0.15
@@ -190,6 +209,9 @@ def attack(player: Player, target: Unit, strength: float = 1) -> None:
             amount * strength * (1.8 if is_critical else 1) / (1 + len(player.followers))
         )
         strike(stage, attacker, target, amount, is_critical=is_critical)
+    if modifier := player.hero.get("stacks"):
+        entry = {"inflictor_name": modifier, "value": 1, "health": target.health}
+        stage.log("MODIFIER_STACK_EVENT", **parties(player, target), **entry)
 
 
 def reveal(caster: Player, target: Player, name: str, duration: float | None) -> Modifier:

@@ -13,6 +13,8 @@ _STRIDE, _STRIDE_SECONDS = 1700, 4
 
 
 class _State(IntEnum):
+    """The game's numbers for what a courier is doing."""
+
     AT_BASE = 1
     DELIVERING = 3
     RETURNING = 4
@@ -62,7 +64,7 @@ def deliver(player: Player) -> None:
 
 
 def snipe(killer: Player, owner: Player) -> Scene:
-    """The courier strays to where the killer is."""
+    """Kill a courier, which strays to where the killer is."""
     stage, courier = killer.stage, owner.courier
     while not _is_at_base(owner):
         yield 1

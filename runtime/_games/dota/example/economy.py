@@ -29,7 +29,7 @@ def _log_gold(player: Player, amount: int, reason: Gold) -> None:
 
 
 def pay(player: Player, cost: int, ledger: str) -> tuple[int, int]:
-    """The reliable and the unreliable gold that it took. No one goes into debt."""
+    """Take gold, never more than there is, and return the reliable and the unreliable part."""
     unreliable = min(cost, player["unreliable_gold"])
     reliable = min(cost - unreliable, player["reliable_gold"])
     player["unreliable_gold"] -= unreliable
@@ -85,7 +85,8 @@ def new_item(stage: Stage, name: str, **values: object) -> ScriptedEntity:
 def carry(
     player: Player, name: str, slot: int | None = None, item: ScriptedEntity | None = None
 ) -> None:
-    """By default in the first free slot, for which the cheapest item is sold if need be."""
+    """Put an item in a slot: by default the first free one, selling the cheapest item if need
+    be."""
     if slot is None:
         if all(slot in player.items for slot in _CARRIED_SLOTS):
             _sell_cheapest(player)
@@ -130,7 +131,7 @@ def _pay_for(player: Player, name: str) -> int:
 
 
 def equip(player: Player) -> None:
-    """What was bought before the heroes spawned, of which the log says nothing."""
+    """Give the items that were bought before the heroes spawned, of which the log says nothing."""
     player["unreliable_gold"] = _STARTING_GOLD
     player["net_worth"] = _STARTING_GOLD + ITEMS["tpscroll"]["cost"]
     for name in player.role["start"]:
@@ -141,7 +142,7 @@ def equip(player: Player) -> None:
 
 
 def buy(player: Player, name: str) -> None:
-    """A consumable is used up on the spot, so it is never carried."""
+    """Buy an item. A consumable is used up on the spot, so it is never carried."""
     item, stage = ITEMS[name], player.stage
     player["net_worth"] -= _pay_for(player, name)
     for bought in (f"recipe_{name}", name) if item.get("recipe") else (name,):

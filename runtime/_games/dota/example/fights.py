@@ -11,6 +11,7 @@ from runtime._games.dota.example.stage import Scene, Stage
 from runtime._games.dota.example.units import Unit, fall
 
 _MULTI_KILL_SECONDS, _SMOKE_SECONDS, _REINCARNATION_SECONDS = 18, 45, 5
+_SOURCELESS_DAMAGE = 7
 
 
 def kill(
@@ -19,6 +20,8 @@ def kill(
     stage, killer = cast.stage, attacker.source
     reincarnates = economy.slot_of(victim, "aegis") is not None
     helpers = [helper for helper in helpers if helper is not killer and not reincarnates]
+    if victim.followers:
+        combat.strike_from_nowhere(stage, victim, _SOURCELESS_DAMAGE)
     combat.slay(stage, attacker, victim, spell or None, assists=helpers, reincarnates=reincarnates)
     victim["life_state"] = DYING
     victim.route.clear()
@@ -26,6 +29,8 @@ def kill(
         modifier.remove()
     victim.revealed_by.clear()
     for follower in victim.followers:
+        # The log has each of Meepo's clones die by his hand, and not as an illusion.
+        stage.log("DEATH", **combat.parties(victim, follower), health=0)
         follower.entity.update(m_lifeState=DEAD, m_iHealth=0)
     if reincarnates:
         economy.discard(victim, "aegis")
@@ -35,6 +40,9 @@ def kill(
     victim["streak"] = 0
     economy.lose_gold(victim)
     stage.start(_lie_dead(victim, 8 + 2 * victim["level"], is_in_place=False))
+    if killer.team == enemy_of(victim.team):
+        stage.truth.score[killer.team] += 1
+        cast.teams[killer.team]["m_iHeroKills"] = stage.truth.score[killer.team]
     if isinstance(killer, Player) and killer.team != victim.team:
         _credit(cast, killer, victim, helpers)
 
@@ -54,9 +62,9 @@ def _credit(cast: Cast, killer: Player, victim: Player, helpers: Sequence[Player
         economy.earn(helper, 40 + 6 * victim["level"], Gold.HERO)
     for player in (killer, *helpers):
         economy.learn(player, (100 + 60 * victim["level"]) // (1 + len(helpers)), Xp.HERO)
-    cast.teams[killer.team]["m_iHeroKills"] = score = sum(player["kills"] for player in side)
+    kills = sum(player["kills"] for player in side)
     for player in side:
-        player["participation"] = (player["kills"] + player["assists"]) / score
+        player["participation"] = (player["kills"] + player["assists"]) / kills
     if killer.recent_kills and stage.time - killer.recent_kills[-1] > _MULTI_KILL_SECONDS:
         killer.recent_kills.clear()
     killer.recent_kills.append(stage.time)
@@ -118,7 +126,7 @@ def smoke(user: Player, members: Sequence[Player]) -> list[combat.Modifier]:
 def gank(
     cast: Cast, hunters: Sequence[Player], victim: Player, *, is_smoked: bool = False
 ) -> Scene:
-    """The first hunter gets the kill. The last one's smoke, if there is one, runs its full time."""
+    """Hunt a hero. The first hunter gets the kill, and the last one's smoke runs its full time."""
     victim.route.clear()
     if is_at_home(victim):
         yield from gather([victim], lane_spot(victim))
@@ -134,7 +142,7 @@ def gank(
 
 
 class Brawl:
-    """Everyone trades blows each second, and the story says who falls to whom."""
+    """A fight in which everyone trades blows each second, and the story says who falls to whom."""
 
     def __init__(self, cast: Cast, players: Sequence[Player], place: Sequence[int]) -> None:
         self.cast, self.stage, self.place = cast, cast.stage, place
@@ -199,7 +207,7 @@ class Brawl:
                 combat.cast(player, f"item_{item}")
 
     def conjure(self, caster: Player, ability: str, model: Player) -> Unit:
-        """Two illusions of the model, who may be an enemy. Returns one."""
+        """Make two illusions of the model, who may be an enemy, and return one."""
         combat.cast(caster, ability, None if model is caster else model)
         for _ in range(2):
             self.extras.append(illusion := caster.copy_of(model, is_illusion=True))
@@ -214,7 +222,7 @@ class Brawl:
         return self.extras[-1]
 
     def disperse(self) -> None:
-        """The illusions are killed, if there is anyone left to do it."""
+        """Remove the illusions. They are killed, if there is anyone left to do it."""
         for illusion in self._illusions():
             if enemies := self.side(enemy_of(illusion.team)):
                 combat.slay(self.stage, enemies[0], illusion)
@@ -227,7 +235,7 @@ def teamfight(
     kills: Sequence[tuple[Unit, Player]],
     after: Mapping[int, Callable[[], None]] | None = None,
 ) -> Scene:
-    """`kills` are killers and victims. `after` says what follows so many of them."""
+    """Play a fight. `kills` are killers and victims, and `after` acts after so many of them."""
     fact = stage.record("fight", place=tuple(brawl.place))
     before = sum(player["deaths"] for player in brawl.cast.players)
     for number, (killer, victim) in enumerate(kills, 1):

@@ -16,11 +16,13 @@ FIRST_STEAM_ID = 76561197960265728
 SPECTATORS, RADIANT, DIRE, NEUTRALS = 1, 2, 3, 4
 SIDES = {RADIANT: "goodguys", DIRE: "badguys"}
 ALIVE, DYING, DEAD = 0, 1, 2
-PHYSICAL, MAGICAL, PURE = 1, 2, 4
+ABSORBED, PHYSICAL, MAGICAL, PURE = 0, 1, 2, 4
 CAPTAINS_MODE, ALL_DRAFT = 2, 22
 
 
 class State(IntEnum):
+    """The game's numbers for the phases of a match."""
+
     HERO_SELECTION = 2
     STRATEGY = 3
     PRE_GAME = 4
@@ -29,6 +31,8 @@ class State(IntEnum):
 
 
 class Gold(IntEnum):
+    """The game's numbers for why gold was gained or lost."""
+
     DEATH = 1
     SALE = 6
     PASSIVE = 10
@@ -43,6 +47,8 @@ class Gold(IntEnum):
 
 
 class Xp(IntEnum):
+    """The game's numbers for why experience was gained."""
+
     HERO = 1
     CREEP = 2
     ROSHAN = 3

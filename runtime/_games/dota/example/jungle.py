@@ -18,6 +18,8 @@ _FIRST_FIND_SECONDS = 420
 
 
 class _Camp:
+    """A neutral camp and its creeps."""
+
     def __init__(self, stage: Stage, x: int, y: int, size: int) -> None:
         self.stage, self.place, self.size = stage, (x, y), size
         self.spawner = stage.create("CDOTA_NeutralSpawner", {"m_Type": size}, place=self.place)
@@ -28,7 +30,7 @@ class _Camp:
         return self.stage.record(kind, camp=self.spawner.index, camp_type=self.size, **details)
 
     def refill(self) -> Scene:
-        """The game makes the creeps a moment before it lets them spawn."""
+        """Spawn the camp's creeps. The game makes them a moment before it lets them spawn."""
         if self.creeps and not self.stacker:
             return
         stage, creeps = self.stage, []
@@ -110,7 +112,7 @@ def _find_item(player: Player) -> Scene:
 
 
 def _stack(stage: Stage, pairs: Sequence[tuple[Player, _Camp]]) -> Scene:
-    """All on the same tick, so that only their places tell who stacked which."""
+    """Stack camps all on one tick, so that only their places tell who stacked which."""
     for player, camp in pairs:
         yield from gather([player], camp.place, 300)
     minute = (stage.time + 12) // 60 + 1

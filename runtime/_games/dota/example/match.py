@@ -18,6 +18,8 @@ _START_TIME = 1_767_268_800
 
 
 class ScriptedMatch(NamedTuple):
+    """A replay's bytes, and the record of what happened in it."""
+
     data: bytes
     truth: Truth
 
@@ -30,7 +32,7 @@ def play(
     spectator_first: bool = False,
     schema_from: Input | None = None,
 ) -> ScriptedMatch:
-    """The same arguments give the same bytes.
+    """Play a match. The same arguments give the same bytes.
 
     The match runs over `minutes` if its story needs longer. The Radiant wins when the seed is odd,
     and the second Aegis is denied when it is a multiple of 3. `spectator_first` shifts each

@@ -46,6 +46,8 @@ def _wear_down(stage: Stage, players: Sequence[Player], target: Unit, seconds: i
 
 
 class Buildings:
+    """Both sides' towers, barracks and Ancients."""
+
     def __init__(self, stage: Stage, cast: Cast) -> None:
         self.stage, self.cast = stage, cast
         self.standing: dict[int, dict[str, Unit]] = {RADIANT: {}, DIRE: {}}
@@ -61,7 +63,7 @@ class Buildings:
                 stage.show(unit.entity, SIDES)
 
     def raze(self, players: Sequence[Player], key: str, last_hit: Unit | None = None) -> Scene:
-        """The last hit is by default the first player's. It may be a defender's, or a creep's."""
+        """Destroy a building. The last hit is the first player's, unless `last_hit` is given."""
         stage, team = self.stage, players[0].team
         building, killer, kind = (
             self.standing[enemy_of(team)][key],
@@ -78,6 +80,7 @@ class Buildings:
         stage.record(
             "building",
             name=building.name,
+            site=key,
             kind=kind,
             owner=building.team,
             by=killer.source.slot,
@@ -89,6 +92,11 @@ class Buildings:
         fall(stage, building)
         if kind == "fort":
             return
+        player_id = killer.source.id if isinstance(killer.source, Player) else -1
+        if kind == "barracks":
+            stage.announce("BARRACKS_KILL")
+        else:
+            stage.announce("TOWER_DENY" if is_deny else "TOWER_KILL", player_id, value=killer.team)
         if kind == "tower" and not is_deny and isinstance(killer.source, Player):
             killer.source["tower_kills"] += 1
         for player in self.cast.side(team):
@@ -97,6 +105,8 @@ class Buildings:
 
 
 class Roshan:
+    """Roshan, and the items that he drops."""
+
     def __init__(self, stage: Stage, cast: Cast) -> None:
         self.stage, self.cast = stage, cast
         self.spawn("aegis")
@@ -108,7 +118,7 @@ class Roshan:
         self.unit = embody(self.stage, unit, "CDOTA_Unit_Roshan", MAP["roshan"], held)
 
     def slay(self, players: Sequence[Player], taker: Player, how: str) -> Scene:
-        """`how` the taker deals with the Aegis: pickup, stolen or denied."""
+        """Kill Roshan. `how` is what the taker does with the Aegis: pickup, stolen or denied."""
         stage, killer = self.stage, players[0]
         yield from gather(list(dict.fromkeys([*players, taker])), self.unit.place, 300)
         yield from _wear_down(stage, players, self.unit, 9)

@@ -70,6 +70,8 @@ CONNECTED, DISCONNECTED = 2, 3
 
 
 class Player(Unit):
+    """A player and their hero. Setting `player[name]` writes the replay and the history."""
+
     slot: int
     controller: ScriptedEntity
     courier: Unit
@@ -137,7 +139,7 @@ class Player(Unit):
         self.note("place", place)
 
     def connect(self) -> None:
-        """Each connection has a controller of its own."""
+        """Connect the player. Each connection has a controller of its own."""
         values = {
             "m_iTeamNum": self.team,
             "m_nPlayerID": self.id,
@@ -179,7 +181,7 @@ class Player(Unit):
         return f"CDOTA_Unit_Hero_{self.hero['class']}"
 
     def copy_of(self, model: "Player", *, is_illusion: bool) -> Unit:
-        """An illusion or a clone. It has the model's class and name, and this player's id."""
+        """Make an illusion or a clone. It has the model's class and name, and this player's id."""
         copy = Unit(model.name, self.team, model["max_health"], self, True, is_illusion)
         values = {
             "m_iPlayerID": self.id,

@@ -20,6 +20,7 @@ _TOTALS = ("hero_damage", "tower_damage", "hero_healing")
 
 
 def publish(stage: Stage, cast: Cast, buildings: Buildings) -> None:
+    """Write the messages with which a server ends a replay, and the file's summary."""
     truth = stage.truth
     teams = [
         {"dota_team": team, "players": [_metadata(p) for p in cast.players if p.team == team]}
@@ -33,7 +34,7 @@ def publish(stage: Stage, cast: Cast, buildings: Buildings) -> None:
 
 
 def _picks_and_bans(truth: Truth, radiant: int) -> list[dict[str, Any]]:
-    """`radiant` is the number that this list gives the Radiant. So is a ban that has no team."""
+    """List the draft. `radiant` is this list's number for the Radiant, and for no team."""
     steps = truth.facts["draft"]
     if truth.game_mode != CAPTAINS_MODE:
         steps = sorted(steps, key=lambda step: not step.is_pick)
@@ -66,14 +67,14 @@ def _details(truth: Truth, cast: Cast, buildings: Buildings) -> dict[str, Any]:
         "duration": truth.duration,
         "pre_game_duration": truth.pre_game_duration,
         "starttime": truth.start_time,
-        "first_blood_time": truth.second(truth.facts["first_blood"][0].tick),
+        "first_blood_time": truth.whole_seconds(truth.facts["first_blood"][0].tick),
         "game_mode": truth.game_mode,
         "lobby_type": truth.lobby_type,
         "leagueid": truth.league_id,
         "human_players": len(cast.players),
         "match_outcome": truth.winner,
-        "radiant_team_score": sum(player["kills"] for player in cast.side(RADIANT)),
-        "dire_team_score": sum(player["kills"] for player in cast.side(DIRE)),
+        "radiant_team_score": truth.score[RADIANT],
+        "dire_team_score": truth.score[DIRE],
         "tower_status": masks(_TOWERS),
         "barracks_status": masks(_BARRACKS),
         "picks_bans": _picks_and_bans(truth, radiant=0),

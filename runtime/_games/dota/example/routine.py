@@ -28,7 +28,7 @@ _ORDER_TYPES = (1, 1, 1, 2, 4, 4, 5, 6, 8)
 
 
 def heartbeat(stage: Stage) -> Scene:
-    """A real replay has a packet at the tick where the rounded clock turns. So has this."""
+    """Send a packet at each tick where the rounded clock turns, as a real replay has."""
     yield (TICKS_A_SECOND // 2 - stage.now) % TICKS_A_SECOND / TICKS_A_SECOND
     while True:
         yield 1
@@ -52,7 +52,7 @@ def routine(stage: Stage, cast: Cast) -> Scene:
 
 
 def lane_spot(player: Player) -> Place:
-    """Where the creeps meet, a little to the player's own side."""
+    """Give the place where the creeps meet, a little to the player's own side."""
     points = MAP["lanes"][player.truth.lane]
     return towards(points[2], points[1 if player.team == RADIANT else 3], 300)
 

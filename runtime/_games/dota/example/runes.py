@@ -16,6 +16,8 @@ _EVENTS = {"picked_up": "RUNE_PICKUP", "bottled": "RUNE_BOTTLE", "denied": "RUNE
 
 
 class _Rune:
+    """A rune on the map."""
+
     def __init__(self, stage: Stage, kind: int, place: Sequence[int]) -> None:
         self.stage = stage
         self.entity = stage.create("CDOTA_Item_Rune", {"m_iRuneType": kind}, place=place)
@@ -81,7 +83,8 @@ def bounty_runes(stage: Stage, cast: Cast, team: int) -> Scene:
 
 
 def wisdom(stage: Stage, cast: Cast) -> Scene:
-    """It has no entity: there is only the announcement, and in newer builds a counter."""
+    """Take wisdom runes. They have no entity, only an announcement and in newer builds a
+    counter."""
 
     def take(player: Player) -> Scene:
         yield from gather([player], on_side("wisdom_rune", player.team), 60)

@@ -10,7 +10,7 @@ from runtime._encoder.builder.declarations import Field
 from runtime._games.dota.example.game import NO_HANDLE, load
 
 SCHEMA = load("schema")
-_BUILD = 6600
+_BUILD = 6995
 _OLDER_BUILD = 5900
 """Claimed for a borrowed schema, since a recording made at home names none."""
 _OLDER_ABILITY_SLOTS = 35

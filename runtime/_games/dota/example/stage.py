@@ -23,6 +23,8 @@ GROUND = 128
 
 
 class Stage:
+    """The game's clock and shared entities. It runs the scenes, and writes what they do."""
+
     def __init__(self, classes: Classes, random: Random, truth: Truth) -> None:
         self.classes, self.builder, self.random, self.truth = (
             classes,
@@ -62,7 +64,7 @@ class Stage:
         return (self.now - self.horn) / TICKS_A_SECOND
 
     def until(self, time: float) -> float:
-        """The wait that ends at this time of the match, if it is still to come."""
+        """Give the wait that ends at this time of the match, or 0 if that is past."""
         return max(0.0, time - self.time)
 
     def start(self, *scenes: Scene) -> None:
@@ -83,7 +85,7 @@ class Stage:
                 heapq.heappush(self._waiting, (due, next(self._turns), scene))
 
     def pause(self, seconds: int, player_id: int) -> None:
-        """The replay's ticks go on, and nothing else does."""
+        """Pause the game. The replay's ticks go on, and nothing else does."""
         pause = self.record("pause", end_tick=self.tick + seconds * TICKS_A_SECOND)
         self.announce("PAUSED", player_id)
         self.set_rules(m_bGamePaused=True, m_nPauseStartTick=self.builder.server_tick)
@@ -100,7 +102,8 @@ class Stage:
         self.truth.clock[tick] = self.clock
 
     def claim_tick(self) -> bool:
-        """False if a neutral has died on this tick: the log would not tell two killers apart."""
+        """Claim this tick for a neutral's death, unless one has: the log would mix up the
+        killers."""
         is_free, self._claimed_tick = self._claimed_tick != self.tick, self.tick
         return is_free
 
@@ -118,7 +121,7 @@ class Stage:
         self.log("GAME_STATE", value=int(state))
 
     def log(self, kind: str, **fields: Any) -> None:
-        """A field that is None is left out."""
+        """Write an entry of the combat log. A field that is None is left out."""
         sent = {name: value for name, value in fields.items() if value is not None}
         self.builder.combat_log(type=f"DOTA_COMBATLOG_{kind}", timestamp=self.clock, **sent)
         self.truth.log_entries += 1
@@ -155,7 +158,7 @@ class Stage:
         return entity
 
     def move(self, entity: ScriptedEntity, place: Sequence[int], old: Sequence[int] = ()) -> None:
-        """Given the `old` place, it sends only what changes, as the game does."""
+        """Move an entity. Given the `old` place, it sends only what changes, as the game does."""
         for axis, now, before in zip("XYZ", place, (*old, None, None, None), strict=False):
             if now != before:
                 pair, rest = divmod(now + _WORLD_OFFSET, _CELL_PAIR)

@@ -14,6 +14,7 @@ from runtime._games.dota.example.player import Player
 from runtime._games.dota.example.results import publish
 from runtime._games.dota.example.routine import LANING_SECONDS, heartbeat, lane_creep, routine
 from runtime._games.dota.example.stage import Scene, Stage
+from runtime._games.dota.example.units import Unit
 
 _PRE_GAME_SECONDS, _POST_GAME_SECONDS = 90, 10
 _LAST_PUSH_SECONDS = 110
@@ -23,6 +24,8 @@ Act = tuple[Sequence[Player], Callable[[], Scene]]
 
 
 class Story:
+    """The scenes of a match, in their order."""
+
     def __init__(self, stage: Stage, cast: Cast, seconds: int, aegis_is_denied: bool) -> None:
         self.stage, self.cast, self.seconds = stage, cast, seconds
         self.aegis_is_denied = aegis_is_denied
@@ -139,7 +142,7 @@ class Story:
         yield from self._skirmish_until(start + span)
 
     def _skirmish_until(self, time: float) -> Scene:
-        """A long match has more kills, and loses more of its outer towers."""
+        """Fill the time with ganks, so that a long match has more kills and fewer towers."""
         stage, random = self.stage, self.stage.random
         while stage.until(time) > _ACT_SECONDS:
             sides = self.winners, self.losers
@@ -167,7 +170,7 @@ class Story:
         self.brawl = Brawl(self.cast, self.cast.players, place)
 
     def _river_fight(self) -> Scene:
-        """Illusions of both kinds. One of them gets a kill, and so does a summon."""
+        """Fight with illusions of both kinds. One of them gets a kill, and so does a summon."""
         winners, losers, playing = self.winners, self.losers, self.cast.playing
         yield from self._meet(self.stage.random.choice(MAP["power_runes"]))
         knight, brawl = playing("chaos_knight"), self.brawl
@@ -234,13 +237,17 @@ class Story:
         for key in ("melee_rax_mid", "range_rax_mid", "tower4_top", "tower4_bot"):
             yield from raze(stage.random.sample(pushers, len(pushers)), key)
         talk.say(losers[0], "gg wp")
-        yield stage.until(self.seconds - 8)
+        filler = Unit(f"npc_dota_{SIDES[losers[0].team]}_fillers", losers[0].team)
+        combat.slay(stage, pushers[0], filler)
+        stage.log("TEAM_BUILDING_KILL", target_name=filler.name, value=0)
+        # Play ends late in a second, where cutting the duration and rounding it differ.
+        yield stage.until(self.seconds - 8) + 0.9
         yield from raze(pushers, "fort")
 
     def _post_game(self) -> Scene:
         stage, truth = self.stage, self.stage.truth
         stage.stop_scenes()
-        truth.end_tick, truth.duration = stage.tick, truth.second(stage.tick)
+        truth.end_tick, truth.duration = stage.tick, truth.whole_seconds(stage.tick)
         stage.enter(State.POST_GAME, m_nGameWinner=truth.winner, m_flGameEndTime=stage.clock)
         for _ in range(_POST_GAME_SECONDS):
             yield 1

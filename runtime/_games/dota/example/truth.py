@@ -8,7 +8,7 @@ Every fact has a `tick`, and a `time`: seconds of play since the horn. Players a
                  a ban in all pick has no team
     pause        end_tick
     damage, heal by attacker source by_illusion target victim on_illusion inflictor amount;
-                 damage also has damage_type
+                 damage also has damage_type, which is 0 if it was absorbed
     death        by attacker source team target victim on_illusion place assists reincarnates
     cast         by name is_item target victim
     stun         by seconds
@@ -18,7 +18,7 @@ Every fact has a `tick`, and a `time`: seconds of play since the horn. Players a
     buyback      player cost reliable unreliable net_worth
     multi_kill, streak    player count
     first_blood  by victim
-    building     name kind owner by attacker source team is_deny
+    building     name site (as in tower4_top) kind owner by attacker source team is_deny
     roshan       by source team drops
     aegis        player how (pickup, stolen, denied)
     banner       player team place
@@ -46,10 +46,12 @@ Every fact has a `tick`, and a `time`: seconds of play since the horn. Players a
 """
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any
+
+from runtime._games.dota.example.game import TICKS_A_SECOND
 
 Fact = SimpleNamespace
 
@@ -68,6 +70,8 @@ class History:
 
 @dataclass
 class PlayerTruth:
+    """Who a player was, and the history of their figures."""
+
     slot: int
     player_id: int
     """The row in the player resource, which is the slot unless a spectator comes first."""
@@ -96,6 +100,8 @@ class PlayerTruth:
 
 @dataclass
 class Truth:
+    """All that the script did in one match."""
+
     match_id: int
     game_mode: int
     league_id: int
@@ -115,6 +121,9 @@ class Truth:
     end_tick: int = 0
     last_tick: int = 0
     duration: int = 0
+    """As Valve's results give it."""
+    score: Counter[int] = field(default_factory=Counter)
+    """By team, the enemy heroes that its heroes, towers and creeps killed."""
     pre_game_duration: int = 0
     clock: dict[int, float] = field(default_factory=dict)
     """The game's own clock at each tick that has a packet."""
@@ -122,9 +131,13 @@ class Truth:
     facts: dict[str, list[Fact]] = field(default_factory=lambda: defaultdict(list))
 
     def all(self, kind: str, /, **wanted: Any) -> list[Fact]:
-        """The facts of a kind that have these values, in the order that they happened."""
+        """List the facts of a kind that have these values, in the order that they happened."""
         return [fact for fact in self.facts[kind] if wanted.items() <= vars(fact).items()]
 
     def second(self, tick: int) -> int:
-        """The whole second of the match at a tick, as Valve's results count it."""
+        """Give the second of the match at a tick as OpenDota does: both ends are rounded."""
         return int(self.clock[tick] + 0.5) - int(self.horn_clock + 0.5)
+
+    def whole_seconds(self, tick: int) -> int:
+        """Give the second of the match at a tick as Valve's results do: the rest is cut off."""
+        return round((self.clock[tick] - self.horn_clock) * TICKS_A_SECOND) // TICKS_A_SECOND

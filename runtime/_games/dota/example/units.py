@@ -11,6 +11,8 @@ from runtime._games.dota.example.stage import Scene, Stage
 
 @dataclass(eq=False)
 class Unit:
+    """A hero, creep, building or summon. It has an entity only once it is embodied."""
+
     name: str
     """In the combat log."""
     team: int
@@ -71,7 +73,7 @@ def embody(
 
 
 def fall(stage: Stage, unit: Unit) -> None:
-    """The body lies there for a while, and then its index is free."""
+    """Let a unit's entity die. It lies there for a while, and then its index is free."""
 
     def decay() -> Scene:
         yield 3

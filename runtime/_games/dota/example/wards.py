@@ -26,10 +26,12 @@ _KINDS = {
 
 
 class Ward(Unit):
+    """An observer or sentry ward."""
+
     def __init__(
         self, player: Player, kind: str, *, index: int | None = None, body_of: "Ward | None" = None
     ) -> None:
-        """Placed by the player's feet. It may take a freed `index`, or a dead ward's entity."""
+        """Place it by the player's feet. It may take a freed `index`, or a dead ward's entity."""
         super().__init__(f"npc_dota_{kind}_wards", player.team, 200, player)
         self.stage = stage = player.stage
         class_name, self.lifetime, counter = _KINDS[kind]
@@ -59,7 +61,7 @@ class Ward(Unit):
         )
 
     def end(self, killer: Unit | None, *, is_logged: bool = True) -> None:
-        """With no killer it expires, which the log gives as a death at its own hands."""
+        """End it. With no killer it expires, which the log gives as a death at its own hands."""
         stage, fact = self.stage, self.fact
         if is_logged:
             combat.slay(stage, killer or self, self)
@@ -88,7 +90,7 @@ def _spot(player: Player) -> Sequence[int]:
 
 
 def keep_warding(stage: Stage, cast: Cast, player: Player) -> Scene:
-    """A support's rounds. The first ward goes down before the horn, and stands its full time."""
+    """Do a support's rounds. The first ward goes down before the horn, and expires."""
 
     def place(number: int) -> Scene:
         yield from gather([player], _spot(player), 100)
@@ -106,7 +108,7 @@ def keep_warding(stage: Stage, cast: Cast, player: Player) -> Scene:
 
 
 def awkward_wards(stage: Stage, owner: Player, enemy: Player) -> Scene:
-    """One is killed at the tick of its expiry, and the next two take over its index and entity."""
+    """Kill a ward as it expires, and let the next two take over its index and its entity."""
     yield from booked([owner], gather([owner], _spot(owner), 100))
     first = Ward(owner, "observer")
     yield first.lifetime
@@ -123,7 +125,7 @@ def awkward_wards(stage: Stage, owner: Player, enemy: Player) -> Scene:
 
 
 def twin_wards(stage: Stage, owners: Sequence[Player], enemies: Sequence[Player]) -> Scene:
-    """Two die on one tick, and the log has them in the opposite order to their entities."""
+    """Kill two wards on one tick, and log them in the opposite order to their entities."""
     twins = sorted((Ward(owner, "sentry") for owner in owners), key=lambda w: -w.entity.index)
     yield 30
     for ward, enemy in zip(twins, enemies, strict=True):

@@ -63,7 +63,7 @@ def _match(match: MatchData) -> pl.DataFrame:
 
 
 def series_frame(owner: Any, **fields: str) -> pl.DataFrame:
-    """Lists of the same length as columns. One that no extractor filled is null."""
+    """Turn lists of one length into columns. A list that no extractor filled is null."""
     lists = {name: getattr(owner, field) for name, field in fields.items()}
     length = max(map(len, lists.values()))
     kind: Any = type(owner)
@@ -96,14 +96,14 @@ def _objectives(match: MatchData) -> pl.DataFrame:
 def nested(
     parents: pl.DataFrame, kind: type, groups: Sequence[Sequence[Any]], make: Any = None
 ) -> pl.DataFrame:
-    """A row for each record, after the columns of its parent. Each parent has one group."""
+    """Make a row for each record, after the columns of its parent. Each parent has one group."""
     records = [record for group in groups for record in group]
     own = make(records) if make else frame_of(kind, records)
     return under(parents, [*map(len, groups)], own)
 
 
 def under(parents: pl.DataFrame, counts: list[int], own: pl.DataFrame) -> pl.DataFrame:
-    """Each parent's columns, beside as many rows of `own` as its count."""
+    """Repeat each parent's columns beside as many rows of `own` as its count."""
     places = np.repeat(np.arange(len(counts)), np.array(counts, np.int64))
     return pl.DataFrame([*parents[places], *own.drop(parents.columns, strict=False)])
 

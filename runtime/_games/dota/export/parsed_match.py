@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from runtime._games.dota.export import tables as _tables
-from runtime._games.dota.export.check import comparisons
+from runtime._games.dota.export.check import differences
 from runtime._games.dota.export.json_files import json_pieces, read_fields
 from runtime._games.dota.export.opendota import opendota_shape
 from runtime._games.dota.export.tables import TableNames
@@ -22,12 +22,14 @@ from runtime._model.record_columns import frame_of
 from runtime._model.rows import Rows
 from runtime._model.version import FORMAT_VERSION, require_readable
 from runtime._support.atomic_files import whole_file
+from runtime._support.public import public
 
 _Path = str | os.PathLike[str]
 
 
+@public("runtime.decode")
 class ParsedMatch(MatchData):
-    """A whole Dota 2 match."""
+    """A whole Dota 2 match, as `parse()` gives it, with methods to export and check it."""
 
     @overload
     def to_dataframes(
@@ -36,8 +38,11 @@ class ParsedMatch(MatchData):
     @overload
     def to_dataframes(self, tables: TableNames = None, *, pandas: bool) -> dict[str, Any]: ...
     def to_dataframes(self, tables: TableNames = None, *, pandas: bool = False) -> dict[str, Any]:
-        """Flat tables by name: all, or those named. Their columns and types are the same for every
-        match. They are Polars frames, unless you ask for `pandas`."""
+        """Give the match as flat tables by name: all of them, or those named.
+
+        Their columns and types are the same for every match. They are Polars frames, unless you
+        ask for `pandas`.
+        """
         frames = _tables.frames_of(self, tables)
         return _tables.as_pandas(frames) if pandas else frames
 
@@ -54,7 +59,7 @@ class ParsedMatch(MatchData):
     @overload
     def to_json(self, path: _Path) -> None: ...
     def to_json(self, path: _Path | None = None) -> str | None:
-        """Every field under its name, as text or into a file. `load_json` reads it back."""
+        """Give every field as JSON text, or write that to a file. `load_json` reads it back."""
         if path is None:
             return "".join(json_pieces(self))
         with whole_file(path) as file:
@@ -62,11 +67,11 @@ class ParsedMatch(MatchData):
         return None
 
     def to_dict(self) -> dict[str, Any]:
-        """What `to_json` holds, as plain dictionaries and lists."""
+        """Give what `to_json` holds, as plain dictionaries and lists."""
         return json.loads(self.to_json())
 
     def to_opendota(self) -> dict[str, Any]:
-        """As OpenDota's parser gives it, with what its API adds. Ready for `json.dump`."""
+        """Give the match in the shape of OpenDota's parser and API, ready for `json.dump`."""
         return opendota_shape(self)
 
     @overload
@@ -74,7 +79,7 @@ class ParsedMatch(MatchData):
     @overload
     def to_html(self, path: _Path) -> None: ...
     def to_html(self, path: _Path | None = None) -> str | None:
-        """The report, one page that works offline: as text, or into a file."""
+        """Give the report, one page that works offline, as text, or write it to a file."""
         from runtime._games.dota.report.page import page_html
 
         if path is None:
@@ -84,17 +89,19 @@ class ParsedMatch(MatchData):
         return None
 
     def _repr_html_(self) -> str:
-        """What a notebook shows."""
+        """Give the scoreboard, for a notebook to show."""
         from runtime._games.dota.report.page import scoreboard_html
 
         return scoreboard_html(self)
 
     def check(self, *, estimates: bool = False) -> list[Difference]:
-        """Where what was derived from the stream differs from Valve's own results. Empty if they
-        agree; a `ReplayError` if the replay has no such results. With `estimates`, this also lists
-        figures that Valve counts in its own way, such as hero damage."""
-        differing = (one for one in comparisons(self) if one.derived != one.official)
-        return [one for one in differing if estimates or not one.is_estimate]
+        """List where the match disagrees with itself, or with Valve's results if it has them.
+
+        The list is empty if all agrees. With `estimates`, it also has the figures that may differ
+        in a sound match, such as hero damage and the ledger's sum. It is a `ReplayError` if `only`
+        left out all that could be compared.
+        """
+        return [one for one in differences(self) if estimates or not one.is_estimate]
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, MatchData):
@@ -111,12 +118,12 @@ class ParsedMatch(MatchData):
 
 
 def load_json(source: JsonInput) -> ParsedMatch:
-    """The match that `to_json()` wrote: from a path, an open file, or the JSON itself."""
+    """Load the match that `to_json()` wrote, from a path, an open file, or the JSON itself."""
     return ParsedMatch(**read_fields(source))
 
 
 def _equal(one: Any, other: Any) -> bool:
-    """`==` is slow on rows, and on two frames gives a third."""
+    """Compare two values of a match. `==` is slow on rows, and on two frames gives a third."""
     if isinstance(one, Rows) and isinstance(other, Rows) and one.kind is other.kind:
         is_same = frame_of(one.kind, one).equals(frame_of(one.kind, other))
         return is_same and extra_texts(one).equals(extra_texts(other))

@@ -15,6 +15,8 @@ def _classes(context: Context) -> dict[BuildingKind, str]:
 
 
 class BuildingSites(Extractor):
+    """Lists the buildings by their entities."""
+
     provides = ("buildings",)
 
     def listens(self, context: Context) -> Queries:

@@ -20,6 +20,8 @@ Crowded = dict[int, dict[int, Crowd]]
 
 
 class Camps(Extractor):
+    """Finds the neutral camps, their creeps, and who stacked them."""
+
     provides = ("neutral_camps", "neutral_creeps", "camp_stacks")
     needs = ("log", "snapshots")
 
@@ -47,7 +49,7 @@ class Camps(Extractor):
 
 
 def _camps(context: Context, frame: pl.DataFrame) -> dict[int, NeutralCamp]:
-    """By handle."""
+    """Give the camps by their spawners' handles."""
     rows = renamed(frame, x="x", y="y", kind=context.spec.match_fields.camp_type)
     rows = rows.filter(~pl.col("op").is_in(["leave", "delete"]))
     kinds = dict(enumerate(context.spec.match_ids.camp_types))
@@ -60,7 +62,7 @@ def _camps(context: Context, frame: pl.DataFrame) -> dict[int, NeutralCamp]:
 
 
 def _killers(context: Context) -> dict[int, tuple[str | None, int | None]]:
-    """By tick, where that tick's deaths of neutrals agree."""
+    """Give the killer of neutrals by tick, for the ticks on which they all had the same one."""
     deaths = entries(context, "DEATH")
     neutrals = names_matching(deaths["target_name"], context.spec.kill_categories.neutral_kills)
     killers = deaths.filter(neutrals).select("tick", "source", "source_player").unique()
@@ -95,7 +97,7 @@ def _follow_creeps(context: Context, frame: pl.DataFrame, camps: dict[int, Neutr
 def _credit(
     context: Context, tick: int, stackers: pl.DataFrame, camps: list[tuple[NeutralCamp, Crowd]]
 ) -> None:
-    """Each stacker gets as many camps as the game counted for them, the nearest first."""
+    """Give each stacker as many camps as the game counted for them, the nearest first."""
     owed = dict(stackers.select("player_id", "rise").iter_rows())
     is_exact, limit = len(owed) == 1, context.spec.match_rules.stacker_distance
     pairs = [

@@ -21,7 +21,7 @@ def to_tenths(values: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def with_cells(context: Context, intervals: pl.DataFrame) -> pl.DataFrame:
-    """With `x` and `y` in whole cells. From the horn on, OpenDota rounds twice."""
+    """Add `x` and `y` in whole cells. From the horn on, OpenDota rounds twice."""
     twice, columns = intervals["in_play"].to_numpy(), []
     for axis in "xy":
         exact = cells(context, intervals[axis].to_numpy())

@@ -13,11 +13,13 @@ from runtime._query.queries import Messages, Sample
 
 
 def _senders(context: Context, messages: pl.DataFrame, controller: str) -> pl.DataFrame:
-    """Adds the `player_id` of the controller whose entity index a column holds."""
+    """Add the `player_id` of the controller whose entity index a column holds."""
     return as_of(plain(messages.rename({controller: "index"})), context["controllers"], "index")
 
 
 class Chat(Extractor):
+    """Lists the lines of chat and the chat wheel's phrases."""
+
     provides = ("chat", "chat_wheel")
     needs = ("players", "controllers")
 
@@ -48,7 +50,7 @@ class Chat(Extractor):
 
 
 class Controllers(Extractor):
-    """The `player_id` of the controller at each entity `index`, from each `tick` on."""
+    """`controllers` has the `player_id` at each entity `index`, from each `tick` on."""
 
     provides = ("controllers",)
     needs = ("players",)
@@ -65,6 +67,8 @@ class Controllers(Extractor):
 
 
 class Input(Extractor):
+    """Counts each player's orders and pings."""
+
     provides = of_players("actions pings")
     needs = ("controllers",)
     _long_answers = ("orders", "pings")
@@ -82,6 +86,8 @@ class Input(Extractor):
 
 
 class Connections(Extractor):
+    """Lists each player's disconnections and reconnections."""
+
     provides = ("players.connection_log",)
     needs = ("announcements",)
 
@@ -93,6 +99,8 @@ class Connections(Extractor):
 
 
 class Cosmetics(Extractor):
+    """Finds who wore which cosmetic item."""
+
     provides = ("cosmetics",)
     needs = ("players",)
 

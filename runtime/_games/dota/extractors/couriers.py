@@ -19,6 +19,8 @@ def _fields(context: Context) -> dict[str, str]:
 
 
 class Couriers(Extractor):
+    """Takes a snapshot of every courier at a fixed interval."""
+
     provides = ("courier_snapshots",)
     needs = ("players",)
 

@@ -1,51 +1,46 @@
-"""The outcome as entities and the log alone tell it."""
+"""The outcome as the stream alone tells it, by Valve's rules."""
 
-import math
 from collections.abc import Iterable
-
-import polars as pl
+from typing import Any
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.columns import is_any
-from runtime._games.dota.extractors.deaths import IS_SUICIDE
-from runtime._games.dota.extractors.log import announced
-from runtime._games.dota.extractors.objectives import deaths_of, side_of
+from runtime._games.dota.extractors.death_reports import Death
+from runtime._games.dota.extractors.deaths import real_deaths
+from runtime._games.dota.extractors.log import entries
+from runtime._games.dota.extractors.objectives import deaths_of, side_of, team_of
+from runtime._games.dota.extractors.witnesses import is_whole
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._games.dota.model.results import MatchResult, PlayerResult
-from runtime._query.clock import round_half_up
+from runtime._query.clock import LARGEST_NUMBER, round_half_up
+
+# Times are 32-bit floats, so the difference of two can fall this far short of a whole second.
+_FLOAT_ERROR = 0.002
 
 
 class Derived(Extractor):
+    """Fills `derived`, without a look at Valve's own results."""
+
     provides = ("derived",)
     needs = (
-        *("timeline", "final_rules", "scoreboard", "log_totals", "hero_deaths", "announcements"),
-        *("towers", "barracks", "upgrades", "players.final_items"),
+        *("timeline", "final_rules", "scoreboard", "log_totals", "_deaths", "_first_blood"),
+        *("_building_masks", "_team_kills", "upgrades", "players.final_items"),
     )
 
     def extract(self, context: Context, frames: Frames) -> None:
         match, ids = context.match, context.spec.match_ids
-        timeline = context["timeline"]
-        result = match.derived = MatchResult(radiant_win=_radiant_win(context))
-        result.duration = timeline.duration
-        if result.duration is None:
-            result.duration = _since_horn(context, "end_time")
-        if (pre_game := _since_horn(context, "pre_game_start_time")) is not None:
-            result.pre_game_duration = -pre_game
-        result.players = [_player(context, player, result.duration) for player in match.players]
-        for side in ("radiant", "dire"):
-            team, pairs = getattr(ids, side), zip(match.players, result.players, strict=True)
-            setattr(result, f"{side}_score", _sum(own.kills for p, own in pairs if p.team == team))
-            # A recording that starts late has missed what fell before.
-            if not timeline.began_late:
-                last = match.post_game_tick or math.inf  # creeps fight on after the end
-                towers = [k.tower_name for k in match.towers if k.team == team and k.tick <= last]
-                barracks = [
-                    k.barracks_name for k in match.barracks if k.team == team and k.tick <= last
-                ]
-                setattr(result, f"tower_status_{side}", _standing(ids.tower_bits, towers))
-                setattr(result, f"barracks_status_{side}", _standing(ids.barracks_bits, barracks))
-        result.first_blood_time = _first_blood(context)
+        duration = _since_horn(context, _end_time(context))
+        match.derived = MatchResult(
+            radiant_win=_radiant_win(context),
+            duration=duration,
+            pre_game_duration=_pre_game_duration(context),
+            first_blood_time=_first_blood_time(context),
+            radiant_score=_score(context, ids.radiant),
+            dire_score=_score(context, ids.dire),
+            players=[_player(context, player, duration) for player in match.players],
+            **context["_building_masks"],
+        )
 
 
 def _sum(values: Iterable[int | None]) -> int | None:
@@ -53,37 +48,80 @@ def _sum(values: Iterable[int | None]) -> int | None:
     return None if not listed or None in listed else sum(filter(None, listed))
 
 
-def _since_horn(context: Context, field: str) -> int | None:
-    clock, time = context.clock, context["final_rules"][field]
-    if not time or clock.start_time is None or clock.is_scheduled:
+def _since_horn(context: Context, raw_time: float | None) -> int | None:
+    """Give the seconds since the horn as Valve does: cut, where OpenDota rounds both ends."""
+    clock = context.clock
+    if not raw_time or not abs(raw_time) < LARGEST_NUMBER or clock.start_time is None:
         return None
-    return round_half_up(time) - round_half_up(clock.start_time)
+    return int(raw_time - clock.start_time + _FLOAT_ERROR)
+
+
+def _end_time(context: Context) -> Any:
+    """Give the raw clock at the end of play: by the log, or else the rules, or else our clock."""
+    tick, post_game = context.match.post_game_tick, context.spec.clock.post_game_state
+    if context.clock.is_scheduled:
+        return None
+    states = entries(context, "GAME_STATE")["entry", "value"].rows()
+    logged = next((_timestamp(context, at) for at, state in states if state == post_game), None)
+    by_clock = None if tick is None else float(context.clock.raw_times(tick))
+    return logged or context["final_rules"]["end_time"] or by_clock
+
+
+def _timestamp(context: Context, entry: int) -> Any:
+    return context["raw_log"]["timestamp_s"][entry]
+
+
+def _pre_game_duration(context: Context) -> int | None:
+    clock, start = context.clock, context["final_rules"]["pre_game_start_time"]
+    if not start or clock.start_time is None or clock.is_scheduled:
+        return None
+    return round_half_up(clock.start_time - start)
+
+
+def _first_blood_time(context: Context) -> int | None:
+    if (death := context["_first_blood"]) is None or death.time is None:
+        return None
+    logged = death.entry and _timestamp(context, death.entry["entry"])
+    return _since_horn(context, logged or float(context.clock.raw_times(death.tick)))
 
 
 def _radiant_win(context: Context) -> bool | None:
+    """Go by the rules' winner, or else by the Ancient that fell: in the log, or as an entity."""
     ids, winner = context.spec.match_ids, context["final_rules"]["winner"]
     if winner in (ids.radiant, ids.dire):
-        return winner == ids.radiant
+        return bool(winner == ids.radiant)
     for death in deaths_of(context, context.spec.match_names.ancient):
-        return side_of(context, death["target_name"]) == ids.dire
-    return None
+        return bool(side_of(context, death["target_name"]) == ids.dire)
+    ancients = (one for one in context.match.buildings if one.kind == "ancient")
+    losers = [one.team for one in ancients if one.destroyed_tick is not None]
+    return losers == [ids.dire] if losers in ([ids.radiant], [ids.dire]) else None
 
 
-def _standing(bits: list[str], fallen: list[str]) -> int:
-    standing = dict(enumerate(bits))
-    for name in fallen:
-        standing.pop(next((bit for bit in standing if is_any(name, standing[bit])), -1), None)
-    return sum(1 << bit for bit in standing)
+def _score(context: Context, team: int) -> int | None:
+    """Count the enemy heroes that a side's heroes, towers and creeps killed."""
+    own = [player.player_id for player in context.match.players if player.team == team]
+    kills = _sum(context["scoreboard"][slot].get("kills") for slot in own)
+    deaths = real_deaths(context)
+    found = sum(_scoring_team(context, death) == team for death in deaths)
+    is_logged = context.match.has_combat_log and all(death.entry for death in deaths)
+    if own and is_logged and is_whole(context):
+        return max(found, kills or 0)
+    # Each of these is the score, or the score without some kills of towers and creeps.
+    told = [count for count in (kills, context["_team_kills"].get(team)) if count is not None]
+    return max(found, *told) if told else None
 
 
-def _first_blood(context: Context) -> int | None:
-    deaths = context["hero_deaths"].filter(~pl.col("is_undone"))
-    for event in announced(context, "first_blood"):
-        distance = (pl.col("tick") - event["tick"]).abs()
-        near = deaths.filter(distance <= context.spec.match_rules.announcement_ticks)
-        if near.height:
-            return near.sort(distance, maintain_order=True)["time"][0]
-    return None if context["timeline"].began_late else deaths.filter(~IS_SUICIDE)["time"].first()
+def _scoring_team(context: Context, death: Death) -> int | None:
+    """Tell whose score a death adds to. None for a deny, a death to neutrals, or if unknown."""
+    ids, names, entry = context.spec.match_ids, context.spec.match_names, death.entry
+    if death.killer is not None or entry is None:
+        return team_of(context, death.killer)
+    victim = team_of(context, death.victim) or entry["target_team"]
+    enemy = {ids.radiant: ids.dire, ids.dire: ids.radiant}.get(victim)
+    if attacker := entry["attacker_team"] or team_of(context, entry["source_player"]):
+        return enemy if attacker == enemy else None
+    # Old logs have no teams. What is left are towers, creeps, fountains and neutrals.
+    return enemy if entry["source"] and not is_any(entry["source"], names.neutral_unit) else None
 
 
 def _player(context: Context, player: ParsedPlayer, duration: int | None) -> PlayerResult:

@@ -10,8 +10,11 @@ _FOLLOWED = ("index", "serial", "class", "entity_name", "charges")
 
 
 class Entities(Extractor):
-    """A row when each appears or goes, and when an ability's level or an item's charges change.
-    `known_entities` is what `followed` needs of that."""
+    """Lists the entities with their names.
+
+    `entities` has a row when each appears or goes, and when an ability's level or an item's charges
+    change. `known_entities` is what `followed` needs of that.
+    """
 
     provides = ("entities", "known_entities")
     _long_answers = ("all",)
@@ -30,8 +33,11 @@ class Entities(Extractor):
 
 
 def followed(context: Context, frame: pl.DataFrame) -> pl.DataFrame:
-    """To rows of `tick` and `handle`, adds the entity that the handle then meant, or else the next
-    to have it: a recording may send an entity later than a handle to it."""
+    """Add to rows of `tick` and `handle` the entity that the handle then meant.
+
+    Failing that, it is the next to have the handle: a recording may send an entity later than a
+    handle to it.
+    """
     known, handles = context["known_entities"], frame["tick", "handle"]
     before, after = (as_of(handles, known, "handle", way) for way in ("backward", "forward"))
     return frame.with_columns(pl.coalesce(before[name], after[name]) for name in _FOLLOWED)

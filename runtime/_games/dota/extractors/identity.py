@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import polars as pl
+
 from grammar.text import to_text
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.columns import Names, globs, renamed
@@ -23,15 +25,18 @@ class PostGame:
 
 
 def sent(message: Any, field: str) -> Any:
+    """Give a protobuf field's value, or None if the message or the field is absent."""
     return getattr(message, field) if message is not None and message.HasField(field) else None
 
 
 class Identity(Extractor):
-    """`final_rules` has fields of the rules at the end, and `reported_win` whether Radiant won
-    according to Valve's messages."""
+    """Finds the match's ids, mode and teams.
+
+    `final_rules` has fields of the rules at the end, `_team_kills` each team's kill counter, and
+    `reported_win` whether Radiant won according to Valve's messages."""
 
     provides = (
-        *("post_game_messages", "final_rules", "reported_win", "item_slots"),
+        *("post_game_messages", "final_rules", "reported_win", "_team_kills", "item_slots"),
         *("match_id", "game_mode", "leagueid", "build", "start_time", *_FROM_DETAILS),
         *(f"{side}_team_{part}" for side in _SIDES for part in ("id", "name", "tag")),
     )
@@ -39,7 +44,7 @@ class Identity(Extractor):
     def listens(self, context: Context) -> Queries:
         spec, fields = context.spec, context.spec.match_fields
         rules = globs(*_rule_fields(context).values())
-        teams = [fields.team, fields.team_id, fields.team_name, fields.team_tag]
+        teams = [fields.team, fields.team_id, fields.team_name, fields.team_tag, fields.team_kills]
         return {
             "rules": Sample(spec.clock.rules, rules, on_change=rules, missing_ok=True),
             "teams": Sample(spec.match_classes.teams, teams, on_change=teams, missing_ok=True),
@@ -69,10 +74,12 @@ class Identity(Extractor):
             match.lobby_type = rules["lobby_type"]
         ids = context.spec.match_ids
         match.item_slots = dict(zip(ids.reported_slot_names, ids.reported_slots, strict=False))
-        _name_teams(context, frames, details, game_info)
+        teams = _teams(context, frames["teams"])
+        _name_teams(context, teams, details, game_info)
         return {
             "post_game_messages": PostGame(details, metadata, game_info),
             "final_rules": rules,
+            "_team_kills": {team: row["kills"] for team, row in teams.items()},
             "reported_win": match_identity(game_spec, summary, details, None, {}).radiant_win,
         }
 
@@ -92,21 +99,29 @@ def _last(context: Context, frames: Frames, name: str) -> Any:
     return game_spec.protos.parse(row["message"], frames[name]["payload"][-1])
 
 
-def _name_teams(context: Context, frames: Frames, details: Any, game_info: Any) -> None:
+def _teams(context: Context, frame: pl.DataFrame) -> dict[int, dict[str, Any]]:
+    """Give the last state of each team's entity, by the team's number."""
     fields = context.spec.match_fields
     teams = renamed(
-        frames["teams"],
+        frame,
         team=fields.team,
         id=fields.team_id,
         name=fields.team_name,
         tag=fields.team_tag,
+        kills=fields.team_kills,
     )
+    return {row["team"]: row for row in teams.iter_rows(named=True)}
+
+
+def _name_teams(
+    context: Context, teams: dict[int, dict[str, Any]], details: Any, game_info: Any
+) -> None:
     for side in _SIDES:
-        entity = teams.filter(team=getattr(context.spec.match_ids, side))
+        entity = teams.get(getattr(context.spec.match_ids, side), {})
         for part in ("id", "name", "tag"):
             field = f"{side}_team_{part}"
             sources = (getattr(details, field, None), getattr(game_info, field, None))
-            value = next(filter(None, (*sources, entity[part].last())), None)
+            value = next(filter(None, (*sources, entity.get(part))), None)
             value = to_text(value) if isinstance(value, bytes) else value
             is_stand_in = value in context.spec.match_names.unnamed_teams
             setattr(context.match, field, None if is_stand_in else value)

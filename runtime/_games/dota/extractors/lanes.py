@@ -13,6 +13,8 @@ from runtime._games.dota.model.player import ParsedPlayer
 
 
 class Lane(IntEnum):
+    """OpenDota's numbers for the lanes and the jungles."""
+
     BOTTOM = 1
     MIDDLE = 2
     TOP = 3
@@ -26,6 +28,8 @@ _SOFT_SUPPORT, _HARD_SUPPORT = 4, 5
 
 
 class Lanes(Extractor):
+    """Finds each player's lane and role, and how their first ten minutes went."""
+
     provides = of_players(
         "lane lane_role is_roaming lane_pos lane_last_hits lane_denies lane_total_gold",
         "lane_total_xp lane_efficiency lane_efficiency_pct lane_gold_adv lane_xp_adv",

@@ -12,6 +12,8 @@ _COPIED = ("tick", "item_tier", "tier_item_count", "enhancement_level", "trinket
 
 
 class NeutralFinds(Extractor):
+    """Lists the game's messages of neutral items that were found."""
+
     provides = ("neutral_item_finds",)
     needs = ("players",)
 
@@ -32,6 +34,8 @@ class NeutralFinds(Extractor):
 
 
 class NeutralItems(Extractor):
+    """Lists each player's neutral items and tokens, by their entities."""
+
     provides = of_players("neutral_item_history neutral_tokens_log")
     needs = ("players", "timeline")
 

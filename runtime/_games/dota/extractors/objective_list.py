@@ -18,13 +18,15 @@ _TYPES = {
 
 
 def seat(context: Context, slot: int | None) -> dict[str, Any]:
-    """How OpenDota names a player."""
+    """Give the keys by which OpenDota names a player."""
     if slot is None:
         return {}
     return {"slot": slot, "player_slot": context.match.players[slot].player_slot}
 
 
 class ObjectiveList(Extractor):
+    """Fills `objectives` by OpenDota's rules, which take buildings from the log alone."""
+
     provides = ("objectives",)
     needs = ("log", "announcements")
 

@@ -12,6 +12,8 @@ _NOT_PLAIN = ("player_slot", "items", "item_ids", "ability_upgrades_arr", "perma
 
 
 class Official(Extractor):
+    """Fills `official`, if the replay ends with Valve's results."""
+
     provides = ("official",)
     needs = ("post_game_messages", "reported_win")
 
@@ -47,7 +49,7 @@ def _player(context: Context, player: Any) -> PlayerResult:
 
 
 def listed_upgrades(context: Context) -> dict[int, list[int]]:
-    """The metadata's ability ids, by `player_slot`."""
+    """Give the metadata's lists of ability ids, by `player_slot`."""
     metadata = context["post_game_messages"].metadata
     teams = () if metadata is None else metadata.metadata.teams
     return {p.player_slot: list(p.ability_upgrades) for team in teams for p in team.players}

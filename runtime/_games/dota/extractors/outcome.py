@@ -19,6 +19,8 @@ _CONSUMED = ("moonshard", "aghanims_scepter", "aghanims_shard")
 
 
 class Outcome(Extractor):
+    """Fills the final figures of the match and its players, from `official` or else `derived`."""
+
     provides = (
         *_OF_MATCH,
         *of_players(*_OF_PLAYER, *_CONSUMED, "win kda kills_per_min total_gold total_xp"),

@@ -1,14 +1,14 @@
 """Windows in which a modifier revealed a unit, from pairs of log entries."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.log import modifier_entries
 from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.model.vision import VisionModifierEvent, VisionModifierPairingIssue
-from runtime._model.bounds import require_within, with_deadline
+from runtime._model.bounds import with_deadline
 from runtime._model.rows import records_of
 
 # The name of each flag in a window, and in the log.
@@ -25,11 +25,29 @@ _OF_BOTH = (
 _OF_REMOVAL = (*_OF_BOTH, "modifier_purged", "modifier_purged_duration_s")
 
 
-@dataclass
+@dataclass(eq=False)
+class _Window:
+    """A reveal while it is being paired with its removal."""
+
+    event: VisionModifierEvent
+    start: float
+    """The raw clock when it was added."""
+    waiting: list["_Removal"] = field(default_factory=list)
+    """The removals that could not be told to be this window's or another's."""
+    is_superseded: bool = False
+    """A later window of the same hero and caster was removed, so this one is over too."""
+
+
+@dataclass(eq=False)
 class _Removal:
+    """A MODIFIER_REMOVE entry while it is being paired with its window."""
+
     entry: CombatLogEntry
-    candidates: list[VisionModifierEvent]
+    time: float
+    """The raw clock."""
+    candidates: list[_Window]
     """The windows that were open then, and that it does not contradict."""
+    is_paired: bool = False
 
 
 def _flags(entry: CombatLogEntry) -> dict[str, bool | None]:
@@ -40,6 +58,8 @@ def _flags(entry: CombatLogEntry) -> dict[str, bool | None]:
 
 
 class Reveals(Extractor):
+    """Pairs the log's additions and removals of the modifiers that reveal a unit."""
+
     provides = ("vision_modifiers", "vision_modifier_pairing_issues")
     needs = ("log", "timeline")
 
@@ -48,32 +68,41 @@ class Reveals(Extractor):
         semantics = {name: kind for kind, names in kinds.items() for name in names}
         rows = modifier_entries(context, *semantics)
         full = records_of(CombatLogEntry, context["raw_log"][rows["entry"]])
-        windows: dict[tuple[str, str], list[VisionModifierEvent]] = defaultdict(list)
-        unpaired, doubts = [], 0
-        together = zip(full, rows["attacker_player"], rows["target_player"], strict=True)
-        for entry, *slots in with_deadline(context, together):
+        *times, end = context.clock.raw_times(
+            [*rows["tick"], context["timeline"].end_tick]
+        ).tolist()
+        most = context.spec.match_rules.modifier_candidates
+        windows, removals = [], []
+        still_open: dict[tuple[str, str], list[_Window]] = defaultdict(list)
+        together = zip(full, times, rows["attacker_player"], rows["target_player"], strict=True)
+        for entry, time, *slots in with_deadline(context, together):
             key = (entry.inflictor_name, entry.target_name)
-            windows[key] = [window for window in windows[key] if window.end_tick is None]
+            # With only the latest as candidates, the work for an entry has a bound.
+            own = [w for w in still_open[key] if w.event.end_tick is None][-most:]
             if entry.log_type == "MODIFIER_ADD":
-                windows[key].append(_opened(context, entry, semantics[key[0]], slots))
-                match.vision_modifiers.append(windows[key][-1])
+                windows.append(_Window(_opened(context, entry, semantics[key[0]], slots), time))
+                own.append(windows[-1])
             else:
-                removal = _Removal(entry, [w for w in windows[key] if _agrees(w, entry)])
-                if not _pair(context, removal):
-                    unpaired.append(removal)
-                    doubts += len(removal.candidates)
-                    require_within(context, "match_rows", doubts, "ways to pair its reveals")
-        # Each later pairing may leave an earlier removal just one window.
-        while len(left := _still_unpaired(context, unpaired)) < len(unpaired):
-            unpaired = left
-        match.vision_modifier_pairing_issues = [_issue(removal) for removal in unpaired]
-        for window in match.vision_modifiers:
-            if window.close_evidence == "unobserved":
-                _infer_end(context, window)
+                removals.append(_Removal(entry, time, [w for w in own if _agrees(w.event, entry)]))
+                _settle(context, removals[-1])
+            still_open[key] = own
+        match.vision_modifiers = [window.event for window in windows]
+        match.vision_modifier_pairing_issues = [_issue(r) for r in removals if not r.is_paired]
+        for window in windows:
+            if window.event.close_evidence == "unobserved":
+                _infer_end(context, window, end)
 
 
-def _still_unpaired(context: Context, removals: list[_Removal]) -> list[_Removal]:
-    return [removal for removal in with_deadline(context, removals) if not _pair(context, removal)]
+def _settle(context: Context, removal: _Removal) -> None:
+    """Pair a removal, and then each earlier one that this leaves with just one window."""
+    if (window := _pair(context, removal)) is None:
+        for candidate in removal.candidates:
+            candidate.waiting.append(removal)
+        return
+    earlier = list(window.waiting)
+    while earlier:
+        if not (waiting := earlier.pop()).is_paired and (window := _pair(context, waiting)):
+            earlier += window.waiting
 
 
 def _opened(
@@ -89,7 +118,8 @@ def _opened(
         team = logged or (None if slot is None else context.match.players[slot].team)
         source = "protocol" if logged else "snapshot_fallback" if team else "unknown"
         values |= {f"{role}_team": team, f"{role}_team_source": source}
-        gaps += [] if team else [f"{role}_team_unknown"]
+        if not team:
+            gaps.append(f"{role}_team_unknown")
     return VisionModifierEvent(
         tick=entry.tick,
         end_tick=None,
@@ -103,70 +133,87 @@ def _opened(
 
 
 def _agrees(window: VisionModifierEvent, entry: CombatLogEntry) -> bool:
-    if window.caster_name and entry.attacker_name and window.caster_name != entry.attacker_name:
-        return False
+    for added, removed in (
+        (window.caster_name, entry.attacker_name),
+        (window.add_target_team, entry.target_team),
+    ):
+        if added and removed and added != removed:
+            return False
     return all(
         flag is None or not getattr(window, f"{name}_present") or getattr(window, name) == flag
         for name, flag in _flags(entry).items()
     )
 
 
-def _age(context: Context, window: VisionModifierEvent, tick: int) -> float:
-    start, end = context.clock.raw_times([window.tick, tick])
-    return float(end - start)
+def _is_overdue(context: Context, window: _Window, time: float) -> bool:
+    duration = window.event.add_modifier_duration_s or 0
+    tolerance = context.spec.match_rules.modifier_tolerance_seconds
+    return bool(duration > 0 and time - window.start > duration + tolerance)
 
 
-def _pair(context: Context, removal: _Removal) -> bool:
+def _pair(context: Context, removal: _Removal) -> _Window | None:
+    """Close the window that a removal belongs to, and return it. None if that is in doubt."""
     entry, tolerance = removal.entry, context.spec.match_rules.modifier_tolerance_seconds
-    removal.candidates = windows = [w for w in removal.candidates if w.end_tick is None]
-    same_caster = [w for w in windows if w.caster_name and w.caster_name == entry.attacker_name]
+    removal.candidates = windows = [w for w in removal.candidates if w.event.end_tick is None]
+    same_caster = [w for w in windows if w.event.caster_name == entry.attacker_name != ""]
     same_age = []
     if (elapsed := entry.modifier_elapsed_duration_s) is not None and windows:
-        errors = [abs(_age(context, window, entry.tick) - elapsed) for window in windows]
+        errors = [abs(removal.time - window.start - elapsed) for window in windows]
         best = min(*errors, tolerance)
         same_age = [window for window, error in zip(windows, errors, strict=True) if error <= best]
-    for found in (same_caster, same_age, windows):
+    # The rest are for when a removal was missed, which must not put all later ones in doubt.
+    running = [w for w in same_age or windows if not _is_overdue(context, w, removal.time)]
+    is_one_unit = entry.target_is_hero and not entry.target_is_illusion
+    latest = [w for w in running if w in same_caster][-1:] if is_one_unit else []
+    undoubted = [w for w in running if not w.waiting]
+    for found in (same_caster, same_age, windows, running, latest, undoubted):
         if len(found) == 1:
-            found[0].pairing_status = "unique_fallback" if found is windows else "exact"
-            _close(context, found[0], entry)
-            return True
-    return False
+            (window,), removal.is_paired = found, True
+            is_exact = found is same_caster or found is same_age
+            _close(context, window, removal, "exact" if is_exact else "unique_fallback")
+            for other in same_caster if is_one_unit else ():
+                other.is_superseded |= other.start < window.start
+            return window
+    return None
 
 
-def _close(context: Context, window: VisionModifierEvent, entry: CombatLogEntry) -> None:
-    rules = context.spec.match_rules
+def _close(context: Context, window: _Window, removal: _Removal, pairing_status: Any) -> None:
+    rules, event, entry = context.spec.match_rules, window.event, removal.entry
     for name, value in {**{n: getattr(entry, n) for n in _OF_REMOVAL}, **_flags(entry)}.items():
-        setattr(window, f"remove_{name}", value)
-    window.end_tick, window.close_evidence = entry.tick, "observed"
-    window.remove_caster_name, window.lifecycle_status = entry.attacker_name or None, "removed"
-    duration = window.add_modifier_duration_s or entry.modifier_duration_s or 0
-    lasted = entry.modifier_elapsed_duration_s or _age(context, window, entry.tick)
+        setattr(event, f"remove_{name}", value)
+    event.end_tick, event.close_evidence = entry.tick, "observed"
+    event.remove_caster_name, event.lifecycle_status = entry.attacker_name or None, "removed"
+    event.pairing_status = pairing_status
+    duration = event.add_modifier_duration_s or entry.modifier_duration_s or 0
+    lasted = entry.modifier_elapsed_duration_s or removal.time - window.start
     tolerance = max(rules.modifier_tolerance_seconds, rules.modifier_tolerance_share * duration)
     if duration > 0 and not entry.modifier_purged and abs(lasted - duration) <= tolerance:
-        window.lifecycle_status = "expired"
+        event.lifecycle_status = "expired"
 
 
 def _issue(removal: _Removal) -> VisionModifierPairingIssue:
     entry = removal.entry
-    for window in removal.candidates:
-        window.lifecycle_status = "incomplete"
-        window.close_evidence = window.pairing_status = "ambiguous"
+    events = [window.event for window in removal.candidates]
+    for event in events:
+        event.lifecycle_status = "incomplete"
+        event.close_evidence = event.pairing_status = "ambiguous"
     return VisionModifierPairingIssue(
         tick=entry.tick,
-        reason="ambiguous" if removal.candidates else "unmatched",
+        reason="ambiguous" if events else "unmatched",
         modifier_name=entry.inflictor_name,
         caster_name=entry.attacker_name,
         target_name=entry.target_name,
-        candidate_add_ticks=[window.tick for window in removal.candidates],
+        candidate_add_ticks=[event.tick for event in events],
         **{name: getattr(entry, name) for name in _OF_REMOVAL},
         **_flags(entry),  # type: ignore[arg-type]
     )
 
 
-def _infer_end(context: Context, window: VisionModifierEvent) -> None:
-    duration = window.add_modifier_duration_s or 0
-    age = _age(context, window, context["timeline"].end_tick)
-    window.evidence_gaps.append("removal_not_observed")
-    window.pairing_status = "unmatched"
-    if duration > 0 and age > duration + context.spec.match_rules.modifier_tolerance_seconds:
-        window.lifecycle_status, window.close_evidence = "expired", "duration_inferred"
+def _infer_end(context: Context, window: _Window, end_of_play: float) -> None:
+    event = window.event
+    event.evidence_gaps.append("removal_not_observed")
+    event.pairing_status = "unmatched"
+    if _is_overdue(context, window, end_of_play):
+        event.lifecycle_status, event.close_evidence = "expired", "duration_inferred"
+    elif window.is_superseded:
+        event.lifecycle_status = "incomplete"

@@ -14,6 +14,8 @@ _OUTCOMES: Any = {"rune_pickup": "picked_up", "rune_bottle": "bottled", "rune_de
 
 
 class Runes(Extractor):
+    """Follows each rune on the map from its spawn to its removal."""
+
     provides = ("runes",)
     needs = ("announcements",)
 
@@ -40,7 +42,7 @@ class Runes(Extractor):
 
 
 def _pair(context: Context, removed: dict[int, deque[Rune]]) -> None:
-    """Each announcement takes the earliest removal in reach, which makes the most pairs."""
+    """Pair each announcement with the earliest removal in reach, which makes the most pairs."""
     reach = context.spec.match_rules.same_moment_ticks
     bottled: dict[tuple[int | None, int], Rune] = {}
     for event in announced(context, *_OUTCOMES):
@@ -58,6 +60,8 @@ def _pair(context: Context, removed: dict[int, deque[Rune]]) -> None:
 
 
 class RunePickups(Extractor):
+    """Lists and counts the runes that each player took."""
+
     provides = of_players("runes runes_log")
     needs = ("announcements",)
 

@@ -12,6 +12,8 @@ from runtime._model.bounds import check_row_limit, with_deadline
 
 
 class Smokes(Extractor):
+    """Finds each use of Smoke of Deceit in the log, and the heroes that it hid."""
+
     provides = ("smoke_events",)
     needs = ("log", "players.position_log")
 

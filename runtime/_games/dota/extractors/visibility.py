@@ -67,7 +67,7 @@ def _units(context: Context, classes: str) -> Queries:
 
 
 def _timeline(context: Context, units: pl.DataFrame) -> pl.DataFrame:
-    """Each unit's state at the end of every tick on which it may have changed."""
+    """Give each unit's state at the end of every tick on which it may have changed."""
     identity, sightings = ["index", "serial"], context["sightings"]
     units = units.with_columns(
         pl.col("entity_name", "team").forward_fill().over(identity),
@@ -95,6 +95,8 @@ def _renamed(context: Context, frame: pl.DataFrame) -> pl.DataFrame:
 
 
 class HeroVisibility(Extractor):
+    """Lists each change in which sides see a player's hero."""
+
     provides = ("hero_visibility_events",)
     needs = ("sightings", "heroes")
     _long_answers = ("units",)
@@ -113,6 +115,8 @@ class HeroVisibility(Extractor):
 
 
 class UnitVisibility(Extractor):
+    """Lists each change in which sides see any unit."""
+
     provides = ("entity_visibility_events",)
     needs = ("sightings",)
     _long_answers = ("units",)

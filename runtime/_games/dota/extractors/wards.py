@@ -14,6 +14,8 @@ from runtime._query.queries import Sample
 
 
 class Wards(Extractor):
+    """Follows each ward's entity, and finds its killer in the log."""
+
     provides = ("wards", *of_players("obs_log sen_log obs_left_log sen_left_log obs sen"))
     needs = ("log", "timeline")
 
@@ -51,7 +53,7 @@ class Wards(Extractor):
 def _follow(
     context: Context, rows: list[dict[str, Any]]
 ) -> tuple[list[WardEvent], list[tuple[int, WardEvent]]]:
-    """The wards in the order of their placing, and the tick at which each died."""
+    """List the wards in the order of their placing, and the tick at which each died."""
     placed, departures = [], []
     standing: dict[int, WardEvent] = {}
     for row in rows:
@@ -85,8 +87,10 @@ def _is_due(context: Context, ward: WardEvent, tick: int) -> bool:
 def _explain(
     context: Context, ward: WardEvent, tick: int, deaths: list[dict[str, Any]], by_owner: bool
 ) -> bool:
-    """Takes the ward's entry from `deaths`, and says if there was one. It is the nearest that
-    fits: taking the oldest would shift every later ward after one stray entry."""
+    """Take the ward's entry from `deaths`, and tell whether there was one.
+
+    It is the nearest that fits: taking the oldest would shift every later ward after a stray entry.
+    """
     rules, names = context.spec.match_rules, context.spec.match_names
     is_due = _is_due(context, ward, tick)
 

@@ -1,4 +1,4 @@
-"""Ids and names that a replay does not spell out, from `specs/names/dota2.tsv`.
+"""Ids and names that a replay does not spell out, from the tables in `specs/names/`.
 
 A name is the game's own, prefix included: `npc_dota_hero_axe`, `item_blink`. A title is what people
 call it: `Axe`, `Blink Dagger`. What the table lacks is None.
@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from runtime._support.bundled import SPECS
+
+_FILES = ("dota2_former.tsv", "dota2.tsv")
 
 
 @dataclass
@@ -21,7 +23,9 @@ class _Kind:
 @cache
 def _table() -> dict[str, _Kind]:
     kinds: dict[str, _Kind] = defaultdict(_Kind)
-    for line in (SPECS / "names" / "dota2.tsv").read_text("utf-8").splitlines():
+    # The present names come last, so that an id stands for the present one.
+    texts = [(SPECS / "names" / name).read_text("utf-8") for name in _FILES]
+    for line in "".join(texts).splitlines():
         if not line.startswith("#"):
             kind, number, name, title = [*line.split("\t"), ""][:4]
             kinds[kind].titles[name] = title

@@ -271,6 +271,14 @@ class MatchData:
         return "unknown"
 
 
+def late_start(match: MatchData) -> int | None:
+    """Give the first tick of a recording that starts after the horn, and None for any other."""
+    clock = match.game_clock
+    if clock and clock.knot_ticks and (clock.game_seconds_at(clock.knot_ticks[0]) or 0) > 0:
+        return clock.knot_ticks[0]
+    return None
+
+
 def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 

@@ -47,8 +47,8 @@ class TowerKill:
     """The killer's team."""
     killer_player_id: int | None
     """The player behind the killer. None if it was no player's."""
-    denied: bool
-    """Whether its own side is known to have killed it."""
+    denied: bool | None
+    """Whether its own side killed it. None if nothing tells who did."""
 
 
 @public("runtime.records")

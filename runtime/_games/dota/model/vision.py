@@ -140,7 +140,7 @@ class VisionModifierEvent:
     """How its end is known."""
     pairing_status: Literal["exact", "unique_fallback", "ambiguous", "unmatched"] = "exact"
     """How surely the removal belongs to it. `unique_fallback` means that neither caster nor age
-    singled it out, and it was the one window that could still be open."""
+    singled it out, and it was the likeliest of the windows that could still be open."""
     target_is_hero: bool = False
     """Whether the target is a hero."""
     caster_is_hero: bool = False

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from runtime._games.dota.model import catalog
-from runtime._games.dota.model.match import MatchData
+from runtime._games.dota.model.match import MatchData, late_start
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._games.dota.report.settings import GAME
 from runtime._games.dota.report.story import (
@@ -93,12 +93,7 @@ def caveats(match: MatchData) -> list[str]:
         found.append(f"Nothing is known after {time_text(match, last)}: {match.parse_error}")
     elif match.parse_error and not found:
         found.append(match.parse_error)
-    clock = match.game_clock
-    if (
-        clock
-        and clock.knot_ticks
-        and (clock.game_seconds_at(first := clock.knot_ticks[0]) or 0) > 0
-    ):
+    if (first := late_start(match)) is not None:
         found.insert(0, f"The recording starts at {time_text(match, first)}, after the horn")
     return found + [text[:1].upper() + text[1:] for text in match.caveats]
 

@@ -79,15 +79,24 @@ def _fighting(match: MatchData) -> Iterator[Moment]:
     """A line for each teamfight, and for each death outside one."""
     deaths = [(death, player) for player in match.players for death in player.deaths_log]
     fights = teamfights(match)
+    first_blood = _first_blood(match, [death for death, _ in deaths])
     for death, player in deaths:
-        is_first = death.time is not None and death.time == match.first_blood_time
+        is_first = death is first_blood
         if is_first or not any(_fell_in(fight, player, death.tick) for fight in fights):
-            text = "First blood: " * is_first + death_text(match, player, death)
+            text = ("First blood: " if is_first else "") + death_text(match, player, death)
             yield Moment(death.tick, _OTHER.get(player.team), text)
     for fight in fights:
         heroes = ", ".join(hero_title(player.hero_name) for player in fallen_in(match, fight))
         text = f"Teamfight {fight_result(fight)}. Fallen: {heroes}"
         yield Moment(fight.first_death_tick, fight_winner(fight), text, True, "Teamfight")
+
+
+def _first_blood(match: MatchData, deaths: list[HeroDeath]) -> HeroDeath | None:
+    """Find the death at first blood's time. That is cut to a second, and a death's is rounded."""
+    if (time := match.first_blood_time) is None:
+        return None
+    near = (death for death in deaths if death.time is not None and abs(death.time - time) <= 1)
+    return min(near, key=lambda death: (death.killer_player_id is None, death.tick), default=None)
 
 
 def death_text(match: MatchData, player: ParsedPlayer, death: HeroDeath) -> str:

@@ -8,7 +8,7 @@ import pytest
 from runtime import decode
 from runtime._games.dota.example.schema import SCHEMA
 from tests.support.command import demogram
-from tests.support.scripted import MATCHES, scripted
+from tests.support.scripted import MATCHES, parsed, scripted
 from tests.support.truths import hero_deaths
 
 
@@ -57,6 +57,23 @@ def test_the_other_awkward_cases_happen(truth):
     fates = {rune.fate for rune in truth.all("rune")}
     assert fates >= {"picked_up", "bottled", "denied", "not_taken"}
     assert {len(smoke.members) for smoke in truth.all("smoke")} == {0, 3}
+
+
+def test_the_log_has_the_habits_of_a_real_one():
+    log = parsed().combat_log.frame
+    meepo = log.filter(target_name="npc_dota_hero_meepo")
+    assert meepo.filter(log_type="DEATH", attacker_name="npc_dota_hero_meepo").height
+    assert meepo.filter(log_type="DAMAGE", attacker_name="", damage_source_name="").height
+    assert log.filter(log_type="DAMAGE", damage_type=0, target_is_hero=True).height
+    assert log.filter(log_type="MODIFIER_STACK_EVENT").height
+
+
+def test_valves_rules_give_other_results_than_opendotas():
+    truth = scripted().truth
+    assert truth.duration == truth.second(truth.end_tick) - 1
+    assert (
+        truth.score.total() == sum(p.history.at("kills", truth.end_tick) for p in truth.players) + 1
+    )
 
 
 def test_the_books_balance(truth):

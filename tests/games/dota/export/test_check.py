@@ -1,9 +1,12 @@
+import pickle
 from copy import deepcopy
 from dataclasses import replace
 
 import pytest
 
+from runtime import decode
 from runtime.decode import Difference, ParsedMatch, ReplayError
+from tests.release.files import stored
 from tests.support.scripted import parsed
 
 
@@ -15,11 +18,14 @@ def match():
 
 @pytest.mark.parametrize("name", ["captains", "all_pick", "real_schema"])
 def test_a_scripted_match_agrees_with_its_own_results(name):
-    assert parsed(name).check() == []
+    match = parsed(name)
+    assert match.check(estimates=True) == []
+    assert (match.guesses, match.caveats) == ({}, [])
+    assert {one.against for one in match.cross_checks} == {"counter", "entity", "ledger", "clock"}
 
 
 @pytest.mark.parametrize(
-    "field", ["radiant_win", "duration", "dire_score", "tower_status_dire", "barracks_status_dire"]
+    "field", ["radiant_win", "dire_score", "tower_status_dire", "barracks_status_dire"]
 )
 def test_a_wrong_fact_of_the_match_is_listed(match, field):
     right = getattr(match.official, field)
@@ -61,8 +67,41 @@ def test_estimates_are_listed_on_request(match):
     assert ("hero_damage", 0) in [(d.field, d.player_slot) for d in match.check(estimates=True)]
 
 
-def test_a_match_without_results_does_not_pass(match):
+@pytest.mark.parametrize(("error", "is_estimate"), [(1, True), (-1, True), (2, False), (-2, False)])
+def test_one_second_of_duration_is_only_an_estimate(match, error, is_estimate):
+    right = match.official.duration
+    match.derived.duration += error
+    expected = Difference("duration", right + error, right, is_estimate=is_estimate)
+    assert match.check(estimates=True) == [expected]
+
+
+def test_a_renamed_item_is_the_same_item(match):
+    match.derived.players[0].items = {0: "item_desolator_2", 1: "item_unheard_of"}
+    match.official.players[0].items = {0: "item_stygian_desolator", 1: "item_blink"}
+    assert match.check(estimates=True) == []
+    match.official.players[0].items[0] = "item_desolator"
+    assert [one.field for one in match.check()] == ["items[0]"]
+
+
+def test_slots_that_older_results_lack_are_estimates(match):
+    for player in match.official.players:
+        player.items = {slot: item for slot, item in player.items.items() if slot < 6}
+    assert match.check() == [] != match.check(estimates=True)
+
+
+def test_a_match_that_a_release_stored_is_still_checked_against_valve():
+    for match in (
+        decode.load_json(stored("0.1.0", "match.json")),
+        pickle.loads(stored("0.1.0", "match.pickle")),
+    ):
+        assert (match.cross_checks, match.check()) == (None, [])
+        match.derived.players[0].kills += 1
+        assert [one.field for one in match.check()] == ["kills"]
+
+
+def test_a_match_with_nothing_to_compare_does_not_pass(match):
+    assert replace(match, official=None).check() == []
     with pytest.raises(ReplayError, match="no results from Valve"):
-        replace(match, official=None).check()
+        replace(match, official=None, cross_checks=None).check()
     with pytest.raises(ReplayError, match="cut short"):
         ParsedMatch(parse_error="cut").check()

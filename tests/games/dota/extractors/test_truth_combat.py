@@ -29,7 +29,7 @@ def inflictor(fact):
 
 
 def damage_type(blow):
-    return {1: "physical", 2: "magical", 4: "pure"}[blow.damage_type]
+    return {0: "other", 1: "physical", 2: "magical", 4: "pure"}[blow.damage_type]
 
 
 def on_heroes(facts):
@@ -48,7 +48,13 @@ def test_the_log_has_every_entry(match, truth):
     same(
         rows(blows, "tick", "game_time_s", "attacker_name", "target_name", "value"),
         [
-            (b.tick, truth.second(b.tick), b.attacker, b.target, b.amount)
+            (
+                b.tick,
+                truth.second(b.tick),
+                b.attacker.replace("dota_unknown", ""),
+                b.target,
+                b.amount,
+            )
             for b in truth.all("damage")
         ],
     )
@@ -222,6 +228,7 @@ def test_what_each_player_did_in_a_fight(match, truth):
             for kind in ("damage", "heal", "gold", "cast")
         }
         blows = [b for b in on_heroes(during["damage"]) if b.attacker.startswith("npc_dota_hero")]
+        blows = [blow for blow in blows if blow.damage_type]  # without what was absorbed
         for row, true in zip(fight.players, truth.players, strict=True):
             assert row.deaths == sum(death.victim == true.slot for death in deaths_of(fight, truth))
             ticks = range(fight.start_tick - 30, fight.end_tick + 60, 30)

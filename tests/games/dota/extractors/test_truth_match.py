@@ -19,24 +19,19 @@ def test_identity(match, truth):
 @against_truth
 def test_the_outcome_is_the_same_from_valve_and_from_the_stream(match, truth):
     def standing(owner, kind, names):
-        fallen = [
-            fact.name.split("guys_")[1] for fact in truth.all("building", owner=owner, kind=kind)
-        ]
-        mask = (1 << len(names)) - 1
-        for name in fallen:
-            mask -= next(1 << bit for bit, n in enumerate(names) if n == name and mask >> bit & 1)
-        return mask
+        fallen = [fact.site for fact in truth.all("building", owner=owner, kind=kind)]
+        return sum(1 << bit for bit, name in enumerate(names) if name not in fallen)
 
     lanes = ("top", "mid", "bot")
-    towers = [f"tower{tier}_{lane}" for lane in lanes for tier in (1, 2, 3)] + ["tower4"] * 2
+    towers = [f"tower{tier}_{lane}" for lane in lanes for tier in (1, 2, 3)]
+    towers += ["tower4_top", "tower4_bot"]
     barracks = [f"{reach}_rax_{lane}" for lane in lanes for reach in ("melee", "range")]
     for result in (match, match.official, match.derived):
         assert (result.radiant_win, result.duration) == (truth.winner == 2, truth.duration)
         assert result.pre_game_duration == truth.pre_game_duration
-        assert result.first_blood_time == truth.second(truth.all("first_blood")[0].tick)
+        assert result.first_blood_time == int(truth.all("first_blood")[0].time)
         for side, team in (("radiant", 2), ("dire", 3)):
-            kills = [death for death in hero_deaths(truth, team=team) if death.by is not None]
-            assert getattr(result, f"{side}_score") == len(kills)
+            assert getattr(result, f"{side}_score") == len(hero_deaths(truth, team=team))
             assert getattr(result, f"tower_status_{side}") == standing(team, "tower", towers)
             assert getattr(result, f"barracks_status_{side}") == standing(
                 team, "barracks", barracks
@@ -100,6 +95,8 @@ def test_roshan_and_what_he_drops(match, truth):
     assert [kill.kill_number for kill in match.roshans] == [1, 2]
     found = rows(match.aegis_events, "tick", "player_id", "event_type")
     same(found, rows(truth.all("aegis"), "tick", "player", "how"))
+    teams = match.to_dataframes("objectives")["objectives"].filter(type="aegis")["team"]
+    same(teams.to_list(), [truth.players[event.player].team for event in truth.all("aegis")])
     found = rows(match.banner_plants, "tick", "player_id", "team", "x", "y")
     same(found, [(b.tick, b.player, b.team, *b.place) for b in truth.all("banner")])
 

@@ -196,7 +196,7 @@ def test_running_totals_by_minute(match, truth):
 
     for ours, true in players(match, truth):
         damage, heals = truth.all("damage", by=true.slot), truth.all("heal", by=true.slot)
-        on_heroes = [blow for blow in damage if blow.victim is not None]
+        on_heroes = [blow for blow in damage if blow.victim is not None and blow.damage_type]
         on_buildings = [b for b in damage if any(w in b.target for w in ("tower", "rax", "fort"))]
         own_side = "goodguys" if true.team == 2 else "badguys"
         on_buildings = [blow for blow in on_buildings if own_side not in blow.target]
