@@ -1,17 +1,16 @@
 """A replay's state at one tick."""
 
-import warnings
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from runtime._core.state.entity import Entity, World, by_handle
 from runtime._core.state.snapshot import Snapshot
 from runtime._core.state.tables import Table
-from runtime._errors import ReplayWarning
 from runtime._query.queries import Globs, as_tuple
 from runtime._query.string_tables import StringTables, public_tables
 from runtime._support.globs import any_of
 from runtime._support.public import public
+from runtime._support.warn import warn
 
 if TYPE_CHECKING:
     from runtime._core.engine.engine import Engine
@@ -26,7 +25,7 @@ def tables_with_warnings(tables: list[Table]) -> StringTables:
     damaged: list[str] = []
     made = public_tables(tables, damaged)
     for text in damaged:
-        warnings.warn(text, ReplayWarning, stacklevel=4)
+        warn(text)
     return made
 
 

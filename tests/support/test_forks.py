@@ -12,9 +12,10 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux fork
 
 # A fresh process, since this one has used Polars.
 _SCRIPT = """
-import json, os, pickle, signal, sys
+import json, os, pickle, signal, sys, time
 import polars as pl
 from runtime import decode
+from runtime._core.input.threads import mapped_ahead
 
 path = sys.argv[1]
 outcomes = {}
@@ -56,6 +57,9 @@ in_fork("state", lambda: decode.open(path).state())
 in_fork("clock", lambda: decode.open(path).clock)
 in_fork("callbacks", callbacks)
 in_fork("the match's records", lambda: list(match.combat_log))
+unpacking = mapped_ahead(time.sleep, [0, 0.5, 0.5, 0.5], 1)
+next(unpacking)
+in_fork("an archive that was being unpacked", lambda: list(unpacking))
 print(json.dumps(outcomes))
 """
 
@@ -72,4 +76,5 @@ def test_a_forked_worker_works_or_says_to_use_spawn(tmp_path):
     assert json.loads(done.stdout) == {
         **dict.fromkeys([*works, "the match's records"], "works"),
         **dict.fromkeys([*refused, "to_json", "load_json", "pickle"], "refused"),
+        "an archive that was being unpacked": "refused",
     }

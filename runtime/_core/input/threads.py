@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from runtime._support.forks import forked_error
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -30,12 +32,19 @@ def mapped_ahead(
     """Map in threads, keeping the order. No work waits on input, so an abandoned pool soon ends."""
     pool = ThreadPoolExecutor(threads, "demogram-unpack")
     waiting: deque[Future[Result]] = deque()
+    process = os.getpid()
+
+    def next_result() -> Result:
+        if os.getpid() != process and not waiting[0].done():
+            raise forked_error("after it had begun to unpack this replay")
+        return waiting.popleft().result()
+
     try:
         for item in items:
             waiting.append(pool.submit(work, item))
             if len(waiting) > 2 * threads:
-                yield waiting.popleft().result()
+                yield next_result()
         while waiting:
-            yield waiting.popleft().result()
+            yield next_result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
