@@ -67,7 +67,7 @@ from runtime._replay import Replay
 from runtime._support.public import public as _public
 
 if TYPE_CHECKING:
-    from runtime import records
+    from runtime import analysis, records
     from runtime._games.dota.export.parsed_match import ParsedMatch, load_json
     from runtime._games.dota.extractors.base import Context, Extractor
     from runtime._games.dota.fetch.download import fetch
@@ -95,6 +95,7 @@ _LATE = {
     "RowOutcome": "runtime._tools.spec_tester.results:RowOutcome",
     "RowResult": "runtime._tools.spec_tester.results:RowResult",
     "SpecReport": "runtime._tools.spec_tester.results:SpecReport",
+    "analysis": "runtime.analysis",
     "fetch": "runtime._games.dota.fetch.download:fetch",
     "fetch_many": "runtime._games.dota.fetch.many:fetch_many",
     "load_json": "runtime._games.dota.export.parsed_match:load_json",
@@ -154,6 +155,7 @@ __all__ = [
     "TruncatedReplayError",
     "UnknownNameError",
     "UnknownTableError",
+    "analysis",
     "fetch",
     "fetch_many",
     "handle_create",

@@ -103,6 +103,15 @@ class GameClock:
         ends = (tick if p.end_tick is None else min(tick, p.end_tick) for p in self.pauses)
         return sum(max(end - p.start_tick, 0) for end, p in zip(ends, self.pauses, strict=True))
 
+    def ticks_after(self, tick: int, count: int) -> int:
+        """Give the tick that is `count` ticks of play later, or earlier. Pauses do not count."""
+        wanted = tick - self.paused_ticks_before(tick) + count
+        for pause in self.pauses:
+            if pause.start_tick < wanted:
+                end = self.last_tick if pause.end_tick is None else pause.end_tick
+                wanted += end - pause.start_tick
+        return max(wanted, 0)
+
     def _ticks_every(self, seconds: float) -> list[int]:
         """List the tick of each multiple of game time, or of the raw clock if play never starts."""
         if not self.knot_ticks:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from runtime._games.dota.analysis.rules import own_values
 from runtime._games.dota.export.parsed_match import ParsedMatch
 from runtime._games.dota.extractors.base import Context, Extractor
 from runtime._games.dota.extractors.built_in import ALWAYS, BUILT_IN
@@ -26,6 +27,7 @@ def parse_replay(
     for extractor in own:
         match.extras |= returned[extractor]
     match.gaps, match.guesses = session.gaps(), session.guesses()
+    match.spec_values = own_values(session.game_spec.spec)
     causes = [str(gap) for gap in match.gaps]
     if (error := session.ending) is not None:
         causes.append(str(error))

@@ -2,10 +2,10 @@
 
 import io
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import polars as pl
@@ -19,6 +19,9 @@ from runtime._query.frames import PARQUET_METADATA
 from runtime._query.text_formats import csv_lines
 from runtime._support.atomic_files import whole_files
 from runtime._support.forks import require_polars
+
+if TYPE_CHECKING:
+    from runtime._games.dota.export.requested_tables import RequestedTable
 
 TableNames = str | Iterable[str] | None
 TABLES: dict[str, Callable[[MatchData], pl.DataFrame]] = match_tables.TABLES | player_tables.TABLES
@@ -39,6 +42,23 @@ def checked_names(names: TableNames, known: Iterable[str]) -> list[str]:
     return wanted
 
 
+def chosen_tables(names: TableNames, analysis: bool = False, own: Iterable[str] = ()) -> list[str]:
+    """List the tables that were asked for: those named, or else the default ones and a user's
+    `own`. `analysis` adds every table that is made only on request."""
+    default = [*TABLES, *own]
+    if names is None and not analysis:
+        return default
+    wanted = checked_names(default if names is None else names, [*default, *on_request()])
+    return [*dict.fromkeys([*wanted, *(on_request() if analysis else ())])]
+
+
+def on_request() -> "Mapping[str, RequestedTable]":
+    """Give the tables that are made only on request. Their code loads only then, too."""
+    from runtime._games.dota.export.requested_tables import ON_REQUEST
+
+    return ON_REQUEST
+
+
 def with_mark(match: MatchData, names: TableNames) -> TableNames:
     """Files outlive a warning, so those of a partial match include the table that says so."""
     if names is None or match.parse_error is None:
@@ -46,12 +66,21 @@ def with_mark(match: MatchData, names: TableNames) -> TableNames:
     return [*([names] if isinstance(names, str) else names), "match"]
 
 
-def frames_of(match: MatchData, names: TableNames = None) -> dict[str, pl.DataFrame]:
+def frames_of(
+    match: MatchData, names: TableNames = None, analysis: bool = False
+) -> dict[str, pl.DataFrame]:
+    """Make the tables that `chosen_tables` lists."""
     require_polars()
     own = {f"extras_{k}": v for k, v in match.extras.items() if isinstance(v, pl.DataFrame)}
+    chosen = chosen_tables(names, analysis, own)
+    if requested := [name for name in chosen if name not in TABLES and name not in own]:
+        from runtime._games.dota.analysis.view import MatchView
+
+        view = MatchView(match)
+        own |= {name: on_request()[name].make(view) for name in requested}
     return {
         name: _finished(match, own[name] if name in own else TABLES[name](match), name != "match")
-        for name in checked_names(names, [*TABLES, *own])
+        for name in chosen
     }
 
 

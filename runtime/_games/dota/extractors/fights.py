@@ -1,7 +1,8 @@
 """Fights: hero deaths that were close in time and place, and what each player did near them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -12,10 +13,12 @@ from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.combat import felt_damage
 from runtime._games.dota.extractors.deaths import real_deaths
 from runtime._games.dota.extractors.log import entries, told_players
-from runtime._games.dota.extractors.snapshots import position_of, with_nearest
+from runtime._games.dota.extractors.snapshots import with_nearest
 from runtime._games.dota.model.fights import Fight, FightPlayer
+from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.model.player import nearest
 from runtime._model.bounds import with_deadline
+from runtime._query.clock import GameClock
 
 Deed = tuple[pl.DataFrame, str, str | None]
 """Log entries, the column of the player that they count for, and the column by which they are
@@ -75,92 +78,98 @@ class Fights(Extractor):
     needs = ("log", "_deaths", "snapshots", "players.position_log", "players.buybacks")
 
     def extract(self, context: Context, frames: Frames) -> None:
-        match, radius = context.match, context.spec.match_rules.fight_radius
-        if not (fights := _group_deaths(context)):
+        rules = context.spec.match_rules
+        builder = FightBuilder(context.match, context.clock, rules.fight_ticks, rules.fight_radius)
+        for death in with_deadline(context, real_deaths(context)):
+            if not death.in_gap:
+                builder.add_death(death.tick, death.victim)
+        if not builder.fights:
             return
-        actions = _deeds(context)
-        deeds = with_nearest(context, deeds_of(actions), "x", "y")
-        centres = pl.DataFrame(
-            [(fight.centroid_x, fight.centroid_y) for fight in fights],
-            dict.fromkeys("xy", pl.Float64),
-            orient="row",
-        )
-        windows = [(fight.start_tick, fight.end_tick) for fight in fights]
-        for during in with_deadline(context, within(deeds, "tick", windows)):
-            x, y = centres[during["fight"]]
-            squares = (pl.col("x") - x) ** 2 + (pl.col("y") - y) ** 2
-            credit(fights, during.filter((squares <= radius**2).fill_null(True)))
-        _clear_unknown_sums(context, fights, actions)
-        for fight in fights:
-            _sum_up(context, fight)
-        match.fights = fights
-        for player in match.players:
-            for buyback in with_deadline(context, player.buybacks):
-                if holding := match.fight_at_tick(buyback.tick):
-                    holding.players[player.player_id].buybacks += 1
+        kinds = fight_deeds(partial(entries, context), felt_damage(context))
+        deeds = with_nearest(context, deeds_of(kinds), "x", "y")
+        for during in with_deadline(context, builder.windows(deeds)):
+            builder.credit_near(during)
+        told = {
+            field: {player.player_id for player in told_players(context, rows, role)}
+            for field, (rows, role, key) in kinds.items()
+            if key is None
+        }
+        context.match.fights = builder.finish(told)
 
 
-def _deeds(context: Context) -> dict[str, Deed]:
+def fight_deeds(of_type: Callable[[str], pl.DataFrame], damage: pl.DataFrame) -> dict[str, Deed]:
+    """Pick the log's entries that count towards each field of a `FightPlayer`."""
     between_heroes = pl.col("attacker_is_hero") & pl.col("on_real_hero")
     on_another = pl.col("attacker_name") != pl.col("target_name")
     is_use = ~pl.col("attacker_is_illusion") & (pl.col("inflictor_name") != "")
-    damage = felt_damage(context).filter(between_heroes)
-    healing = entries(context, "HEAL").filter(between_heroes, on_another)
-    casts, uses = (entries(context, kind).filter(is_use) for kind in ("ABILITY", "ITEM"))
+    damage = damage.filter(between_heroes)
+    healing = of_type("HEAL").filter(between_heroes, on_another)
+    casts, uses = (of_type(kind).filter(is_use) for kind in ("ABILITY", "ITEM"))
     return {
         "damage_dealt": (damage, "source_player", None),
         "damage_taken": (damage, "target_player", None),
         "healing": (healing, "attacker_player", None),
-        "gold_delta": (entries(context, "GOLD"), "target_player", None),
+        "gold_delta": (of_type("GOLD"), "target_player", None),
         "ability_uses": (casts, "attacker_player", "inflictor_name"),
         "item_uses": (uses, "attacker_player", "inflictor_name"),
     }
 
 
-def _clear_unknown_sums(context: Context, fights: list[Fight], deeds: dict[str, Deed]) -> None:
-    """Set to None the sums that the log does not tell."""
-    for field, (rows, role, key) in deeds.items():
-        if key is None:
-            told = {player.player_id for player in told_players(context, rows, role)}
-            for part in (p for fight in fights for p in fight.players if p.player_id not in told):
-                setattr(part, field, None)
+class FightBuilder:
+    """Makes fights in three steps: it takes the deaths in order, then the deeds, then finishes."""
 
+    def __init__(self, match: MatchData, clock: GameClock, ticks: int, radius: float) -> None:
+        self._match, self._clock, self._ticks, self._radius = match, clock, ticks, radius
+        self._places: dict[int, list[tuple[float, float]]] = {}
+        self.fights: list[Fight] = []
 
-def _group_deaths(context: Context) -> list[Fight]:
-    rules, players = context.spec.match_rules, context.match.players
-    fights: list[Fight] = []
-    places: dict[int, list[tuple[float, float]]] = {}
-    deaths = [(death.tick, death.victim) for death in real_deaths(context) if not death.in_gap]
-    for tick, slot in with_deadline(context, deaths):
-        x, y = position_of(context, slot, tick)
-        place = None if x is None or y is None else (x, y)
-        fight = _joined([f for f in fights if tick < f.end_tick], place, rules.fight_radius)
+    def add_death(self, tick: int, slot: int | None) -> None:
+        players = self._match.players
+        place = None if slot is None else players[slot].position_at_tick(tick)
+        fight = _joined([f for f in self.fights if tick < f.end_tick], place, self._radius)
         if fight is None:
-            fight = Fight(_ticks_away(context, tick, -rules.fight_ticks), tick, tick, 0, tick)
+            fight = Fight(self._clock.ticks_after(tick, -self._ticks), tick, tick, 0, tick)
             fight.players = [FightPlayer(player.player_id) for player in players]
-            fights.append(fight)
+            self.fights.append(fight)
         fight.deaths += 1
         fight.last_death_tick = tick
-        fight.end_tick = _ticks_away(context, tick, rules.fight_ticks)
+        fight.end_tick = self._clock.ticks_after(tick, self._ticks)
         if slot is not None:
             fight.players[slot].deaths += 1
         if place:
-            known = places.setdefault(id(fight), [])
+            known = self._places.setdefault(id(fight), [])
             known.append(place)
             fight.centroid_x, fight.centroid_y = map(fmean, zip(*known, strict=True))
             fight.centroid_n = len(known)
-    return fights
 
+    def windows(self, deeds: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        """Give the deeds in the fights' windows, each with its fight's centre."""
+        centres = pl.DataFrame(
+            [(fight.centroid_x, fight.centroid_y) for fight in self.fights],
+            dict.fromkeys(("centre_x", "centre_y"), pl.Float64),
+            orient="row",
+        )
+        for during in within(deeds, "tick", [(f.start_tick, f.end_tick) for f in self.fights]):
+            yield during.hstack(centres[during["fight"]])
 
-def _ticks_away(context: Context, tick: int, count: int) -> int:
-    """The tick that is `count` ticks of play later, or earlier. Pauses do not count."""
-    clock = context.clock
-    wanted = tick - clock.paused_ticks_before(tick) + count
-    for pause in clock.pauses:
-        if pause.start_tick < wanted:
-            end = clock.last_tick if pause.end_tick is None else pause.end_tick
-            wanted += end - pause.start_tick
-    return max(wanted, 0)
+    def credit_near(self, during: pl.DataFrame) -> None:
+        """Count those deeds of a frame from `windows` that were done near their fight."""
+        squares = (pl.col("x") - pl.col("centre_x")) ** 2 + (pl.col("y") - pl.col("centre_y")) ** 2
+        credit(self.fights, during.filter((squares <= self._radius**2).fill_null(True)))
+
+    def finish(self, told: dict[str, set[int]]) -> list[Fight]:
+        """Give the fights. `told` has, for each sum, the players for whom the log tells it."""
+        for fight in self.fights:
+            for field, slots in told.items():
+                for part in (part for part in fight.players if part.player_id not in slots):
+                    setattr(part, field, None)
+            _sum_up(self._match, fight)
+        for player in self._match.players:
+            for buyback in player.buybacks:
+                holding = (f for f in self.fights if f.start_tick <= buyback.tick <= f.end_tick)
+                if first := next(holding, None):
+                    first.players[player.player_id].buybacks += 1
+        return self.fights
 
 
 def _joined(going: list[Fight], place: tuple[float, float] | None, radius: float) -> Fight | None:
@@ -176,8 +185,8 @@ def _joined(going: list[Fight], place: tuple[float, float] | None, radius: float
     return min((fight for fight in going if distance(fight) <= radius), key=distance, default=None)
 
 
-def _sum_up(context: Context, fight: Fight) -> None:
-    for player, part in zip(context.match.players, fight.players, strict=True):
+def _sum_up(match: MatchData, fight: Fight) -> None:
+    for player, part in zip(match.players, fight.players, strict=True):
         if player.is_radiant:
             fight.dire_kills += part.deaths
         else:

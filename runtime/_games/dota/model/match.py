@@ -214,6 +214,8 @@ class MatchData:
     None, and its tallies and lists are empty."""
     caveats: list[str] = field(default_factory=list)
     """A sentence for each kind of fact that the replay does not tell. Each was also a warning."""
+    spec_values: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The rows of your own specs that `analyze()` reads, by section and name."""
 
     def __repr__(self) -> str:
         cut = "" if self.parse_error is None else ", partial"
@@ -247,7 +249,7 @@ class MatchData:
             found = [p for p in self.players if p.player_id == who]
             found += [p for p in self.players if who in (p.account_id, p.steam_id)]
         else:
-            found = [p for p in self.players if _letters(who) in _hero_spellings(p)]
+            found = [p for p in self.players if letters_of(who) in _hero_spellings(p)]
             found += [p for p in self.players if (p.player_name or "").casefold() == who.casefold()]
         return found[0] if found else None
 
@@ -279,7 +281,8 @@ def late_start(match: MatchData) -> int | None:
     return None
 
 
-def _letters(name: str) -> str:
+def letters_of(name: str) -> str:
+    """Reduce a name to its letters and digits, in one case."""
     return re.sub(r"[\W_]", "", name.casefold())
 
 
@@ -287,4 +290,4 @@ def _hero_spellings(player: ParsedPlayer) -> list[str]:
     if not player.hero_name:
         return []
     names = player.hero_name, player.hero_name.partition("_hero_")[2], hero_title(player.hero_name)
-    return [_letters(name) for name in names if name]
+    return [letters_of(name) for name in names if name]
