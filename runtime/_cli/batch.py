@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from runtime._cli import options
 from runtime._cli.open_replay import Exit, layers_of
 from runtime._cli.option_groups import Decoding, with_groups
 from runtime._cli.output import say
@@ -35,6 +36,7 @@ def batch(
             help="Only these, with commas between. Only their extractors run.",
         ),
     ] = None,
+    analysis: options.Analysis = False,
     custom: Annotated[
         Path | None,
         typer.Option(
@@ -71,6 +73,7 @@ def batch(
                 paths,
                 out,
                 tables=tables and [n.strip() for n in ",".join(tables).split(",") if n.strip()],
+                analysis=analysis,
                 workers=workers,
                 scheduler=scheduler,
                 timeout=decoding.timeout,

@@ -86,3 +86,7 @@ Fields = Annotated[
     list[str] | None,
     Option("--field", "-f", metavar="GLOB", help="Only these fields. Repeatable."),
 ]
+Analysis = Annotated[
+    bool,
+    Option("--analysis", help="Also make the analysis tables: Roshans, smokes, lanes and more."),
+]

@@ -79,6 +79,7 @@ def parse_many(
     out: PathName,
     *,
     tables: TableNames = None,
+    analysis: bool = False,
     extractors: Iterable[Extractor | type[Extractor]] = (),
     queries: Mapping[str, Query] | None = None,
     workers: int | None = None,
@@ -93,7 +94,8 @@ def parse_many(
 ) -> BatchResult:
     """Turn files, folders and globs into one Parquet dataset in `out`: a folder for each table.
 
-    `tables` picks among the built-in tables. Your `extractors` and named `queries` add tables of
+    `tables` picks among the built-in tables, and `analysis` adds those that are made only on
+    request. Your `extractors` and named `queries` add tables of
     their own. It runs on so many `workers`, by default one for each core, or on the Dask cluster
     whose address or client is `scheduler`. A file that fails, or takes more than `timeout` seconds,
     is listed in the result, with a warning. What `out` has already is skipped, unless `overwrite`.
@@ -106,7 +108,9 @@ def parse_many(
     if timeout is not None and not 0 < timeout <= math.inf:
         raise ValueError(f"timeout must be a number of seconds above 0, not {timeout!r}")
     require_polars()
-    job = Job.checked(tables, extractors, queries, Layers.load(specs, limits), engine, resume)
+    job = Job.checked(
+        tables, extractors, queries, Layers.load(specs, limits), engine, resume, analysis
+    )
     packed = job.packed(for_other_machines=scheduler is not None)
     with closing(Inputs(paths)) as inputs:
         if not len(inputs):

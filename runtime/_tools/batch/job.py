@@ -10,7 +10,7 @@ from runtime import __version__
 from runtime._core.spec.layers import Layers
 from runtime._core.spec.rows import meaning
 from runtime._core.spec.spec_files import game_files
-from runtime._games.dota.export.tables import TABLES, TableNames, checked_names
+from runtime._games.dota.export.tables import TABLES, TableNames, chosen_tables, on_request
 from runtime._games.dota.extractors.base import Extractor
 from runtime._games.dota.extractors.built_in import BUILT_IN
 from runtime._games.dota.parse import checked_extractor
@@ -49,6 +49,7 @@ class Job:
         layers: Layers | None = None,
         engine: str = "fast",
         resume: bool = False,
+        analysis: bool = False,
     ) -> "Job":
         """Make a job from a user's arguments. A mistake is reported now, not for each replay."""
         layers, queries = layers or Layers(), queries or {}
@@ -56,14 +57,17 @@ class Job:
         Plan(BUILT_IN, (), own)
         for game in game_files():
             _overlay_digests(layers, game, None)  # fails if the overlays disagree
-        known = [*TABLES, REPLAYS, *(extras_table(name) for x in own for name in x.provides)]
+        known = [REPLAYS, *(extras_table(name) for x in own for name in x.provides)]
         if not isinstance(queries, Mapping):
             raise TypeError("queries must be a dict, with a table's name for each query")
         for name, query in queries.items():
-            _check_query(name, query, known)
+            _check_query(name, query, [*TABLES, *known])
             known.append(name)
-        wanted = checked_names(tables, known)
-        built_in = [name for name in TABLES if name in wanted]
+        wanted = chosen_tables(tables, analysis, known)
+        # A query may have the name of a table on request, and then stands in its place.
+        built_in = [
+            name for name in (*TABLES, *on_request()) if name in wanted and name not in queries
+        ]
         return cls(built_in, own, dict(queries), layers, engine_name(engine), resume)
 
     def contents(self) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from runtime._games.dota.export.requested_tables import ON_REQUEST
 from runtime._games.dota.extractors.built_in import BUILT_IN
 from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.model.player import ParsedPlayer
@@ -48,9 +49,11 @@ _FIELDS = {
 
 def fields_for(tables: Iterable[str]) -> list[str]:
     """List the fields that these tables are made from, for `parse(only=...)`."""
-    return [field for table in tables for field in _FIELDS.get(table) or _named_after(table)]
+    return [field for table in tables for field in _FIELDS.get(table) or _other_fields(table)]
 
 
-def _named_after(table: str) -> list[str]:
+def _other_fields(table: str) -> list[str]:
+    if table in ON_REQUEST:
+        return [*ON_REQUEST[table].needs]
     field = table.replace("player_", "players.", 1)
     return [field] if field in _PROVIDED else _PROVIDED

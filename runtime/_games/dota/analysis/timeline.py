@@ -138,9 +138,9 @@ class Timeline:
         # The game logs an instant spell's effects before its cast, so these are a second pass.
         for entry in self._of("DAMAGE", "MODIFIER_ADD"):
             if entry.inflictor_name and (
-                cast := self._cause(entry, by_caster[self._hero_behind(entry)])
+                cause := self._cause(entry, by_caster[self._hero_behind(entry)])
             ):
-                hit = _hit_on(cast, entry.target_name)
+                hit = _hit_on(cause, entry.target_name)
                 hit.stun_s = max(hit.stun_s, entry.stun_duration or 0.0)
                 if entry.log_type == "DAMAGE":
                     hit.damage += entry.value or 0
