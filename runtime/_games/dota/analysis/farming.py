@@ -84,7 +84,9 @@ def _route(
         for number, visit in enumerate(visits, 1)
     ]
     lacking = reasons(no_positions_after_the_horn=not points, no_camps=not view.map.camps)
-    doubts = view.missing(horn or 0, view.end_tick + 1) + reasons(no_combat_log=not view.has_log)
+    doubts = view.missing(horn or 0, view.end_tick + 1) + reasons(
+        recording_starts_late=view.starts_late, no_combat_log=not view.has_log
+    )
     status: Status = "unavailable" if lacking else "partial" if doubts else "complete"
     who = player.player_id, player.hero_name, player.team
     return FarmingRoute(*who, status, lacking + doubts, points, segments)

@@ -16,7 +16,7 @@ from runtime._games.dota.analysis.results.positioning import SampledPosition
 from runtime._games.dota.analysis.rules import load_rules
 from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.model.kills import HeroDeath
-from runtime._games.dota.model.match import MatchData
+from runtime._games.dota.model.match import MatchData, late_start
 from runtime._games.dota.model.player import ParsedPlayer, nearest
 from runtime._games.dota.model.vision import HeroVisibilityEvent, Visibility
 from runtime._model.record_columns import frame_of
@@ -66,6 +66,7 @@ class MatchView:
         self.has_ended = match.post_game_tick is not None
         self.end_tick = match.post_game_tick or match.game_end_tick or 0
         """The end of play, or else of the replay."""
+        self.starts_late = late_start(match) is not None
         self._results: dict[Callable[..., Any], Any] = {}
 
     def once(self, analysis: Callable[["MatchView"], Result]) -> Result:
@@ -104,11 +105,6 @@ class MatchView:
         """Name the reasons for which the replay does not hold all of these ticks."""
         is_cut = last > self.end_tick and not self.has_ended
         return reasons(gap=self.has_gap(first, last), replay_ends=is_cut)
-
-    @cached_property
-    def starts_late(self) -> bool:
-        """Whether the recording lacks the horn's own moment."""
-        return not any(0 in player.game_times_min for player in self.match.players)
 
     # ---- Heroes ----
 
