@@ -114,7 +114,7 @@ def test_a_broken_serializer_spoils_only_the_classes_that_hold_it(engine):
     with decode.open(recipe.finish(), engine=engine) as replay:
         reading = session_of(replay).engine()
         session_of(replay).drain(reading, until_tick=-1)
-        reading._serializers.serializers[3].fields_index.append(99)
+        reading.sign_on.declared.serializers.serializers[3].fields_index.append(99)
         for name in ("First", "Second", "First"):
             with pytest.raises(Malformed, match="Inner refers to field 99"):
                 reading.schema.struct(name)

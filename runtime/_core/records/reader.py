@@ -40,10 +40,10 @@ class Header:
     """What a replay says of itself. A fact that it does not hold is None."""
 
     game: str
-    """`dota`, `csgo` (Counter-Strike 2) or `citadel` (Deadlock)."""
+    """The game's short name, as the replay gives it."""
     build: int | None
-    """What `builds` in specs refers to: the N of the server's `dota_vN` or `citadel_vN`, or
-    Counter-Strike 2's patch number."""
+    """The number that `builds` in specs refers to: the server's build, or for some games the
+    patch number."""
     build_num: int | None
     """The file header's own counter, which is a different one."""
     map: str | None
