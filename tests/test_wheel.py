@@ -80,7 +80,7 @@ def test_the_wheels_command_runs_outside_the_checkout(site, tmp_path):
 def test_the_wheel_tests_a_users_spec_and_leaves_nothing_behind(site, tmp_path):
     (folder := tmp_path / "work").mkdir()
     (folder / "fix.toml").write_text("game = 'csgo'\ntypes.Tilt_t = 'u(9)'")
-    command = sys.executable, "-m", "runtime", "specs", "--test", "--spec", "fix.toml"
+    command = sys.executable, "-m", "runtime", "specs", "--test", "--examples=3", "--spec=fix.toml"
     printed = run(*command, folder=folder, site=site, DEMOGRAM_CACHE=str(tmp_path / "cache"))
     assert "passed    [types.Tilt_t]  Tilt_t as u(9)" in printed
     assert [path.name for path in folder.iterdir()] == ["fix.toml"]

@@ -202,7 +202,8 @@ def _assignments(name: str, node: Any, inner: Any) -> st.SearchStrategy[Assignme
             lambda one: _assignments(name, one, inner).map(lambda rest: {name: one.name, **rest})
         )
     last = _LARGEST_INDEX if node.codec is None else min(_LARGEST_INDEX, node.codec.bounds[1] - 1)
-    indices = st.integers(0, max(last, 0))
+    last = max(last, 0)
+    indices = st.integers(0, min(last, 3)) | st.integers(0, min(last, 20)) | st.integers(0, last)
     return indices.flatmap(lambda at: _assignments(f"{name}.{at:04d}", node.element, inner))
 
 

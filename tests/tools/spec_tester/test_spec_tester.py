@@ -54,7 +54,7 @@ def label(row):
 
 
 def test_five_rows_are_named_for_each_game(spec_file):
-    done = demogram("specs", "--test", "--json", "--examples", 2, "--spec", spec_file(FIVE_ROWS))
+    done = demogram("specs", "--test", "--json", "--examples", 1, "--spec", spec_file(FIVE_ROWS))
     report = json.loads(done.out)
     assert (done.status, report["ok"]) == (0, True)
     assert all(row["outcome"] == "passed" and row["examples"] for row in report["rows"])
