@@ -1,8 +1,8 @@
-"""What the bits of a Source 2 replay mean. No state, no files.
+"""The layouts of a Source 2 replay. This package has no state and opens no files.
 
-Layouts, outermost first: `records`, `string_tables`, `lzss`, `entities`, `field_paths`, `codecs`.
-They are made of the vocabulary in `integers`, `floats` and `composites`, which specs spell as
-`expressions`. `replay.Grammar` gathers them for one spec.
+Outermost first, they are in `records`, `string_tables`, `lzss`, `entities` and `field_paths`. They
+are made of the codecs in `vocabulary`, which specs write as expressions. `replay.Grammar` gathers
+them for one spec.
 
 This package is internal: programs should import `runtime.decode`.
 """

@@ -8,7 +8,7 @@ from grammar.vocabulary.structures import Flagged
 
 
 def frame(codecs: Codecs) -> Construct:
-    """A packet's payload is its messages themselves, with no CDemoPacket around them."""
+    """Return the layout of one frame. A packet's payload is its messages, with no CDemoPacket."""
     flag = codecs.spec["record"]["compressed_flag"]["value"]
     end = codecs.spec["broadcast"]["end_command"]["value"]
     return Struct(

@@ -96,7 +96,7 @@ class Fields(Protocol):
 
 
 class FieldValue(Construct):
-    """The value for the path at the same position. Needs `fields=` among the parameters."""
+    """The value for the path at the same position. It needs the parameter `fields=`."""
 
     def _parse(self, stream: BitReader, context: Any, path: str) -> Any:
         fields, at = _target(context)

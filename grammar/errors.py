@@ -1,4 +1,4 @@
-"""What can go wrong between bits and values."""
+"""The errors of parsing and building."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -27,7 +27,10 @@ class OverLimit(Malformed):
 
     @classmethod
     def check(cls, size: int, limit: int, row: str, claim: str) -> None:
-        """`claim` says what is asked for, with `{}` for the size."""
+        """Raise if `size` is over `limit`.
+
+        `claim` says what is asked for, with `{}` for the size.
+        """
         if size > limit:
             raise cls(f"{claim.format(size)}, over the limit of {limit} in limits.{row}")
 
@@ -41,6 +44,6 @@ class BadLayout(ValueError):
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """A sentence to append to a message about an unknown name, or nothing."""
+    """Return a "Did you mean" sentence for an unknown name, or an empty string."""
     near = get_close_matches(name, list(known), n=3)
     return f" Did you mean {' or '.join(map(repr, near))}?" if near else ""

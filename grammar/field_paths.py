@@ -16,7 +16,7 @@ from construct import Construct, RepeatUntil, Subconstruct
 from grammar.errors import BadLayout, DoesNotFit, Malformed, OverLimit, suggestion
 from grammar.vocabulary.codec import Codec
 from grammar.vocabulary.composites import PrefixCode
-from grammar.vocabulary.expressions import as_wire, evaluate, syntax
+from grammar.vocabulary.expressions import as_codec, evaluate, syntax
 from grammar.vocabulary.field_codecs import Codecs
 from grammar.vocabulary.huffman import huffman_codes
 from grammar.vocabulary.integers import Constant, require_integer
@@ -28,6 +28,8 @@ START: Path = (-1,)
 
 
 class Verb(StrEnum):
+    """What one step of a field-path operation does."""
+
     ADD = "add"  # to the last component
     ADD_TO_PARENT = "add_to_parent"  # to the last but one
     ADD_TO_EACH = "add_to_each"  # an operand for every component, from the first
@@ -46,6 +48,8 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Operation:
+    """A field-path operation: its Huffman code and its steps."""
+
     name: str
     code: str
     steps: tuple[Step, ...] = field(repr=False)
@@ -81,8 +85,8 @@ class Operation:
                     del path[depth:]
         return tuple(path)
 
-    def from_value(self, start: Path, goal: Path) -> tuple[Any, ...] | None:
-        """The forms of the operands that lead from `start` to `goal`, if there are any."""
+    def operands_for(self, start: Path, goal: Path) -> tuple[Any, ...] | None:
+        """Return the raw operands that lead from `start` to `goal`, or None if there are none."""
         pushes = sum(step.verb is Verb.PUSH for step in self.steps)
         raws = []
 
@@ -91,7 +95,7 @@ class Operation:
             number = (
                 codec.value
                 if isinstance(codec, Constant)
-                else _wanted(step.verb, path, goal, pushes)
+                else _needed_operand(step.verb, path, goal, pushes)
             )
             raws.append(codec.from_value(number))
             return number
@@ -102,8 +106,8 @@ class Operation:
             return None
 
 
-def _wanted(verb: Verb, path: list[int], goal: Path, pushes: int) -> int:
-    """The operand that takes `path` toward `goal`, in an operation with so many plain pushes."""
+def _needed_operand(verb: Verb, path: list[int], goal: Path, pushes: int) -> int:
+    """Return the operand that takes `path` toward `goal`. The operation has `pushes` pushes."""
     match verb:
         case Verb.PUSH | Verb.PUSH_COUNTED:
             return goal[len(path)]
@@ -145,7 +149,7 @@ def _steps(row: Row, codecs: Codecs) -> Iterator[Step]:
                 case ast.Call(ast.Name("end"), [], []) if len(calls) == 1:
                     yield Step(Verb.END, Constant(0))
                 case ast.Call(ast.Name(verb), [argument], []) if verb in set(Verb) - {Verb.END}:
-                    operand = as_wire(evaluate(argument, codecs.names()))
+                    operand = as_codec(evaluate(argument, codecs.names()))
                     yield Step(Verb(verb), require_integer(operand, f"{verb}()"))
                 case _:
                     text = ast.unparse(call)
@@ -154,7 +158,7 @@ def _steps(row: Row, codecs: Codecs) -> Iterator[Step]:
 
 
 class Move(NamedTuple):
-    """One operation in raw form, and the path that it leaves."""
+    """An operation with its raw operands, and the path that it leads to."""
 
     operation: Operation
     operands: tuple[Any, ...]
@@ -162,7 +166,7 @@ class Move(NamedTuple):
 
 
 class PathOperation(Construct):
-    """One operation. It takes the running path from the context, and leaves the next there."""
+    """The layout of one operation. It reads the running path from the context, and updates it."""
 
     def __init__(self, choices: Sequence[Operation], depth_limit: int) -> None:
         super().__init__()
@@ -193,7 +197,10 @@ class PathOperation(Construct):
 
 
 class FieldPaths(Subconstruct):
-    """Operations up to the one that ends the list. Parses to paths, or in raw form to `Move`s."""
+    """A list of operations, up to the one that ends it.
+
+    It parses to paths, or if raw to `Move`s.
+    """
 
     def __init__(self, codecs: Codecs) -> None:
         self.operations = operations(codecs)
@@ -214,18 +221,18 @@ class FieldPaths(Subconstruct):
         return ends
 
     def _move(self, start: Path, goal: Path) -> Move:
-        """As the game would write it: the first operation by rank that fits and may be used."""
+        """Choose an operation as the game does: the first by rank that fits and is allowed."""
         shared = min(len(start), len(goal)) - 1
         facts = {"step": goal[shared] - start[shared], "pushed": max(goal[len(start) :], default=0)}
         for operation in self._preferred:
-            if (operands := operation.from_value(start, goal)) is not None:
+            if (operands := operation.operands_for(start, goal)) is not None:
                 with operation.row.blamed():
                     if evaluate(operation.row.get("when", "True"), facts):
                         return Move(operation, operands, goal)
         raise DoesNotFit(f"no field-path operation leads from {list(start)} to {list(goal)}")
 
     def write_move(self, start: Path, goal: Path | None, stream: BitWriter) -> None:
-        """One operation on its own. With no goal, the one that ends the list."""
+        """Write a single operation. With no goal, write the one that ends the list."""
         move = Move(self._end, (), start) if goal is None else self.move(start, goal)
         self.subcon.subcon._build(move, stream, {"_path": start}, "")
 

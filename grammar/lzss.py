@@ -46,7 +46,7 @@ Lzss = Struct(
 
 
 def _items(reader: BitReader, check_time: Callable[[], None]) -> Iterator[Any]:
-    """A group at a time: all of them at once would take a hundred times the data's size."""
+    """Yield the literals and copies, parsing a group at a time to keep memory small."""
     while True:
         check_time()
         yield from Group.parse_stream(reader).entries
@@ -87,7 +87,7 @@ def pack(data: bytes) -> bytes:
 
 
 def _matches(data: bytes) -> Iterator[Any]:
-    """Greedily, the longest copy at each point, or else a literal."""
+    """Yield the longest copy at each point, or else a literal."""
     longest = Copy.length.subcon.bounds[1] + 1
     window = 16 * (Copy.distance_high.subcon.bounds[1] + 1)
     at = 0

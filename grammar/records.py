@@ -20,7 +20,7 @@ SendTablesData = Blob(Varint(32))
 
 
 def record(codecs: Codecs) -> Construct:
-    """Records follow the header to the end of the file. A flagged payload is snappy."""
+    """Return the layout of a record. Records fill the file. A flagged payload is snappy."""
     flag = codecs.spec["record"]["compressed_flag"]
     with flag.blamed():
         command = Flagged(codecs.integer("record", "command"), flag["value"])
@@ -32,7 +32,10 @@ def record(codecs: Codecs) -> Construct:
 
 
 def message(codecs: Codecs) -> Construct:
-    """A packet's data is a run of these. Ids do not fill a byte, so payloads are unaligned."""
+    """Return the layout of a message in a packet.
+
+    Ids do not fill a byte, so payloads are unaligned.
+    """
     return Struct(
         "id" / codecs.integer("message", "id"),
         "payload" / Blob(codecs.integer("message", "size")),

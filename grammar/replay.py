@@ -13,6 +13,8 @@ from grammar.vocabulary.structures import UntilPadding
 
 
 class Grammar:
+    """The layouts of a replay, with the widths and codecs of one spec."""
+
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
         self.codecs = codecs = Codecs(spec)
@@ -46,7 +48,7 @@ class Grammar:
 
     @cached_property
     def field_paths(self) -> FieldPaths:
-        """Made late: it takes longer than all the rest, and reading a header needs none of it."""
+        """The layout of field paths. It is slow to make, and reading a header does not need it."""
         return FieldPaths(self.codecs)
 
     @cached_property

@@ -10,7 +10,7 @@ def pack(data: bytes) -> bytes:
 
 
 def stated_size(data: bytes) -> int:
-    """Or 0, if it states none."""
+    """Return the unpacked size that the data states, or 0 if it states none."""
     try:
         return int(cramjam.snappy.decompress_raw_len(data))
     except cramjam.DecompressionError:

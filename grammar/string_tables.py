@@ -33,7 +33,7 @@ def may_pack(codecs: Codecs, table: TableFormat) -> bool:
 
 
 def table_entry(codecs: Codecs, table: TableFormat) -> Construct:
-    """A create or update message holds a stated number of these, by rising index."""
+    """Return the layout of one entry. A create or update message lists them by rising index."""
     if table.fixed_size:
         data = Blob(Constant(table.size_bits), unit=1)
     else:
@@ -75,6 +75,7 @@ class Entry(NamedTuple):
 
 
 def located(parsed: Iterable[Any]) -> Iterator[Entry]:
+    """Turn one message's parsed entries into `Entry`s, with absolute indices."""
     index = -1
     for entry in parsed:
         index += plain(entry.gap)
@@ -101,13 +102,13 @@ class KeyHistory:
 
     @cached_property
     def _reach(self) -> tuple[int, int]:
-        """How many slots, and how many bytes of one, an entry can refer to."""
+        """The number of slots, and of bytes in one, that an entry can refer to."""
         parts = ("history_slot", "shared_length")
         last_slot, most = (self._codecs.integer("table_entry", part).bounds[1] for part in parts)
         return last_slot + 1, most
 
     def shorten(self, key: bytes) -> dict[str, Any]:
-        """The `key` of an entry, sharing the longest start that the history offers."""
+        """Return the `key` member of an entry, sharing the longest prefix that the history has."""
         slots, most = self._reach
         slot, shared, longest = None, 2, min(most, len(key))  # 2 bytes are not worth it
         for position, earlier in enumerate(islice(self.keys, slots)):
@@ -124,7 +125,7 @@ def to_entries(
     rows: Iterable[tuple[int, bytes | None, bytes | None]],
     known_key: Callable[[int], bytes | None] = lambda _: None,
 ) -> Iterator[dict[str, Any]]:
-    """What `table_entry` builds from, for (index, key, value) rows by rising index.
+    """Yield the values that `table_entry` builds from, for (index, key, value) rows in order.
 
     `known_key` gives the key that the reader already has at an index: that one joins the history.
     """

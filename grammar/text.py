@@ -1,4 +1,4 @@
-"""Strings on the wire are usually UTF-8, but players' text need not be."""
+"""The conversion between bytes and text. Strings are usually UTF-8, but players' need not be."""
 
 from typing import Self
 

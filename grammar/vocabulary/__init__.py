@@ -1,1 +1,1 @@
-"""What the layouts are spelled in: bit streams, codecs and the expressions that specs use."""
+"""The building blocks of the layouts: bit streams, codecs, and the expressions that specs use."""

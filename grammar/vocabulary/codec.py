@@ -1,10 +1,10 @@
-"""The base of the vocabulary: a construct with a raw form, of which the value is a view.
+"""The base class of all codecs.
 
-    bits --read--> form --view--> value
-    bits <-write-- form <--fit--- value
+    bits --read--> raw form --to_value---> value
+    bits <-write-- raw form <-from_value-- value
 
-The form keeps every branch taken and integer read, so it always gives the same bits back. A value
-may have several spellings, and `from_value` picks the shortest.
+The raw form keeps every branch taken and integer read, so it always gives the same bits back. A
+value may have several encodings, and `from_value` picks the shortest.
 """
 
 from dataclasses import dataclass, field
@@ -28,18 +28,22 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Raw:
+    """A value with its raw form, so that building it gives the same bits back."""
+
     value: Any
     raw: Any = field(compare=False)
 
 
 def plain(parsed: Any) -> Any:
-    """The value of something parsed in either mode."""
+    """Return the value of something that was parsed, whether or not it is a `Raw`."""
     return parsed.value if isinstance(parsed, Raw) else parsed
 
 
 class Span(NamedTuple):
+    """The bits that one member of a structure was parsed from."""
+
     name: str
-    """Of the member, with those of the structs around it: `details.class_id`."""
+    """The member's name, with those of the structures around it: `details.class_id`."""
     codec: "Codec"
     start: int
     end: int
@@ -47,7 +51,7 @@ class Span(NamedTuple):
 
 
 class Tracer(BitReader):
-    """Notes each value that a structure parses, even if a later one fails."""
+    """A reader that records the span of each value parsed, even if a later one fails."""
 
     def __init__(self, data: bytes) -> None:
         super().__init__(data)
@@ -55,9 +59,11 @@ class Tracer(BitReader):
 
 
 class Codec(Construct):
+    """A construct that reads and writes one value."""
+
     kind: Kind
     text: str
-    """The layout as a spec would spell it. Equal text means an equal layout."""
+    """The codec as a spec's expression. Codecs with equal text are equal."""
     parts: tuple[Kind, ...] = ()
     """For a vector, whether each component is a FLOAT or an INT."""
     bounds: tuple[int, int]
@@ -81,7 +87,10 @@ class Codec(Construct):
         return raw
 
     def from_value(self, value: Any) -> Any:
-        """The form of `value`, or of the nearest value for a rounding layout. Or `DoesNotFit`."""
+        """Return the raw form of `value`, or of the nearest value if the codec rounds.
+
+        Raise `DoesNotFit` if there is none.
+        """
         raise NotImplementedError
 
     def bit_count(self, raw: Any) -> int:
@@ -105,7 +114,7 @@ class Codec(Construct):
 
 
 class Converted(Codec):
-    """The bits of `inner`, seen as another kind of value."""
+    """A codec that reads the bits of `inner` as another kind of value."""
 
     def __init__(self, inner: Codec, kind: Kind, text: str) -> None:
         super().__init__()

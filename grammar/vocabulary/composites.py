@@ -1,4 +1,4 @@
-"""Layouts made of others: choices, vectors, strings and blobs."""
+"""The codecs that are made of others: choices, vectors, strings and blobs."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -40,25 +40,25 @@ class PrefixCode:
         stream.write(int(code[::-1] or "0", 2), len(code))
 
 
-def _alike(codecs: Sequence[Codec]) -> list[Codec]:
-    """Beside a float, a plain `0` means `0.0`."""
+def _with_float_constants(codecs: Sequence[Codec]) -> list[Codec]:
+    """Turn integer constants into floats if any codec is a float: `0` then means `0.0`."""
     if all(codec.kind is not Kind.FLOAT for codec in codecs):
         return list(codecs)
     return [Float32(codec.value) if isinstance(codec, Constant) else codec for codec in codecs]
 
 
 class Choice(Codec):
-    """`choice({code: layout, ...})`. The form is (code, the branch's form)."""
+    """`choice({code: layout, ...})`. The raw form is (code, the branch's raw form)."""
 
     def __init__(self, branches: Mapping[str, Codec]) -> None:
         super().__init__()
         self._code = PrefixCode(list(branches))
-        codecs = _alike(list(branches.values()))
+        codecs = _with_float_constants(list(branches.values()))
         self.branches = dict(zip(branches, codecs, strict=True))
         self.text = f"choice({self.branches})"
         self.kind, self.parts = codecs[0].kind, codecs[0].parts
         if all(codec.is_integer for codec in codecs):
-            self.bounds = min(w.bounds[0] for w in codecs), max(w.bounds[1] for w in codecs)
+            self.bounds = min(one.bounds[0] for one in codecs), max(one.bounds[1] for one in codecs)
             self.kind = Kind.INT if self.bounds[0] < 0 else Kind.UINT
         elif any((codec.kind, codec.parts) != (self.kind, self.parts) for codec in codecs):
             raise BadLayout("the branches of a choice must give the same kind of value")
@@ -129,7 +129,7 @@ class Seq(Codec):
 
     def __init__(self, *members: Codec) -> None:
         super().__init__()
-        self.members = _alike(members)
+        self.members = _with_float_constants(members)
         self.text = f"seq({', '.join(member.text for member in self.members)})"
         self.parts = tuple(Kind.INT if codec.is_integer else codec.kind for codec in self.members)
         if not members or set(self.parts) - {Kind.INT, Kind.FLOAT}:
@@ -193,7 +193,7 @@ class UnitVector(Codec):
 
 
 class String(Codec):
-    """`string`: bytes up to a zero byte. The form is the bytes, and the value their text."""
+    """`string`: bytes up to a zero byte. The raw form is the bytes, and the value their text."""
 
     kind = Kind.STRING
     text = "string"
@@ -216,9 +216,10 @@ class String(Codec):
 
 
 class Blob(Codec):
-    """`blob(length)`: a length, then that many bytes. The form is (the length's form, bytes).
+    """`blob(length)`: a length, then that many bytes.
 
-    With `unit=1` the length counts bits, and the last byte is filled up with zeros.
+    The raw form is (the length's raw form, bytes). With `unit=1` the length counts bits, and the
+    last byte is filled up with zeros.
     """
 
     kind = Kind.BYTES

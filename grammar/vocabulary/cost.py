@@ -51,7 +51,7 @@ def _parts(codec: Codec) -> Sequence[Codec]:
 
 
 def _reads(codec: Codec) -> int:
-    """Along its longest branch."""
+    """Return the number of reads along a codec's longest branch."""
     combine: Callable[[Iterable[int]], int] = sum
     if isinstance(codec, Choice):
         if max(map(len, codec.branches)) > _LONGEST_CODE:
@@ -61,7 +61,7 @@ def _reads(codec: Codec) -> int:
 
 
 def _tries(codec: Codec) -> int:
-    """At worst, to find the bits of a value. A sum tries each share that a term could take."""
+    """Return how many tries it takes at worst to encode a value. A sum tries each term's shares."""
     if not isinstance(codec, Sum):
         return sum(map(_tries, _parts(codec))) or 1
     tries, finer_span = 0, 0

@@ -1,7 +1,7 @@
-"""Layouts and conditions as specs spell them.
+"""The expressions in which specs write codecs and conditions.
 
 An expression is parsed with `ast` and walked here. It is never given to `eval`, and can reach
-nothing but the vocabulary below and the names that its caller offers.
+nothing but the vocabulary below and the names that its caller supplies.
 """
 
 import ast
@@ -29,7 +29,7 @@ from grammar.vocabulary.integers import Constant, UInt, Varint, linear
 from grammar.vocabulary.quantized import quantized
 
 
-def as_wire(value: Any) -> Codec:
+def as_codec(value: Any) -> Codec:
     if isinstance(value, Codec):
         return value
     if isinstance(value, int):
@@ -39,8 +39,8 @@ def as_wire(value: Any) -> Codec:
     raise BadLayout(f"{value!r} is not a layout")
 
 
-def _of_wires(make: Callable[..., Codec]) -> Callable[..., Codec]:
-    return lambda *arguments: make(*map(as_wire, arguments))
+def _of_codecs(make: Callable[..., Codec]) -> Callable[..., Codec]:
+    return lambda *arguments: make(*map(as_codec, arguments))
 
 
 PRIMITIVES: Mapping[str, Codec] = {
@@ -53,15 +53,15 @@ PRIMITIVES: Mapping[str, Codec] = {
 }
 FUNCTIONS: Mapping[str, Callable[..., Any]] = {
     "u": UInt,
-    "choice": lambda branches: Choice({code: as_wire(x) for code, x in dict(branches).items()}),
-    "scale": lambda inner, *numbers: Scale(as_wire(inner), *numbers),
+    "choice": lambda branches: Choice({code: as_codec(x) for code, x in dict(branches).items()}),
+    "scale": lambda inner, *numbers: Scale(as_codec(inner), *numbers),
     "quantized": quantized,
-    "signed": _of_wires(signed),
-    "boolean": _of_wires(Boolean),
-    "seq": _of_wires(Seq),
-    "present": _of_wires(present),
-    "unit_vector": _of_wires(UnitVector),
-    "blob": _of_wires(lambda length: Blob(length)),
+    "signed": _of_codecs(signed),
+    "boolean": _of_codecs(Boolean),
+    "seq": _of_codecs(Seq),
+    "present": _of_codecs(present),
+    "unit_vector": _of_codecs(UnitVector),
+    "blob": _of_codecs(lambda length: Blob(length)),
 }
 _ARITHMETIC: Mapping[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -89,12 +89,12 @@ _LARGEST_NUMBER = 2**128
 _LONGEST_TEXT, _MOST_STATEMENTS, _MOST_NESTING = 4000, 8, 40
 # Of the layouts that one expression makes and names, spelled out. Codecs that each use the one
 # before twice would otherwise double without end.
-_MOST_SPELLED_OUT = 100_000
+_MOST_EXPANDED_SIZE = 100_000
 
 
 @lru_cache(maxsize=4096)
 def syntax(text: str) -> tuple[ast.expr, ...]:
-    """The expressions in `text`, which semicolons separate. Line breaks count as spaces."""
+    """Parse the expressions in `text`, which semicolons separate. Line breaks count as spaces."""
     if len(text) > _LONGEST_TEXT:
         raise BadLayout(f"it is over {_LONGEST_TEXT} characters long: give its parts names")
     words = [word for line in text.splitlines() for word in line.partition("#")[0].split()]
@@ -118,7 +118,7 @@ def syntax(text: str) -> tuple[ast.expr, ...]:
 
 
 def names_in(expression: ast.expr, known: Collection[str]) -> set[str]:
-    """Those of `known` that it uses. Unlike `evaluate`, this checks the branches not taken too."""
+    """Return the names of `known` that an expression uses. It checks the branches not taken too."""
     used, called = set(), set()
     for node in ast.walk(expression):
         if not isinstance(node, _SYNTAX):
@@ -139,7 +139,7 @@ def evaluate(expression: str | ast.expr, names: Mapping[str, Any]) -> Any:
             raise BadLayout(f"{expression!r} is more than one expression")
         expression = expressions[0]
     try:
-        value = _Walk(names).value(expression)
+        value = _Evaluator(names).value(expression)
     except BadLayout:
         raise
     except (TypeError, ValueError, ArithmeticError) as error:
@@ -151,14 +151,14 @@ def evaluate(expression: str | ast.expr, names: Mapping[str, Any]) -> Any:
     return value
 
 
-class _Walk:
+class _Evaluator:
     def __init__(self, names: Mapping[str, Any]) -> None:
-        self._names, self._spelled_out = names, 0
+        self._names, self._expanded_size = names, 0
 
     def value(self, node: ast.expr) -> Any:
         if isinstance(value := self._value(node), Codec):
-            self._spelled_out += len(value.text)
-            if self._spelled_out > _MOST_SPELLED_OUT:
+            self._expanded_size += len(value.text)
+            if self._expanded_size > _MOST_EXPANDED_SIZE:
                 raise BadLayout("it is too large, once the codecs that it uses are spelled out")
         return value
 
@@ -230,8 +230,8 @@ def _calculate(sign: type, left: Any, right: Any) -> Any:
             raise BadLayout("a number is too large")
         return result
     if sign in (ast.Add, ast.Sub):
-        return linear((1, as_wire(left)), (1 if sign is ast.Add else -1, as_wire(right)))
+        return linear((1, as_codec(left)), (1 if sign is ast.Add else -1, as_codec(right)))
     factor, codec = (left, right) if isinstance(right, Codec) else (right, left)
     if sign is ast.Mult and isinstance(factor, int):
-        return linear((factor, as_wire(codec)))
+        return linear((factor, as_codec(codec)))
     raise BadLayout("a layout can only be added to, or multiplied by an integer: use scale()")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from grammar.errors import BadLayout
 from grammar.vocabulary.codec import Codec
-from grammar.vocabulary.expressions import as_wire, evaluate
+from grammar.vocabulary.expressions import as_codec, evaluate
 from grammar.vocabulary.integers import require_integer
 from grammar.vocabulary.spec import Row, Spec
 
@@ -27,7 +27,7 @@ _MOST_KEPT = 1 << 13  # replays share codecs, and each may bring parameters of i
 
 
 class Codecs:
-    """`constants` are the replay's own values for some of the spec's constants."""
+    """The codecs of one spec. `constants` are a replay's own values for the spec's constants."""
 
     def __init__(self, spec: Spec, constants: Mapping[str, int] | None = None) -> None:
         self.spec = spec
@@ -36,18 +36,18 @@ class Codecs:
         self._made: dict[tuple[str, Parameters], Codec] = {}
 
     def names(self, parameters: Parameters = NO_PARAMETERS) -> Mapping[str, Any]:
-        """All that an expression can name, beside the vocabulary."""
+        """Return everything that an expression can name, apart from the vocabulary."""
         return _Names(self, parameters, ())
 
     def of(self, row: Row, parameters: Parameters = NO_PARAMETERS) -> Codec:
-        """The layout that a row's `wire` spells."""
+        """Return the codec in a row's `wire` key."""
         return self._make(row, parameters, ())
 
     def named(self, name: str, parameters: Parameters = NO_PARAMETERS) -> Codec:
         return self.of(self.spec["codecs"][name], parameters)
 
     def integer(self, section: str, name: str) -> Codec:
-        """A member of one of the fixed structures, all of whose spec-given parts are integers."""
+        """Return the codec of a row that must be an integer, such as a member of a structure."""
         row = self.spec[section][name]
         with row.blamed():
             return require_integer(self.of(row), "this row")
@@ -61,7 +61,7 @@ class Codecs:
                 if row.label in users:
                     raise BadLayout("it is defined in terms of itself")
                 names = _Names(self, parameters, (*users, row.label))
-                made = self._made[key] = as_wire(evaluate(row["wire"], names))
+                made = self._made[key] = as_codec(evaluate(row["wire"], names))
         return made
 
 

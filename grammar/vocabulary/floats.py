@@ -13,10 +13,12 @@ from grammar.vocabulary.integers import Constant, UInt, require_integer, wrap
 
 
 def single(number: float) -> float:
+    """Round a number to float32."""
     return c_float(number).value
 
 
 def real(value: Any) -> float:
+    """Return a user's number as a float32, or raise `DoesNotFit`."""
     if not isinstance(value, Real):
         raise DoesNotFit(f"{value!r} is not a number")
     rounded = single(float(value))
@@ -83,7 +85,7 @@ class Scale(Converted):
         return self.inner.from_value(self._nearest(wanted))
 
     def _nearest(self, wanted: float) -> int:
-        """Bisect: with more steps than a float has digits, dividing lands beside the answer."""
+        """Return the nearest step. If there are more steps than a float has digits, bisect."""
         first, last = self.inner.bounds
         rising = (grain := self.span * self.step) >= 0
         if grain and math.isfinite(steps := (wanted - self.low) / grain):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 
 def huffman_codes(weights: Sequence[int]) -> list[str]:
-    """A code for each weight, first bit on the left.
+    """Return a code for each weight, with the first bit on the left.
 
     The two lightest nodes join, the first taken as branch 0. Among equals the node with the higher
     number goes first; leaves are numbered in order, and new nodes after them.

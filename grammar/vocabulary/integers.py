@@ -77,7 +77,7 @@ class Constant(Integer):
 class Varint(Integer):
     """Bytes of seven data bits, the lowest first; a set top bit means that more follow.
 
-    With `zigzag`, 0, 1, 2, 3 stand for 0, -1, 1, -2. The form is (number, count of bytes).
+    With `zigzag`, 0, 1, 2, 3 stand for 0, -1, 1, -2. The raw form is (number, count of bytes).
     """
 
     def __init__(self, width: int, *, zigzag: bool = False) -> None:
@@ -117,12 +117,12 @@ Term = tuple[int, Codec]
 
 
 class Sum(Integer):
-    """`a * x + b * y + c`, with x and y in wire order. The form is a tuple of their forms."""
+    """`a * x + b * y + c`, with x and y in wire order. The raw form is a tuple of theirs."""
 
     def __init__(self, terms: Sequence[Term], constant: int = 0) -> None:
         low, high = _span(terms)
         pieces = [term.text if factor == 1 else f"{factor} * {term.text}" for factor, term in terms]
-        text = " + ".join(pieces + [str(constant)] * bool(constant))
+        text = " + ".join([*pieces, str(constant)] if constant else pieces)
         super().__init__(f"({text})", low + constant, high + constant)
         self.terms, self.constant = tuple(terms), constant
         self._coarsest_first = sorted(range(len(terms)), key=lambda i: -abs(terms[i][0]))
@@ -171,7 +171,7 @@ def _span(terms: Sequence[Term]) -> tuple[int, int]:
 
 
 def linear(*terms: Term) -> Codec:
-    """A `Sum` of these terms, with nested sums and constants folded in."""
+    """Return a `Sum` of these terms, with nested sums and constants folded in."""
     flat: list[Term] = []
     constant = 0
     for factor, term in terms:

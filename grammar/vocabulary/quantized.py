@@ -21,7 +21,7 @@ class Flag(IntFlag):
 
 
 def quantized(bits: int, encode_flags: int, low: float, high: float) -> Codec:
-    """`u(bits)` spread over low to high, behind a bit for each exact value that it would miss."""
+    """Return `u(bits)` spread from low to high, after a bit for each exact value it would miss."""
     low, high = single(low), single(high)
     if not 0 < bits < 32:
         raise BadLayout(f"a quantized float takes 1 to 31 bits, not {bits}")
@@ -65,7 +65,7 @@ def _effective_flags(flags: Flag, low: float, high: float) -> Flag:
 
 
 def _multiplier(top: float, span: float) -> float:
-    """Steps per unit, lowered until the end of the range cannot land past the last step."""
+    """Return the steps per unit, lowered until the range's end cannot pass the last step."""
     ideal = single(top / span) if span else top
     for damping in (1, 0.9999, 0.99, 0.9, 0.8, 0.7):
         multiplier = single(ideal * single(damping))

@@ -16,7 +16,7 @@ _WINDOW_BITS = 512
 
 
 class BitReader:
-    """With `raw`, values parse to `codec.Raw`, which builds back to the very same bits."""
+    """A stream of bits to parse. With `raw`, codecs parse to `Raw`, which keeps the exact bits."""
 
     def __init__(self, data: bytes, length: int | None = None, *, raw: bool = False) -> None:
         self._bits = Bits.from_bytes(data[::-1])
@@ -46,7 +46,7 @@ class BitReader:
         return self.read(bit_count).to_bytes((bit_count + 7) // 8, "little")
 
     def read_to_zero(self) -> bytes:
-        """The bytes before the next zero byte, which is read too. Long runs take few reads."""
+        """Read up to and including the next zero byte, and return the bytes before it."""
         pieces, size = [], _WINDOW_BITS // 16
         while size := min(size, self.remaining // 8):
             piece, zero, rest = self.read_bytes(8 * size).partition(b"\0")
@@ -59,6 +59,8 @@ class BitReader:
 
 
 class BitWriter:
+    """A stream of bits being built."""
+
     def __init__(self) -> None:
         self._pieces: list[Bits] = []
         self._window = self._window_bits = 0
@@ -76,14 +78,14 @@ class BitWriter:
         self.write(int.from_bytes(data, "little"), bit_count)
 
     def to_int(self) -> int:
-        """All that was written, the first bit lowest."""
+        """Return all that was written, with the first bit lowest."""
         if not self._pieces:
             return self._window
         flushed = Bits.from_joined(self._pieces[::-1])
         return int(flushed.u | self._window << len(flushed))
 
     def to_bytes(self) -> bytes:
-        """All that was written, padded with zero bits."""
+        """Return all that was written, padded with zero bits."""
         return self.to_int().to_bytes((self.position + 7) // 8, "little")
 
 

@@ -66,7 +66,7 @@ class UnlessPadding(Subconstruct):
 
 
 class UntilPadding(Subconstruct):
-    """Repeats while a whole byte is left. What remains is padding, and is often not zero."""
+    """A list that goes on while a whole byte is left. The rest is padding, often not zero."""
 
     subcon: Construct
 

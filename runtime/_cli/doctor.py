@@ -107,16 +107,16 @@ def explain(
     Example: demogram explain match.dem --tick 9000 --class 'CDOTA_Unit_Hero_*'
     """
     from runtime._query.session import session_of
-    from runtime._tools.doctor.entity_lines import Narrowing
+    from runtime._tools.doctor.entity_lines import SpanFilter
     from runtime._tools.doctor.explanation import Explanation
     from runtime._tools.doctor.lines import TITLES
 
     if (tick is None) == (offset is None):
         raise BadParameter("give either --tick or --offset")
     picked = (tuple(given or ()) for given in (entities, classes, fields, messages))
-    narrowing = Narrowing(*picked, with_baselines=baselines)  # type: ignore[misc, arg-type]
+    span_filter = SpanFilter(*picked, with_baselines=baselines)  # type: ignore[misc, arg-type]
     with opened(file, specs, limits=limits, timeout=timeout) as replay:
-        explanation = Explanation(session_of(replay).reader, narrowing)
+        explanation = Explanation(session_of(replay).reader, span_filter)
         lines = explanation.at_offset(offset or 0) if tick is None else explanation.at_tick(tick)
         if (first := next(lines, None)) is None:
             say("nothing there matches")

@@ -255,13 +255,24 @@ NOT_LOWERED = [
 
 
 @pytest.mark.parametrize(("module", "name", "edits", "member"), NOT_LOWERED)
-def test_what_cannot_be_lowered_is_refused_by_name(module, name, edits, member, edit_grammar):
+def test_what_cannot_be_lowered_is_refused_by_name(
+    module, name, edits, member, edit_grammar, tmp_path
+):
     specs = edit_grammar(module, name, edits)
     replay = scripted(specs)
     state = decode.open(replay, specs=specs, engine="reference").state()
     assert dict(state.entities[1]) == {"health": 6}
-    with pytest.raises(decode.SpecError, match=f"member '{member}' of the grammar's {name}"):
+    refusal = f"member '{member}' of the grammar's {name}"
+    with pytest.raises(decode.SpecError, match=refusal):
         decode.open(replay, specs=specs).state()
+    with pytest.raises(decode.SpecError, match=refusal):
+        encode.rewrite(replay, io.BytesIO(), reencode=True, specs=specs)
+    edit = encode.Edit().set_field("Unit", "health", 9)
+    encode.rewrite(replay, edited := io.BytesIO(), edits=edit, specs=specs, engine="reference")
+    state = decode.open(edited.getvalue(), specs=specs, engine="reference").state()
+    assert dict(state.entities[1]) == {"health": 9}
+    (file := tmp_path / "edited.dem").write_bytes(replay)
+    assert refusal in demogram("doctor", file, "--spec", *specs).err
 
 
 def test_a_member_that_the_kernel_needs_cannot_be_left_out(edit_grammar):

@@ -1,1 +1,1 @@
-"""From send tables to a tree of fields for each class, with a codec at every leaf."""
+"""The schema: the send tables as a tree of fields for each class, with a codec at each leaf."""

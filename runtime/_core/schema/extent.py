@@ -1,4 +1,4 @@
-"""How deep and how large a class is once expanded. A few shared serializers can make it vast."""
+"""The limits on a class's depth and expanded size. A few shared serializers can make it vast."""
 
 from grammar.errors import OverLimit
 from grammar.vocabulary.spec import Spec
@@ -22,8 +22,11 @@ class Extents:
             raise OverLimit(f"{root.name} expands to more fields than limits.schema_fields")
 
     def _measure(self, struct: Struct, outer: dict[Struct, None]) -> tuple[int, int]:
-        """Its depth and size. Where a serializer holds itself, only its own fields count again:
-        a pointer takes room for those of every variant."""
+        """Return a struct's depth and size.
+
+        Where a serializer holds itself, only its own fields count again: a pointer takes room for
+        those of every variant.
+        """
         if struct in outer:
             return 0, len(struct.fields)
         if struct not in self._known:

@@ -1,4 +1,4 @@
-"""Other ways to name things: aliases, world coordinates and handles."""
+"""The names that the specs add to a schema: aliases, world coordinates and handles."""
 
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
@@ -51,37 +51,37 @@ class Naming:
         return self._classes.get(name, [name])
 
     def _field_spellings(self, name: str) -> tuple[str, ...]:
-        """The name itself first."""
+        """Return a field's name, and then its aliases."""
         if self._parts.keys().isdisjoint(parts := name.split(".")):
             return (name,)
         return _dotted(self._parts.get(part, [part]) for part in parts)
 
     def class_globs(self, globs: Iterable[str]) -> tuple[str, ...]:
-        """With more, so that they match a class under whichever name a replay gives it."""
+        """Return the globs and more, so that they match a class under any of its aliases."""
         return tuple(one for glob in globs for one in _with_aliases(glob, self._classes))
 
     def field_globs(self, globs: Iterable[str]) -> tuple[str, ...]:
-        """The same for fields."""
+        """Return the globs and more, so that they match a field under any of its aliases."""
         choices = ([_with_aliases(part, self._parts) for part in glob.split(".")] for glob in globs)
         return tuple(one for parts in choices for one in _dotted(parts))
 
     def with_parts(self, names: Iterable[str]) -> tuple[str, ...]:
-        """With x, y and z replaced by the fields that they are made of."""
+        """Return the names, with x, y and z replaced by the fields that they are made of."""
         return tuple(part for name in names for part in self.axes.get(name, (name,)))
 
     def coordinate(self, cell: Any, offset: Any) -> Any:
-        """Of numbers, or of columns of floats."""
+        """Return a world coordinate from a cell and an offset. They may be numbers or columns."""
         return cell * self._cell_width + offset - self._half_size
 
     def short_serial(self, serial: Any) -> Any:
-        """As much of a serial as a handle holds."""
+        """Return the low bits of a serial, which are all that a handle holds."""
         return serial % (1 << self._handles["serial_bits"])
 
     def handle(self, index: Any, serial: Any) -> Any:
         return self.short_serial(serial) * (1 << self._handles["index_bits"]) + index
 
     def split_handle(self, handle: int, from_event: bool = False) -> tuple[int, int] | None:
-        """Its index and short serial, or None for the handle to nothing."""
+        """Return a handle's index and short serial, or None for the null handle."""
         index_bits = self._handles["index_bits"]
         shift = self._handles["event_serial_shift"] if from_event else index_bits
         index, serial = handle % (1 << index_bits), self.short_serial(handle >> shift)

@@ -12,24 +12,30 @@ from grammar.vocabulary.field_codecs import Parameters
 
 @dataclass(eq=False)
 class Leaf:
+    """A field or an element that holds a plain value."""
+
     codec: Codec
     guessed: bool = False
-    """No spec row names its type, so `wire` is the default codec."""
+    """Whether no spec row names its type, so that `codec` is a guess."""
 
 
 @dataclass(eq=False)
 class Vector:
+    """An array, of fixed or variable length."""
+
     codec: Codec | None
     """The codec of its length. A fixed array of values sends none."""
     element: "Leaf | Struct"
     size: int | None = None
     """The count in its declared type, where that is known. It is no bound."""
     guessed: bool = False
-    """It holds structs and no spec row names its type, so it may as well be a pointer."""
+    """Whether it holds structs and no spec row names its type, so that it could be a pointer."""
 
 
 @dataclass(eq=False)
 class Pointer:
+    """An optional struct. A polymorphic one has several variants."""
+
     codec: Codec
     """The codec of its own path. `grammar.pointers` says what the value means."""
     variants: Sequence["Struct"]
@@ -46,13 +52,15 @@ class Field(NamedTuple):
 
 @dataclass(eq=False)
 class Struct:
+    """A serializer: a class, or a group of fields in one."""
+
     name: str
     version: int
     fields: list[Field] = field(default_factory=list, repr=False)
 
     @cached_property
     def names(self) -> list[str]:
-        """Names that repeat are told apart by the struct that they were flattened out of."""
+        """The fields' names. Any that repeat are prefixed with their send node."""
         plain = [member.name for member in self.fields]
         if len(set(plain)) == len(plain):
             return plain
@@ -69,7 +77,7 @@ class Struct:
         return {name: position for position, name in enumerate(self.names)}
 
     def find(self, name: str) -> tuple[int, str] | None:
-        """The field with which a dotted name starts, and the rest of the name."""
+        """Return the position of the field that a dotted name starts with, and the name's rest."""
         head = name
         while head not in self._positions:
             head, dot, _ = head.rpartition(".")

@@ -6,7 +6,7 @@ from runtime._core.schema.nodes import Node, Pointer, Struct, inner_structs
 
 
 def structs_in(node: Node) -> set[Struct]:
-    """A struct is among its own."""
+    """Return every struct in a node, including the node itself if it is one."""
     found = {node} if isinstance(node, Struct) else set(inner_structs(node))
     unseen = [*found]
     while unseen:
@@ -18,6 +18,6 @@ def structs_in(node: Node) -> set[Struct]:
 
 
 def is_polymorphic(node: Node) -> bool:
-    """Whether a write to it can change the codecs of later writes, by picking a variant."""
+    """Return whether a write to a node can pick a variant, and so change later codecs."""
     inside: Iterable[Node] = (field.node for struct in structs_in(node) for field in struct.fields)
     return any(isinstance(one, Pointer) and len(one.variants) > 1 for one in (node, *inside))

@@ -1,4 +1,4 @@
-"""What the specs say of one declared field: how it holds others, and its codec."""
+"""The rules by which the specs give a declared field its kind of container and its codec."""
 
 import re
 from collections import defaultdict
@@ -34,7 +34,7 @@ def split_type(text: str) -> DeclaredType:
 
 
 def value_type(declared_type: str, node: Leaf | Vector | Pointer) -> str:
-    """The key in `[types]` for the values of a field that has become this node."""
+    """Return the key in `[types]` for the values of a field that has become this node."""
     declared = split_type(declared_type)
     is_sized = isinstance(node, Vector) and node.codec is not None
     return split_type(declared.inner).base if is_sized and declared.inner else declared.base
@@ -59,7 +59,7 @@ class FieldKeys:
         self.fields = alias_groups(spec["field_aliases"])
 
     def of(self, serializer: str, name: str) -> Iterator[str]:
-        """By rank."""
+        """Yield the keys that mean this field, highest rank first."""
         names = self.fields.get(name, [name])
         for owner in self.classes.get(serializer, [serializer]):
             yield from (f"{owner}.{one}" for one in names)
@@ -91,6 +91,8 @@ def codec_rows(
 
 
 class Rules:
+    """Turns field declarations into schema nodes."""
+
     def __init__(self, codecs: Codecs) -> None:
         self._codecs, self._spec = codecs, codecs.spec
         self._quirks: dict[str, list[Row]] = defaultdict(list)
@@ -101,10 +103,10 @@ class Rules:
         self._keys = keys = FieldKeys(self._spec)
         owners = {name.partition(".")[0] for name in named if "." in name}
         self.special_serializers = {one for o in owners for one in keys.classes.get(o, [o])}
-        """Those that a row names as `Serializer.field`: they cannot share their fields' nodes."""
+        """The serializers named in a `Serializer.field` key. They cannot share field nodes."""
         names = {name.partition(".")[2] or name for name in named} | set(named)
         self.named_fields = {one for name in names for one in keys.fields.get(name, [name])}
-        """Those that a row names. For any other, `apply` does not depend on its name."""
+        """The fields that a row names. For any other, `apply` does not depend on the name."""
         self._container = cache(self._container_of)
 
     def apply(

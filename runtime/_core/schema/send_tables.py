@@ -20,7 +20,7 @@ _codecs: dict[object, Codecs] = {}
 
 
 def _shared_codecs(spec: Spec, widths: dict[str, int]) -> Codecs:
-    """Working out a codec takes nothing from a replay but its parameters, so all replays share."""
+    """Return the codecs for a spec and a replay's widths. Replays with the same ones share them."""
     key = id(spec), *widths.items()  # the codecs keep the spec alive, and so its id unique
     if (found := _codecs.get(key)) is None:
         if len(_codecs) >= _MOST_CODECS_KEPT:
@@ -30,7 +30,7 @@ def _shared_codecs(spec: Spec, widths: dict[str, int]) -> Codecs:
 
 
 class Schema:
-    """Of a CSVCMsg_FlattenedSerializer. `aliases` are the server's named float encoders."""
+    """The structs of a CSVCMsg_FlattenedSerializer. `aliases` are the server's float encoders."""
 
     def __init__(self, spec: Spec, message: Any, aliases: Iterable[Any] = ()) -> None:
         self._limits, self._fields_listed = spec["limits"], 0
@@ -56,7 +56,7 @@ class Schema:
         self._unfilled: list[Struct] = []
 
     def struct(self, name: str, version: int = 0) -> Struct:
-        """A serializer with all that it refers to. A class's is the one of its name, version 0."""
+        """Return a serializer with all that it refers to. A class's has its name, and version 0."""
         root = self._reference(name, version)
         try:
             for struct in self._unfilled:  # which grows meanwhile
@@ -73,7 +73,7 @@ class Schema:
         return root
 
     def named(self, name: str, version: int = 0) -> Struct:
-        """The same object as `struct` gives, but perhaps still without its fields."""
+        """Return the same object as `struct`, but perhaps still without its fields."""
         if (name, version) not in self._structs:
             if (name, version) not in self._serializers:
                 raise Malformed(f"the send tables lack the serializer {name}, version {version}")
@@ -82,8 +82,10 @@ class Schema:
 
     @property
     def guesses(self) -> dict[str, list[str]]:
-        """Each type that no spec knows, and each such encoder as `encoder NAME`, with its fields as
-        `Serializer.field`, as far as classes have been needed."""
+        """The types and encoders that no spec knows, in the classes needed so far.
+
+        An encoder's key is `encoder NAME`. Each has a list of its fields, as `Serializer.field`.
+        """
         found: dict[str, dict[str, None]] = {}
         for struct in self._structs.values() if self._guessed else ():
             for field in struct.fields:
@@ -122,7 +124,7 @@ class Schema:
         OverLimit.check(size, self._limits[row]["value"], row, claim)
 
     def _field(self, serializer: str, index: int) -> Field:
-        """Most fields are declared as some other is but for their names, and share its node."""
+        """Make a field. Those that are declared alike but for their names share one node."""
         if not 0 <= index < len(self._declared_fields):
             raise Malformed(
                 f"the serializer {serializer} refers to field {index}, which is missing"

@@ -1,1 +1,1 @@
-"""From values to a replay's bytes, by the grammars' build direction."""
+"""The builder, which turns values into a replay's bytes by building the grammars."""

@@ -18,13 +18,13 @@ from runtime._core.spec.sections import MessageRole, RecordRole
 from runtime._encoder.builder import sign_on
 from runtime._encoder.builder.classes import Classes
 from runtime._encoder.builder.declarations import Declarations, Fields
-from runtime._encoder.builder.entities import ScriptedEntity, World
+from runtime._encoder.builder.entities import ScriptedEntity, ScriptedWorld
 from runtime._encoder.builder.errors import EncodeError, within_limits
 from runtime._encoder.builder.file import Output, ReplayFile, deliver
 from runtime._encoder.builder.game_events import GameEvents
 from runtime._encoder.builder.message_encoder import Message, message_encoder_for
-from runtime._encoder.builder.moment import Moment, first_entities_tick
 from runtime._encoder.builder.protobuf import fill
+from runtime._encoder.builder.replay_state import ReplayState, first_entities_tick
 from runtime._encoder.builder.tables import EditableTable
 from runtime._encoder.builder.timeline import Timeline
 from runtime._encoder.builder.trees import tree_of
@@ -83,7 +83,7 @@ class ReplayBuilder:
         self._timeline = Timeline(self._message_encoder, self._world)
         self._events = GameEvents(self._message_encoder)
         self._summary = self._message_encoder.new(RecordRole.SUMMARY)
-        self._made_world: World | None = None
+        self._made_world: ScriptedWorld | None = None
         self._sign_on = sign_on.SignOn()
 
     @classmethod
@@ -109,37 +109,40 @@ class ReplayBuilder:
                 stated = sign_on.build_fields(replay_reader.game_spec)
             engine_class: type[Engine] = load_engine(engine_name(engine))
             tick = first_entities_tick(replay_reader) if tick is None else tick
-            moment = Moment(replay_reader, engine_class, tick, stated)
-        for text in moment.warnings:
+            state = ReplayState(replay_reader, engine_class, tick, stated)
+        for text in state.warnings:
             warn(text)
-        info = moment.server_info
+        info = state.server_info
         builder._start(replay_reader.game_spec, info and info.tick_interval)
-        builder._continue(moment, max(tick, 0))
+        builder._continue(state, max(tick, 0))
         return builder
 
-    def _continue(self, moment: Moment, tick: int) -> None:
-        self._sign_on, timeline = moment.sign_on, self._timeline
-        for message in moment.sign_on.messages + moment.lasting:
+    def _continue(self, state: ReplayState, tick: int) -> None:
+        self._sign_on, timeline = state.sign_on, self._timeline
+        for message in state.sign_on.messages + state.lasting:
             if message.id == self._events.list_id:
                 self._events.take_list(message.payload)
-        self._sign_on.tail += moment.lasting_records()
-        timeline.tables += moment.tables
-        timeline.tick, timeline.server_lead = tick, moment.net_tick - max(moment.tick, 0)
-        world = self._open_world(moment.classes)
-        for entity in moment.entities:
-            copy = world.drafted(tree_of(entity, moment.classes.length_limit), {})
+        self._sign_on.tail += state.lasting_records()
+        timeline.tables += state.tables
+        timeline.tick, timeline.server_lead = tick, state.net_tick - max(state.tick, 0)
+        world = self._open_world(state.classes)
+        for entity in state.entities:
+            copy = world.draft_entity(tree_of(entity, state.classes.length_limit), {})
             world.add(copy, entity.index, entity.serial)
             copy._tree.active = entity.active
         timeline.flush()
 
     def declare_struct(self, name: str, fields: Fields) -> None:
-        """What a pointer or a vector can hold. A field is a type such as "int32", or a `Field`."""
+        """Declare a struct for a pointer or a vector to hold.
+
+        A field is a type such as "int32", or a `Field`.
+        """
         if self._made_world is not None:
             raise EncodeError(f"{name} comes too late: declare all before the first tick or entity")
         self._declarations.add(name, fields)
 
     def declare_class(self, name: str, fields: Fields, baseline: Values | None = None) -> None:
-        """`baseline` holds the values that each entity of the class starts with."""
+        """Declare an entity class. `baseline` holds the values that its entities start with."""
         self.declare_struct(name, fields)
         self._declarations.baselines[name] = baseline or {}
 
@@ -151,7 +154,11 @@ class ReplayBuilder:
         packed: bool = False,
         varint_lengths: bool = True,
     ) -> EditableTable:
-        """Values are all `value_bits` long, if that is given. With `packed`, they may be snappy."""
+        """Declare a string table.
+
+        Its values are all `value_bits` long, if that is given. With `packed`, they may be
+        compressed.
+        """
         if any(table.name == name for table in self._timeline.tables):
             raise EncodeError(f"the table {name} is declared already")
         flags = self._game_spec.setting("table_entry", "packed_flag") if packed else 0
@@ -160,7 +167,10 @@ class ReplayBuilder:
         return table
 
     def declare_event(self, name: str, keys: Mapping[str, str]) -> None:
-        """Each key's type is string, float, long, short, byte, bool, uint64, handle or player."""
+        """Declare a game event, with the name and type of each key.
+
+        A type is string, float, long, short, byte, bool, uint64, handle or player.
+        """
         self._events.declare(name, keys)
 
     @property
@@ -173,11 +183,11 @@ class ReplayBuilder:
 
     @property
     def entities(self) -> dict[int, ScriptedEntity]:
-        """Those that exist now, by index."""
+        """The entities that exist now, by index."""
         return dict(sorted(self._world().alive.items()))
 
     def at(self, tick: int) -> Self:
-        """Go on to this tick, which gets a packet. What is said next happens there."""
+        """Move on to this tick, which gets a packet. The calls that follow happen at it."""
         self._timeline.move_to(tick)
         return self
 
@@ -189,9 +199,9 @@ class ReplayBuilder:
         index: int | None = None,
         serial: int | None = None,
     ) -> ScriptedEntity:
-        """By default at the lowest free index, with the serial after that index's last."""
+        """Create an entity, by default at the lowest free index and with its next serial."""
         world = self._world()
-        entity = world.drafted(world.classes.baseline(class_name).copy(), values or {})
+        entity = world.draft_entity(world.classes.baseline(class_name).copy(), values or {})
         if not world.classes.baseline_data(class_name):
             self.set_baseline(class_name, {})
         world.add(entity, index, serial)
@@ -200,15 +210,17 @@ class ReplayBuilder:
     def set_baseline(self, class_name: str, values: Values) -> None:
         """Replace the values that later entities of this class start with."""
         world = self._world()
-        world.classes.set_baseline(world.drafted(world.classes.empty(class_name), values)._tree)
+        world.classes.set_baseline(
+            world.draft_entity(world.classes.empty(class_name), values)._tree
+        )
 
     def table(self, name: str) -> EditableTable:
-        """The string table of this name. One that is missing is declared."""
+        """Return the string table of this name, declaring it if it is missing."""
         found = next((table for table in self._timeline.tables if table.name == name), None)
         return self.declare_table(name) if found is None else found
 
     def message(self, kind: str | int, payload: bytes | None = None, /, **fields: Any) -> None:
-        """A message by its name in the specs and its fields, or by name or id and its bytes."""
+        """Send a message, given by its name and fields, or by its name or id and its bytes."""
         row = {"id": kind} if isinstance(kind, int) else self._message_encoder.message_row(kind)
         if fields and (payload is not None or "message" not in row):
             raise EncodeError(f"give the message {kind} as bytes alone")
@@ -218,11 +230,15 @@ class ReplayBuilder:
         self._timeline.messages.append(Message(row["id"], payload or b""))
 
     def event(self, name: str, /, **keys: Any) -> None:
+        """Send a declared game event. A key that is not given is zero or empty."""
         self._timeline.messages.append(self._events.message(name, keys))
 
     def combat_log(self, **fields: Any) -> None:
-        """One entry. Text in a number's place, such as `attacker_name`, is entered in the table of
-        names and sent as its index. `timestamp` defaults to the server's time."""
+        """Send a combat log entry.
+
+        Text in a number's place, such as `attacker_name`, is added to the table of names and sent
+        as its index. `timestamp` defaults to the server's time.
+        """
         if not (settings := self._message_encoder.setting("combat_log")):
             raise EncodeError("this game has no combat log")
         proto = self._message_encoder.message_row(settings["message"])["message"]
@@ -247,7 +263,7 @@ class ReplayBuilder:
         fill(self._summary, fields)
 
     def to_bytes(self) -> bytes:
-        """The replay, ended at the current tick. The script can go on afterwards."""
+        """Return the replay, ended at the current tick. The script can go on afterwards."""
         message_encoder, timeline, tick = self._message_encoder, self._timeline, self.tick
         timeline.close_tick(tick + 1)
         summary = message_encoder.new(
@@ -275,33 +291,36 @@ class ReplayBuilder:
         return buffer.getvalue()
 
     def save(self, output: Output) -> None:
-        """To a path, which appears whole or not at all, or to a binary file."""
+        """Write the replay to a binary file, or to a path, which appears whole or not at all."""
         deliver(io.BytesIO(self.to_bytes()), output)
 
-    def _world(self) -> World:
-        """Entity headers depend on the number of classes, so this ends the declarations."""
+    def _world(self) -> ScriptedWorld:
+        """Return the entities.
+
+        The first call ends the declarations: headers need the class count.
+        """
         if self._made_world is not None:
             return self._made_world
         message_encoder, names = self._message_encoder, list(self._declarations.baselines)
         serializers = self._declarations.describe(message_encoder.new(MessageRole.SERIALIZERS))
         self._server_info.max_classes = len(names)
-        self._sign_on = sign_on.made_up(
+        self._sign_on = sign_on.from_script(
             message_encoder, self._header, self._server_info, serializers, names
         )
         baselines = self.table(self._game_spec.setting("tables", "baselines"))
         with spec_errors(), within_limits():
             schema = Schema(self._game_spec.spec, serializers)
         classes = Classes(message_encoder, schema, dict(enumerate(names)), len(names), baselines)
-        draft = World(classes, lambda: None, self._key_at)
+        draft = ScriptedWorld(classes, lambda: None, self._key_at)
         for name, values in self._declarations.baselines.items():
-            classes.set_baseline(draft.drafted(classes.empty(name), values)._tree)
+            classes.set_baseline(draft.draft_entity(classes.empty(name), values)._tree)
         return self._open_world(classes)
 
     def _key_at(self, table: str, index: int) -> str | None:
         rows = (one.get(index) for one in self._timeline.tables if one.name == table)
         return next((row.key for row in rows if row), None)
 
-    def _open_world(self, classes: Classes) -> World:
-        self._made_world = World(classes, self._timeline.flush, self._key_at)
+    def _open_world(self, classes: Classes) -> ScriptedWorld:
+        self._made_world = ScriptedWorld(classes, self._timeline.flush, self._key_at)
         classes.baselines._before_change = self._timeline.send_creates
         return self._made_world

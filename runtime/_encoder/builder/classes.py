@@ -35,7 +35,7 @@ class Classes:
         self._parsed: dict[str, tuple[bytes, Tree]] = {}
 
     def _declared(self, name: str) -> str:
-        """The name itself, or else an alias."""
+        """Return the name, or its alias, under which the replay declares a class."""
         for spelling in self._spellings(name):
             if spelling in self._ids:
                 return spelling
@@ -56,7 +56,7 @@ class Classes:
         return row.value if row else b""
 
     def baseline(self, name: str) -> Tree:
-        """Shared: copy it before writing to it."""
+        """Return a class's baseline. It is shared, so copy it before writing to it."""
         data = self.baseline_data(name)
         if name not in self._parsed or self._parsed[name][0] != data:
             tree = self.empty(name)
@@ -81,7 +81,7 @@ class Classes:
         self._parsed[name] = data, tree
 
     def creation(self, entity: Entity) -> EntityEntry | None:
-        """None if the class's baseline has come to set a field that this entity lacks."""
+        """Return an entity's create, or None if its baseline sets a field that it lacks."""
         bit_encoder, name = self.message_encoder.bit_encoder, entity.class_name
         writes = writes_for(bit_encoder, entity._struct, entity._store, self.baseline(name))
         if writes is None:

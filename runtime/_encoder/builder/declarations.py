@@ -44,7 +44,7 @@ class Declarations:
         }
         self.structs: dict[str, list[tuple[str, Field]]] = {}
         self.baselines: dict[str, Mapping[str, Any]] = {}
-        """Of the structs that are classes, in the order of their ids."""
+        """The baseline values of the structs that are classes, in the order of their ids."""
 
     def add(self, name: str, fields: Fields) -> None:
         if name in self.structs:

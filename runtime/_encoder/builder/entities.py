@@ -12,7 +12,7 @@ from runtime._core.schema.naming import naming_for
 from runtime._core.schema.nodes import Leaf, Pointer, Vector
 from runtime._core.state.entity import Entity
 from runtime._core.state.tree import Tree
-from runtime._encoder.builder.bit_encoder import Bits, EntityEntry
+from runtime._encoder.builder.bit_encoder import EncodedBits, EntityEntry
 from runtime._encoder.builder.classes import Classes
 from runtime._encoder.builder.errors import EncodeError
 from runtime._encoder.builder.names import Target, locate, own_value, parts
@@ -21,30 +21,33 @@ from runtime._support.public import public
 
 @public("runtime.encode")
 class ScriptedEntity(Entity):
-    """Reads like a decoded entity, with floats as the wire rounds them. It can be assigned to."""
+    """An entity that a script can assign to. It reads like a decoded one, floats rounded."""
 
-    _world: "World"
+    _world: "ScriptedWorld"
 
-    def __init__(self, world: "World", index: int, serial: int, tree: Tree) -> None:
+    def __init__(self, world: "ScriptedWorld", index: int, serial: int, tree: Tree) -> None:
         super().__init__(index, serial, tree.struct, tree, world)
         self._tree = tree
         self._is_deleted = False
         self._is_known = False
-        """Whether readers have it. Until then its writes go into its create."""
-        self._writes: dict[Path, Bits] = {}
+        """Whether its create has been sent. Until then its writes go into that create."""
+        self._writes: dict[Path, EncodedBits] = {}
         self._grown: set[Path] = set()
-        """Those of `_writes` that only make room."""
+        """The paths in `_writes` that only grow a container."""
         self._leaves: dict[str, Target] = {}
         self._creation: tuple[bytes, EntityEntry | None] | None = None
 
     @property
     def handle(self) -> int:
-        """What a handle field holds to point to this entity."""
+        """The value that a handle field holds to point to this entity."""
         return self._world.naming.handle(self.index, self.serial)
 
     def __setitem__(self, name: str, value: Any) -> None:
-        """A vector takes a list or a length. A pointer takes None, True, a mapping of its fields,
-        or the name of one of its serializers. Any write wakes a dormant entity."""
+        """Set a field. Any write wakes a dormant entity.
+
+        A vector takes a list or a length. A pointer takes None, True, a mapping of its fields, or
+        the name of one of its serializers.
+        """
         self._require_alive()
         try:
             self._assign(name, value)
@@ -52,19 +55,20 @@ class ScriptedEntity(Entity):
             raise EncodeError(str(error), class_name=self.class_name, field=name) from None
 
     def update(self, values: Mapping[str, Any] | None = None, /, **more: Any) -> None:
-        """Assign each, in order. With nothing to assign, it is still sent as an update."""
+        """Set several fields, in order. With none, an empty update is still sent."""
         self._require_alive()
         for name, value in {**(values or {}), **more}.items():
             self[name] = value
         self._touch()
 
     def leave(self) -> None:
-        """Go dormant: the entity keeps its state, and `active` is false until the next write."""
+        """Make the entity dormant: it keeps its state, and is inactive until the next write."""
         self._require_alive()
         self._world.end(self, Command.LEAVE)
         self._tree.active = False
 
     def delete(self) -> None:
+        """Delete the entity, and free its index."""
         self._require_alive()
         self._world.end(self, Command.DELETE)
         self._is_deleted = True
@@ -96,7 +100,7 @@ class ScriptedEntity(Entity):
             self[inner] = part
 
     def _located(self, name: str, limit: int) -> Target:
-        """Under its own name, or else an alias."""
+        """Find a field by its own name, or else by an alias."""
         try:
             return locate(self._tree, name, limit)
         except DoesNotFit:
@@ -106,22 +110,30 @@ class ScriptedEntity(Entity):
             raise
 
     def _would_reorder(self, path: Path, keeps_all: bool) -> bool:
-        """A block sends a size once, and before what is under it: it cannot undo its own writes."""
+        """Return whether this resize needs a new packet.
+
+        A block sends a container's size once, before its contents, so it cannot undo its own
+        writes.
+        """
         if keeps_all:
             return path in self._writes and path not in self._grown
         return any(written[: len(path)] == path for written in self._writes)
 
     def _write(self, target: Target, value: Any) -> None:
-        spell = self._world.classes.message_encoder.bit_encoder.value
-        bits, value = spell(target.node.codec, value)  # type: ignore[union-attr,arg-type]
+        encode = self._world.classes.message_encoder.bit_encoder.value
+        bits, value = encode(target.node.codec, value)  # type: ignore[union-attr,arg-type]
         self._touch()
         self._tree.write(target.path, value)
         if not self._is_known:
             return
         self._writes[target.path] = bits
-        for path, holder, needed in target.too_small:  # as the game does, though readers need not
-            if holder.codec and (path not in self._writes or path in self._grown):
-                self._writes[path] = spell(holder.codec, needed)[0]
+        for (
+            path,
+            container,
+            needed,
+        ) in target.too_small:  # as the game does, though readers need not
+            if container.codec and (path not in self._writes or path in self._grown):
+                self._writes[path] = encode(container.codec, needed)[0]
                 self._grown.add(path)
 
     def _touch(self) -> None:
@@ -130,8 +142,11 @@ class ScriptedEntity(Entity):
         self._tree.active, self._creation = True, None
 
 
-class World:
-    """A packet can say one thing of each index. To say a second, `flush` starts another packet."""
+class ScriptedWorld:
+    """A script's entities, and their changes that are not sent yet.
+
+    A packet has one entry for each index. When a second is needed, `flush` starts another packet.
+    """
 
     def __init__(
         self, classes: Classes, flush: Callable[[], None], key_at: Callable[[str, int], str | None]
@@ -146,8 +161,8 @@ class World:
     def entity(self, index: int) -> ScriptedEntity | None:
         return self.alive.get(index)
 
-    def drafted(self, tree: Tree, values: Mapping[str, Any]) -> ScriptedEntity:
-        """An entity that is in no replay yet."""
+    def draft_entity(self, tree: Tree, values: Mapping[str, Any]) -> ScriptedEntity:
+        """Return an entity with these values that is in no replay yet."""
         entity = ScriptedEntity(self, -1, 0, tree)
         entity.update(values)
         return entity
@@ -185,7 +200,7 @@ class World:
             self._lowest_free = min(self._lowest_free, entity.index)
 
     def creation(self, entity: Any) -> EntityEntry | None:
-        """Most entities are the same from one full packet to the next."""
+        """Return an entity's create, which is cached: most do not change between full packets."""
         baseline = self.classes.baseline_data(entity.class_name)
         if entity._creation is None or entity._creation[0] != baseline:
             entity._creation = baseline, self.classes.creation(entity)

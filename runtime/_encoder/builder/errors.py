@@ -1,4 +1,4 @@
-"""What writing can refuse."""
+"""The errors of writing a replay."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +15,7 @@ class EncodeError(ReplayError, ValueError):
 
 @contextmanager
 def within_limits() -> Iterator[None]:
-    """A script is held to the limits that its reader will have."""
+    """Raise `EncodeError` where a script passes a limit that its reader will have."""
     try:
         yield
     except OverLimit as error:

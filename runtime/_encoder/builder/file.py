@@ -1,4 +1,4 @@
-"""A replay file in the making, and its way to where the user wants it."""
+"""The file header of a replay being written, and the saving of the finished file."""
 
 import os
 import shutil
@@ -12,7 +12,7 @@ Output = str | os.PathLike[str] | IO[bytes]
 
 
 class ReplayFile:
-    """`file` must be empty and seekable: the header points to records that come last."""
+    """A replay being written. `file` must be empty and seekable, as the header is written last."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
@@ -27,7 +27,7 @@ class ReplayFile:
         self._offsets["spawn_groups_offset"] = self._file.tell()
 
     def finish(self) -> None:
-        """Leaves the file at its start, ready to be read."""
+        """Write the header, and leave the file at its start."""
         self._file.seek(0)
         self.write(build(FileHeader, self._offsets))
         self._file.seek(0)

@@ -22,12 +22,14 @@ def full_state(
     opening: Sequence[Message] | None = None,
     creation: Callable[[Entity], EntityEntry | None] | None = None,
 ) -> list[bytes]:
-    """A full packet. With `opening`, first a plain packet with the same and those messages."""
+    """Return a full packet's records. With `opening`, a plain packet with those messages leads."""
     message_encoder, creation = classes.message_encoder, creation or classes.creation
     creates = list(map(creation, entities))
     # No write unsets a field. So a baseline that sets too many is emptied while these are created.
-    unfit = {e.class_name for e, entry in zip(entities, creates, strict=True) if entry is None}
-    set_aside = {name: classes.baseline_data(name) for name in sorted(unfit)}
+    conflicting = {
+        e.class_name for e, entry in zip(entities, creates, strict=True) if entry is None
+    }
+    set_aside = {name: classes.baseline_data(name) for name in sorted(conflicting)}
     for name in set_aside:
         classes.set_baseline(classes.empty(name))
     if set_aside:

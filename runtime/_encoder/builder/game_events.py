@@ -45,7 +45,7 @@ class GameEvents:
         return Message(self.list_id, listed.SerializeToString())
 
     def message(self, name: str, values: Mapping[str, Any]) -> Message:
-        """A key that is not given is sent as zero or empty."""
+        """Encode an event. A key that is not given is sent as zero or empty."""
         if (descriptor := self._descriptors.get(name)) is None:
             raise EncodeError(f"there is no event {name!r}.{suggestion(name, self._descriptors)}")
         names = [key.name for key in descriptor.keys]

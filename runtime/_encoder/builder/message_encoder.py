@@ -1,4 +1,4 @@
-"""Messages, packets and records in one dialect."""
+"""The encoding of messages, packets and records under one game's spec."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -93,14 +93,14 @@ class MessageEncoder:
         return stream.to_bytes()
 
     def store_table_data(self, create: Any, data: bytes) -> None:
-        """Into a CSVCMsg_CreateStringTable."""
+        """Put entry data into a CSVCMsg_CreateStringTable, compressed if that pays."""
         is_large = len(data) >= self.setting("compress_from")
         create.string_data = stored = min(data, snappy.pack(data), key=len) if is_large else data
         create.data_compressed, create.uncompressed_size = stored is not data, len(data)
 
     def block_lengths(self, lengths: Iterable[int]) -> bytes:
-        codec, spell = self.grammar.block_length, self.bit_encoder.value
-        return joined([spell(codec, length)[0] for length in lengths]).to_bytes()
+        codec, encode = self.grammar.block_length, self.bit_encoder.value
+        return joined([encode(codec, length)[0] for length in lengths]).to_bytes()
 
     def entities(
         self, entries: Sequence[EntityEntry], class_count: int, now: int, since: int | None

@@ -1,4 +1,4 @@
-"""From a field's dotted name to its path, and from plain values to writes."""
+"""The lookup of a field's path by its dotted name, and the writes that an assignment makes."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from runtime._core.schema.nodes import Leaf, Node, Pointer, Struct, Vector
 from runtime._core.state.tree import Tree
 
 
-class Holder(NamedTuple):
+class NeededSize(NamedTuple):
     """A vector or pointer that is too small for a write under it, and the value that it needs."""
 
     path: Path
@@ -19,15 +19,17 @@ class Holder(NamedTuple):
 
 
 class Target(NamedTuple):
+    """The field that a name leads to."""
+
     path: Path
     node: Node
     size: int
-    """Of a vector or pointer, as it stands."""
-    too_small: tuple[Holder, ...]
+    """The current size, if it is a vector or a pointer."""
+    too_small: tuple[NeededSize, ...]
 
 
 def locate(tree: Tree, name: str, length_limit: int) -> Target:
-    """Changes nothing. Raises `DoesNotFit` for a name that the class does not have."""
+    """Find a field without changing the tree. Raise `DoesNotFit` if the class lacks it."""
     node: Node = tree.struct
     place: Any = tree.root
     path: Path = ()
@@ -35,7 +37,7 @@ def locate(tree: Tree, name: str, length_limit: int) -> Target:
     while name or not path:
         if isinstance(node, Pointer):
             if not (size := tree.size(place)):
-                too_small.append(Holder(path, node, pointer_value(size := 1)))
+                too_small.append(NeededSize(path, node, pointer_value(size := 1)))
             node, place = node.variants[size - 1], tree.child(node, place, size - 1)
         child: Node
         if isinstance(node, Struct):
@@ -49,7 +51,7 @@ def locate(tree: Tree, name: str, length_limit: int) -> Target:
             if not digits.isdecimal() or (position := int(digits)) >= length_limit:
                 raise DoesNotFit(f"{digits!r} is not an index below {length_limit}")
             if node.codec is not None and position >= tree.size(place):
-                too_small.append(Holder(path, node, position + 1))
+                too_small.append(NeededSize(path, node, position + 1))
             child = node.element
         else:
             raise DoesNotFit(f"a plain value has no part {name!r}")
@@ -59,7 +61,7 @@ def locate(tree: Tree, name: str, length_limit: int) -> Target:
 
 
 def own_value(target: Target, value: Any, length_limit: int) -> int | None:
-    """What assigning `value` writes at a vector's or pointer's own path, if anything."""
+    """Return what assigning `value` writes at a vector's or pointer's own path, if anything."""
     node = target.node
     if isinstance(node, Pointer):
         names = [variant.name for variant in node.variants]
@@ -76,14 +78,15 @@ def own_value(target: Target, value: Any, length_limit: int) -> int | None:
     if is_list and node.codec is None:
         return None
     if node.codec is None or not (is_list or type(value) is int):
-        raise DoesNotFit(f"{value!r} is not a list" + " or a length" * (node.codec is not None))
+        wanted = "a list" if node.codec is None else "a list or a length"
+        raise DoesNotFit(f"{value!r} is not {wanted}")
     if not 0 <= (length := len(value) if is_list else value) <= length_limit:
         raise DoesNotFit(f"the length {length} is outside 0 to {length_limit}")
     return length
 
 
 def parts(name: str, node: Node, value: Any) -> Iterator[tuple[str, Any]]:
-    """The assignments that a list or a mapping stands for."""
+    """Yield the assignments that a list or a mapping stands for."""
     if isinstance(value, Mapping):
         yield from ((f"{name}.{inner}", part) for inner, part in value.items())
     elif isinstance(value, list | tuple) and not isinstance(node, Leaf):

@@ -9,7 +9,10 @@ from runtime._encoder.builder.errors import EncodeError
 
 
 def fill(message: Any, values: Mapping[str, Any]) -> Any:
-    """Nested messages are mappings, repeated fields lists, and enums names or numbers."""
+    """Set a message's fields.
+
+    Messages are mappings, repeated fields lists, enums names or numbers.
+    """
     fields = message.DESCRIPTOR.fields_by_name
     for name, value in values.items():
         if name not in fields:

@@ -1,4 +1,4 @@
-"""All that comes before the sync record: made up, or taken from a recording at some tick."""
+"""Sign-on, which is all before the sync record: made for a script, or taken from a replay."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -23,17 +23,17 @@ TABLE_ROLES = (MessageRole.CLEAR_TABLES, MessageRole.CREATE_TABLE, MessageRole.U
 
 @dataclass
 class SignOn:
-    """Without its string tables, which go between `head` and `tail`."""
+    """The records of sign-on, without the string tables, which go between `head` and `tail`."""
 
     head: list[bytes] = field(default_factory=list)
     tail: list[bytes] = field(default_factory=list)
     messages: list[Message] = field(default_factory=list)
-    """Those in `tail`."""
+    """The messages in `tail`."""
 
     def records(
         self, message_encoder: MessageEncoder, tables: Sequence[Message], last: Sequence[Message]
     ) -> Iterator[bytes]:
-        """`tables` create the string tables, and `last` goes just before the sync record."""
+        """Return the records. `tables` create the string tables, and `last` precedes the sync."""
         yield from self.head
         cleared = message_encoder.message(MessageRole.CLEAR_TABLES)
         yield message_encoder.packet(RecordRole.SIGNON_PACKET, -1, [cleared, *tables])
@@ -51,7 +51,7 @@ def build_fields(game_spec: GameSpec) -> BuildFields:
     return fields
 
 
-def made_up(
+def from_script(
     message_encoder: MessageEncoder,
     header: Mapping[str, Any],
     server_info: Any,
@@ -74,17 +74,17 @@ def made_up(
 
 @contextmanager
 def reading(record: Record) -> Iterator[None]:
-    """Say where a record does not decode."""
+    """Add a record's offset and tick to any error in decoding it."""
     try:
         yield
     except GrammarError as error:
         raise ReplayDataError(str(error), offset=record.offset, tick=record.tick) from None
 
 
-def taken_from(
+def from_replay(
     message_encoder: MessageEncoder, replay_reader: ReplayReader, stated: BuildFields | None = None
 ) -> tuple[SignOn, int]:
-    """And the offset at which it ends. `stated` replaces the replay's own build."""
+    """Return a replay's sign-on, and the offset of its end. `stated` replaces its build."""
     game_spec, sign_on = message_encoder.game_spec, SignOn()
     for record in replay_reader.records():
         role = game_spec.record_roles.get(record.kind)

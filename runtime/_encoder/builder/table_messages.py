@@ -29,7 +29,7 @@ def creation(message_encoder: MessageEncoder, table: EditableTable) -> Message:
 
 
 def updates(message_encoder: MessageEncoder, tables: Sequence[EditableTable]) -> list[Message]:
-    """Of the rows that have changed since they were last sent."""
+    """Return an update message for each table whose rows have changed since they were sent."""
     messages = []
     for table_id, table in enumerate(tables):
         if table._changed:
@@ -59,7 +59,7 @@ def _update(
 def snapshot(
     message_encoder: MessageEncoder, tables: Sequence[EditableTable]
 ) -> tuple[dict[str, Any], list[Message]]:
-    """A CDemoStringTables' fields. It cannot skip an index, so a table that does is an update."""
+    """Return a CDemoStringTables' fields, and updates for the tables that skip an index."""
     listed, others = [], []
     for table_id, table in enumerate(tables):
         if table._end > len(table):

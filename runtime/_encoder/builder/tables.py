@@ -22,12 +22,12 @@ class TableRow(NamedTuple):
     index: int  # type: ignore[assignment]
     key: str
     value: bytes
-    """b"" for a row that has none."""
+    """The value, which is b"" for a row that has none."""
 
 
 @public("runtime.encode")
 class EditableTable:
-    """Rows are named by index (an int) or by key (str or bytes). No change moves an index."""
+    """A string table whose rows are named by index (an int) or by key. Indices never move."""
 
     def __init__(self, game_spec: GameSpec, name: str, table_format: TableFormat) -> None:
         self.name = name
@@ -49,6 +49,7 @@ class EditableTable:
         return table
 
     def get(self, which: Which) -> TableRow | None:
+        """Return the row of this index or key, or None."""
         index = which if isinstance(which, int) else self._index_of_key.get(self._bytes(which), -1)
         if index not in self._rows:
             return None
@@ -79,7 +80,7 @@ class EditableTable:
         self._store(index, self._rows[index][0] if index in self._sent else b"", b"")
 
     def __iter__(self) -> Iterator[TableRow]:
-        """The rows that there are now, by index, each as it stands when its turn comes."""
+        """Yield the rows that exist now, by index, each as it stands when its turn comes."""
         return filter(None, map(self.get, sorted(self._rows)))
 
     def __len__(self) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from grammar.entities import Command
 from runtime._core.spec.sections import MessageRole, RecordRole
 from runtime._encoder.builder import table_messages
-from runtime._encoder.builder.entities import World
+from runtime._encoder.builder.entities import ScriptedWorld
 from runtime._encoder.builder.errors import EncodeError
 from runtime._encoder.builder.full_state import full_state
 from runtime._encoder.builder.message_encoder import Message, MessageEncoder
@@ -13,7 +13,7 @@ from runtime._encoder.builder.tables import EditableTable
 
 
 class Timeline:
-    def __init__(self, message_encoder: MessageEncoder, world: Callable[[], World]) -> None:
+    def __init__(self, message_encoder: MessageEncoder, world: Callable[[], ScriptedWorld]) -> None:
         self.tick = 0
         self.server_lead = 0
         """How far the server's tick is ahead of the records'."""
@@ -47,17 +47,17 @@ class Timeline:
 
     def close_tick(self, following: int) -> None:
         """Write this tick's packet, and the full packets that are due before the following one."""
-        has_news = self.messages or self._world().unsent or any(t._changed for t in self.tables)
-        if has_news or self._sent_tick != self.tick:
+        has_changes = self.messages or self._world().unsent or any(t._changed for t in self.tables)
+        if has_changes or self._sent_tick != self.tick:
             self.flush()
         while self._full_packet_due < following:
-            self._state_all(self._full_packet_due, None)
+            self._write_full_state(self._full_packet_due, None)
 
     def flush(self) -> None:
         self._end_sign_on()
         world, message_encoder = self._world(), self._message_encoder
         if self._sent_tick is None:
-            self._state_all(self.tick, self.messages)
+            self._write_full_state(self.tick, self.messages)
             self._delta_tick = self.tick - 1
         else:
             # A second packet at one tick is a delta from the same tick as the first, as in a
@@ -77,7 +77,7 @@ class Timeline:
         self.messages, self._sent_tick = [], self.tick
 
     def send_creates(self) -> None:
-        """A packet's tables apply before its entities, so a baseline must not overtake these."""
+        """Send pending creates before a baseline changes: a packet's tables apply first."""
         if Command.CREATE in self._world().unsent.values():
             self.flush()
 
@@ -87,7 +87,7 @@ class Timeline:
                 table_messages.creation(self._message_encoder, t) for t in self.tables
             ]
 
-    def _state_all(self, tick: int, opening: list[Message] | None) -> None:
+    def _write_full_state(self, tick: int, opening: list[Message] | None) -> None:
         world = self._world()
         world.mark_sent()
         records = full_state(

@@ -1,4 +1,4 @@
-"""Whole entities: copying one, and the writes that turn a baseline into one."""
+"""The copying of an entity, and the writes that turn a baseline into an entity."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from grammar.pointers import pointer_value
 from runtime._core.schema.nodes import Leaf, Node, Pointer, Struct, Vector
 from runtime._core.state.entity import Entity, Store
 from runtime._core.state.tree import Branch, Tree
-from runtime._encoder.builder.bit_encoder import BitEncoder, Write, identity
+from runtime._encoder.builder.bit_encoder import BitEncoder, Write, exact_key
 
 _NOTHING = Branch()
 
@@ -38,9 +38,9 @@ def _children(node: Struct | Vector | Pointer, size: int) -> list[tuple[int, Nod
 def writes_for(
     bit_encoder: BitEncoder, struct: Struct, store: Store, base: Tree | None
 ) -> list[Write] | None:
-    """What a create must write over `base`, or without one, over whatever a reader starts from.
+    """Return the writes of a create over `base`, or without one, over any baseline.
 
-    None if the base sets a field that the entity lacks: no write can unset one.
+    Return None if the base sets a field that the entity lacks: no write can unset one.
     """
     difference = _Difference(bit_encoder, store, states_every_size=base is None)
     is_possible = difference.add(struct, store.root, base.root if base else None, ())
@@ -50,15 +50,15 @@ def writes_for(
 class _Difference:
     def __init__(self, bit_encoder: BitEncoder, store: Store, states_every_size: bool) -> None:
         self.writes: list[Write] = []
-        self._spell, self._store = bit_encoder.value, store
+        self._encode, self._store = bit_encoder.value, store
         self._states_every_size = states_every_size
 
     def add(self, node: Node, place: Any, base: Any, path: Path) -> bool:
         if isinstance(node, Leaf):
             if (value := self._store.value(node, place)) is None:
                 return base is None
-            if base is None or identity(value) != identity(base):
-                self.writes.append((path, self._spell(node.codec, value)[0]))
+            if base is None or exact_key(value) != exact_key(base):
+                self.writes.append((path, self._encode(node.codec, value)[0]))
             return True
         base = base or _NOTHING
         if isinstance(node, Struct):
@@ -68,13 +68,13 @@ class _Difference:
             return base.size <= size and self._add_children(node, place, size, base, path)
         own = (
             path,
-            self._spell(node.codec, pointer_value(size) if type(node) is Pointer else size)[0],
+            self._encode(node.codec, pointer_value(size) if type(node) is Pointer else size)[0],
         )
         if size != base.size or self._states_every_size:
             self.writes.append(own)
         if not self._add_children(node, place, size, base, path):
             # It was emptied and has grown again, and only doing the same clears what the base set.
-            self.writes[start:] = (path, self._spell(node.codec, 0)[0]), own
+            self.writes[start:] = (path, self._encode(node.codec, 0)[0]), own
             self._add_children(node, place, size, _NOTHING, path)
         return True
 

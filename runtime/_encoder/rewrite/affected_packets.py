@@ -13,7 +13,7 @@ from runtime._core.engine.watchlist import Watch, Watchlist
 from runtime._core.records.reader import ReplayReader
 from runtime._core.schema.nodes import Leaf
 from runtime._core.spec.sections import MessageRole
-from runtime._encoder.builder.bit_encoder import identity
+from runtime._encoder.builder.bit_encoder import exact_key
 from runtime._encoder.builder.sign_on import TABLE_ROLES
 from runtime._encoder.rewrite.changes import Changes
 from runtime._encoder.rewrite.table_data import concerns_table
@@ -28,7 +28,7 @@ class _AllBut:
         return number not in self._ids
 
 
-class Scout:
+class AffectedPackets:
     def __init__(
         self,
         replay_reader: ReplayReader,
@@ -37,7 +37,7 @@ class Scout:
         until_tick: int = NEVER,
     ) -> None:
         self.touched: dict[int, set[int]] = defaultdict(set)
-        """By a packet's offset, the indices of its entities that change."""
+        """The indices of the entities that change, by their packet's offset."""
         self._game_spec, self._changes = replay_reader.game_spec, changes
         self._concerned_tables: list[bool] = []
         constant = (MessageRole.TICK, MessageRole.ENTITIES)
@@ -65,8 +65,8 @@ class Scout:
             changed = [
                 event
                 for (event, number, *_), value in zip(writes.tolist(), values, strict=True)
-                if identity(value)
-                != identity(
+                if exact_key(value)
+                != exact_key(
                     self._changes.field(labels[number].class_name, labels[number].name, value)
                 )
             ]
@@ -104,7 +104,7 @@ class Scout:
 
 
 def _merged(changes: Changes) -> list[Watch]:
-    """One watch, however many edits there are. It may report more than they want."""
+    """Merge all edits' watches into one. It may report more than they want."""
     classes = {glob: None for watch in changes.watches for glob in watch.classes}
     fields = {glob: None for watch in changes.watches for glob in watch.fields}
     return [Watch(tuple(classes), tuple(fields), initial=True)] if fields else []

@@ -32,7 +32,7 @@ class Aliases:
             self._names[name] = self._next_name()
 
     def of(self, kind: Personal, value: Any) -> Any:
-        """A value of the same type. What is empty or zero stays so."""
+        """Return the alias of a value, which has the same type. Empty and zero values stay."""
         if kind is Personal.KEEP or not value:
             return value
         if isinstance(value, str):

@@ -1,4 +1,4 @@
-"""Replacing what the specs call personal, and dropping what might be."""
+"""The anonymiser, which replaces what the specs call personal and drops what might be."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ from runtime._encoder.rewrite.changes import Changes
 
 
 class _Kinds:
-    """The records or the messages of a dialect, by id."""
+    """The records or the messages of a game, by id."""
 
     def __init__(self, rows: Mapping[str, Row], roles: Mapping[int, Any], word: str) -> None:
         self._word = word
@@ -67,10 +67,10 @@ class Anonymizer(Changes):
         except KeyError:
             return None
 
-    def prepare(self, scout: Engine) -> None:
+    def prepare(self, first_pass: Engine) -> None:
         """Learn the tables' names too, before any text that mentions one is written."""
         counts = self._dropped.copy()
-        for table in scout.tables:
+        for table in first_pass.tables:
             for index, row in sorted(table.rows.items()) if table.name in self.tables else ():
                 self.row(table.name, index, row.key, table.value(index) or b"")
         self._dropped.clear()
@@ -104,7 +104,7 @@ class Anonymizer(Changes):
         return is_event or self._is_personal(self._messages.protos.get(kind))
 
     def changes_message(self, kind: int, payload: bytes) -> bool:
-        """Most game events hold nothing personal."""
+        """Look inside a game event, since most hold nothing personal."""
         if kind not in (self._event, self._event_list):
             return True
         try:
@@ -161,7 +161,7 @@ class Anonymizer(Changes):
                 setattr(message, field.name, self._aliases.of(kind, value))
 
     def _holds_personal(self, proto: str | None) -> bool:
-        """Also true of what we cannot read."""
+        """Return whether a message can hold personal data. One with no protobuf can."""
         if proto is None:
             return True
         seen, unseen = set(), [self._descriptor(proto)]

@@ -1,4 +1,4 @@
-"""Changing the values in field blocks, and leaving all other bits as they are."""
+"""The editing of values in field blocks, which leaves all other bits as they are."""
 
 from collections.abc import Collection, Iterator
 from functools import cache
@@ -15,7 +15,7 @@ from runtime._core.schema.nodes import Leaf, Struct
 from runtime._core.schema.reach import is_polymorphic
 from runtime._core.state.entity import path_name
 from runtime._core.state.tree import Tree
-from runtime._encoder.builder.bit_encoder import Bits, identity, joined, spelled
+from runtime._encoder.builder.bit_encoder import EncodedBits, encoded, exact_key, joined
 from runtime._encoder.builder.errors import EncodeError
 from runtime._encoder.builder.message_encoder import MessageEncoder
 from runtime._encoder.builder.trees import tree_of, writes_for
@@ -30,8 +30,8 @@ class _Value(NamedTuple):
     end: int
 
 
-class _Noting:
-    """The grammar's `Fields`, noting where each value lies."""
+class _ValueRecorder:
+    """The grammar's `Fields`, which also records where each value lies."""
 
     def __init__(self, tree: Tree, reader: BitReader) -> None:
         self.values: list[_Value] = []
@@ -46,12 +46,14 @@ class _Noting:
         self.values.append(_Value(path, self._codec, value, self._start, self._reader.position))
 
 
-def _between(reader: BitReader, start: int, end: int) -> Bits:
+def _between(reader: BitReader, start: int, end: int) -> EncodedBits:
     reader.position = start
-    return Bits(reader.read(end - start), end - start)
+    return EncodedBits(reader.read(end - start), end - start)
 
 
-def _spliced(reader: BitReader, whole: Span, replacements: list[tuple[Span, Bits]]) -> Bits:
+def _spliced(
+    reader: BitReader, whole: Span, replacements: list[tuple[Span, EncodedBits]]
+) -> EncodedBits:
     """Return the bits of `whole`, with some spans replaced. The reader is left at its end."""
     pieces, position = [], whole.start
     for span, bits in sorted(replacements):
@@ -86,8 +88,11 @@ class BlockEditor:
     def edit(
         self, message: Any, after: Engine, indices: Collection[int] | None, trusts_lengths: bool
     ) -> bool:
-        """Change a CSVCMsg_PacketEntities in place, and say whether it did. `after` has applied
-        it. `indices` are the entities to look into, by default all that may be concerned."""
+        """Change a CSVCMsg_PacketEntities in place, and return whether anything changed.
+
+        `after` has applied the message. `indices` are the entities to look into, by default all
+        that may be concerned.
+        """
         if trusts_lengths and message.serialized_entities:
             try:
                 lengths = parse(self._grammar.block_lengths, message.serialized_entities)
@@ -105,11 +110,11 @@ class BlockEditor:
     ) -> bool:
         walker = EntityWalker(self._grammar, message, after.class_count)
         reader, reencodes = walker.reader, self._changes.reencodes
-        replacements: list[tuple[Span, Bits]] = []
+        replacements: list[tuple[Span, EncodedBits]] = []
         lengths = []
         for index, command, header, header_span, has_block in walker.entries():
             if reencodes:
-                replacements.append((header_span, spelled(walker.header, header)))
+                replacements.append((header_span, encoded(walker.header, header)))
             if not has_block:
                 continue
             is_create, start = command is Command.CREATE, reader.position
@@ -134,7 +139,7 @@ class BlockEditor:
             return False
         end = self._end_of_data(walker, message)
         if reencodes and walker.deletions_span:
-            deletions = spelled(self._grammar.trailing_deletions, walker.deletion_gaps)
+            deletions = encoded(self._grammar.trailing_deletions, walker.deletion_gaps)
             replacements.append((walker.deletions_span, deletions))
         message.entity_data = _spliced(reader, Span(0, end), replacements).to_bytes()
         if message.serialized_entities:
@@ -144,15 +149,18 @@ class BlockEditor:
     def _end_of_data(self, walker: EntityWalker, message: Any) -> int:
         """Return where the padding starts. What could be an empty list of deletions is kept."""
         reader, end = walker.reader, walker.reader.position
-        empty = spelled(self._grammar.trailing_deletions, [])
+        empty = encoded(self._grammar.trailing_deletions, [])
         has_room = message.legacy_is_delta and reader.remaining >= empty.length
         if has_room and not walker.deletions_span and reader.read(empty.length) == empty.number:
             return end + empty.length
         return end
 
     def _tree(self, after: Engine, index: int, struct: Struct | None) -> Tree:
-        """Codecs depend on the class, and on what its pointers point to. A block that changes
-        that says so first, so the state after the block serves as well as that before."""
+        """Return a tree that gives an entity's block its codecs.
+
+        They depend on the class and on its pointers' variants. A block that changes a variant does
+        so first, so the state after the block serves as well as that before.
+        """
         if struct is not None and not self._is_polymorphic(struct):
             return Tree(struct, self._length_limit)
         entity = after.entity(index)
@@ -164,34 +172,36 @@ class BlockEditor:
             return tree_of(entity, self._length_limit)
         return Tree(entity._struct, self._length_limit)
 
-    def _restated(self, after: Engine, index: int) -> Bits | None:
+    def _restated(self, after: Engine, index: int) -> EncodedBits | None:
         bit_encoder, entity = self._message_encoder.bit_encoder, after.entity(index)
         if entity is None:
             return None
         return bit_encoder.block(writes_for(bit_encoder, entity._struct, entity._store, None) or ())
 
-    def _block(self, tree: Tree, reader: BitReader) -> Bits | None:
-        """Read one. Returns what takes its place, if anything does."""
+    def _block(self, tree: Tree, reader: BitReader) -> EncodedBits | None:
+        """Read a block, and return the bits that replace it, or None to keep it."""
         bit_encoder, start = self._message_encoder.bit_encoder, reader.position
-        self._grammar.field_block.parse_stream(reader, fields=(noting := _Noting(tree, reader)))
+        self._grammar.field_block.parse_stream(
+            reader, fields=(recorder := _ValueRecorder(tree, reader))
+        )
         if self._changes.reencodes:
             return bit_encoder.block(
-                (v.path, bit_encoder.value(v.codec, v.value)[0]) for v in noting.values
+                (v.path, bit_encoder.value(v.codec, v.value)[0]) for v in recorder.values
             )
         replacements = [
             (Span(found.start, found.end), bits)
-            for found in (noting.values if self.concerns(tree.struct) else ())
+            for found in (recorder.values if self.concerns(tree.struct) else ())
             if (bits := self._replacement(tree, found)) is not None
         ]
         return (
             _spliced(reader, Span(start, reader.position), replacements) if replacements else None
         )
 
-    def _replacement(self, tree: Tree, found: _Value) -> Bits | None:
+    def _replacement(self, tree: Tree, found: _Value) -> EncodedBits | None:
         if (name := self._watched_name(tree, found.path)) is None:
             return None
         value = self._changes.field(tree.struct.name, name, found.value)
-        if identity(value) == identity(found.value):
+        if exact_key(value) == exact_key(found.value):
             return None
         try:
             return self._message_encoder.bit_encoder.value(found.codec, value)[0]

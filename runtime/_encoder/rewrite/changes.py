@@ -11,23 +11,25 @@ from runtime._core.schema.reach import structs_in
 
 
 class Changes:
-    """This one changes nothing. Answers must not depend on the tick: that is what keeps baselines,
-    deltas and full packets in agreement."""
+    """The base class of a rewrite's changes, which changes nothing.
+
+    Results must not depend on the tick. That keeps baselines, deltas and full packets in agreement.
+    """
 
     reencodes = False
-    """Build everything anew from its decoded values, changed or not."""
+    """Whether to build everything anew from its decoded values, changed or not."""
     restates_creates = False
-    """Have each create state all its entity's fields, so that it relies on no earlier one."""
+    """Whether each create states all its entity's fields, and so relies on no earlier one."""
     watches: Sequence[Watch] = ()
     """The entity fields that `field` may change."""
     tables: Collection[str] = ()
     """The string tables that `row` and `added_rows` may change."""
 
-    def prepare(self, scout: Engine) -> None:
-        """Called before any writing, with an engine that has been through the whole replay."""
+    def prepare(self, first_pass: Engine) -> None:
+        """Prepare before any writing, with an engine that has been through the whole replay."""
 
     def finish(self) -> None:
-        """Called after all writing, while the output can still be refused."""
+        """Finish after all writing, while the output can still be refused."""
 
     def field(self, class_name: str, name: str, value: Any) -> Any:
         return value
@@ -36,30 +38,30 @@ class Changes:
         return key, value
 
     def added_rows(self, table: str) -> tuple[int, Sequence[tuple[bytes, bytes]]]:
-        """The index of the first, and their keys and values."""
+        """Return the index of the first row to add to a table, and the keys and values."""
         return 0, ()
 
     def may_change_message(self, kind: int) -> bool:
         return False
 
     def changes_message(self, kind: int, payload: bytes) -> bool:
-        """A closer look at one that `may_change_message` allows."""
+        """Return whether to change a message of a kind that `may_change_message` allows."""
         return True
 
     def message(self, kind: int, payload: bytes) -> bytes | None:
-        """None drops it."""
+        """Return a message's new payload, or None to drop it."""
         return payload
 
     def may_change_record(self, kind: int) -> bool:
         return False
 
     def record(self, kind: int, payload: bytes) -> bytes | None:
-        """None drops it."""
+        """Return a record's new payload, or None to drop it."""
         return payload
 
 
 def may_hold(struct: Struct, watches: Sequence[Watch]) -> bool:
-    """False only if no field of this class can match, whatever its vectors' lengths."""
+    """Return False only if no field of this class can match, whatever its vectors' lengths."""
     globs = [g for watch in watches if watch.class_pattern.match(struct.name) for g in watch.fields]
     names = " ".join(name for inner in structs_in(struct) for name in inner.names)
     words = (re.split(r"[.*?]|\[.*\]", glob) for glob in globs)

@@ -11,7 +11,7 @@ from runtime._encoder.builder.errors import EncodeError
 from runtime._encoder.builder.file import ReplayFile
 from runtime._encoder.builder.full_state import full_state
 from runtime._encoder.builder.message_encoder import message_encoder_for
-from runtime._encoder.builder.moment import Moment
+from runtime._encoder.builder.replay_state import ReplayState
 from runtime._encoder.builder.sign_on import reading
 from runtime._encoder.rewrite.changes import Changes
 from runtime._encoder.rewrite.index import RecordIndex, Visit
@@ -48,7 +48,7 @@ class Clip:
         spoils_all = index.error is not None and index.error._spoils_all
         is_reached = to_tick is None or to_tick >= last_tick or spoils_all
         self.error = index.error if is_reached else None
-        """A clip that ends before the replay's fault is whole."""
+        """The replay's fault, if the clip reaches it."""
         if not len(ticks) or self._from_tick > last_tick or self._to_tick < ticks[0]:
             span = f"ticks {ticks[0]} to {last_tick}" if len(ticks) else "no packets"
             raise self.error or EncodeError(f"the clip would be empty: the replay has {span}")
@@ -67,10 +67,10 @@ class Clip:
         index, wanted = self._index, self._nothing
         visit: Visit = _keep
         if self._first:
-            moment = Moment(self._replay_reader, engine_class, self._from_tick - 1)
-            self._open(file, moment)
-            self.warnings += moment.warnings
-            if moment.has_entity_baselines:
+            state = ReplayState(self._replay_reader, engine_class, self._from_tick - 1)
+            self._open(file, state)
+            self.warnings += state.warnings
+            if state.has_entity_baselines:
                 patcher = Patcher(
                     self._replay_reader, engine_class, _RestatedCreates(), self._to_tick
                 )
@@ -84,26 +84,26 @@ class Clip:
                 file.summary_is_next()
                 file.write(self._summary(b""))
 
-    def _open(self, file: ReplayFile, moment: Moment) -> None:
-        """The state before the first tick, stated at that tick. Its own packets then follow."""
+    def _open(self, file: ReplayFile, state: ReplayState) -> None:
+        """Write sign-on, and the state before the first tick as a full packet at that tick."""
         message_encoder, index = self._message_encoder, self._index
-        creations = [table_messages.creation(message_encoder, table) for table in moment.tables]
-        for record in moment.sign_on.records(message_encoder, creations, moment.lasting):
+        creations = [table_messages.creation(message_encoder, table) for table in state.tables]
+        for record in state.sign_on.records(message_encoder, creations, state.lasting):
             file.write(record)
         rows = message_encoder.game_spec.spec["records"]
         lasting = [rows[name]["id"] for name in message_encoder.setting("lasting_records")]
-        skipped = index.offsets[: self._first] >= moment.sign_on_end
+        skipped = index.offsets[: self._first] >= state.sign_on_end
         for number in np.flatnonzero(skipped & np.isin(index.kinds[: self._first], lasting)):
             index.copy(file, int(number), int(number) + 1, self._nothing, _keep)
-        if moment.has_entities:
-            state = moment.classes, moment.tables, moment.entities
-            net_tick = moment.net_tick + self._from_tick - moment.tick  # or the clock would slip
-            records = full_state(*state, self._from_tick, net_tick, opening=())
+        if state.has_entities:
+            contents = state.classes, state.tables, state.entities
+            net_tick = state.net_tick + self._from_tick - state.tick  # or the clock would slip
+            records = full_state(*contents, self._from_tick, net_tick, opening=())
             file.write(b"".join(records))
             self._packet_count += len(records) - 1
 
     def _moved(self, record: Record) -> bytes:
-        """One of those that follow the stop record."""
+        """Return a record from after the stop record, moved to the clip's last tick."""
         game_spec = self._message_encoder.game_spec
         with reading(record):
             payload = record.payload(game_spec.limits["record_bytes"])

@@ -66,7 +66,7 @@ def _add(edit: Edit, action: str, entry: Any) -> None:
 
 def _one_of(entry: Mapping[str, Any], *keys: str) -> Any:
     if len(given := [entry[key] for key in keys if key in entry]) != 1:
-        raise BadLayout(f"it needs {' or '.join(keys)}" + ", but not both" * bool(given))
+        raise BadLayout(f"it needs {' or '.join(keys)}{', but not both' if given else ''}")
     return given[0]
 
 

@@ -20,7 +20,7 @@ _Setting = tuple[bytes | None, bytes | None]
 """A row's new key and value. None leaves that as the replay has it, tick by tick."""
 
 
-class _NotedTable(EditableTable):
+class _ChangeTrackingTable(EditableTable):
     settings: dict[int, _Setting]
 
     def replace(self, which: Which, value: Text | None = None, *, key: Text | None = None) -> None:
@@ -56,16 +56,16 @@ class CombinedEdits(Changes):
         self._unused = set(range(len(self._fields)))
         self._setting_for = cache(self._find_setting)
 
-    def prepare(self, scout: Engine) -> None:
+    def prepare(self, first_pass: Engine) -> None:
         for edit in self._edits:
             for name in dict.fromkeys(name for name, _ in edit._table_steps):
-                self._take(edit, name, scout)
+                self._take(edit, name, first_pass)
 
-    def _take(self, edit: Edit, name: str, scout: Engine) -> None:
-        if (original := scout.table(name)) is None:
-            near = suggestion(name, [table.name for table in scout.tables])
+    def _take(self, edit: Edit, name: str, first_pass: Engine) -> None:
+        if (original := first_pass.table(name)) is None:
+            near = suggestion(name, [table.name for table in first_pass.tables])
             raise EditError(f"{edit.name}: the replay has no table {name!r}.{near}")
-        table = _NotedTable._copy_of(scout.game_spec, original)
+        table = _ChangeTrackingTable._copy_of(first_pass.game_spec, original)
         table.settings, self._ends[name] = {}, table._end
         try:
             for change in (change for where, change in edit._table_steps if where == name):
@@ -106,7 +106,7 @@ class CombinedEdits(Changes):
         return found[0] if found else value
 
     def _find_setting(self, class_name: str, name: str) -> tuple[Any, ...]:
-        """Within one edit the last setting wins, so that a glob can have exceptions."""
+        """Find a field's setting. In one edit the last wins, so a glob can have exceptions."""
         values = {}
         for number, (edit, (watch, value)) in enumerate(self._fields):
             if watch.class_pattern.match(class_name) and watch.field_pattern.match(name):

@@ -49,11 +49,12 @@ class Edit:
             self.set_field(*setting)
 
     def change_table(self, table: str, change: Callable[[EditableTable], object]) -> Self:
-        """`change` is called with this edit's own copy of the table, to read and change."""
+        """Call `change` with this edit's own copy of a table, which it can read and change."""
         self._table_steps.append((table, change))
         return self
 
     def add_row(self, table: str, key: Text, value: Text = b"") -> Self:
+        """Add a row after the table's own rows."""
         return self.change_table(table, lambda rows: rows.add(key, value))
 
     def replace_row(
@@ -63,7 +64,7 @@ class Edit:
         return self.change_table(table, lambda rows: rows.replace(which, value, key=key))
 
     def remove_row(self, table: str, which: Which) -> Self:
-        """Empty its key and value. The wire cannot take a row away."""
+        """Empty a row's key and value. The format cannot remove a row."""
         return self.change_table(table, lambda rows: rows.remove(which))
 
     def set_field(self, classes: str, field: str, value: Any) -> Self:

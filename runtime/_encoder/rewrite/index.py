@@ -30,7 +30,10 @@ Visit = Callable[[Record], bytes | None]
 def _places(
     replay_reader: ReplayReader, stream: Reader, engine: EngineName
 ) -> Iterator[NDArray[Any]]:
-    """Ends in an error, at the latest where the data does."""
+    """Yield the records' offsets, kinds and ticks.
+
+    It ends in an error, at the data's end at last.
+    """
     if engine is EngineName.REFERENCE:
         for record in read_records(stream, replay_reader.game_spec.grammar):
             yield np.array([(record.offset, record.kind, record.tick)], _PLACE)
@@ -45,7 +48,7 @@ class RecordIndex:
     def __init__(
         self, replay_reader: ReplayReader, engine: EngineName, damage: ReplayError | None = None
     ) -> None:
-        """`damage` is what decoding has found: the records end there."""
+        """Scan the records. If decoding has found `damage`, they end there."""
         self._replay_reader = replay_reader
         self._stream, scanned = replay_reader.stream(), replay_reader.stream()
         pieces = [np.empty(0, _PLACE)]
@@ -59,7 +62,7 @@ class RecordIndex:
             ending, places = damage, places[places["offset"] < (damage.offset or 0)]
         self.kinds, self.ticks = places["kind"], places["tick"]
         self.offsets = np.append(places["offset"], ending.offset or 0)
-        """One more than there are records: the last is where they end."""
+        """The offset of each record, and then that of their end."""
         self.is_timed = self.having(RecordRole.PACKET, RecordRole.FULL_PACKET)
 
         stops = np.flatnonzero(self.having(RecordRole.STOP))
@@ -96,14 +99,17 @@ class RecordIndex:
         return np.isin(self.kinds, [kind for kind, role in known.items() if role in roles])
 
     def bytes_left(self) -> int:
-        """How many follow the last whole record. Nothing can be copied after this."""
+        """Count the bytes after the last whole record. Nothing can be copied afterwards."""
         self._stream.skip_to(int(self.offsets[self.count]))
         return sum(map(len, iter(lambda: self._stream.read(1), b""))) + self._stream.zero_tail
 
     def copy(
         self, file: ReplayFile, first: int, end: int, wanted: NDArray[np.bool_], visit: Visit
     ) -> None:
-        """Records `first` up to `end`, of which `visit` sees the wanted. Calls must go forward."""
+        """Copy records `first` up to `end`, passing the wanted to `visit`.
+
+        Calls must go forward.
+        """
         stream, grammar = self._stream, self._replay_reader.game_spec.grammar
         is_summary = self.having(RecordRole.SUMMARY)
         is_spawn_groups = (

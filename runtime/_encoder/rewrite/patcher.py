@@ -1,4 +1,4 @@
-"""Taking the touched records apart, and putting them together again."""
+"""The patching of the records that a change touches."""
 
 from contextlib import suppress
 from typing import Any
@@ -14,7 +14,7 @@ from runtime._core.records.reader import ReplayReader
 from runtime._core.spec.sections import MessageRole, RecordRole
 from runtime._encoder.builder.message_encoder import Message, message_encoder_for
 from runtime._encoder.builder.sign_on import reading
-from runtime._encoder.rewrite.affected_packets import Scout
+from runtime._encoder.rewrite.affected_packets import AffectedPackets
 from runtime._encoder.rewrite.blocks import BlockEditor
 from runtime._encoder.rewrite.changes import Changes
 from runtime._encoder.rewrite.index import RecordIndex
@@ -35,18 +35,18 @@ class Patcher:
     ) -> None:
         self._game_spec, self._changes = replay_reader.game_spec, changes
         self._message_encoder = message_encoder_for(replay_reader.game_spec)
-        scout = Scout(replay_reader, engine_class, changes, until_tick)
-        changes.prepare(scout.engine)
-        self.warnings = scout.engine.warnings
-        self._touched = scout.touched
-        self._trusts_lengths = scout.engine.wrong_length is None
+        affected = AffectedPackets(replay_reader, engine_class, changes, until_tick)
+        changes.prepare(affected.engine)
+        self.warnings = affected.engine.warnings
+        self._touched = affected.touched
+        self._trusts_lengths = affected.engine.wrong_length is None
         self._blocks = BlockEditor(self._message_encoder, changes)
-        self._tables = TableEditor(self._message_encoder, changes, self._blocks, scout.engine)
+        self._tables = TableEditor(self._message_encoder, changes, self._blocks, affected.engine)
         self._follower = engine_class(replay_reader)
-        """Knows each entity's class. It runs only as far as that is asked for."""
+        """An engine that knows each entity's class. It runs only as far as is needed."""
 
     def wanted(self, index: RecordIndex) -> NDArray[np.bool_]:
-        """The records that `visit` must see."""
+        """Return a mask of the records that `visit` must see."""
         changes = self._changes
         kinds = [
             kind for kind in np.unique(index.kinds).tolist() if changes.may_change_record(kind)
@@ -119,7 +119,7 @@ class Patcher:
 
 
 class Reencoding(Changes):
-    """What has no layout or does not parse is carried as bytes."""
+    """Changes that encode everything anew. What cannot be parsed is carried as bytes."""
 
     reencodes = True
 

@@ -107,7 +107,7 @@ def rewrite(
 def check_request(
     source: Input, output: Output, from_tick: int | None, to_tick: int | None
 ) -> None:
-    """Raises `ValueError` for what is wrong whatever the replay holds."""
+    """Raise `ValueError` for arguments that are wrong whatever the replay holds."""
     if not all(isinstance(tick, Integral | None) for tick in (from_tick, to_tick)):
         raise ValueError("a clip's ticks must be whole numbers")
     name = os.fspath(output) if isinstance(output, str | os.PathLike) else "a file"
@@ -143,8 +143,10 @@ class _Run:
             self._engine_class = load_engine(engine)
 
     def start_again_before_damage(self) -> bool:
-        """Stages count offsets in their own inputs, so find it in the original. False if the error
-        does not come from there."""
+        """Find the damage in the original, since each stage counts offsets in its own input.
+
+        Return False if the error does not come from there.
+        """
         engine = self._engine_class(self._original)
         with suppress(ReplayDataError, TruncatedReplayError):
             deque(engine.run(), maxlen=0)
@@ -156,7 +158,7 @@ class _Run:
         return True
 
     def learn_names(self) -> Aliases:
-        """From the original. Damage is for the stage that needs that part to report."""
+        """Learn the names in the original. A later stage reports any damage that it meets."""
         replay_reader = self._original
         aliases = Aliases(replay_reader.game_spec)
         with suppress(ReplayDataError):
@@ -180,7 +182,7 @@ class _Run:
     def change(
         self, make: Callable[[ReplayReader], Changes] | None, damage: ReplayError | None = None
     ) -> IO[bytes]:
-        """With no changes, nothing is decoded. The output ends at `damage`."""
+        """Apply changes, up to `damage`. With no changes, nothing is decoded."""
         replay_reader, index, file = self._next_stage(damage)
         self._allow(index.error)
         if make is None:

@@ -1,4 +1,4 @@
-"""Changing the rows in string-table messages and snapshots."""
+"""The editing of rows in string-table messages and snapshots."""
 
 from functools import cache
 from typing import Any
@@ -13,22 +13,26 @@ from runtime._encoder.rewrite.changes import Changes
 
 
 class TableEditor:
-    """Must see every message of the tables that it `concerns`: a key is sent only once.
+    """Edits table messages in place. Each method returns whether it changed its message.
 
-    Each method changes its message in place, and says whether it did.
+    It must see every message of the tables that it `concerns`, since a key is sent only once.
     """
 
     def __init__(
-        self, message_encoder: MessageEncoder, changes: Changes, blocks: BlockEditor, scout: Engine
+        self,
+        message_encoder: MessageEncoder,
+        changes: Changes,
+        blocks: BlockEditor,
+        first_pass: Engine,
     ) -> None:
-        self._message_encoder, self._changes, self._blocks, self._scout = (
+        self._message_encoder, self._changes, self._blocks, self._first_pass = (
             message_encoder,
             changes,
             blocks,
-            scout,
+            first_pass,
         )
         self._baselines: str = message_encoder.game_spec.setting("tables", "baselines")
-        self._class_ids = {baseline_key(class_id): class_id for class_id in scout.class_names}
+        self._class_ids = {baseline_key(class_id): class_id for class_id in first_pass.class_names}
         self._baseline = cache(self._changed_baseline)
         self._tables: list[Table] = []
 
@@ -109,10 +113,10 @@ class TableEditor:
         return key, self._baseline(key, value) if table == self._baselines and value else value
 
     def _changed_baseline(self, key: bytes, data: bytes) -> bytes:
-        """An alternate baseline's key is its class's, a colon and a number."""
+        """Edit a baseline. An alternate's key is its class's id, a colon and a number."""
         if (class_id := self._class_ids.get(key.partition(b":")[0])) is None:
             return data
-        struct = self._scout.class_struct(class_id)
+        struct = self._first_pass.class_struct(class_id)
         return self._blocks.baseline(struct, data) if self._blocks.concerns(struct) else data
 
 

@@ -47,7 +47,7 @@ def report(diagnosis: Diagnosis, file_name: str) -> Iterator[str]:
     gone = [lack for lack in diagnosis.missing if not lack.likely_renames]
     for lack in (*renamed, *gone[:_LACKS_SHOWN]):
         renames = " or ".join(lack.likely_renames)
-        yield f"  {lack.name} ({lack.row})" + f": perhaps now {renames}" * bool(renames)
+        yield f"  {lack.name} ({lack.row})" + (f": perhaps now {renames}" if renames else "")
     if len(gone) > _LACKS_SHOWN:
         yield f"  and {len(gone) - _LACKS_SHOWN} more, which --json lists"
     if diagnosis.warnings:
@@ -84,19 +84,21 @@ def place(failure: Failure) -> str:
 def _findings(findings: list[Finding]) -> Iterator[str]:
     for finding in findings:
         answer = toml_value(finding.answer) if isinstance(finding.answer, dict) else finding.answer
-        yield f"  [{finding.section}] {finding.name}" + f" = {answer}" * bool(answer)
+        yield f"  [{finding.section}] {finding.name}" + (f" = {answer}" if answer else "")
         yield from (f"    {line}" for line in evidence(finding))
 
 
 def evidence(finding: Finding) -> Iterator[str]:
-    """What speaks for a row, and what else fits."""
+    """Yield the evidence for a row, and what else fits."""
     if finding.section == "limits":
         yield "The replay asks for more than the limit allowed."
     if finding.section == "records":
         yield "Records of this kind decode as packets, and hold entities."
     if finding.fields:
         more = len(finding.fields) - _FIELDS_SHOWN
-        shown = ", ".join(finding.fields[:_FIELDS_SHOWN]) + f" and {more} more" * (more > 0)
+        shown = ", ".join(finding.fields[:_FIELDS_SHOWN]) + (
+            f" and {more} more" if more > 0 else ""
+        )
         yield f"{finding.name} is used by {shown}."
     if finding.affects_older:
         yield "Older replays may not decode with this row, unless you give it `builds`."
@@ -125,7 +127,7 @@ def as_text(value: Any) -> str:
     if isinstance(value, tuple):
         return f"({', '.join(map(as_text, value))})"
     if isinstance(value, float):
-        return f"{value:.7g}" + ".0" * (value.is_integer() and abs(value) < 1e7)
+        return f"{value:.7g}.0" if value.is_integer() and abs(value) < 1e7 else f"{value:.7g}"
     if isinstance(value, bytes):
         text = f"{len(value)} bytes {value[:_VALUE_WIDTH].hex()}".rstrip()
     else:
@@ -134,7 +136,7 @@ def as_text(value: Any) -> str:
 
 
 def rename_rows(diagnosis: Diagnosis) -> Iterator[tuple[str, str, str, str]]:
-    """(section, the row in need, old name, new name), once for each alias that might serve."""
+    """Yield (section, the row in need, old name, new name) for each alias that might serve."""
     seen = set()
     for lack in diagnosis.missing:
         for new in lack.likely_renames:

@@ -57,7 +57,7 @@ def _changes(
 
 
 def _renamed_classes(old: Outline, new: Outline) -> dict[str, str]:
-    """Many classes have the same fields, so the more there are, the closer the names must be."""
+    """Guess renamed classes. The more classes share their fields, the closer names must be."""
     gone, come = _by_fields(old, new), _by_fields(new, old)
     renamed = {}
     for fields, names in gone.items():
@@ -71,7 +71,7 @@ def _renamed_classes(old: Outline, new: Outline) -> dict[str, str]:
 
 
 def _by_fields(outline: Outline, other: Outline) -> dict[tuple[str, ...], list[str]]:
-    """Those of its classes that the other lacks."""
+    """Group the classes that the other replay lacks by their fields."""
     groups = defaultdict(list)
     for name in sorted({*outline.classes} - {*other.classes}):
         groups[tuple(outline.fields((name, 0)))].append(name)
@@ -79,7 +79,7 @@ def _by_fields(outline: Outline, other: Outline) -> dict[tuple[str, ...], list[s
 
 
 def _field_changes(old: Outline, new: Outline, classes: Mapping[str, str]) -> list[Change]:
-    """Hundreds of classes can share a field, so each change is listed once, with all of them."""
+    """List each change of a field once, with all the classes that share the field."""
     waiting: list[tuple[Key, Key]] = [((a, 0), (b, 0)) for a, b in classes.items()]
     seen, found = set(waiting), dict[str, tuple[Change, set[str]]]()
     while waiting:
@@ -100,7 +100,7 @@ def _field_changes(old: Outline, new: Outline, classes: Mapping[str, str]) -> li
 
 
 def _renamed_fields(old: Mapping[str, Declared], new: Mapping[str, Declared]) -> dict[str, str]:
-    """One went and one came, declared and named alike, between the same two neighbours."""
+    """Guess renames: a field removed and one added, alike and between the same neighbours."""
 
     def lone_changes(own: Mapping[str, Declared], other: Mapping[str, Declared]) -> dict[str, str]:
         runs: dict[str, list[str]] = defaultdict(list)

@@ -1,4 +1,4 @@
-"""What a diagnosis has to do with the rows that the specs had already."""
+"""The relation of a diagnosis to the rows that the specs already had."""
 
 from contextlib import suppress
 
@@ -14,7 +14,7 @@ _CODEC_SECTIONS = (*CODEC_SECTIONS, "containers")
 
 
 def note_earlier_rows(diagnosis: Diagnosis, replay_reader: ReplayReader) -> None:
-    """The doctor's rows outranked them in its trials, and will be of equal rank once saved."""
+    """Note the rows that the findings conflict with, once they are saved at equal rank."""
     layers = Layers(replay_reader.layers.overlays)
     spec = layers.merged(replay_reader.game, replay_reader.build)
     for finding in (*diagnosis.rows, *diagnosis.guesses):

@@ -1,4 +1,4 @@
-"""The records that have failed so far, and the baselines, as exhibits for the search."""
+"""The records that have failed so far, and the baselines, as test cases for the search."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,61 +9,61 @@ from typing import Any, NamedTuple
 from grammar.errors import GrammarError
 from runtime._core.state.problems import Problem
 from runtime._errors import ReplayError
-from runtime._tools.doctor.blocks import Block, BlockReader, Mark
+from runtime._tools.doctor.blocks import Block, BlockReader, ValueSpan
 from runtime._tools.doctor.findings import Failure
 from runtime._tools.doctor.packets import (
     Baselines,
-    Cast,
     EntityData,
-    Exhibit,
+    PacketContext,
+    TestCase,
     entity_messages,
-    living,
+    live_entities,
     read,
 )
-from runtime._tools.doctor.spec_keys import KINDS, Answers, Question
+from runtime._tools.doctor.spec_keys import KINDS, Choices, SpecKey
 from runtime._tools.doctor.trials import Trial, engine_for, run
 
-_BASELINES_A_QUESTION = 8
+_BASELINES_PER_KEY = 8
 _RECORDS_AHEAD = 40
-PLACES_OF_A_CHANGE = 3
+LEAST_FAILURES_OF_A_CHANGE = 3
 _DAMAGE_DOES_THIS_LATER = str(Problem.NO_SUCH_ENTITY.error())
 
 
-class Failing(NamedTuple):
+class FailedRead(NamedTuple):
     data: EntityData
     blocks: list[Block]
-    """All that were read, in order."""
+    """The blocks that were read, in order."""
     problem: str
     end: int
 
 
-class Scene:
+class FailedRecord:
     """The record at which a trial has failed, with what it refers to."""
 
-    def __init__(self, evidence: "Evidence", trial: Trial, answers: Answers) -> None:
+    def __init__(self, evidence: "Evidence", trial: Trial, choices: Choices) -> None:
         assert trial.fault is not None
         self.trial, self.fault, self._reader = trial, trial.fault, evidence.reader
-        self.answers = Answers(answers)
+        self.choices = Choices(choices)
         self._offset, self._replay_reader = (
             trial.fault.offset or 0,
             self._reader.layouts.replay_reader,
         )
-        run(before := engine_for(self._replay_reader, answers.changes), until_offset=self._offset)
+        run(before := engine_for(self._replay_reader, choices.changes), until_offset=self._offset)
         evidence.baselines.take(trial.engine)
-        entities = living(before, self._reader.layouts)
-        self._cast = Cast(trial.engine, entities, evidence.baselines)
+        entities = live_entities(before, self._reader.layouts)
+        self._context = PacketContext(trial.engine, entities, evidence.baselines)
         self._baselines = list(evidence.baselines.by_row.values())
         self.data = {trusts: list(self._entity_data(1, trusts)) for trusts in (True, False)}
-        """By whether it trusts the stated lengths."""
+        """Its entity messages, by whether the stated lengths are trusted."""
 
     def _entity_data(self, records: int, trusts_lengths: bool) -> Iterator[EntityData]:
         with suppress(GrammarError, ReplayError):
             for record in islice(self._replay_reader.records(self._offset), records):
                 for message in entity_messages(self._replay_reader.game_spec, record):
-                    yield EntityData(message, self._cast, record.offset, trusts_lengths)
+                    yield EntityData(message, self._context, record.offset, trusts_lengths)
 
-    def exhibits(self, trusts_lengths: bool) -> list[Exhibit]:
-        found: list[Exhibit] = []
+    def test_cases(self, trusts_lengths: bool) -> list[TestCase]:
+        found: list[TestCase] = []
         for trusting, plain in zip(self.data[True], self.data[False], strict=True):
             if trusts_lengths and (blocks := trusting.separate_blocks()) is not None:
                 found += [*blocks, *filter(None, (block.baseline for block in blocks))]
@@ -71,66 +71,79 @@ class Scene:
                 found.append(plain)
         return found
 
-    def failed_exhibits(self) -> list[Exhibit]:
+    def failed_test_cases(self) -> list[TestCase]:
         if self.failing is None or not self.failing.blocks:
             return []
         last = self.failing.blocks[-1]
         return [last if last.entity is None or last.length is not None else self.failing.data]
 
     @cached_property
-    def failing(self) -> Failing | None:
-        """None if the fault does not lie in entity data."""
+    def failing(self) -> FailedRead | None:
+        """The read that fails, or None if the fault does not lie in entity data."""
         for data in self.data[True]:
-            if (reading := data.read(self._reader, self.answers)).problem:
-                return Failing(data, data.latest, reading.problem, reading.end)
+            if (result := data.read(self._reader, self.choices)).problem:
+                return FailedRead(data, data.latest, result.problem, result.end)
         return None
 
-    def failure(self, mended: Answers | None = None) -> Failure:
-        """A wrong codec shows some way after its field. Only a mend tells which field that was."""
+    def failure(self, mended: Choices | None = None) -> Failure:
+        """Describe the failure.
+
+        A wrong codec shows some way after its field, so only `mended` can tell which field it was.
+        """
         failure = plain_failure(self.fault)
         if (failing := self.failing) is None or not failing.blocks:
             return failure
         blocks, failure.cause = failing.blocks, failing.problem
-        parting = (self._parting(block, mended) for block in blocks) if mended else ()
-        if (mark := next(filter(None, parting), None)) is None:
-            marks: list[Mark] = []
-            if not self._reader.read(blocks[-1], self.answers, marks).problem:
+        differences = (self._first_difference(block, mended) for block in blocks) if mended else ()
+        if (value_span := next(filter(None, differences), None)) is None:
+            value_spans: list[ValueSpan] = []
+            if not self._reader.read(blocks[-1], self.choices, value_spans).problem:
                 return Failure(failure.cause, failure.offset, failure.tick, bit=failing.end)
-            suspects = [mark for mark in marks if mark.slot.new or mark.end is None]
-            mark = suspects[0] if suspects else marks[0] if len(marks) == 1 else None
-        block = mark.block if mark else blocks[-1]
+            suspects = [
+                value_span
+                for value_span in value_spans
+                if value_span.slot.new or value_span.end is None
+            ]
+            value_span = (
+                suspects[0] if suspects else value_spans[0] if len(value_spans) == 1 else None
+            )
+        block = value_span.block if value_span else blocks[-1]
         later = blocks[blocks.index(block) :]
         failure.entity = next((b.entity for b in later if b.entity is not None), failure.entity)
         failure.class_name, failure.in_baseline = block.class_name, block.entity is None
-        failure.field, failure.bit = (mark.slot.name, mark.start) if mark else (None, block.start)
-        failure.declared_type = mark.slot.field.declared_type if mark and mark.slot.field else None
+        failure.field, failure.bit = (
+            (value_span.slot.name, value_span.start) if value_span else (None, block.start)
+        )
+        failure.declared_type = (
+            value_span.slot.field.declared_type if value_span and value_span.slot.field else None
+        )
         return failure
 
-    def _parting(self, block: Block, mended: Answers) -> Mark | None:
-        """The first value that takes other bits once mended."""
-        before: list[Mark] = []
-        after: list[Mark] = []
-        if any(block.bears_on(question) for question in mended.changes):
-            self._reader.read(block, self.answers, before)
+    def _first_difference(self, block: Block, mended: Choices) -> ValueSpan | None:
+        """Return the first value that takes other bits once mended."""
+        before: list[ValueSpan] = []
+        after: list[ValueSpan] = []
+        if any(block.depends_on(spec_key) for spec_key in mended.changes):
+            self._reader.read(block, self.choices, before)
             self._reader.read(block, mended, after)
         pairs = zip(before, after, strict=False)
         return next((new for old, new in pairs if old.end != new.end), None)
 
     def is_a_change(self) -> bool:
-        """Damage strikes once. A change of format fails wherever the same thing is sent again."""
+        """Return whether the format has changed. Damage strikes once, and a change recurs."""
         if self.failing is None:
             return False
-        places, passed, blamed = set[int | None](), set[Question](), set[Question]()
-        exhibits: list[Exhibit] = [*self._baselines, *self._entity_data(_RECORDS_AHEAD, True)]
-        for exhibit in exhibits:
-            reading = read(self._reader, exhibit, self.answers)
-            new_names = {question for question in reading.blamed if question.section != KINDS}
-            if reading.problem not in (None, _DAMAGE_DOES_THIS_LATER):
-                places.add(exhibit.offset)
+        places, passed, blamed = set[int | None](), set[SpecKey](), set[SpecKey]()
+        test_cases: list[TestCase] = [*self._baselines, *self._entity_data(_RECORDS_AHEAD, True)]
+        for test_case in test_cases:
+            result = read(self._reader, test_case, self.choices)
+            new_names = {spec_key for spec_key in result.blamed if spec_key.section != KINDS}
+            if result.problem not in (None, _DAMAGE_DOES_THIS_LATER):
+                places.add(test_case.offset)
                 blamed |= new_names
-            elif reading.problem is None:
+            elif result.problem is None:
                 passed |= new_names
-        return len(places) + (None in places) >= PLACES_OF_A_CHANGE or bool(blamed - passed)
+        return len(places) + (None in places) >= LEAST_FAILURES_OF_A_CHANGE or bool(blamed - passed)
 
 
 def plain_failure(error: ReplayError) -> Failure:
@@ -141,22 +154,29 @@ def plain_failure(error: ReplayError) -> Failure:
 class Evidence:
     def __init__(self, reader: BlockReader) -> None:
         self.reader, self.baselines = reader, Baselines()
-        self.scenes: list[Scene] = []
+        self.failed_records: list[FailedRecord] = []
 
-    def exhibits(self, *, all_baselines: bool, trusts_lengths: bool) -> list[Exhibit]:
-        """A replay has baselines for classes that it makes no entity of, too."""
-        found = [one for scene in self.scenes for one in scene.exhibits(trusts_lengths)]
+    def test_cases(self, *, all_baselines: bool, trusts_lengths: bool) -> list[TestCase]:
+        """Return the failed records' test cases, and optionally even unused classes' baselines."""
+        found = [
+            one
+            for failed_record in self.failed_records
+            for one in failed_record.test_cases(trusts_lengths)
+        ]
         if all_baselines:
             found += self.baselines.by_row.values()
         return list(dict.fromkeys(found))
 
-    def few(self, questions: Iterable[Question]) -> list[Exhibit]:
-        """Enough for most cases: each block that has failed, and each question's shortest
-        baselines."""
-        found = [one for scene in self.scenes for one in scene.failed_exhibits()]
+    def few_test_cases(self, spec_keys: Iterable[SpecKey]) -> list[TestCase]:
+        """Return each block that has failed, and each spec key's shortest baselines."""
+        found = [
+            one
+            for failed_record in self.failed_records
+            for one in failed_record.failed_test_cases()
+        ]
         blocks = sorted(dict.fromkeys(self.baselines.by_row.values()), key=lambda one: one.size)
         new_names = self.reader.layouts.new_names
-        for question in questions:
-            own = (block for block in blocks if question in new_names(block.class_name))
-            found += islice(own, _BASELINES_A_QUESTION)
+        for spec_key in spec_keys:
+            own = (block for block in blocks if spec_key in new_names(block.class_name))
+            found += islice(own, _BASELINES_PER_KEY)
         return list(dict.fromkeys(found))

@@ -1,4 +1,4 @@
-"""From a replay to a diagnosis."""
+"""The doctor's entry point, which turns a replay into a diagnosis."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -19,7 +19,7 @@ from runtime._tools.doctor.amendments import (
 from runtime._tools.doctor.earlier_rows import note_earlier_rows
 from runtime._tools.doctor.evidence import plain_failure
 from runtime._tools.doctor.findings import Diagnosis, Finding, Verdict
-from runtime._tools.doctor.repair import Mending
+from runtime._tools.doctor.repair import Repair
 from runtime._tools.doctor.trials import Trial, has_sound_schema
 
 _MOST_AMENDMENTS = 3
@@ -39,12 +39,12 @@ def examine(replay_reader: ReplayReader) -> Diagnosis:
 
 
 def unopened(error: ReplayDataError) -> Diagnosis:
-    """Of a replay that fails before it has said which game it is of."""
+    """Return the diagnosis of a replay that fails before it names its game."""
     return Diagnosis("", None, False, Verdict.DAMAGED, plain_failure(error))
 
 
 def _archive_damage(replay_reader: ReplayReader) -> str | None:
-    """A damaged archive can unpack to anything, long before its checksum says so."""
+    """Return what is wrong with the archive. A damaged one can unpack to anything."""
     try:
         if replay_reader.unpacked.archive:
             replay_reader.stream().read_to_the_end()
@@ -66,16 +66,16 @@ def _examined(trial: Trial, depth: int) -> Diagnosis:
 
 
 def _amended(trial: Trial, amendments: Iterable[Amendment], depth: int) -> Diagnosis | None:
-    """An amendment counts if it gets further, and all the rest can be mended too."""
-    for question, answer in amendments if depth else ():
+    """Return the diagnosis under the first amendment that gets further and can be completed."""
+    for spec_key, choice in amendments if depth else ():
         with suppress(SpecError):
-            further = Trial(trial.engine.replay_reader, {question: answer})
+            further = Trial(trial.engine.replay_reader, {spec_key: choice})
             if (
                 further.reach > trial.reach
                 and (diagnosis := _examined(further, depth - 1)).has_spec
             ):
-                if all((row.section, row.name) != question for row in diagnosis.rows):
-                    diagnosis.rows.insert(0, Finding(*question, answer, True))
+                if all((row.section, row.name) != spec_key for row in diagnosis.rows):
+                    diagnosis.rows.insert(0, Finding(*spec_key, choice, True))
                 if diagnosis.verdict is Verdict.SOUND:
                     diagnosis.verdict = Verdict.MENDED
                 diagnosis.failure = plain_failure(trial.fault) if trial.fault else None
@@ -105,32 +105,32 @@ def _guess(name: str, fields: list[str]) -> Finding:
     return Finding(section, name.removeprefix(GUESSED_ENCODER), None, False, fields)
 
 
-def _searched(unaided: Trial) -> Diagnosis:
-    (mending := Mending(unaided)).run()
-    if not mending.trial.decodes or (findings := findings_of(mending)) is None:
-        return _unmended(mending)
-    diagnosis = _without_search(mending.trial)
+def _searched(first_trial: Trial) -> Diagnosis:
+    (repair := Repair(first_trial)).run()
+    if not repair.trial.decodes or (findings := findings_of(repair)) is None:
+        return _unmended(repair)
+    diagnosis = _without_search(repair.trial)
     diagnosis.rows = [finding for finding in findings if finding.is_needed]
     diagnosis.guesses = [finding for finding in findings if not finding.is_needed]
-    if mending.scenes and unaided.fault:
+    if repair.failed_records and first_trial.fault:
         diagnosis.remaining_failure = diagnosis.failure
-        diagnosis.failure = mending.scenes[0].failure(mending.answers)
+        diagnosis.failure = repair.failed_records[0].failure(repair.choices)
     if diagnosis.rows and diagnosis.verdict is Verdict.SOUND:
         diagnosis.verdict = Verdict.MENDED
     return diagnosis
 
 
-def _unmended(mending: Mending) -> Diagnosis:
-    if not mending.scenes:
-        return _without_search(mending.unaided)
-    first, last = mending.scenes[0], mending.scenes[-1]
+def _unmended(repair: Repair) -> Diagnosis:
+    if not repair.failed_records:
+        return _without_search(repair.first_trial)
+    first, last = repair.failed_records[0], repair.failed_records[-1]
     if not first.is_a_change() or first.fault.offset == last.fault.offset:
         last = first
     diagnosis = _without_search(last.trial)
     diagnosis.verdict = Verdict.CHANGED if last.is_a_change() else Verdict.DAMAGED
-    diagnosis.failure = first.failure(last.answers)
+    diagnosis.failure = first.failure(last.choices)
     if last is not first:
         # The rows got past the first failure. What stops them may be of another sort.
         diagnosis.remaining_failure = last.failure()
-        diagnosis.rows = [Finding(*row, codec, True) for row, codec in last.answers.changes.items()]
+        diagnosis.rows = [Finding(*row, codec, True) for row, codec in last.choices.changes.items()]
     return diagnosis

@@ -18,10 +18,16 @@ from runtime._core.spec.sections import MessageRole, RecordRole
 from runtime._core.state.tables import created_table
 from runtime._errors import ReplayError, TruncatedReplayError, UnknownNameError
 from runtime._tools.doctor.blocks import BlockReader, wording
-from runtime._tools.doctor.entity_lines import EntityLines, Narrowing
+from runtime._tools.doctor.entity_lines import EntityLines, SpanFilter
 from runtime._tools.doctor.layouts import Layouts
-from runtime._tools.doctor.lines import Line, heading, traced, trouble
-from runtime._tools.doctor.packets import Baselines, Cast, EntityData, living, packet_data
+from runtime._tools.doctor.lines import Line, heading, problem_line, traced
+from runtime._tools.doctor.packets import (
+    Baselines,
+    EntityData,
+    PacketContext,
+    live_entities,
+    packet_data,
+)
 from runtime._tools.doctor.trials import engine_for, has_sound_schema, run
 
 _TIMED = (RecordRole.PACKET, RecordRole.FULL_PACKET)
@@ -30,10 +36,10 @@ _LONGEST_FRAME = 32  # bytes before a record's payload
 
 @dataclass
 class Explanation:
-    """After its lines, `error` is what the engine met in those records, if anything."""
+    """The lines that explain some records. Afterwards, `error` is the engine's error in them."""
 
     replay_reader: ReplayReader
-    narrowing: Narrowing
+    span_filter: SpanFilter
     error: ReplayError | None = None
 
     def __post_init__(self) -> None:
@@ -45,7 +51,7 @@ class Explanation:
         self._grammar = self._game_spec.grammar
 
     def at_tick(self, tick: int) -> Iterator[Line]:
-        """Sign-on is tick -1, whatever its records say."""
+        """Explain the records of a tick. Sign-on is tick -1, whatever its records say."""
         if tick >= 0:
             self._reach(until_tick=tick - 1)
         start, found, later = self._engine.offset or None, False, None
@@ -92,7 +98,7 @@ class Explanation:
         yield from self._record(record)
 
     def _reach(self, **bounds: int) -> None:
-        """An update can only be read knowing its entity, so all before it must decode."""
+        """Decode up to a bound. An update can only be read once its entity is known."""
         error = run(self._engine, **bounds)
         if error is not None and not isinstance(error, TruncatedReplayError):
             error.cause = f"decoding fails before it gets there: {error.cause}"
@@ -106,7 +112,7 @@ class Explanation:
         engine = self._engine
         self._reach(until_offset=record.offset)
         layouts = Layouts(engine) if has_sound_schema(engine) else None
-        entities = living(engine, layouts) if layouts else {}
+        entities = live_entities(engine, layouts) if layouts else {}
         # A packet's own table updates come before its entities.
         self.error = run(engine, until_offset=record.offset + 1)
         if isinstance(self.error, TruncatedReplayError) or (
@@ -114,15 +120,15 @@ class Explanation:
         ):
             self.error = None
         (baselines := Baselines()).take(engine)
-        self._cast, self._layouts = Cast(engine, entities, baselines), layouts
+        self._context, self._layouts = PacketContext(engine, entities, baselines), layouts
 
         name, payload = self._named("records", record.kind)
-        frame = () if self.narrowing.is_set else self._frame(record.offset, len(record.stored))
+        frame = () if self.span_filter.is_set else self._frame(record.offset, len(record.stored))
         title = heading(0, f"record at byte {record.offset}: {name}, tick {record.tick}")
         yield from _under(title, chain(frame, self._contents(record, payload)))
 
     def _named(self, section: str, number: int) -> tuple[str, str | None]:
-        """Its name in the specs, and that of its protobuf message."""
+        """Return an id's name in the specs, and that of its protobuf message."""
         for name, row in reversed(list(self._game_spec.spec[section].items())):
             if row["id"] == number:
                 return name, PAYLOADS.get(row.get("role", "")) or row.get("message")
@@ -132,11 +138,11 @@ class Explanation:
         try:
             if (data := packet_data(self._game_spec, record)) is not None:
                 yield from self._messages(data, record.offset)
-            elif payload and not self.narrowing.is_set:
+            elif payload and not self.span_filter.is_set:
                 unpacked = record.payload(self._game_spec.limits["record_bytes"])
                 yield from _protobuf(1, self._game_spec.protos.parse(payload, unpacked))
         except GrammarError as error:
-            yield trouble(1, wording(error))
+            yield problem_line(1, wording(error))
 
     def _messages(self, data: bytes, offset: int) -> Iterator[Line]:
         tracer = Tracer(data)
@@ -150,7 +156,7 @@ class Explanation:
                 raise
             name, payload = self._named("messages", framed.id)
             role = self._game_spec.message_roles.get(framed.id)
-            if not self.narrowing.shows_message(name, role is MessageRole.ENTITIES):
+            if not self.span_filter.shows_message(name, role is MessageRole.ENTITIES):
                 continue
             lines = self._message(tracer, role, payload, framed.payload, offset)
             yield from _under(heading(1, f"message {name}"), lines)
@@ -158,7 +164,7 @@ class Explanation:
     def _message(
         self, frame: Tracer, role: MessageRole | None, name: str | None, data: bytes, offset: int
     ) -> Iterator[Line]:
-        is_whole = not (self.narrowing.picks_entities and role is MessageRole.ENTITIES)
+        is_whole = not (self.span_filter.picks_entities and role is MessageRole.ENTITIES)
         yield from traced(2, frame, self._game_spec.spec, "message") if is_whole else ()
         try:
             if name:
@@ -166,14 +172,14 @@ class Explanation:
                 yield from _protobuf(2, message) if is_whole else ()
                 yield from self._inside(role, message, offset)
         except GrammarError as error:
-            yield trouble(2, wording(error))
+            yield problem_line(2, wording(error))
 
     def _inside(self, role: MessageRole | None, message: Any, offset: int) -> Iterator[Line]:
         if role is MessageRole.ENTITIES:
             if self._layouts is None:
                 raise GrammarError("there are entities, and no sound send tables before them")
-            data = EntityData(message, self._cast, offset)
-            yield from EntityLines(data, BlockReader(self._layouts), self.narrowing).lines()
+            data = EntityData(message, self._context, offset)
+            yield from EntityLines(data, BlockReader(self._layouts), self.span_filter).lines()
         elif role is MessageRole.CREATE_TABLE:
             table, entries = created_table(self._grammar, message)
             yield from self._entries(table, entries, message.num_entries)
@@ -196,18 +202,18 @@ class Explanation:
             layout.parse_stream(tracer)
             failure = []
         except GrammarError as error:
-            failure = [trouble(depth, wording(error))]
+            failure = [problem_line(depth, wording(error))]
         return [*traced(depth, tracer, self._game_spec.spec, section), *failure]
 
 
 def _under(title: Line, lines: Iterator[Line]) -> Iterator[Line]:
-    """Nothing, if there is nothing under it."""
+    """Yield a title and its lines, or nothing if there are no lines."""
     if (first := next(lines, None)) is not None:
         yield from chain([title, first], lines)
 
 
 def _protobuf(depth: int, message: Any) -> Iterator[Line]:
-    """Its fields have no spans: the protobuf library reads them, and not a grammar."""
+    """Yield a message's fields. They have no spans, since the protobuf library reads them."""
     for field, value in message.ListFields():
         rule = f"{message.DESCRIPTOR.name} field {field.number}"
         if isinstance(value, Message):

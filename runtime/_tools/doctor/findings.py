@@ -7,7 +7,8 @@ from typing import Any
 from runtime._model.needs import Lack
 
 FORMAT = 1
-QueryHandler = str | int | dict[str, Any]
+RowValue = str | int | dict[str, Any]
+"""What a spec row is set to: a codec, a kind, a number or a whole row."""
 
 
 class Verdict(StrEnum):
@@ -22,18 +23,18 @@ class Verdict(StrEnum):
 
 @dataclass
 class Failure:
-    """What is not known is None."""
+    """Where and why decoding fails. What is not known is None."""
 
     cause: str
     offset: int | None
-    """Of the record, in the unpacked file."""
+    """The record's offset in the unpacked file."""
     tick: int | None
     entity: int | None = None
     class_name: str | None = None
     field: str | None = None
     declared_type: str | None = None
     bit: int | None = None
-    """From the start of the message's `entity_data`, or of the baseline."""
+    """The position from the start of the message's `entity_data`, or of the baseline."""
     in_baseline: bool = False
 
 
@@ -51,7 +52,7 @@ class Finding:
 
     section: str
     name: str
-    answer: QueryHandler | None
+    answer: RowValue | None
     """The likeliest codec, kind, number or row. None where that is what the specs do already."""
     is_needed: bool
     """False if the bits decode without it, which makes it a guess."""
@@ -59,27 +60,29 @@ class Finding:
     sampled: list[str] = field(default_factory=list)
     """The field of each sample."""
     fits: list[Fit] = field(default_factory=list)
-    """The likeliest first. Empty if the replay never sends such a value."""
+    """The values that fit, the likeliest first. It is empty if the replay never sends one."""
     is_seen_once: bool = False
-    """Only one record, or only the baselines, fail without it."""
+    """Whether only one record, or only the baselines, fail without it."""
     given: str | None = None
     """The codec of a row that the specs have already, marked as a guess."""
     replaces: str | None = None
     """The user's file that sets this row otherwise."""
     affects_older: bool = False
-    """It is for a name that the built-in specs know, and so for older replays too."""
+    """Whether it is for a name that the built-in specs know, and so for older replays too."""
 
 
 @dataclass
 class Diagnosis:
+    """The doctor's verdict on a replay, and the rows that it proposes."""
+
     game: str
     build: int | None
     is_known_game: bool
     verdict: Verdict = Verdict.SOUND
     failure: Failure | None = None
-    """The first, under the specs as they were given."""
+    """The first failure, under the specs as they were given."""
     remaining_failure: Failure | None = None
-    """The first under `rows`, where that is another."""
+    """The first failure under `rows`, if that is another."""
     rows: list[Finding] = field(default_factory=list)
     guesses: list[Finding] = field(default_factory=list)
     unknown_records: list[int] = field(default_factory=list)

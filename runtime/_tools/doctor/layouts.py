@@ -1,4 +1,4 @@
-"""Which codec each path of a class has, under any answers."""
+"""The codec of each path of a class, under any choices of rows."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -22,8 +22,8 @@ from runtime._tools.doctor.overlay import rows_as_toml
 from runtime._tools.doctor.spec_keys import (
     KEEP,
     KINDS,
-    Answers,
-    Question,
+    Choices,
+    SpecKey,
     fields_in,
     leaf_of,
     rows_over,
@@ -32,29 +32,29 @@ from runtime._tools.doctor.spec_keys import (
 
 Variants = frozenset[tuple[Path, int]]
 """Which serializer each polymorphic pointer of an entity has chosen."""
-Kinds = frozenset[tuple[Question, str]]
+Kinds = frozenset[tuple[SpecKey, str]]
 
 
 @dataclass(slots=True, eq=False)
-class Slot:
-    """Where a path leads."""
+class FieldSlot:
+    """The field or element that a path leads to."""
 
     path: Path
     name: str
     field: Field | None
     node: Node | None
     codec: Codec | None
-    """None if the path leads to no value."""
-    kinds: tuple[Question, ...] = ()
+    """Its codec, or None if the path leads to no value."""
+    kinds: tuple[SpecKey, ...] = ()
     """The unknown containers on the way."""
-    rows: tuple[Question, ...] = ()
+    rows: tuple[SpecKey, ...] = ()
     """The rows that could set its codec, by rank."""
-    new: tuple[Question, ...] = ()
-    """Those of them whose name no spec knows."""
+    new: tuple[SpecKey, ...] = ()
+    """Those of `rows` whose name no spec knows."""
 
 
 class Layouts:
-    """Of an engine that has been through sign-on."""
+    """The schema as the search sees it. The engine must have been through sign-on."""
 
     def __init__(self, engine: Engine) -> None:
         self.replay_reader, self.spec = engine.replay_reader, engine.game_spec.spec
@@ -70,23 +70,23 @@ class Layouts:
         self.slot = cache(self._slot)
         self.codec = cache(self._codec)
         self.new_names = cache(self._new_names)
-        self.choosing_paths = cache(self._choosing_paths)
+        self.polymorphic_paths = cache(self._polymorphic_paths)
         self._schema_with = cache(self._schema_with_kind)
         self._is_container = cache(self._is_listed_container)
         self._with_new_names = cache(self._fields_with_new_names)
-        self._new: dict[Node, tuple[Question, ...]] = {}
+        self._new: dict[Node, tuple[SpecKey, ...]] = {}
 
     def struct(self, class_name: str) -> Struct:
         if class_name not in self.asked_for:
             self.asked_for[class_name] = self._schema.struct(class_name)
         return self.asked_for[class_name]
 
-    def slot_wire(self, slot: Slot, answers: Answers) -> Codec | None:
-        """None if its answer makes no codec for this field."""
-        for question in slot.rows:
-            if (question in answers or question in slot.new) and answers[question] != KEEP:
+    def slot_codec(self, slot: FieldSlot, choices: Choices) -> Codec | None:
+        """Return a slot's codec under these choices, or None if they make none for it."""
+        for spec_key in slot.rows:
+            if (spec_key in choices or spec_key in slot.new) and choices[spec_key] != KEEP:
                 assert slot.field is not None
-                return self.field_codec(slot.field, answers[question])
+                return self.field_codec(slot.field, choices[spec_key])
         return slot.codec
 
     def field_codec(self, field: Field, expression: str) -> Codec | None:
@@ -98,92 +98,92 @@ class Layouts:
         except BadLayout:
             return None
 
-    def users(self, classes: Iterable[str], answers: Answers) -> dict[Question, dict[str, Field]]:
-        """The fields, as `Serializer.field`, of each new name and of each answered row."""
-        found: dict[Question, dict[str, Field]] = {}
-        revised = {question for question in answers if not self.is_new(question)}
+    def users(self, classes: Iterable[str], choices: Choices) -> dict[SpecKey, dict[str, Field]]:
+        """Return the fields, as `Serializer.field`, of each new name and of each chosen row."""
+        found: dict[SpecKey, dict[str, Field]] = {}
+        revised = {spec_key for spec_key in choices if not self.is_new(spec_key)}
         structs = tuple(self.structs(classes))
         for owner, declared in fields_in(structs) if revised else self._with_new_names(structs):
-            kind = self._kind_question(declared)
-            position = owner.fields.index(declared) if kind and answers.get(kind) else None
-            field = declared if position is None else self._field(owner, position, answers)
+            kind = self._kind_key(declared)
+            position = owner.fields.index(declared) if kind and choices.get(kind) else None
+            field = declared if position is None else self._field(owner, position, choices)
             rows = revised.intersection(self._rows_over(owner, field) if revised else ())
-            for question in (*filter(None, [kind]), *self._new_rows(owner, field), *rows):
-                found.setdefault(question, {})[f"{owner.name}.{field.name}"] = field
+            for spec_key in (*filter(None, [kind]), *self._new_rows(owner, field), *rows):
+                found.setdefault(spec_key, {})[f"{owner.name}.{field.name}"] = field
         return found
 
     def _fields_with_new_names(self, structs: tuple[Struct, ...]) -> list[tuple[Struct, Field]]:
-        return [pair for pair in fields_in(structs) if self._questions(*pair)]
+        return [pair for pair in fields_in(structs) if self._unknown_keys(*pair)]
 
     def structs(self, classes: Iterable[str]) -> list[Struct]:
-        """Without those whose send tables are broken: decoding says so if it ever matters."""
+        """Return the classes' structs. Broken ones are left for decoding to report."""
         structs = []
         for name in classes:
             with suppress(GrammarError, ReplayError):
                 structs.append(self.struct(name))
         return structs
 
-    def is_new(self, question: Question) -> bool:
-        section, name = question
+    def is_new(self, spec_key: SpecKey) -> bool:
+        section, name = spec_key
         row = self.spec[section].get(name)
         if section == KINDS:
             return not self._is_container(name)
         is_named = section == "types" or (section == "encoders" and name not in self._alias_names)
         return is_named and (row is None or bool(row.get("guess")))
 
-    def _new_names(self, class_name: str) -> frozenset[Question]:
+    def _new_names(self, class_name: str) -> frozenset[SpecKey]:
         pairs = self._with_new_names(tuple(self.structs([class_name])))
-        return frozenset(question for pair in pairs for question in self._questions(*pair))
+        return frozenset(spec_key for pair in pairs for spec_key in self._unknown_keys(*pair))
 
-    def _questions(self, owner: Struct, field: Field) -> tuple[Question, ...]:
+    def _unknown_keys(self, owner: Struct, field: Field) -> tuple[SpecKey, ...]:
         if (known := self._new.get(field.node)) is None:
-            kind = filter(None, [self._kind_question(field)])
+            kind = filter(None, [self._kind_key(field)])
             known = self._new[field.node] = (*kind, *self._new_rows(owner, field))
         return known
 
-    def _new_rows(self, owner: Struct, field: Field) -> tuple[Question, ...]:
+    def _new_rows(self, owner: Struct, field: Field) -> tuple[SpecKey, ...]:
         if (leaf := leaf_of(field)) is None or not (leaf.guessed or field.parameters.encoder):
             return ()
         rows = filter(self.is_new, self._rows_over(owner, field))
         return tuple(row for row in rows if leaf.guessed or row.section != "types")
 
-    def _kind_question(self, field: Field) -> Question | None:
+    def _kind_key(self, field: Field) -> SpecKey | None:
         declared = split_type(field.declared_type)
         is_known = declared.is_pointer if leaf_of(field) is None else self._is_value(declared.base)
         is_known |= self._is_container(declared.base)
-        return None if is_known or not declared.base else Question(KINDS, declared.base)
+        return None if is_known or not declared.base else SpecKey(KINDS, declared.base)
 
     def _is_value(self, base: str) -> bool:
-        return not self.is_new(Question("types", base))
+        return not self.is_new(SpecKey("types", base))
 
     def _is_listed_container(self, base: str) -> bool:
         rows = self.spec[KINDS]
         return base in rows or any(fnmatchcase(base, key) for key in rows if "*" in key)
 
     def other_kind(self, field: Field) -> Container:
-        """What a field of an unknown container is, if not what it is taken for."""
+        """Return what a field of an unknown container is, if not what it is taken for."""
         if leaf_of(field) is None:
             return Container.POINTER
         return Container.VECTOR if split_type(field.declared_type).size is None else Container.VALUE
 
-    def _field(self, owner: Struct, position: int, kinds: Mapping[Question, str]) -> Field:
+    def _field(self, owner: Struct, position: int, kinds: Mapping[SpecKey, str]) -> Field:
         field = owner.fields[position]
-        if kinds and (question := self._kind_question(field)) and (kind := kinds.get(question)):
-            schema = self._schema_with(question, kind)
+        if kinds and (spec_key := self._kind_key(field)) and (kind := kinds.get(spec_key)):
+            schema = self._schema_with(spec_key, kind)
             return schema.struct(owner.name, owner.version).fields[position]
         return field
 
-    def _schema_with_kind(self, question: Question, kind: str) -> Schema:
+    def _schema_with_kind(self, spec_key: SpecKey, kind: str) -> Schema:
         replay_reader = self.replay_reader
-        layers = replay_reader.layers.with_text("the search", rows_as_toml({question: kind}))
+        layers = replay_reader.layers.with_text("the search", rows_as_toml({spec_key: kind}))
         return Schema(
             layers.merged(replay_reader.game, replay_reader.build), self._tables, self._aliases
         )
 
-    def _slot(self, struct: Struct, path: Path, kinds: Kinds, variants: Variants) -> Slot:
-        """The slots of a path's beginnings are cached too, so this takes one step."""
+    def _slot(self, struct: Struct, path: Path, kinds: Kinds, variants: Variants) -> FieldSlot:
+        """Make a path's slot from its parent's, which is cached."""
         node: Node | None = struct
-        on_the_way: tuple[Question, ...] = ()
+        on_the_way: tuple[SpecKey, ...] = ()
         name, field = "", None
         if len(path) > 1:
             above = self.slot(struct, path[:-1], kinds, variants)
@@ -194,25 +194,27 @@ class Layouts:
         position = path[-1]
         if isinstance(node, Struct) and 0 <= position < len(node.fields):
             name, field = child_name(name, node, position), node.fields[position]
-            if (asked := self._questions(node, field)) and asked[0].section == KINDS:
+            if (asked := self._unknown_keys(node, field)) and asked[0].section == KINDS:
                 on_the_way = (*on_the_way, asked[0])
                 field = self._field(node, position, dict(kinds))
             new = asked and self._new_rows(node, field)
             rows = self._rows_over(node, field) if leaf_of(field) else ()
-            return Slot(path, name, field, field.node, field.node.codec, on_the_way, rows, new)
+            return FieldSlot(path, name, field, field.node, field.node.codec, on_the_way, rows, new)
         if isinstance(node, Vector) and 0 <= position < self.length_limit:
             codec = node.element.codec if isinstance(node.element, Leaf) else None
             name = child_name(name, node, position)
-            return Slot(path, name, field, node.element, codec, on_the_way, above.rows, above.new)
-        return Slot(path, f"{name}/{position}".lstrip("/"), field, None, None, on_the_way)
+            return FieldSlot(
+                path, name, field, node.element, codec, on_the_way, above.rows, above.new
+            )
+        return FieldSlot(path, f"{name}/{position}".lstrip("/"), field, None, None, on_the_way)
 
-    def _choosing_paths(self, struct: Struct, depth: int = 4) -> list[Path]:
-        """Of its polymorphic pointers, as far as plain pointers lead to them."""
+    def _polymorphic_paths(self, struct: Struct, depth: int = 4) -> list[Path]:
+        """Return the paths of a struct's polymorphic pointers, through plain pointers too."""
         paths: list[Path] = []
         for position, field in enumerate(struct.fields if depth else ()):
             if isinstance(field.node, Pointer) and len(field.node.variants) > 1:
                 paths.append((position,))
             elif isinstance(field.node, Pointer):
-                inner = self.choosing_paths(field.node.variants[0], depth - 1)
+                inner = self.polymorphic_paths(field.node.variants[0], depth - 1)
                 paths += [(position, *path) for path in inner]
         return paths

@@ -22,20 +22,22 @@ class Line(NamedTuple):
     bit: int | None = None
     length: int | None = None
     bits: str | None = None
-    """The first of them."""
+    """The span's first bits."""
     rule: str | None = None
     value: Any = None
     is_trouble: bool = False
+    valve_name: str | None = None
+    """For a field-path operation, what the game and other parsers call it."""
 
     def __str__(self) -> str:
-        text = "  " * self.depth + "FAILS: " * self.is_trouble + self.name
+        text = "  " * self.depth + ("FAILS: " if self.is_trouble else "") + self.name
         if self.value is not None:
             text += f" = {as_text(self.value)}"
         if self.rule is not None:
             rule = self.rule if len(self.rule) <= _RULE_WIDTH else self.rule[:_RULE_WIDTH] + "..."
-            text += f"  [{rule}]"
+            text += f"  [{rule}, {self.valve_name}]" if self.valve_name else f"  [{rule}]"
         bit, length = ("" if number is None else number for number in (self.bit, self.length))
-        more = "..." * ((self.length or 0) > _BITS_SHOWN)
+        more = "..." if (self.length or 0) > _BITS_SHOWN else ""
         return _COLUMNS.format(bit, length, (self.bits or "") + more, text)
 
 
@@ -43,14 +45,17 @@ def heading(depth: int, text: str) -> Line:
     return Line(depth, text)
 
 
-def trouble(depth: int, text: str) -> Line:
+def problem_line(depth: int, text: str) -> Line:
     return Line(depth, text, is_trouble=True)
 
 
 def span(
     depth: int, name: str, reader: BitReader, start: int, end: int | None, rule: str, value: Any
 ) -> Line:
-    """With no end, the value could not be read, and the bits are those that follow."""
+    """Return the line for a span.
+
+    With no end, reading failed, and the bits that follow are shown.
+    """
     position, reader.position = reader.position, start
     count = min(reader.remaining if end is None else end - start, _BITS_SHOWN)
     bits = f"{reader.read(count):0{count}b}"[::-1][:count]
@@ -59,7 +64,7 @@ def span(
 
 
 def traced(depth: int, tracer: Tracer, spec: Spec, section: str) -> Iterator[Line]:
-    """`section` has the rows that the structure is made of."""
+    """Yield a line for each traced span. `section` has the rows that the structure is made of."""
     for one in tracer.spans:
         if one.end > one.start:
             row = spec[section].get(name := one.name.rpartition(".")[2])

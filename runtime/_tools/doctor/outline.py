@@ -30,12 +30,12 @@ class Declared(NamedTuple):
     name: str
     send_node: str
     facts: dict[str, Any]
-    """Its `type`, and those others that it states."""
+    """Its `type`, and whichever other attributes the send tables state."""
     holds: list[Key]
 
     @property
     def bases(self) -> list[str]:
-        """Of its type, and of what stands between that type's angle brackets."""
+        """The base of its type, and that of the type between the angle brackets."""
         outer = split_type(self.facts["type"])
         return [outer.base, *([split_type(outer.inner).base] if outer.inner else [])]
 
@@ -57,7 +57,7 @@ class Outline:
 
     @cached_property
     def constants(self) -> dict[str, Any]:
-        """The widths that it states, and the float encoders that its server names."""
+        """The widths that the replay states, and the float encoders that its server names."""
         found = {f.name: value for f, value in self._tables.coord_size_params.ListFields()}
         info = self.replay_reader.server_info
         for alias in info.game_session_config.quantized_float_encoder_aliases if info else ():
@@ -69,7 +69,7 @@ class Outline:
         return iter(self._serializers)
 
     def _fields(self, key: Key) -> dict[str, Declared]:
-        """By name, with the struct that it was flattened out of where a name repeats."""
+        """Return a serializer's fields by name. Names that repeat have their send node too."""
         indices = self._serializers[key].fields_index if key in self._serializers else ()
         if any(not 0 <= index < len(self.declared) for index in indices):
             raise ReplayDataError(f"the serializer {key[0]} refers to a field that is missing")
@@ -133,8 +133,7 @@ class Outline:
 
 
 def _short(fact: Any) -> Any:
-    """A float32 without the digits that widening adds. JSON has no infinity, and NaN equals
-    nothing, so those become text."""
+    """Drop the digits that widening adds to a float32. Infinity and NaN become text, for JSON."""
     if not isinstance(fact, float):
         return fact
     if not math.isfinite(fact):

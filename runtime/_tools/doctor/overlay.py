@@ -13,21 +13,21 @@ from runtime._core.spec.toml_text import toml_value
 from runtime._support.escapes import printable
 from runtime._tools.doctor.diagnosis_text import evidence, place, rename_rows
 from runtime._tools.doctor.findings import Diagnosis, Finding
-from runtime._tools.doctor.spec_keys import Question
+from runtime._tools.doctor.spec_keys import SpecKey
 
 _WIDTH = 100
 _AS_IT_IS = {"types": '"enum"', "encoders": "{}", "containers": '"vector"'}
 
 
-def rows_as_toml(rows: Mapping[Question, Any]) -> str:
+def rows_as_toml(rows: Mapping[SpecKey, Any]) -> str:
     sections: dict[str, dict[str, Any]] = defaultdict(dict)
-    for (section, name), answer in rows.items():
-        sections[section][name] = answer
+    for (section, name), choice in rows.items():
+        sections[section][name] = choice
     return tomli_w.dumps(sections)
 
 
 def overlay(diagnosis: Diagnosis, file_name: str) -> str:
-    """Rows that the doctor does not stand by are in it as comments."""
+    """Return a diagnosis as TOML. Rows that the doctor is not sure of are comments."""
     build = "" if diagnosis.build is None else f", build {diagnosis.build}"
     lines = [*_comment(f"Written by `demogram doctor` for {file_name}{build}.")]
     if diagnosis.rows and diagnosis.failure:
@@ -75,7 +75,7 @@ def _pair(key: str, value: Any) -> str:
 
 
 def _comment(text: str) -> Iterator[str]:
-    """Names come from the replay, and none may end the comment and start a row."""
+    """Yield text as comment lines, escaped so that no name from a replay can start a row."""
     shown = printable(text)
     is_aligned = text.startswith(" ")
     lines = [shown] if is_aligned else textwrap.wrap(shown, _WIDTH - 2, break_long_words=False)

@@ -17,16 +17,16 @@ from runtime._core.reference import entity_walker
 from runtime._core.spec.game_spec import GameSpec
 from runtime._core.spec.sections import MessageRole, RecordRole
 from runtime._core.state.problems import Problem
-from runtime._tools.doctor.blocks import NOTHING, Block, BlockReader, Mark, Reading, wording
+from runtime._tools.doctor.blocks import NOTHING, Block, BlockReader, ReadResult, ValueSpan, wording
 from runtime._tools.doctor.layouts import Layouts, Variants
-from runtime._tools.doctor.spec_keys import Answers, Question
+from runtime._tools.doctor.spec_keys import Choices, SpecKey
 
 # Without lengths, a lost reader gets through so many blocks at most before it fails.
 BLOCKS_IN_DOUBT = 6
 
 
 def packet_data(game_spec: GameSpec, record: Record) -> bytes | None:
-    """The messages of a record, if it is of a kind that has any."""
+    """Return the messages of a record, or None if it is of a kind that has none."""
     role = game_spec.record_roles.get(record.kind)
     if role not in (RecordRole.PACKET, RecordRole.SIGNON_PACKET, RecordRole.FULL_PACKET):
         return None
@@ -64,31 +64,33 @@ class Baselines:
                         self.by_class[name] = self.by_row[index]
 
 
-class Living(NamedTuple):
+class LiveEntity(NamedTuple):
+    """As much of an entity as it takes to read its updates."""
+
     class_name: str
     variants: Variants = NOTHING
 
 
-def living(engine: Engine, layouts: Layouts) -> dict[int, Living]:
-    """As much of the entities as it takes to read their updates."""
+def live_entities(engine: Engine, layouts: Layouts) -> dict[int, LiveEntity]:
+    """Return the engine's entities, by index."""
     found = {}
     for index in engine.indices():
         if (entity := engine.entity(index)) is not None:
-            paths = layouts.choosing_paths(layouts.struct(entity.class_name))
+            paths = layouts.polymorphic_paths(layouts.struct(entity.class_name))
             fields = entity._typed_fields(shape=True) if paths else ()
             chosen = {
                 (f.path, max(pointer_size(f.value) - 1, 0)) for f in fields if f.path in paths
             }
-            found[index] = Living(entity.class_name, frozenset(chosen))
+            found[index] = LiveEntity(entity.class_name, frozenset(chosen))
     return found
 
 
 @dataclass
-class Cast:
-    """What a record's entity data refers to."""
+class PacketContext:
+    """The classes, entities and baselines that a record's entity data refers to."""
 
     engine: Engine
-    entities: Mapping[int, Living]
+    entities: Mapping[int, LiveEntity]
     baselines: Baselines
 
 
@@ -96,28 +98,30 @@ class Entry(NamedTuple):
     entity: int
     command: Command
     class_name: str
-    """Empty for a leave or a delete of nothing."""
+    """The entity's class, which is empty for a leave or a delete of an empty slot."""
     start: int
     block: Block | None
 
 
 class EntityData:
-    """One svc_PacketEntities."""
+    """The entity data of one svc_PacketEntities."""
 
-    def __init__(self, message: Any, cast: Cast, offset: int, trusts_lengths: bool = True) -> None:
-        self.message, self.offset, self._cast = message, offset, cast
-        self._grammar = cast.engine.grammar
-        self.walker = entity_walker.EntityWalker(self._grammar, message, cast.engine.class_count)
+    def __init__(
+        self, message: Any, context: PacketContext, offset: int, trusts_lengths: bool = True
+    ) -> None:
+        self.message, self.offset, self._context = message, offset, context
+        self._grammar = context.engine.grammar
+        self.walker = entity_walker.EntityWalker(self._grammar, message, context.engine.class_count)
         self.bits = self.walker.reader
         self._alternates = {p.entity_index: p.baseline_index for p in message.alternate_baselines}
-        self._by_row, self._by_class = cast.baselines.by_row, cast.baselines.by_class
+        self._by_row, self._by_class = context.baselines.by_row, context.baselines.by_class
         self._entries: dict[tuple[int, int, int], Entry] = {}
         self.lengths: list[int] = []
         if trusts_lengths:
             with suppress(GrammarError):
                 self.lengths = parse(self._grammar.block_lengths, message.serialized_entities)
         self.latest: list[Block] = []
-        """The blocks that the latest reading came through last."""
+        """The blocks that the latest `read` went through."""
 
     def entries(self) -> Iterator[Entry]:
         """Walk the data. After each entry, the caller must leave `bits` at the end of its block."""
@@ -130,16 +134,16 @@ class EntityData:
 
     def _entry(self, walked: entity_walker.Entry, blocks_before: int) -> Entry:
         index, command, header, header_span, has_block = walked
-        entity, class_names = self._cast.entities.get(index), self._cast.engine.class_names
+        entity, class_names = self._context.entities.get(index), self._context.engine.class_names
         baseline = self._by_row.get(self._alternates.get(index, -1))
         if command is Command.CREATE:
             if header.class_id not in class_names:
                 raise Problem.NO_SUCH_CLASS.error()
-            entity = Living(class_names[header.class_id])
+            entity = LiveEntity(class_names[header.class_id])
             baseline = baseline or self._by_class.get(entity.class_name)
         elif command is Command.UPDATE and entity is None:
             raise Problem.NO_SUCH_ENTITY.error()
-        class_name, variants = entity or Living("")
+        class_name, variants = entity or LiveEntity("")
         block = None
         if has_block:
             length = self.lengths[blocks_before] if blocks_before < len(self.lengths) else None
@@ -150,7 +154,7 @@ class EntityData:
         return Entry(index, command, class_name, header_span.start, block)
 
     def separate_blocks(self) -> list[Block] | None:
-        """Each to be read on its own, if the stated lengths lead through all the data."""
+        """Return the blocks, to be read apart, if the stated lengths span all the data."""
         blocks = []
         try:
             for *_, block in self.entries():
@@ -164,40 +168,43 @@ class EntityData:
         return blocks
 
     def read(
-        self, reader: BlockReader, answers: Answers, marks: list[Mark] | None = None
-    ) -> Reading:
-        """All of it in order, as an engine would, with each baseline before its first use."""
+        self, reader: BlockReader, choices: Choices, value_spans: list[ValueSpan] | None = None
+    ) -> ReadResult:
+        """Read everything in order, as an engine would, with each baseline before its first use."""
         self.latest, seen, problem = [], set(), None
-        doubts: deque[frozenset[Question]] = deque(maxlen=BLOCKS_IN_DOUBT)
+        doubts: deque[frozenset[SpecKey]] = deque(maxlen=BLOCKS_IN_DOUBT)
         try:
             for *_, block in self.entries():
                 for one in (block.baseline, block) if block else ():
                     if one is not None and one not in seen:
                         seen.add(one)
                         self.latest.append(one)
-                        reading = reader.read(one, answers, marks)
-                        if reading.blamed and (one is block or reading.problem):
-                            doubts.append(reading.blamed)
-                        if reading.problem:
-                            return reading._replace(blamed=NOTHING.union(*doubts))
+                        result = reader.read(one, choices, value_spans)
+                        if result.blamed and (one is block or result.problem):
+                            doubts.append(result.blamed)
+                        if result.problem:
+                            return result._replace(blamed=NOTHING.union(*doubts))
                         if one is block:
-                            self.bits.position = reading.end
+                            self.bits.position = result.end
         except GrammarError as error:
             problem = wording(error)
-        return Reading(self.bits.position, problem, NOTHING.union(*doubts))
+        return ReadResult(self.bits.position, problem, NOTHING.union(*doubts))
 
     @property
     def size(self) -> int:
         return self.bits.length
 
 
-Exhibit = Block | EntityData
-"""Bits that must read to a known end."""
+TestCase = Block | EntityData
+"""Bits that must read to a known end under the right codecs."""
 
 
 def read(
-    reader: BlockReader, exhibit: Exhibit, answers: Answers, marks: list[Mark] | None = None
-) -> Reading:
-    if isinstance(exhibit, Block):
-        return reader.read(exhibit, answers, marks)
-    return exhibit.read(reader, answers, marks)
+    reader: BlockReader,
+    test_case: TestCase,
+    choices: Choices,
+    value_spans: list[ValueSpan] | None = None,
+) -> ReadResult:
+    if isinstance(test_case, Block):
+        return reader.read(test_case, choices, value_spans)
+    return test_case.read(reader, choices, value_spans)

@@ -1,4 +1,4 @@
-"""How surprising a value is, in bits. Of two readings of the same bits, the duller is likelier."""
+"""How surprising a value is, in bits. Of two ways to read the same bits, the duller is likelier."""
 
 import math
 from typing import Any
@@ -31,7 +31,7 @@ def surprise(value: Any) -> float:
 
 
 def _of_float(size: float) -> float:
-    """Games hold round numbers of everyday size, and the largest float for "never"."""
+    """Rate a float. Games hold round numbers of everyday size, and the largest for "never"."""
     if size in (_LARGEST_FLOAT, math.inf):
         return 6.0
     if not 1e-10 < size < 1e10:

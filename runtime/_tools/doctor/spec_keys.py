@@ -1,4 +1,4 @@
-"""What the search may change: a row is a question, and a codec or a kind is its answer."""
+"""What the search may change: spec rows, and the codec or kind that is chosen for each."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -8,11 +8,13 @@ from runtime._core.schema.nodes import Field, Leaf, Struct, Vector, inner_struct
 from runtime._core.schema.rules import FieldKeys, codec_rows, value_type
 
 KEEP = ""
-"""The answer that leaves a row as the specs have it."""
+"""The choice that leaves a row as the specs have it."""
 KINDS = "containers"
 
 
-class Question(NamedTuple):
+class SpecKey(NamedTuple):
+    """The section and name of a spec row."""
+
     section: str
     name: str
 
@@ -21,28 +23,28 @@ class Question(NamedTuple):
 
 
 class Undecided(Exception):
-    """Reading cannot go on without an answer."""
+    """Reading cannot go on until a choice is made for this row."""
 
-    def __init__(self, question: Question) -> None:
-        self.question = question
+    def __init__(self, spec_key: SpecKey) -> None:
+        self.spec_key = spec_key
 
 
-class Answers(dict[Question, str]):
-    """Whatever has no answer is kept."""
+class Choices(dict[SpecKey, str]):
+    """The codec or kind chosen for each row. A row with no choice is kept as it is."""
 
-    def __missing__(self, question: Question) -> str:
+    def __missing__(self, spec_key: SpecKey) -> str:
         return KEEP
 
     @property
-    def changes(self) -> dict[Question, str]:
-        return {question: answer for question, answer in self.items() if answer != KEEP}
+    def changes(self) -> dict[SpecKey, str]:
+        return {spec_key: choice for spec_key, choice in self.items() if choice != KEEP}
 
 
-class OpenAnswers(Answers):
-    """Whatever has no answer must be asked."""
+class OpenChoices(Choices):
+    """Choices that are being made. Looking up a row that has none raises `Undecided`."""
 
-    def __missing__(self, question: Question) -> str:
-        raise Undecided(question)
+    def __missing__(self, spec_key: SpecKey) -> str:
+        raise Undecided(spec_key)
 
 
 def leaf_of(field: Field) -> Leaf | None:
@@ -55,7 +57,7 @@ def type_of(field: Field) -> str:
 
 
 def fields_in(roots: Iterable[Struct]) -> Iterator[tuple[Struct, Field]]:
-    """Of these structs and all that they hold, each struct once."""
+    """Yield the fields of these structs and of all that they hold, each struct once."""
     waiting = list(dict.fromkeys(roots))
     seen = set(waiting)
     for struct in waiting:
@@ -66,8 +68,8 @@ def fields_in(roots: Iterable[Struct]) -> Iterator[tuple[Struct, Field]]:
                 seen.update(new)
 
 
-def rows_over(spec: Spec, keys: FieldKeys, owner: Struct, field: Field) -> tuple[Question, ...]:
+def rows_over(spec: Spec, keys: FieldKeys, owner: Struct, field: Field) -> tuple[SpecKey, ...]:
     """Return the rows that could give a field's values their codec, highest rank first."""
     parameters = field.parameters._replace(type=type_of(field))
     rows = codec_rows(spec, keys.of(owner.name, field.name), field.var_serializer, parameters)
-    return tuple(Question(*row) for row in rows)
+    return tuple(SpecKey(*row) for row in rows)

@@ -88,7 +88,7 @@ def _remover(name: str, old: Row, rows: Mapping[str, Row]) -> Row:
 
 
 def misses(rows: Collection[Listed], outline: Outline) -> Iterator[str]:
-    """A sentence for each of a user's rows that names nothing in this replay, as a typo would."""
+    """Yield a warning for each of a user's rows that names nothing in this replay."""
     fields = {field.name for field in outline.declared}
     types = {base for field in outline.declared for base in field.bases}
     rules = outline.replay_reader.game_spec.spec

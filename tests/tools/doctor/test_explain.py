@@ -35,6 +35,11 @@ def test_known_bits(explain):
     ]
     rules = [line["rule"] for line in done.lines[-3:]]
     assert rules == ["field_path.next", "field_path.end", "types.int32: zigzag"]
+    assert [line["valve_name"] for line in done.lines[-3:]] == [
+        "PlusOne",
+        "FieldPathEncodeFinish",
+        None,
+    ]
 
 
 def test_a_whole_record_and_sign_on(explain):

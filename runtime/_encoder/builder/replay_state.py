@@ -1,4 +1,4 @@
-"""A recording as it stands after one tick: all that a file needs to start there."""
+"""A replay's state after one tick, with all that a new file needs to start there."""
 
 from grammar.errors import GrammarError
 from grammar.string_tables import TableFormat
@@ -16,7 +16,7 @@ from runtime._errors import ReplayDataError
 
 
 def first_entities_tick(replay_reader: ReplayReader) -> int:
-    """Or the last tick, if it has none."""
+    """Return the first tick that has entities, or the last tick if none has."""
     game_spec = replay_reader.game_spec
     for record in replay_reader.records():
         role = game_spec.record_roles.get(record.kind)
@@ -31,7 +31,7 @@ def first_entities_tick(replay_reader: ReplayReader) -> int:
     return record.tick
 
 
-class Moment:
+class ReplayState:
     def __init__(
         self,
         replay_reader: ReplayReader,
@@ -41,7 +41,7 @@ class Moment:
     ) -> None:
         self._game_spec = game_spec = replay_reader.game_spec
         self._message_encoder = message_encoder = message_encoder_for(game_spec)
-        self.sign_on, self.sign_on_end = sign_on.taken_from(message_encoder, replay_reader, stated)
+        self.sign_on, self.sign_on_end = sign_on.from_replay(message_encoder, replay_reader, stated)
         self.lasting: list[Message] = []
         """The messages since sign-on that later ones rely on."""
         self.net_tick = 0
