@@ -10,6 +10,7 @@ from runtime._games.dota.export import opendota_api
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.model.player import ParsedPlayer
+from runtime._games.dota.model.teams import RADIANT
 from runtime._games.dota.model.vision import WardEvent
 from runtime._model.version import FORMAT_VERSION
 from runtime._query.clock import GameClock, round_half_up
@@ -17,7 +18,6 @@ from runtime._query.clock import GameClock, round_half_up
 Json = dict[str, Any]
 
 _PARSER_VERSION = 22
-_RADIANT = 2
 # OpenDota's key, then the model's field if that has another name.
 _OF_MATCH = """match_id leagueid start_time duration pre_game_duration first_blood_time game_mode
     lobby_type cluster series_id series_type match_seq_num radiant_win radiant_score dire_score
@@ -122,7 +122,7 @@ def _chat(match: MatchData) -> list[Json]:
 
 
 def _side(team: int | None) -> int | None:
-    return None if team is None else team - _RADIANT
+    return None if team is None else team - RADIANT
 
 
 def _picks_and_bans(match: MatchData) -> list[Json]:

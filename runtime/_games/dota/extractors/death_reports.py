@@ -102,7 +102,7 @@ def _pair_entries(context: Context, deaths: ByTick[Death], entries: list[Entry])
     for fit, death, entry in sorted(pairs, key=lambda pair: pair[0]):
         options.setdefault((fit, death), []).append(entry)
     taken: set[int] = set()
-    doubtful: set[int] = set()
+    doubtful = _swappable(context, [(death, entry) for _, death, entry in pairs])
     for (_, death), fitting in options.items():
         free = [entry for entry in fitting if entry["entry"] not in taken]
         if death.entry is None and free:
@@ -111,3 +111,19 @@ def _pair_entries(context: Context, deaths: ByTick[Death], entries: list[Entry])
             death.entry, death.is_entry_sure = free[0], free[0]["entry"] not in doubtful
             taken.add(free[0]["entry"])
     return [entry for entry in entries if entry["entry"] not in taken]
+
+
+def _swappable(context: Context, pairs: list[tuple[Death, Entry]]) -> set[int]:
+    """The entries of mirrored heroes who died together, if a tower or a creep finished only one.
+    That may have been either of them, whoever was credited."""
+    sources: dict[Death, dict[int, str]] = {}
+    for death, entry in pairs:
+        if entry["target_player"] is None:
+            sources.setdefault(death, {})[entry["entry"]] = entry["source"]
+    heroes = context["_hero_names"].owners
+    return {
+        number
+        for names in sources.values()
+        if len({*names.values()}) > 1 and any(name not in heroes for name in names.values())
+        for number in names
+    }

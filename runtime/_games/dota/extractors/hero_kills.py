@@ -20,7 +20,7 @@ from runtime._model.bounds import with_deadline
 class HeroKills(Extractor):
     """Files each death under its victim, the player who was credited, and those who assisted."""
 
-    provides = of_players("hero_kills_log assists_log deaths_log uncounted_deaths")
+    provides = of_players("hero_kills_log assists_log deaths_log")
     needs = ("log", "_deaths", "lives", "timeline", "smoke_events")
 
     def extract(self, context: Context, frames: Frames) -> None:
@@ -64,15 +64,13 @@ def _victim_name(context: Context, death: Death) -> str | None:
 
 def _file_deaths(context: Context, deaths: ByTick[Death]) -> None:
     players = context.match.players
-    logged = [death for death in context["_deaths"] if death.entry]
-    paid = entries(context, "GOLD").filter(pl.col("tick").is_in([one.tick for one in logged]))
+    paid = entries(context, "GOLD").filter(pl.col("tick").is_in([d.tick for d in deaths.events]))
     gold = paid["tick", "gold_reason", "target_player", "target_name", "value"].rows_by_key("tick")
-    for death in with_deadline(context, context["_deaths"]):
-        is_real = death.verdict == "death"
-        if death.victim is None or not (is_real or (death.verdict == "uncounted" and death.entry)):
+    for death in with_deadline(context, deaths.events):
+        if death.victim is None:
             continue
         player, entry = players[death.victim], death.entry
-        victims = {death.victim, *(one.victim for one in deaths.near(death.tick, 0))}
+        victims = {one.victim for one in deaths.near(death.tick, 0)}
         lost, fed = _gold(context, death, victims, gold.get(death.tick, []))
         time_dead, respawned = _time_dead(context, death.victim, death.time)
         record = HeroDeath(
@@ -86,7 +84,7 @@ def _file_deaths(context: Context, deaths: ByTick[Death]) -> None:
             respawned=respawned,
             is_logged=entry is not None,
         )
-        (player.deaths_log if is_real else player.uncounted_deaths).append(record)
+        player.deaths_log.append(record)
 
 
 def _gold(
@@ -128,6 +126,7 @@ def _file_assists(context: Context, deaths: ByTick[Death]) -> None:
     """The log names those who assisted. A counter adds the assists that the log lacks."""
     reach, players = context.spec.match_rules.witness_ticks, context.match.players
     rises = ByTick[Rise](context["_counters"]["assists"].rises)
+    unpaired = ByTick[Rise](context["_unpaired_kills"])
     helped: set[tuple[int, Death]] = set()
 
     def file(slot: int, death: Death) -> None:
@@ -138,7 +137,9 @@ def _file_assists(context: Context, deaths: ByTick[Death]) -> None:
     for death in with_deadline(context, deaths.events):
         named = death.entry["assist_players"] if death.entry and death.is_entry_sure else None
         for slot in map(context.slot, named or ()):
-            if slot is not None and slot != death.killer:
+            # The log also names the killer, who may be any of those whose kill has no victim.
+            unsure = () if death.killer is not None else unpaired.near(death.tick, reach)
+            if slot is not None and slot not in (death.killer, *(kill.slot for kill in unsure)):
                 file(slot, death)
                 if own := [rise for rise in rises.near(death.tick, reach) if rise.slot == slot]:
                     rises.events.remove(own[0])

@@ -32,6 +32,8 @@ def _slots(context: Context, changes: pl.DataFrame) -> pl.DataFrame:
 
 
 class Inventories(Extractor):
+    """Follows the items in each real hero's slots."""
+
     provides = of_players("inventory_log final_items starting_items")
     needs = ("timeline", "entities", "heroes", "intervals")
     _long_answers = ("slots",)
@@ -71,7 +73,7 @@ class Inventories(Extractor):
 
 
 class Abilities(Extractor):
-    """`upgrades` has the names of the abilities that each player was seen to level, in order."""
+    """Follows the levels of abilities. `upgrades` has, by slot, the names of those that rose."""
 
     provides = ("upgrades", "players.ability_log")
     needs = ("timeline", "entities", "heroes")

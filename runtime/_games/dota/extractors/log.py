@@ -148,8 +148,8 @@ def killer_of(death: dict[str, Any]) -> int | None:
 
 
 class Announcements(Extractor):
-    """The chat events: `tick`, `type`, `value`, the first two ids as sent (`p1`, `p2`), and those
-    as slots (`player_id`, `other_player`)."""
+    """Reads the chat events: `tick`, `type`, `value`, the first two ids as sent (`p1`, `p2`), and
+    those as slots (`player_id`, `other_player`)."""
 
     provides = ("announcements",)
     needs = ("players",)

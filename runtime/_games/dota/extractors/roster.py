@@ -30,7 +30,9 @@ from runtime._query.queries import Changes, Sample
 
 
 class Roster(Extractor):
-    """`heroes` has a row for each entity that a player's hero handle came to point at, and
+    """Seats the players, and follows their heroes.
+
+    `heroes` has a row for each entity that a player's hero handle came to point at, and
     `selections` the players' rows of the player resource at each change."""
 
     provides = (
@@ -113,7 +115,7 @@ def _player(context: Context, seat: dict[str, Any], latest: dict[str, Any]) -> P
 
 
 def _name_hero(context: Context, player: ParsedPlayer, hero: dict[str, Any]) -> None:
-    """The replay's own name is right for however new a hero."""
+    """Name a player's hero. The replay's own name is right for however new a hero."""
     suffix = hero["class"].removeprefix(context.spec.match_classes.hero.rstrip("*"))
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", suffix).lower()
     by_class = context.spec.match_names.hero_prefix + words
@@ -142,7 +144,7 @@ def side_of_data(context: Context) -> pl.Expr:
 
 
 def seated(context: Context, rows: pl.DataFrame) -> pl.DataFrame:
-    """To rows of a side's data with `class` and `element`, adds the `player_id`."""
+    """Add the `player_id` to rows of a side's data that have `class` and `element`."""
     seats = pl.DataFrame(
         [(p.team, p.team_slot, p.player_id) for p in context.match.players],
         dict.fromkeys(("team", "element", "player_id"), pl.Int64),

@@ -16,7 +16,8 @@ _COPIED = (
 
 
 class Scoreboard(Extractor):
-    """`scoreboard` has, by slot, the spec's scoreboard, economy, counter and ledger fields."""
+    """Reads the counters at the end of play. `scoreboard` has, by slot, the spec's scoreboard,
+    economy, counter and ledger fields."""
 
     provides = ("scoreboard", *of_players(*_COPIED, "observers_placed"))
     needs = ("players",)

@@ -16,14 +16,18 @@ from runtime._query.queries import Sample
 
 @dataclass(frozen=True)
 class Moments:
+    """The bounds of play, and the ticks at which players are sampled."""
+
     first_tick: int
-    """The first that has entities. What is there already did not happen then."""
+    """The first tick that has entities. What is there already did not happen then."""
     end_tick: int
     """When play ended, or else when the replay did."""
     began_late: bool
     """The recording starts after the horn."""
     duration: int | None
+    """The game time at which play ended."""
     snapshots: list[int]
+    """The ticks of the snapshots."""
     intervals: pl.DataFrame
     """The `tick`, `time` and whether it `is_minute`, of OpenDota's sample for each second."""
 
@@ -33,6 +37,8 @@ class Moments:
 
 
 class Timeline(Extractor):
+    """Reads the clock and the combat log. `timeline` is a `Moments`."""
+
     provides = (
         *("timeline", "raw_log", "game_clock", "pauses"),
         *("game_start_tick", "post_game_tick", "game_end_tick"),
@@ -71,7 +77,7 @@ class Timeline(Extractor):
 
 
 def _without_unused_columns(log: pl.DataFrame) -> pl.DataFrame:
-    """Most of the message's many fields are never sent."""
+    """Drop the columns of the many fields that are never sent."""
     kept = {*CombatLogEntry.__dataclass_fields__, "game_time", "assist_players"}
     return log.select(c for c in log if c.name in kept or c.null_count() < log.height)
 
@@ -79,7 +85,7 @@ def _without_unused_columns(log: pl.DataFrame) -> pl.DataFrame:
 def _end_of_play(
     context: Context, log: pl.DataFrame, states: pl.DataFrame
 ) -> tuple[int | None, int | None]:
-    """Its tick and its game time."""
+    """The tick and the game time at which play ended."""
     spec = context.spec.clock
     logged = log.filter(log_type="GAME_STATE", value=spec.post_game_state)
     if logged.height:
@@ -100,7 +106,7 @@ def _finished_pauses(context: Context) -> list[dict[str, int]]:
 
 
 def _snapshot_ticks(context: Context, end_tick: int) -> list[int]:
-    """The rhythm starts again at the horn, and the end of play has a snapshot of its own."""
+    """The ticks of the snapshots. They start afresh at the horn, and the end of play has one."""
     step, match = context.spec.match_rules.snapshot_ticks, context.match
     horn = end_tick + 1 if match.game_start_tick is None else match.game_start_tick
     packets = context._packet_ticks

@@ -371,10 +371,6 @@ class ParsedPlayer:
     connection_log: list[ConnectionEvent] = field(default_factory=list)
     """Each time that the player disconnected or came back."""
 
-    # Where the witnesses, or the rules, differ.
-    uncounted_deaths: list[HeroDeath] = field(default_factory=list)
-    """Deaths that the log has and the scoreboard lacks, which no copy or reincarnation explains.
-    They are not in `deaths_log`, and a sound replay has none."""
     opendota: OpenDotaFigures | None = None
     """The figures that OpenDota counts by other rules than ours. None without a combat log."""
 
