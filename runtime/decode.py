@@ -221,6 +221,8 @@ def parse(
 
     Your own `extractors` run beside the built-in ones, and their results go in `match.extras`. With
     `only`, such as `["wards", "players.kills"]`, just the extractors for those fields are run.
+    `"players"` stands for all the fields of the players.
+
     A replay that is cut short or damaged gives what came before, with a warning and `parse_error`
     set, unless `strict` makes that an error. `strict` also decodes the entities that no extractor
     needs, to find damage there.

@@ -1,11 +1,12 @@
 """Users' own spec files, to be laid over the engine's and a game's."""
 
+from __future__ import annotations
+
 import json
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Union
 
 from grammar.errors import suggestion
 from runtime._core.spec.merge import Merged
@@ -13,7 +14,6 @@ from runtime._core.spec.spec_files import SpecFile, game_files, parse_spec, read
 from runtime._errors import SpecError
 
 SpecPath = str | PathLike[str]
-SpecPaths = Union[SpecPath, Iterable[SpecPath], "Layers"]
 
 _STANDING = "DEMOGRAM_SPECS"
 
@@ -28,7 +28,7 @@ class Layers:
     """Rows from elsewhere, such as `limits=`. Each outranks all before it."""
 
     @classmethod
-    def load(cls, paths: SpecPaths = (), limits: Mapping[str, int] | None = None) -> "Layers":
+    def load(cls, paths: SpecPaths = (), limits: Mapping[str, int] | None = None) -> Layers:
         """Read the files of DEMOGRAM_SPECS, then `paths`. A `Layers` is taken as it is."""
         layers = paths if isinstance(paths, Layers) else cls._read(paths)
         if not limits:
@@ -36,12 +36,12 @@ class Layers:
         rows = "".join(f"{json.dumps(name)} = {value!r}\n" for name, value in limits.items())
         return layers.with_text("the given limits", f"[limits]\n{rows}")
 
-    def with_text(self, origin: str, text: str) -> "Layers":
+    def with_text(self, origin: str, text: str) -> Layers:
         """Return a copy with one more overlay, which outranks the others."""
         return replace(self, overrides=(*self.overrides, parse_spec(text.encode(), origin)))
 
     @classmethod
-    def _read(cls, paths: SpecPath | Iterable[SpecPath] | None) -> "Layers":
+    def _read(cls, paths: SpecPath | Iterable[SpecPath] | None) -> Layers:
         listed = [paths] if isinstance(paths, str | PathLike) else paths or ()
         try:
             standing = [*map(read_spec, filter(None, os.getenv(_STANDING, "").split(os.pathsep)))]
@@ -69,3 +69,6 @@ class Layers:
     def merged(self, game: str | None, build: int | None) -> Merged:
         """Return the rows that hold for one replay. With no build, no row with `builds` does."""
         return Merged(game, build, self.overlays, self.overrides)
+
+
+SpecPaths = SpecPath | Iterable[SpecPath] | Layers

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 from runtime._core.state.entity import Entity
 from runtime._query.queries import Globs, as_tuple
+from runtime._support.public import public
 
 Callback = Callable[..., object]
 
 
+@public("runtime.decode")
 class EntityOp(StrEnum):
     """What has happened to an entity. Each member equals its name in lower case."""
 

@@ -14,10 +14,12 @@ from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import Engine
 from runtime._core.spec.game_spec import GameSpec
 from runtime._errors import UnknownNameError
+from runtime._support.public import public
 
 _WRAPPER = "CSVCMsg_UserMessage"
 
 
+@public("runtime.decode")
 @dataclass(frozen=True)
 class Message:
     """One message of a replay, as `on_message` gives it."""

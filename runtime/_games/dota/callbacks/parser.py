@@ -14,8 +14,10 @@ from runtime._games.dota.live.progress import Progress
 from runtime._query.callbacks.parser import CallbackParser
 from runtime._query.callbacks.subscriptions import Callback, Subscription
 from runtime._query.session import Session, refuse_strict_resume
+from runtime._support.public import public
 
 
+@public("runtime.decode")
 class ReplayParser(CallbackParser):
     """A parser that calls your code as it reads. Subscribe with the `on_` methods, then `parse()`.
 

@@ -6,11 +6,13 @@ from typing import Any
 from grammar.text import to_text
 from runtime._core.engine.engine import Engine
 from runtime._core.spec.protobuf import present
+from runtime._support.public import public
 
 CHAT, OLD_CHAT = "CDOTAUserMsg_ChatMessage", "CUserMessageSayText2"
 CHAT_EVENT, NEUTRAL_ITEM = "CDOTAUserMsg_ChatEvent", "CDOTAUserMsg_FoundNeutralItem"
 
 
+@public("runtime.decode")
 @dataclass(frozen=True)
 class ChatMessage:
     """A line that a player typed."""
@@ -27,6 +29,7 @@ class ChatMessage:
     """The speaker's name. Only the older form of the message has it."""
 
 
+@public("runtime.decode")
 @dataclass(frozen=True)
 class NeutralItemFound:
     """A player has found or crafted a neutral item. What the message leaves out is None."""

@@ -32,6 +32,7 @@ from runtime._games.dota.model.objectives import (
 )
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._games.dota.model.results import Difference, MatchResult
+from runtime._games.dota.model.teams import DIRE, RADIANT
 from runtime._games.dota.model.vision import (
     EntityVisibilityEvent,
     HeroVisibilityEvent,
@@ -265,11 +266,11 @@ class MatchData:
 
     def hero_visibility_at(self, player_id: int, team: int, tick: int) -> Visibility:
         """Tell whether a team, 2 or 3, saw a player's hero at a tick."""
-        if team not in (2, 3):
+        if team not in (RADIANT, DIRE):
             raise ValueError(f"team must be 2 (Radiant) or 3 (Dire), not {team!r}")
         for event in reversed(self.hero_visibility_events):
             if event.player_id == player_id and event.tick <= tick:
-                return event.radiant_state if team == 2 else event.dire_state
+                return event.radiant_state if team == RADIANT else event.dire_state
         return "unknown"
 
 

@@ -8,9 +8,10 @@ from typing import Any
 import plotly.graph_objects as go
 
 from runtime._games.dota.model.match import MatchData
+from runtime._games.dota.model.teams import DIRE, RADIANT
 from runtime._games.dota.report import colours
 from runtime._games.dota.report.overview import sides, total
-from runtime._games.dota.report.story import DIRE, RADIANT, SIDES, hero_title, moments, time_text
+from runtime._games.dota.report.story import SIDES, hero_title, moments, time_text
 from runtime._query.clock import GameClock, clock_text
 from runtime._support.escapes import without_steering
 

@@ -1,7 +1,7 @@
 """One palette for the page, the charts and the map: cool for the Radiant, warm for the Dire."""
 
 from runtime._games.dota.model.player import ParsedPlayer
-from runtime._games.dota.report.story import DIRE, RADIANT
+from runtime._games.dota.model.teams import DIRE, RADIANT
 
 NEUTRAL, GOLD, XP, GRID, INK = "#7b8494", "#c98a00", "#5b5bd6", "#e8ebf0", "#1f2733"
 _SIDES: dict[int | None, str] = {RADIANT: "#12876f", DIRE: "#d1432f"}

@@ -5,8 +5,8 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from runtime._games.dota.model.objectives import Building
+from runtime._games.dota.model.teams import DIRE, RADIANT
 from runtime._games.dota.report.settings import GAME
-from runtime._games.dota.report.story import DIRE, RADIANT
 
 Point = tuple[float, float]
 

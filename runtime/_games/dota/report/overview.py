@@ -7,10 +7,9 @@ from typing import NamedTuple
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.match import MatchData, late_start
 from runtime._games.dota.model.player import ParsedPlayer
+from runtime._games.dota.model.teams import DIRE, RADIANT
 from runtime._games.dota.report.settings import GAME
 from runtime._games.dota.report.story import (
-    DIRE,
-    RADIANT,
     SIDES,
     hero_title,
     item_title,

@@ -11,10 +11,10 @@ from runtime._games.dota.model.kills import HeroDeath
 from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.model.objectives import BarracksKill, TowerKill
 from runtime._games.dota.model.player import ParsedPlayer
+from runtime._games.dota.model.teams import DIRE, RADIANT
 from runtime._games.dota.report.settings import GAME
 from runtime._query.clock import clock_text
 
-RADIANT, DIRE = 2, 3
 SIDES: dict[int | None, str] = {RADIANT: "Radiant", DIRE: "Dire"}
 _OTHER: dict[int | None, int] = {RADIANT: DIRE, DIRE: RADIANT}
 _AEGIS = {"pickup": "takes", "stolen": "steals", "denied": "denies"}
