@@ -29,6 +29,7 @@ from runtime._games.dota.analysis.geography import MAP_REGIONS, Camp, MatchMap
 from runtime._games.dota.analysis.helpers import (
     apply_api_rates,
     format_npc_name,
+    hero_npc_name,
     map_image_to_world,
     resolve_pick_team,
     world_to_map_image,
@@ -133,6 +134,7 @@ __all__ = [
     "find_fights",
     "format_npc_name",
     "group_ability_hits",
+    "hero_npc_name",
     "is_active_fight_participant",
     "is_daytime",
     "map_image_to_world",

@@ -47,6 +47,7 @@ def parse(
         list[str] | None,
         typer.Option("--table", metavar="NAME", help="For parquet and csv: only this. Repeatable."),
     ] = None,
+    analysis: options.Analysis = False,
     check: Annotated[
         bool,
         typer.Option(
@@ -69,7 +70,7 @@ def parse(
     """
     from runtime._query.session import session_of
 
-    _require_fitting(form, out, tables)
+    tables = _checked_tables(form, out, tables, analysis)
     if as_json and not check:
         raise typer.BadParameter("--json goes with --check. For the match, use --format json")
     if as_json and out is None and form is not MatchFormat.SUMMARY:
@@ -77,26 +78,30 @@ def parse(
     with opened(file, out=out, **vars(decoding)) as replay:
         match = session_of(replay).parse()
         if out is not None or not as_json:
-            _write(match, form, out, tables or None)
+            _write(match, form, out, tables)
         status = _check(match, as_json) if check else None
         # Parsing has warned of a partial match already.
         if status := Exit.PARTIAL if match.parse_error else status:
             raise typer.Exit(status)
 
 
-def _require_fitting(form: MatchFormat, out: Path | None, tables: list[str] | None) -> None:
-    from runtime._games.dota.export.tables import TABLES, checked_names
+def _checked_tables(
+    form: MatchFormat, out: Path | None, tables: list[str] | None, analysis: bool
+) -> list[str] | None:
+    """Refuse options that do not fit together, and list the tables. None is the default set."""
+    from runtime._games.dota.export.tables import chosen_tables
 
     if form not in (MatchFormat.PARQUET, MatchFormat.CSV):
-        if tables:
-            raise typer.BadParameter("--table goes with --format parquet or csv")
+        if tables or analysis:
+            option = "--table" if tables else "--analysis"
+            raise typer.BadParameter(f"{option} goes with --format parquet or csv")
         if out is not None and out.is_dir():
             raise typer.BadParameter(f"--out {out} is a folder, and {form} is one file")
-    elif out is None and (form is MatchFormat.PARQUET or len(tables or ()) > 1):
+    elif out is None and (form is MatchFormat.PARQUET or analysis or len(tables or ()) > 1):
         raise typer.BadParameter("each table is a file of its own: give --out FOLDER")
     elif out is not None and out.exists() and not out.is_dir():
         raise typer.BadParameter(f"--out {out} is a file, and the tables need a folder")
-    checked_names(tables, TABLES)
+    return chosen_tables(tables or None, analysis) if tables or analysis else None
 
 
 def _write(

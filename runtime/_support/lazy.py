@@ -7,10 +7,10 @@ annotations`, a module can name them in annotations that `typing.get_type_hints`
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["np", "npt", "pl"]
+__all__ = ["LazyModule", "np", "npt", "pl"]
 
 
-class _LazyModule:
+class LazyModule:
     """Unlike `importlib.util.LazyLoader`, it puts nothing into the process's `sys.modules`."""
 
     def __init__(self, name: str) -> None:
@@ -28,4 +28,4 @@ if TYPE_CHECKING:
     import numpy.typing as npt
     import polars as pl
 else:
-    np, npt, pl = map(_LazyModule, ("numpy", "numpy.typing", "polars"))
+    np, npt, pl = map(LazyModule, ("numpy", "numpy.typing", "polars"))

@@ -189,6 +189,7 @@ def _segment(
     xp, gold = (
         _growth(s, first, last) for s in (player.total_earned_xp_t, player.total_earned_gold_t)
     )
+    expected = length // view.rules.match_rules.snapshot_ticks + 1
     return FarmingRouteSegment(
         segment_index=number,
         player_id=player.player_id,
@@ -206,9 +207,7 @@ def _segment(
         end_reason=visit.end_reason,
         sample_count=len(points),
         in_zone_sample_count=inside,
-        position_coverage=min(
-            len(points) / (length // view.rules.match_rules.snapshot_ticks + 1), 1.0
-        ),
+        position_coverage=min(len(points) / expected, 1.0) if length else None,
         max_sample_gap_ticks=max((b - a for a, b in pairwise(play_ticks)), default=None),
         micro_exit_merged=visit.is_merged,
         distance_travelled=math.fsum(math.hypot(b.x - a.x, b.y - a.y) for a, b in pairwise(points)),
@@ -219,13 +218,8 @@ def _segment(
         resource_start_sample_tick=None if first is None else player.times[first],
         resource_end_sample_tick=None if last is None else player.times[last],
         evidence_strength=strength,
-        evidence_reasons=reasons(
-            neutral_death=kills,
-            neutral_damage=damage,
-            window_xp_gain=xp,
-            window_gold_gain=gold,
-            supported_dwell=has_dwelt,
-        ),
+        evidence_reasons=reasons(neutral_death=kills, neutral_damage=damage)[:1]
+        or reasons(window_xp_gain=xp, window_gold_gain=gold, supported_dwell=has_dwelt),
         evidence_gaps=reasons(no_combat_log=not view.has_log, resources_unknown=None in (xp, gold)),
         points=points,
     )

@@ -253,10 +253,9 @@ class Timeline:
     def _rewards(self, deaths: list[TimelineDeath]) -> list[KillRewards]:
         rewards: dict[int, KillRewards] = {}
         for death in deaths:
-            if not death.reincarnated:
-                rewards.setdefault(death.tick, KillRewards(death.tick, [], {}, {})).victims.append(
-                    death.victim
-                )
+            rewards.setdefault(death.tick, KillRewards(death.tick, [], {}, {})).victims.append(
+                death.victim
+            )
         wanted = {"GOLD": self.view.rules.match_ids.hero_kill_gold, "XP": self.rules.hero_kill_xp}
         for entry in self._of(*wanted):
             is_gold = entry.log_type == "GOLD"

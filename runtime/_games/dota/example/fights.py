@@ -34,6 +34,7 @@ def kill(
         follower.entity.update(m_lifeState=DEAD, m_iHealth=0)
     if reincarnates:
         economy.discard(victim, "aegis")
+        stage.record("aegis_end", player=victim.slot, fate="consumed")
         stage.start(_lie_dead(victim, _REINCARNATION_SECONDS, is_in_place=True))
         return
     victim["deaths"] += 1

@@ -20,11 +20,12 @@ _FIRST_FIND_SECONDS = 420
 class _Camp:
     """A neutral camp and its creeps."""
 
-    def __init__(self, stage: Stage, x: int, y: int, size: int) -> None:
+    def __init__(self, stage: Stage, team: int, x: int, y: int, size: int) -> None:
         self.stage, self.place, self.size = stage, (x, y), size
         self.spawner = stage.create("CDOTA_NeutralSpawner", {"m_Type": size}, place=self.place)
         self.creeps: list[tuple[Unit, Fact]] = []
         self.stacker: Player | None = None
+        self._record("camp", team=team, place=self.place)
 
     def _record(self, kind: str, **details: object) -> Fact:
         return self.stage.record(kind, camp=self.spawner.index, camp_type=self.size, **details)
@@ -57,6 +58,7 @@ class _Camp:
     def clear(self, player: Player) -> Scene:
         stage = self.stage
         yield from gather([player], self.place, 200)
+        visit = self._record("farm", player=player.slot, kills=0, end_tick=stage.tick)
         while self.creeps and not self.stacker:
             creep, fact = self.creeps.pop(0)
             combat.strike(stage, creep, player, 20 + 15 * self.size)
@@ -65,6 +67,7 @@ class _Camp:
             while not stage.claim_tick():
                 yield 0.1
             fact.death_tick, fact.by = stage.tick, player.slot
+            visit.kills, visit.end_tick = visit.kills + 1, stage.tick
             combat.slay(stage, player, creep)
             fall(stage, creep)
             player["last_hits"] += 1
@@ -126,7 +129,8 @@ def _stack(stage: Stage, pairs: Sequence[tuple[Player, _Camp]]) -> Scene:
 
 def jungle(stage: Stage, cast: Cast) -> Scene:
     camps = {
-        team: [_Camp(stage, *camp) for camp in on_side("camps", team)] for team in (RADIANT, DIRE)
+        team: [_Camp(stage, team, *camp) for camp in on_side("camps", team)]
+        for team in (RADIANT, DIRE)
     }
     for minute in itertools.count(1):
         yield stage.until(60 * minute - 1)

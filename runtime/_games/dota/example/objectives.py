@@ -146,7 +146,9 @@ class Roshan:
 
     def _reclaim(self, holder: Player) -> Scene:
         yield _AEGIS_SECONDS
-        economy.discard(holder, "aegis")
+        if economy.slot_of(holder, "aegis") is not None:
+            economy.discard(holder, "aegis")
+            self.stage.record("aegis_end", player=holder.slot, fate="expired")
 
 
 def plant_banner(player: Player) -> None:

@@ -20,6 +20,7 @@ from runtime._games.dota.example.game import (
 from runtime._games.dota.example.player import Player
 from runtime._games.dota.example.stage import Scene, Stage
 from runtime._games.dota.example.units import Unit
+from runtime._games.dota.example.verdicts import Verdicts
 
 LANING_SECONDS = 600
 _SPEED, _SIGHT, _REACH = 390, 1600, 1100
@@ -34,7 +35,7 @@ def heartbeat(stage: Stage) -> Scene:
         yield 1
 
 
-def routine(stage: Stage, cast: Cast) -> Scene:
+def routine(stage: Stage, cast: Cast, verdicts: Verdicts) -> Scene:
     yield (TICKS_A_SECOND // 2 - stage.now) % TICKS_A_SECOND / TICKS_A_SECOND
     while True:
         beat = stage.now // TICKS_A_SECOND
@@ -44,6 +45,7 @@ def routine(stage: Stage, cast: Cast) -> Scene:
                 _recover(player)
         for player in cast.players:
             _be_seen(player, cast)
+        verdicts.watch_wards()
         yield 0.4
         for player in cast.players:
             if stage.time > 15 and player.is_alive and not player.bookings:

@@ -2,7 +2,7 @@
 
 import heapq
 import itertools
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from random import Random
 from typing import Any
 
@@ -37,6 +37,8 @@ class Stage:
         self.horn = 0
         self.lookouts: dict[int, list[Place]] = {RADIANT: [], DIRE: []}
         """Where each team has an observer ward."""
+        self.watchers: list[Callable[[str, Fact], None]] = []
+        """Each is told of every fact as it is recorded."""
         self._claimed_tick = -1
         self._paused_ticks = 0
         self._waiting: list[tuple[int, int, Scene]] = []
@@ -110,6 +112,8 @@ class Stage:
     def record(self, kind: str, /, **details: Any) -> Fact:
         fact = Fact(tick=self.tick, time=self.time, **details)
         self.truth.facts[kind].append(fact)
+        for watcher in self.watchers:
+            watcher(kind, fact)
         return fact
 
     def set_rules(self, **values: Any) -> None:

@@ -15,6 +15,7 @@ from runtime._games.dota.example.results import publish
 from runtime._games.dota.example.routine import LANING_SECONDS, heartbeat, lane_creep, routine
 from runtime._games.dota.example.stage import Scene, Stage
 from runtime._games.dota.example.units import Unit
+from runtime._games.dota.example.verdicts import Verdicts
 
 _PRE_GAME_SECONDS, _POST_GAME_SECONDS = 90, 10
 _LAST_PUSH_SECONDS = 110
@@ -67,7 +68,11 @@ class Story:
             economy.equip(player)
             spawn_courier(player)
             stage.show(player.entity, (player.team,), player.slot)
-        stage.start(routine(stage, cast), jungle(stage, cast), talk.chatter(stage, cast))
+        stage.start(
+            routine(stage, cast, Verdicts(stage, cast)),
+            jungle(stage, cast),
+            talk.chatter(stage, cast),
+        )
         yield 3
         for player in cast.players:
             economy.spend_skill_point(player)

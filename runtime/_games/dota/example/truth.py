@@ -19,20 +19,25 @@ Every fact has a `tick`, and a `time`: seconds of play since the horn. Players a
     multi_kill, streak    player count
     first_blood  by victim
     building     name site (as in tower4_top) kind owner by attacker source team is_deny
-    roshan       by source team drops
+    roshan       by source team drops; converter: the team that it counts for, with its gains and
+                 losses (towers, barracks, buybacks and so on) up to end_time or the next Roshan
     aegis        player how (pickup, stolen, denied)
+    aegis_end    player fate (consumed, expired)
     banner       player team place
     tormentor    by team
     shrine       team
     courier_death    by source owner team bounty
     ward         player team kind place handle fate (expired, killed, None) end_tick killer
-                 killer_source is_logged
+                 killer_source is_logged saw: the seconds that each enemy stood in its sight
     rune         type place fate (picked_up, bottled, denied, not_taken, still_there) end_tick
                  player used_tick
     rune_use     player type
     neutral      name camp camp_type place index serial death_tick by
+    camp         camp camp_type team place
+    farm         player camp camp_type kills end_tick: a visit to clear a camp
     stack        player camp camp_type place creeps
-    smoke        by team place members: player, tick, time, end_tick and end_time of each
+    smoke        by team place members: player, tick, time, end_tick and end_time of each;
+                 kills and losses: the seconds until each, in the next minute
     reveal       modifier by victim duration end_tick fate (expired, removed, None)
     sighting     index serial class_name player seen_by: the teams that see it, or None once gone
     neutral_item player item item_id tier enhancement enhancement_id

@@ -108,17 +108,17 @@ def under(parents: pl.DataFrame, counts: list[int], own: pl.DataFrame) -> pl.Dat
     return pl.DataFrame([*parents[places], *own.drop(parents.columns, strict=False)])
 
 
-def _numbered(name: str, kind: type, records: Sequence[Any]) -> pl.DataFrame:
+def numbered(name: str, kind: type, records: Sequence[Any]) -> pl.DataFrame:
     return frame_of(kind, records).with_row_index(name).cast({name: INT})
 
 
 def _fight_players(match: MatchData) -> pl.DataFrame:
-    fights = _numbered("fight_index", Fight, match.fights).select("fight_index")
+    fights = numbered("fight_index", Fight, match.fights).select("fight_index")
     return nested(fights, FightPlayer, [fight.players for fight in match.fights])
 
 
 def _smoke_events(match: MatchData) -> pl.DataFrame:
-    return _numbered("smoke_event_index", SmokeEvent, match.smoke_events)
+    return numbered("smoke_event_index", SmokeEvent, match.smoke_events)
 
 
 def _smoke_members(match: MatchData) -> pl.DataFrame:
@@ -150,7 +150,7 @@ TABLES: dict[str, Table] = {
     "radiant_advantage": _advantage,
     "combat_log": lambda match: log_frame(match.combat_log),
     "objectives": _objectives,
-    "fights": lambda match: _numbered("fight_index", Fight, match.fights),
+    "fights": lambda match: numbered("fight_index", Fight, match.fights),
     "fight_players": _fight_players,
     "smoke_events": _smoke_events,
     "smoke_members": _smoke_members,

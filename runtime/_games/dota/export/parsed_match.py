@@ -4,11 +4,12 @@ import json
 import os
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 import polars as pl
 
+from runtime._core.spec.layers import SpecPaths
 from runtime._games.dota.export import tables as _tables
 from runtime._games.dota.export.check import differences
 from runtime._games.dota.export.json_files import json_pieces, read_fields
@@ -22,7 +23,13 @@ from runtime._model.record_columns import frame_of
 from runtime._model.rows import Rows
 from runtime._model.version import FORMAT_VERSION, require_readable
 from runtime._support.atomic_files import whole_file
+from runtime._support.lazy import LazyModule
 from runtime._support.public import public
+
+if TYPE_CHECKING:
+    from runtime._games.dota.analysis import api
+else:
+    api = LazyModule("runtime._games.dota.analysis.api")  # so that parsing does not wait for it
 
 _Path = str | os.PathLike[str]
 
@@ -33,26 +40,36 @@ class ParsedMatch(MatchData):
 
     @overload
     def to_dataframes(
-        self, tables: TableNames = None, *, pandas: Literal[False] = False
+        self, tables: TableNames = None, *, analysis: bool = False, pandas: Literal[False] = False
     ) -> dict[str, pl.DataFrame]: ...
     @overload
-    def to_dataframes(self, tables: TableNames = None, *, pandas: bool) -> dict[str, Any]: ...
-    def to_dataframes(self, tables: TableNames = None, *, pandas: bool = False) -> dict[str, Any]:
-        """Give the match as flat tables by name: all of them, or those named.
+    def to_dataframes(
+        self, tables: TableNames = None, *, analysis: bool = False, pandas: bool
+    ) -> dict[str, Any]: ...
+    def to_dataframes(
+        self, tables: TableNames = None, *, analysis: bool = False, pandas: bool = False
+    ) -> dict[str, Any]:
+        """Give the match as flat tables by name: the default ones, or those named.
 
-        Their columns and types are the same for every match. They are Polars frames, unless you
-        ask for `pandas`.
+        `analysis` adds the tables that are made only on request. Columns and types are the same
+        for every match. They are Polars frames, unless you ask for `pandas`.
         """
-        frames = _tables.frames_of(self, tables)
+        frames = _tables.frames_of(self, tables, analysis)
         return _tables.as_pandas(frames) if pandas else frames
 
-    def to_parquet(self, folder: _Path, tables: TableNames = None) -> list[Path]:
+    def to_parquet(
+        self, folder: _Path, tables: TableNames = None, *, analysis: bool = False
+    ) -> list[Path]:
         """Write `<table>.parquet` for each table, and give the paths."""
-        return _tables.write_parquet(self.to_dataframes(_tables.with_mark(self, tables)), folder)
+        frames = self.to_dataframes(_tables.with_mark(self, tables), analysis=analysis)
+        return _tables.write_parquet(frames, folder)
 
-    def to_csv(self, folder: _Path, tables: TableNames = None) -> list[Path]:
+    def to_csv(
+        self, folder: _Path, tables: TableNames = None, *, analysis: bool = False
+    ) -> list[Path]:
         """Write `<table>.csv` for each table, and give the paths. A list is written as JSON."""
-        return _tables.write_csv(self.to_dataframes(_tables.with_mark(self, tables)), folder)
+        frames = self.to_dataframes(_tables.with_mark(self, tables), analysis=analysis)
+        return _tables.write_csv(frames, folder)
 
     @overload
     def to_json(self, path: None = None) -> str: ...
@@ -93,6 +110,13 @@ class ParsedMatch(MatchData):
         from runtime._games.dota.report.page import scoreboard_html
 
         return scoreboard_html(self)
+
+    def analyze(self, *, specs: SpecPaths = ()) -> "api.MatchAnalysis":
+        """Work out Roshans, smokes, farming, fight positions, lanes, item timings and wards.
+
+        `specs` are files that change thresholds, beyond those that the match was parsed with.
+        """
+        return api.analyze(self, specs=specs)
 
     def check(self, *, estimates: bool = False) -> list[Difference]:
         """List where the match disagrees with itself, or with Valve's results if it has them.

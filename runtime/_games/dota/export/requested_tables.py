@@ -34,7 +34,7 @@ from runtime._games.dota.analysis.roshan import roshan_conversions
 from runtime._games.dota.analysis.smokes import smoke_analysis
 from runtime._games.dota.analysis.view import MatchView
 from runtime._games.dota.analysis.wards import ward_lives
-from runtime._games.dota.export.match_tables import FLOAT, INT, nested, under
+from runtime._games.dota.export.match_tables import FLOAT, INT, nested, numbered, under
 from runtime._model.record_columns import frame_of, from_rows
 
 
@@ -100,8 +100,7 @@ def _conversion_fights(view: MatchView) -> pl.DataFrame:
 def _smokes(view: MatchView) -> pl.DataFrame:
     smokes = view.once(smoke_analysis)
     counts = pl.Series("member_count", [len(smoke.members) for smoke in smokes], INT)
-    numbers = pl.Series("smoke_event_index", range(len(smokes)), INT)
-    return pl.DataFrame([numbers, *frame_of(SmokeAnalysis, smokes), counts])
+    return numbered("smoke_event_index", SmokeAnalysis, smokes).with_columns(counts)
 
 
 def _smoke_members(view: MatchView) -> pl.DataFrame:

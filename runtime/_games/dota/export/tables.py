@@ -46,9 +46,9 @@ def chosen_tables(names: TableNames, analysis: bool = False, own: Iterable[str] 
     """List the tables that were asked for: those named, or else the default ones and a user's
     `own`. `analysis` adds every table that is made only on request."""
     default = [*TABLES, *own]
-    if names is None and not analysis:
-        return default
-    wanted = checked_names(default if names is None else names, [*default, *on_request()])
+    wanted = default if names is None else [names] if isinstance(names, str) else list(names)
+    if not set(wanted) <= set(default):
+        checked_names(wanted, [*default, *on_request()])
     return [*dict.fromkeys([*wanted, *(on_request() if analysis else ())])]
 
 

@@ -40,6 +40,11 @@ def hero_name(id: int | None) -> str | None:
     return _table()["hero"].names.get(id)
 
 
+def hero_names() -> list[str]:
+    """List the names of all heroes."""
+    return [*_table()["hero"].names.values()]
+
+
 def hero_id(name: str | None) -> int | None:
     """Give a hero's id by its name."""
     return _table()["hero"].ids.get(name)

@@ -87,8 +87,8 @@ class FarmingRouteSegment:
     """Its samples."""
     in_zone_sample_count: int
     """Those inside the camp proper."""
-    position_coverage: float
-    """Its samples as a share of one for each second."""
+    position_coverage: float | None
+    """Its samples as a share of one for each second. None if there is only one."""
     max_sample_gap_ticks: int | None
     """The most ticks of play between two of them. None if there is only one."""
     micro_exit_merged: bool
@@ -110,7 +110,7 @@ class FarmingRouteSegment:
     evidence_strength: Strength
     """Strong with a kill, weak with damage or a long stay, and otherwise the hero was passing."""
     evidence_reasons: list[str]
-    """Each sign of farming that was seen."""
+    """A kill, or else damage, or else each lesser sign of farming."""
     evidence_gaps: list[str]
     """What the replay lacked."""
     points: list[FarmingRoutePoint]
