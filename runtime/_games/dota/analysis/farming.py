@@ -169,11 +169,12 @@ def _segment(
     points: list[FarmingRoutePoint],
     blows: list[_Blow],
 ) -> FarmingRouteSegment:
-    camp, points = visit.camp, points[visit.first : visit.last + 1]
+    camp, last_blow = visit.camp, _last_blow_tick(points, visit)
+    points = points[visit.first : visit.last + 1]
     start, end = points[0].tick, points[-1].tick
     play_ticks = [view.play_tick(point.tick) for point in points]
     length, inside = play_ticks[-1] - play_ticks[0], sum(point.inside_base_zone for point in points)
-    during = blows[bisect_left(blows, start, key=_tick) : bisect_right(blows, end, key=_tick)]
+    during = blows[bisect_left(blows, start, key=_tick) : bisect_right(blows, last_blow, key=_tick)]
     here = [
         blow
         for blow in during
@@ -223,6 +224,14 @@ def _segment(
         evidence_gaps=reasons(no_combat_log=not view.has_log, resources_unknown=None in (xp, gold)),
         points=points,
     )
+
+
+def _last_blow_tick(points: list[FarmingRoutePoint], visit: _Visit) -> int:
+    """Give the tick up to which blows count: heroes often leave right after the last hit."""
+    if visit.end_reason in ("log_end", "sample_gap"):
+        return points[visit.last].tick
+    after = points[visit.last + 1]
+    return after.tick if after.camp_id is None else after.tick - 1
 
 
 def _tick(blow: _Blow) -> int:
