@@ -9,9 +9,9 @@ import time
 from pathlib import Path
 
 import pytest
-from llvmlite.binding import get_process_triple, parse_bitcode
+from llvmlite.binding import get_process_triple, parse_assembly, parse_bitcode
 
-from runtime._core.fast.kernel import cache, loader
+from runtime._core.fast.kernel import cache, compiler, loader
 from runtime._core.fast.kernel.loader import Build
 from tests.support.command import demogram
 from tests.tools.batch.support import write_files
@@ -99,6 +99,14 @@ def test_the_ir_is_tied_to_no_processor(built):
     assert not re.search(
         r"target-(cpu|features)|llvm\.(x86|aarch64)", str(parse_bitcode(built["ir"]))
     )
+
+
+def test_the_inlining_attributes_reach_their_functions():
+    ir = (
+        'define i32 @a(i8 %0) {\n  ret i32 0\n}\ndefine void @"b.1"() unnamed_addr {\n  ret void\n}'
+    )
+    module = parse_assembly(compiler._with_attributes(ir, {"a": "noinline", "b.1": "alwaysinline"}))
+    assert [[*one.attributes] for one in module.functions] == [[b"noinline"], [b"alwaysinline"]]
 
 
 def test_nothing_is_cached_of_a_kernel_that_is_edited_while_it_compiles(
@@ -191,13 +199,13 @@ def test_ctrl_c_ends_the_compiler_too_and_spoils_nothing(steps, tmp_path):
         ):
             assert process.poll() is None
             time.sleep(0.05)
-        compiler = int(children.read_text())
+        compiler_pid = int(children.read_text())
         time.sleep(0.1)
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == -signal.SIGINT
     with pytest.raises(ProcessLookupError):
-        os.kill(compiler, 0)
+        os.kill(compiler_pid, 0)
     assert not list((tmp_path / "cache").glob("*.b*"))
     load_afresh()
     assert steps == ["ir", "object"]

@@ -8,6 +8,7 @@ LLVM may end the process over IR that it cannot use.
 """
 
 import gc
+import re
 import sys
 
 from llvmlite import binding
@@ -23,11 +24,13 @@ def optimized_ir(build: Build) -> bytes:
 
     arguments = (Reference(MACHINE),)
     run.compile(arguments)
-    module = binding.parse_assembly(run.inspect_llvm(arguments))
     # The checks make the code several times as long, and inlining that would take minutes.
-    for function, attribute in {} if build is Build.CHECKED else INLINING.items():
-        for compiled in function.overloads.values():
-            module.get_function(compiled.fndesc.mangled_name).add_function_attribute(attribute)
+    inlining = {
+        compiled.fndesc.mangled_name: attribute
+        for function, attribute in ({} if build is Build.CHECKED else INLINING).items()
+        for compiled in function.overloads.values()
+    }
+    module = binding.parse_assembly(_with_attributes(run.inspect_llvm(arguments), inlining))
     for value in (*module.functions, *module.global_variables):
         if value.name == run.overloads[arguments].fndesc.mangled_name:
             value.name = ENTRY
@@ -45,6 +48,17 @@ def optimized_ir(build: Build) -> bytes:
     if needs_python:
         raise RuntimeError(f"the kernel may neither raise nor allocate, and calls {needs_python}")
     return bytes(module.as_bitcode())
+
+
+def _with_attributes(ir: str, attributes: dict[str, str]) -> str:
+    """Add an attribute to each of the named functions. This edits the text, because llvmlite 0.45,
+    the last for Intel Macs, puts a function's attribute on its return value."""
+    return re.sub(
+        r'^(define [^@]*@"?([^"(]+).*) \{$',
+        lambda found: f"{found[1]} {attributes.get(found[2], '')} {{",
+        ir,
+        flags=re.MULTILINE,
+    )
 
 
 def object_code(build: Build, ir: bytes) -> bytes:
