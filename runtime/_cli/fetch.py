@@ -18,7 +18,7 @@ commands = Typer()
 @commands.command()
 def fetch(
     match_ids: Annotated[
-        list[int] | None, Argument(metavar="[MATCH_ID]...", help="As the game shows them.")
+        list[int] | None, Argument(metavar="MATCH_ID", help="As the game shows them.")
     ] = None,
     out: Annotated[
         str,

@@ -16,9 +16,7 @@ from runtime._query import queries
 
 commands = typer.Typer()
 
-Names = Annotated[
-    list[str] | None, typer.Argument(metavar="[NAME]...", help="Globs. By default, all.")
-]
+Names = Annotated[list[str] | None, typer.Argument(metavar="NAME", help="Globs. By default, all.")]
 
 
 def _print(make: Callable[[], queries.Query], file: str, rows: Rows, decoding: Decoding) -> None:

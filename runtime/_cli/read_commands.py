@@ -115,9 +115,7 @@ def state(
 def tables(
     file: options.File,
     *,
-    names: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME]...", help="Only these.")
-    ] = None,
+    names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help="Only these.")] = None,
     tick: options.Tick = None,
     rows: Rows,
     decoding: Decoding,

@@ -31,7 +31,7 @@ ALL_WAITS = [2, 4, 8, 16, 32]
 def api(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     # Reading the certificates would take longer than all else here.
-    monkeypatch.setattr(ssl.SSLContext, "load_verify_locations", lambda *_: None)
+    monkeypatch.setattr(ssl.SSLContext, "load_verify_locations", lambda *_, **__: None)
     with serving() as server:
         as_opendota(server, monkeypatch)
         yield server
