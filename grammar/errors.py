@@ -25,6 +25,11 @@ class Malformed(GrammarError):
 class OverLimit(Malformed):
     """The input asks for more than a row of `[limits]` allows. The message names the row."""
 
+    def __init__(self, message: str, row: str | None = None) -> None:
+        super().__init__(message)
+        self.limit_row = row
+        """The row of `[limits]`, if raising one would help."""
+
     @classmethod
     def check(cls, size: int, limit: int, row: str, claim: str) -> None:
         """Raise if `size` is over `limit`.
@@ -32,7 +37,7 @@ class OverLimit(Malformed):
         `claim` says what is asked for, with `{}` for the size.
         """
         if size > limit:
-            raise cls(f"{claim.format(size)}, over the limit of {limit} in limits.{row}")
+            raise cls(f"{claim.format(size)}, over the limit of {limit} in limits.{row}", row)
 
 
 class DoesNotFit(GrammarError):

@@ -13,6 +13,8 @@ class ReplayError(Exception):
     """Whether the file is known to be damaged, so that a new format cannot be the cause."""
     _spoils_all = False
     """Whether it casts doubt on all that came before too, as an archive's last checksum does."""
+    _limit_row: str | None = None
+    """The row of `[limits]` that was passed, if raising it would help."""
 
     def __init__(
         self,
@@ -105,4 +107,5 @@ def data_error(cause: Exception, **place: Any) -> ReplayDataError:
     error = (LimitError if isinstance(cause, OverLimit) else ReplayDataError)(str(cause), **place)
     error._is_damage = getattr(cause, "is_damage", False)
     error._spoils_all = getattr(cause, "spoils_all", False)
+    error._limit_row = getattr(cause, "limit_row", None)
     return error

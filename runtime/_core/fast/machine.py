@@ -60,7 +60,9 @@ class Buffer:
             return
         most = self._byte_limit // self.array.itemsize
         if size > most:
-            raise OverLimit(f"decoding needs more for its {self._name} than limits.buffer_bytes")
+            raise OverLimit(
+                f"decoding needs more for its {self._name} than limits.buffer_bytes", "buffer_bytes"
+            )
         count, old = max(size, 2 * len(self.array)), self.array.view(np.uint8)
         if (is_append_only := self._name in _APPEND_ONLY) and count * self.array.itemsize >= _LARGE:
             count = max(count, _LARGE_RESERVE // self.array.itemsize)

@@ -17,9 +17,13 @@ class Extents:
         except RecursionError:
             raise OverLimit(f"{root.name} is nested deeper than Python can follow") from None
         if depth > self._most_depth:
-            raise OverLimit(f"{root.name} is nested deeper than limits.schema_depth")
+            raise OverLimit(
+                f"{root.name} is nested deeper than limits.schema_depth", "schema_depth"
+            )
         if size > self._most_fields:
-            raise OverLimit(f"{root.name} expands to more fields than limits.schema_fields")
+            raise OverLimit(
+                f"{root.name} expands to more fields than limits.schema_fields", "schema_fields"
+            )
 
     def _measure(self, struct: Struct, outer: dict[Struct, None]) -> tuple[int, int]:
         """Return a struct's depth and size.
@@ -32,7 +36,9 @@ class Extents:
         if struct not in self._known:
             if len(outer) >= self._most_depth:
                 root = next(iter(outer), struct)
-                raise OverLimit(f"{root.name} is nested deeper than limits.schema_depth")
+                raise OverLimit(
+                    f"{root.name} is nested deeper than limits.schema_depth", "schema_depth"
+                )
             outer = {**outer, struct: None}
             nodes = [field.node for field in struct.fields if type(field.node) is not Leaf]
             for node in nodes:

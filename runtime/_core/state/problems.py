@@ -52,20 +52,25 @@ class ProblemError(Malformed):
 class _ProblemOverLimit(ProblemError, OverLimit):
     """A `Problem` that a higher limit would allow."""
 
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self.limit_row = _OVER_A_LIMIT[problem][0]
 
+
+# The row of `[limits]` for each, and the words before its name.
 _OVER_A_LIMIT = {
-    Problem.VECTOR_TOO_LONG: "a vector's length or index is negative, or over limits.vector_length",
-    Problem.INDEX_TOO_LARGE: "an entity index or count is over limits.entities",
-    Problem.TABLE_TOO_LONG: "a string table's index or count is over limits.table_rows",
-    Problem.PATH_TOO_DEEP: "a field path's depth is over limits.path_depth",
-    Problem.TOO_MANY_FIELDS: "the count of fields in one block is over limits.block_fields",
-    Problem.STRING_TOO_LONG: "a string's length is over limits.string_bytes",
-    Problem.TOO_MUCH_STATE: "the size of all entities together is over limits.entity_bytes",
-    Problem.TOO_MUCH_WORK: "the work that the entity data asks for is over limits.work_per_byte",
-    Problem.TOO_MANY_MESSAGES: "the count of messages in a packet is over limits.packet_messages",
+    Problem.VECTOR_TOO_LONG: ("vector_length", "a vector's length or index is negative, or over"),
+    Problem.INDEX_TOO_LARGE: ("entities", "an entity index or count is over"),
+    Problem.TABLE_TOO_LONG: ("table_rows", "a string table's index or count is over"),
+    Problem.PATH_TOO_DEEP: ("path_depth", "a field path's depth is over"),
+    Problem.TOO_MANY_FIELDS: ("block_fields", "the count of fields in one block is over"),
+    Problem.STRING_TOO_LONG: ("string_bytes", "a string's length is over"),
+    Problem.TOO_MUCH_STATE: ("entity_bytes", "the size of all entities together is over"),
+    Problem.TOO_MUCH_WORK: ("work_per_byte", "the work that the entity data asks for is over"),
+    Problem.TOO_MANY_MESSAGES: ("packet_messages", "the count of messages in a packet is over"),
 }
 _WORDING = {
-    **_OVER_A_LIMIT,
+    **{problem: f"{words} limits.{row}" for problem, (row, words) in _OVER_A_LIMIT.items()},
     Problem.UNREADABLE: "the data ends in the middle of a value, or holds bits that mean nothing",
     Problem.NO_SUCH_FIELD: "a field path leads to no value of the class",
     Problem.NO_SUCH_VARIANT: "a pointer picks a serializer that its field does not list",

@@ -1,6 +1,5 @@
 """Candidate rows other than codecs: limits, widths and ids. Each is tried on the whole file."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,10 +19,8 @@ _MOST_IDS = HINTS["structures"]["most_ids"]
 
 def higher_limit(trial: Trial) -> Iterator[Amendment]:
     """Propose raising the limit that was passed, unless a wrong length shows a lost reader."""
-    if trial.error and not trial.wrong_length:
-        limits = trial.engine.game_spec.limits
-        for name in limits.keys() & set(re.findall(r"limits\.(\w+)", trial.error.cause)[:1]):
-            yield SpecKey("limits", name), _LIMIT_FACTOR * limits[name]
+    if trial.error and not trial.wrong_length and (name := trial.error._limit_row):
+        yield SpecKey("limits", name), _LIMIT_FACTOR * trial.engine.game_spec.limits[name]
 
 
 def new_packet_kinds(trial: Trial) -> Iterator[Amendment]:

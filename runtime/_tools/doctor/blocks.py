@@ -43,6 +43,8 @@ class ReadResult(NamedTuple):
     blamed: frozenset[SpecKey]
     """The spec keys whose choices led to this result."""
     variants: Variants = NOTHING
+    lacks_entity: bool = False
+    """Whether the problem is an update for an entity that does not exist."""
 
 
 @dataclass(eq=False)

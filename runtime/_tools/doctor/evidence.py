@@ -7,7 +7,6 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from grammar.errors import GrammarError
-from runtime._core.state.problems import Problem
 from runtime._errors import ReplayError
 from runtime._tools.doctor.blocks import Block, BlockReader, ValueSpan
 from runtime._tools.doctor.findings import Failure
@@ -26,7 +25,6 @@ from runtime._tools.doctor.trials import Trial, engine_for, run
 _BASELINES_PER_KEY = 8
 _RECORDS_AHEAD = 40
 LEAST_FAILURES_OF_A_CHANGE = 3
-_DAMAGE_DOES_THIS_LATER = str(Problem.NO_SUCH_ENTITY.error())
 
 
 class FailedRead(NamedTuple):
@@ -138,7 +136,8 @@ class FailedRecord:
         for test_case in test_cases:
             result = read(self._reader, test_case, self.choices)
             new_names = {spec_key for spec_key in result.blamed if spec_key.section != KINDS}
-            if result.problem not in (None, _DAMAGE_DOES_THIS_LATER):
+            # An entity whose create was damaged is missing in every later record too.
+            if result.problem and not result.lacks_entity:
                 places.add(test_case.offset)
                 blamed |= new_names
             elif result.problem is None:

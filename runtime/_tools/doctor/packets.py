@@ -16,7 +16,7 @@ from runtime._core.records.framing import Record
 from runtime._core.reference import entity_walker
 from runtime._core.spec.game_spec import GameSpec
 from runtime._core.spec.sections import MessageRole, RecordRole
-from runtime._core.state.problems import Problem
+from runtime._core.state.problems import Problem, ProblemError
 from runtime._tools.doctor.blocks import NOTHING, Block, BlockReader, ReadResult, ValueSpan, wording
 from runtime._tools.doctor.layouts import Layouts, Variants
 from runtime._tools.doctor.spec_keys import Choices, SpecKey
@@ -171,7 +171,7 @@ class EntityData:
         self, reader: BlockReader, choices: Choices, value_spans: list[ValueSpan] | None = None
     ) -> ReadResult:
         """Read everything in order, as an engine would, with each baseline before its first use."""
-        self.latest, seen, problem = [], set(), None
+        self.latest, seen, problem, lacks_entity = [], set(), None, False
         doubts: deque[frozenset[SpecKey]] = deque(maxlen=BLOCKS_IN_DOUBT)
         try:
             for *_, block in self.entries():
@@ -188,7 +188,11 @@ class EntityData:
                             self.bits.position = result.end
         except GrammarError as error:
             problem = wording(error)
-        return ReadResult(self.bits.position, problem, NOTHING.union(*doubts))
+            lacks_entity = (
+                isinstance(error, ProblemError) and error.problem is Problem.NO_SUCH_ENTITY
+            )
+        blamed = NOTHING.union(*doubts)
+        return ReadResult(self.bits.position, problem, blamed, lacks_entity=lacks_entity)
 
     @property
     def size(self) -> int:
