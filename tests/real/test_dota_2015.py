@@ -104,7 +104,7 @@ def test_the_players_are_found_in_either_layout_and_nothing_seems_renamed(match,
         assert 0 < player.account_id < 2**31
         ledger = player.gold_ledger.final
         assert (ledger.income_gold, ledger.bounty_gold) == (0, None)
-    assert (parsed.guesses, parsed.lobby_type) == ({}, None)
+    assert (parsed.guesses, parsed.lobby_type, parsed.check(estimates=True)) == ({}, None, [])
 
 
 def test_flat_arrays_go_by_player_id_and_a_sides_data_is_right_only_about_its_own():

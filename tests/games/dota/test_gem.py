@@ -11,6 +11,7 @@ import re
 import subprocess
 from bisect import bisect_left
 from collections import Counter, defaultdict
+from copy import deepcopy
 from functools import cache, partial
 
 import pytest
@@ -32,7 +33,7 @@ _DENSE = (
     "mana_t",
     "max_mana_t",
 )
-_DAMAGE_TYPES = {1: "physical", 2: "magical", 4: "pure"}
+_DAMAGE_TYPES = {0: "others", 1: "physical", 2: "magical", 4: "pure"}
 _LACKING = object()
 
 
@@ -145,6 +146,12 @@ def _has_more(theirs, ours):
     return all(value == pytest.approx(ours[key], abs=0.051) for key, value in theirs.items())
 
 
+def _but_for_the_key(their_key, our_key):
+    return lambda theirs, ours: (
+        {our_key if k == their_key else k: theirs[k] for k in theirs} == ours
+    )
+
+
 def _is_just_after(theirs, ours):
     return 0 < theirs - ours < 30
 
@@ -157,6 +164,10 @@ _ONLY_SO = {
     "combat_log.tick": _is_just_after,
     "players.times_min": _is_just_after,
     "players.gold_ledger.per_minute.tick": _is_just_after,
+    "fights.deaths": lambda theirs, ours: theirs == ours + 1,
+    "players.damage_by_type": _but_for_the_key("others", "other"),
+    "players.damage_taken_by_type": _but_for_the_key("others", "other"),
+    "players.damage_taken": _but_for_the_key("", "dota_unknown"),
     "players.killed": _without_illusions,
     "players.final_items": _has_more,
     "players.max_hero_hit": _has_more,
@@ -179,10 +190,22 @@ def test_fields_differ_only_as_the_docs_say(name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_fields_that_depend_on_the_very_second_seldom_differ(name):
-    comparison = compared(name)
+    comparison = deepcopy(compared(name))
+    # Like OpenDota, gem counts what was absorbed.
+    del comparison.differences[path := "players.total_hero_damage_t_min"], comparison.fields[path]
+    for theirs, ours in zip(
+        by_gem(name)["players"], parsed(name).to_opendota()["players"], strict=True
+    ):
+        comparison.compare(path, theirs["total_hero_damage_t_min"], ours["hero_damage_t"])
     for path, pairs in comparison.differences.items():
-        if path.startswith(("fights.", "players.total_")):
+        if path.startswith(("fights.players.", "players.total_")):
             assert len(pairs) < 0.15 * comparison.fields[path], path
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_gem_counts_one_more_death_in_each_fight_in_which_meepo_dies(name):
+    meepo = parsed(name).find_player("Meepo")
+    assert len(compared(name).differences["fights.deaths"]) == meepo.deaths
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -106,7 +106,10 @@ def _is_estimate(match: MatchData, name: str, derived: Any, official: Any) -> bo
     if name.endswith("_score"):
         # Only a whole log tells the kills of towers and creeps from those of neutrals.
         is_logged = all(death.is_logged for p in match.players for death in p.deaths_log)
-        return not (is_logged and _has_whole_log(match))
+        # Few real matches confirm which of the kills that no player got are in the score.
+        own = [player for player in match.players if player.is_radiant == (name == "radiant_score")]
+        is_only_credit = derived > official == sum(player.kills or 0 for player in own)
+        return is_only_credit or not (is_logged and _has_whole_log(match))
     return name in _ESTIMATES
 
 

@@ -160,10 +160,11 @@ def _masks(context: Context, falls: list[BuildingFall]) -> dict[str, int | None]
 
 def _is_every_fall_told(context: Context, kind: str, count: int, end: float) -> bool:
     """Tell whether the entities, or else the log, have all the falls of a kind of building."""
-    if context.match.buildings or context.match.game_start_tick is None:
+    match = context.match
+    if match.buildings or (match.players and match.game_start_tick is None):
         return True
     events = [event for event in announced(context, *_ANNOUNCEMENTS[kind]) if event["tick"] <= end]
-    return bool(context.match.has_combat_log) and not context._resume_ticks and len(events) <= count
+    return context["log"].height > 0 and not context._resume_ticks and len(events) <= count
 
 
 def _mask(context: Context, kind: str, team: int, falls: list[BuildingFall]) -> int | None:

@@ -75,6 +75,13 @@ def test_one_second_of_duration_is_only_an_estimate(match, error, is_estimate):
     assert match.check(estimates=True) == [expected]
 
 
+def test_a_score_without_the_kill_of_a_tower_is_only_an_estimate(match):
+    match.official.dire_score -= 1
+    assert match.check() == [] != match.check(estimates=True)
+    match.official.dire_score -= 1
+    assert [one.field for one in match.check()] == ["dire_score"]
+
+
 def test_a_renamed_item_is_the_same_item(match):
     match.derived.players[0].items = {0: "item_desolator_2", 1: "item_unheard_of"}
     match.official.players[0].items = {0: "item_stygian_desolator", 1: "item_blink"}

@@ -15,6 +15,7 @@ def test_a_replay_with_nothing_in_it_gives_an_empty_match():
     match = decode.parse(ReplayBuilder("dota").at(1).to_bytes())
     assert (match.players, list(match.combat_log), match.parse_error) == ([], [], None)
     assert (match.match_id, match.radiant_score, match.duration_seconds) == (None, None, None)
+    assert match.tower_status_dire is None
 
 
 def test_fields_that_a_build_lacks_are_none_and_both_engines_agree():

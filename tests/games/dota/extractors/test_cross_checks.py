@@ -1,5 +1,6 @@
 """A match checks itself, and follows Valve's rules, so that only a real fault is a difference."""
 
+import json
 import pickle
 
 import pytest
@@ -7,8 +8,7 @@ import pytest
 from runtime import decode
 from tests.support.command import demogram
 from tests.support.scene import at_second
-from tests.support.scripted import parsed_recording, scripted
-from tests.support.shared import shared
+from tests.support.scripted import parsed, parsed_recording, scripted
 from tests.support.siege import Siege
 from tests.support.truths import rows
 
@@ -154,6 +154,9 @@ def test_times_are_cut_to_whole_seconds_where_opendota_rounds():
 
 
 def test_a_match_as_valve_sends_it_passes_the_check():
-    done = demogram("parse", shared("cases/as_valve_sends_it.dem"), "--check", "--json")
-    assert done.status == 0 and "warning" not in done.err
-    assert '"guessed_types": 0' in done.out
+    """The script has today's types, a real log's habits, and results by Valve's rules."""
+    done = demogram("parse", scripted().path, "--check", "--json")
+    report, meepo = json.loads(done.out), parsed().find_player("Meepo")
+    assert (done.status, report["guessed_types"], report["differences"]) == (0, 0, [])
+    assert "warning" not in done.err
+    assert (len(meepo.deaths_log), meepo.damage_taken["dota_unknown"]) == (2, 14)
