@@ -47,7 +47,7 @@ class _Describer:
         self._parents: list[int] = []
 
     def digest(self, value: object) -> str:
-        return hashlib.sha256(self._text(value).encode(errors="replace")).hexdigest()[:16]
+        return _hash(self._text(value))
 
     def _text(self, value: Any) -> str:
         if isinstance(value, _PLAIN):
@@ -94,6 +94,18 @@ class _Describer:
 class _SourceDescriber(_Describer):
     """Describes a function by its source, and any other object by what a pickle of it holds."""
 
+    def __init__(self, module: str) -> None:
+        super().__init__(module)
+        self._seen: dict[int, tuple[object, str]] = {}
+
+    def _text(self, value: Any) -> str:
+        """Describe each object once, or a web of objects would be walked along every path."""
+        if isinstance(value, _PLAIN) or id(value) in self._parents:
+            return super()._text(value)
+        if id(value) not in self._seen:  # which keeps the object, so that its id is not reused
+            self._seen[id(value)] = value, _hash(super()._text(value))
+        return self._seen[id(value)][1]
+
     def _code_parts(self, code: CodeType) -> list[Any]:
         sources = [*_definitions(code)]
         # What is typed at Python's prompt, or given to exec(), has no source.
@@ -114,6 +126,10 @@ class _SourceDescriber(_Describer):
         except Exception:  # such as a lock, or an open file
             return None
         return [[*part] if isinstance(part, Iterator) else part for part in pickled]
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 def _definitions(code: CodeType) -> Iterator[str]:

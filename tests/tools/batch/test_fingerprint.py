@@ -6,6 +6,7 @@ import pickle
 import runpy
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -86,6 +87,17 @@ def test_every_edit_that_can_change_the_rows_is_noticed(defined):
 def test_comments_layout_and_other_code_do_not_count(defined):
     moved = "frames = used = 1\n\n" + SOURCE.replace('{"n": used}', "{\n'n': used}  # all")
     assert source_fingerprint(defined(moved)) == source_fingerprint(defined(SOURCE))
+
+
+def test_objects_that_all_refer_to_each_other():
+    camps = [SimpleNamespace(size=size) for size in range(30)]
+    for camp in camps:
+        camp.others = [*camps]
+    extractor = decode.Extractor()
+    extractor.camps = camps
+    before = source_fingerprint(extractor)
+    camps[-1].size = 0
+    assert source_fingerprint(extractor) != before
 
 
 def test_another_process_gives_the_same_digest_and_can_run_the_helpers(tmp_path):
