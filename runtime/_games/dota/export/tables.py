@@ -60,7 +60,7 @@ def on_request() -> "Mapping[str, RequestedTable]":
 
 
 def with_mark(match: MatchData, names: TableNames) -> TableNames:
-    """Files outlive a warning, so those of a partial match include the table that says so."""
+    """Add the `match` table to those of a partial match, since files outlive a warning."""
     if names is None or match.parse_error is None:
         return names
     return [*([names] if isinstance(names, str) else names), "match"]
@@ -85,7 +85,7 @@ def frames_of(
 
 
 def _finished(match: MatchData, frame: pl.DataFrame, with_times: bool) -> pl.DataFrame:
-    """`match_id` comes first, `game_time` after `tick`, and `end_game_time` after `end_tick`."""
+    """Put `match_id` first, `game_time` after `tick`, and `end_game_time` after `end_tick`."""
     columns = []
     if "match_id" not in frame.columns:
         same = pl.repeat(match.match_id, len(frame), dtype=pl.UInt64, eager=True)
@@ -126,7 +126,7 @@ def _write_all(
 
 
 def _parquet(frame: pl.DataFrame) -> memoryview:
-    """In memory first: writing to a file itself, Polars can lose the news that the disk is full."""
+    """Pack a table in memory. Writing to a file itself, Polars can miss that the disk is full."""
     frame.write_parquet(packed := io.BytesIO(), metadata=PARQUET_METADATA)
     return packed.getbuffer()
 

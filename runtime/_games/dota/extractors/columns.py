@@ -40,13 +40,13 @@ def is_any(name: str | None, patterns: Names) -> bool:
 
 
 def names_matching(column: pl.Series, patterns: Names) -> pl.Expr:
-    """A filter. Each distinct name is matched once."""
+    """Make a filter for the names that match. Each distinct name is matched once."""
     found = [name for name in column.unique() if is_any(name, patterns)]
     return pl.col(column.name).is_in(found) if found else pl.lit(False)
 
 
 def plain(frame: pl.DataFrame) -> pl.DataFrame:
-    """With one type for integers and one for text, so that any two columns can be joined."""
+    """Cast integers to one type and text to another, so that any two columns can be joined."""
 
     def cast(column: pl.Series) -> pl.Series:
         if (kind := column.dtype).is_integer() or kind == pl.Null:
@@ -57,8 +57,10 @@ def plain(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def field_of(frame: pl.DataFrame, names: Iterable[str], alias: str) -> pl.Series:
-    """The first of these columns that has a value in each row, in the type that the alias stands
-    for. What cannot be had in that type is null, and so is a number too large to mean anything."""
+    """Take the first of these columns that has a value in each row, in the alias's type.
+
+    What cannot be had in that type is null, and so is a number too large to mean anything.
+    """
     return _sound(_typed(frame, names, alias)).alias(alias)
 
 
@@ -86,7 +88,7 @@ def _sound(column: pl.Series) -> pl.Series:
 
 
 def renamed(frame: pl.DataFrame, **fields: Names) -> pl.DataFrame:
-    """A sample with its fields under short names. One that this build lacks is all null."""
+    """Give a sample's fields short names. One that this build lacks is all null."""
     there = set(frame.columns)
     kept = plain(frame[[name for name in _ENTITY_COLUMNS if name in there]])
     return kept.hstack(
@@ -100,7 +102,7 @@ def _element(name: str) -> int | None:
 
 
 def elements(columns: Sequence[str], patterns: Names) -> dict[int, list[str]]:
-    """The columns that match, by their element's index."""
+    """Group the columns that match by their element's index."""
     found: dict[int, list[str]] = defaultdict(list)
     for glob in globs(patterns):
         for name in any_of((glob,)).among(columns):
@@ -110,7 +112,7 @@ def elements(columns: Sequence[str], patterns: Names) -> dict[int, list[str]]:
 
 
 def by_element(frame: pl.DataFrame, fields: Mapping[str, Names]) -> pl.DataFrame:
-    """A sample of arrays, with a row for each `element`. `row` is the place in the sample."""
+    """Give a sample of arrays a row for each `element`. `row` is the place in the sample."""
     names = frame.columns
     columns = {alias: elements(names, patterns) for alias, patterns in fields.items()}
     indices = np.array(sorted({index for found in columns.values() for index in found}), np.int64)
@@ -125,25 +127,25 @@ def by_element(frame: pl.DataFrame, fields: Mapping[str, Names]) -> pl.DataFrame
 
 
 def element_of_name(changes: pl.DataFrame) -> pl.Expr:
-    """For changes to an array."""
+    """Give the element's index of each change to an array."""
     return looked_up(pl.col("name"), {name: _element(name) for name in changes["name"].unique()})
 
 
 def written_integer() -> pl.Expr:
-    """For changes to fields that are signed in some builds and unsigned in others."""
+    """Give each change's value, for fields that are signed in only some builds."""
     value = pl.coalesce(pl.col("value_int", "value_uint").cast(pl.Int64, strict=False))
     return pl.when(value.is_between(-LARGEST_NUMBER, LARGEST_NUMBER)).then(value)
 
 
 def own_handle(context: Context) -> pl.Expr:
-    """The handle by which other entities point at each row's."""
+    """Give the handle by which other entities point at each row's entity."""
     bits = context.spec.handles
     serial = pl.col("serial").cast(pl.Int64) % (1 << bits.serial_bits)
     return (serial * (1 << bits.index_bits) + pl.col("index").cast(pl.Int64)).alias("handle")
 
 
 def slot_of(context: Context, column: str) -> pl.Expr:
-    """The slots of the players whose ids in the replay a column holds."""
+    """Give the slots of the players whose ids in the replay a column holds."""
     slots = {player.replay_player_id: player.player_id for player in context.match.players}
     return looked_up(pl.col(column), slots)
 
@@ -155,7 +157,7 @@ def looked_up(key: pl.Expr, table: Mapping[Any, int | None]) -> pl.Expr:
 
 
 def changed(frame: pl.DataFrame, columns: list[str], *over: str) -> pl.DataFrame:
-    """The first row of each group, and those that differ from the one before."""
+    """Keep the first row of each group, and those that differ from the one before."""
     differs = [pl.col(name).ne_missing(pl.col(name).shift()) for name in columns]
     return frame.filter((pl.any_horizontal(differs) | (pl.int_range(pl.len()) == 0)).over(over))
 
@@ -163,16 +165,15 @@ def changed(frame: pl.DataFrame, columns: list[str], *over: str) -> pl.DataFrame
 def as_of(
     left: pl.DataFrame, right: pl.DataFrame, by: str, strategy: Any = "backward"
 ) -> pl.DataFrame:
-    """Each row with the columns of the latest on the right that shares `by`. Both are in tick
-    order."""
+    """Join each row to the latest on the right that shares `by`. Both are in tick order."""
     return left.join_asof(right, on="tick", by=by, strategy=strategy, check_sortedness=False)
 
 
 def with_heroes(context: Context) -> list[Any]:
-    """The players of whom the log can tell."""
+    """List the players who have a hero, and so can be named in the log."""
     return [player for player in context.match.players if player.hero_name]
 
 
 def of_players(*names: str) -> tuple[str, ...]:
-    """Fields of the players, for `provides`. A text may hold several."""
+    """Spell fields of the players for `provides`. One text may hold several."""
     return tuple(f"players.{name}" for text in names for name in text.split())

@@ -8,6 +8,8 @@ from runtime._games.dota.model.economy import GoldLedger, GoldLedgerSnapshot
 
 
 class Ledger(Extractor):
+    """Reads each player's gold by source and by use, each minute and at the end."""
+
     provides = ("players.gold_ledger",)
     needs = ("players",)
     listens_after = ("timeline",)
