@@ -9,13 +9,15 @@ from benchmarks.timing import Command, timed_call
 
 
 class Call(NamedTuple):
+    """A timed statement, what comes before it, and whose Python runs it. None is this clone's."""
+
     peer: str | None
-    imports: str
+    setup: str
     statement: str
 
     def on(self, path: Path, warm_runs: int = 0) -> Command:
         python = python_with(self.peer) if self.peer else sys.executable
-        return timed_call(python, self.imports, self.statement, path, warm_runs)
+        return timed_call(python, self.setup, self.statement, path, warm_runs)
 
 
 def _ours(statement: str) -> Call:
@@ -36,10 +38,29 @@ PEERS_DECODE = {
 UNPACK_THEN_DECODE = _ours("decode.open(bz2.decompress(open(path, 'rb').read())).error")
 
 # The peers' imports are not timed, so neither are those that `parse` leaves until it is called.
-MATCH = Call(
-    None, "from runtime import decode; import runtime._games.dota.parse", "decode.parse(path)"
-)
+MATCH = Call(None, "from runtime import decode; decode.ParsedMatch", "decode.parse(path)")
 GEM_MATCH = Call("gem", "from gem import parse", "parse(path)")
+TABLES = _ours("decode.parse(path).to_dataframes()")
+
+_PARSED = "from runtime import decode; match = decode.parse(path)"
+TO_JSON = Call(None, _PARSED, "match.to_json('match.json')")
+LOAD_JSON = Call(
+    None, f"{_PARSED}; match.to_json('match.json'); del match", "decode.load_json('match.json')"
+)
+
+
+def _with_a_callback(subscription: str) -> Call:
+    parsing = f"parser = ReplayParser(path); parser.{subscription}; parser.parse()"
+    return Call(None, "from runtime.decode import ReplayParser", parsing)
+
+
+EMPTY_CALLBACK = _with_a_callback("on_entity(lambda entity, op: None)")
+HERO_CALLBACK = _with_a_callback(
+    "on_entity(lambda hero, op: (hero['m_iHealth'], hero['x'], hero['y']), 'CDOTA_Unit_Hero_*')"
+)
+LOG_CALLBACK = _with_a_callback(
+    "on_combat_log_entry(lambda e: (e.log_type, e.attacker_name, e.target_name, e.value))"
+)
 
 HEROES = _on_an_open_replay("sample('CDOTA_Unit_Hero_*', ['x', 'y'], every=30)")
 

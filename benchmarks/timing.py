@@ -7,6 +7,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
+from textwrap import indent
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -14,11 +16,11 @@ Command = Sequence[str | Path]
 
 _TIMED = """
 import json, statistics, sys, time
-{imports}
 path, seconds = sys.argv[1], []
+{setup}
 for _ in range(1 + {warm_runs}):
     start = time.perf_counter()
-    {call}
+{call}
     seconds.append(time.perf_counter() - start)
 print(json.dumps({{"seconds": statistics.median(seconds[-{warm_runs}:])}}))
 """
@@ -40,23 +42,30 @@ class Timing(NamedTuple):
 
 
 def timed_call(
-    python: str | Path, imports: str, call: str, path: Path, warm_runs: int = 0
+    python: str | Path, setup: str, call: str, path: Path, warm_runs: int = 0
 ) -> Command:
-    """A process that runs one statement on `path`, and reports how long that took. With
-    `warm_runs`, it reports the median of so many more runs instead."""
-    return [python, "-c", _TIMED.format(imports=imports, call=call, warm_runs=warm_runs), path]
+    """Make a process that runs `setup` and then `call` on `path`, and reports how long the call
+    took. With `warm_runs`, it reports the median of so many more calls instead."""
+    code = _TIMED.format(setup=setup, call=indent(call, "    "), warm_runs=warm_runs)
+    return [python, "-c", code, path]
 
 
-def demogram(*arguments: str | Path) -> Command:
-    return [sys.executable, "-m", "runtime", *arguments]
+def demogram(*arguments: str | Path, python: str | Path = sys.executable) -> Command:
+    return [python, "-m", "runtime", *arguments]
 
 
 def run_once(command: Command, **variables: str) -> Timing:
+    """Time a command. It runs in an empty folder, so that it can write where it stands."""
     # An installed package has its bytecode, so a checkout must be let to keep it too.
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", **variables}
+    environment["PYTHONPATH"] = str(ROOT) if command[0] == sys.executable else ""
     launch = [sys.executable, "-S", "-c", _LAUNCHER, *command]
-    output = subprocess.check_output(launch, cwd=ROOT, env=environment)
-    *lines, measured = output.splitlines()
+    with TemporaryDirectory() as folder:
+        done = subprocess.run(launch, cwd=folder, env=environment, capture_output=True)
+    if done.returncode:
+        sys.stderr.buffer.write(done.stderr)
+        done.check_returncode()
+    *lines, measured = done.stdout.splitlines()
     elapsed, most_resident = map(float, measured.split())
     peak = most_resident / (2**20 if sys.platform == "darwin" else 2**10)
     last = b"\n".join(lines).rstrip().rpartition(b"\n")[2]
@@ -64,14 +73,13 @@ def run_once(command: Command, **variables: str) -> Timing:
 
 
 def medians(commands: Mapping[str, Command], runs: int) -> dict[str, Timing]:
-    """The commands take turns, so that a slow minute hits them all. One that fails is left out."""
+    """Time the commands in turns, so that a slow minute hits all. One that fails is left out."""
     timings: dict[str, list[Timing]] = {name: [] for name in commands}
-    for run in range(1, runs + 1):
+    for _ in range(runs):
         for name in list(timings):
-            print(f"run {run} of {runs}: {name}", file=sys.stderr)
             try:
                 timings[name].append(run_once(commands[name]))
             except subprocess.CalledProcessError:
-                print(f"{name} cannot read this replay, and is left out", file=sys.stderr)
+                print(f"{name} failed, and is left out", file=sys.stderr)
                 del timings[name]
     return {name: Timing(*map(median, zip(*each, strict=True))) for name, each in timings.items()}
