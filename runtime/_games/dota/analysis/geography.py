@@ -12,9 +12,9 @@ import numpy as np
 import numpy.typing as npt
 
 from runtime._games.dota.model.match import MatchData
+from runtime._games.dota.model.teams import DIRE, RADIANT
 from runtime._support.public import public
 
-RADIANT, DIRE = 2, 3
 LANES = ("top", "mid", "bot")
 MAP_REGIONS = ("river", "radiant_half", "dire_half", "top_lotus", "bottom_lotus")
 HALVES = {RADIANT: "radiant_half", DIRE: "dire_half"}

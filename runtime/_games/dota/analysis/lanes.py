@@ -4,11 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from runtime._games.dota.analysis.geography import DIRE, LANES, RADIANT, distance_to
+from runtime._games.dota.analysis.geography import LANES, distance_to
 from runtime._games.dota.analysis.results.economy import LaneResult, LaneSide
 from runtime._games.dota.analysis.results.status import Winner
 from runtime._games.dota.analysis.view import MatchView, reasons
 from runtime._games.dota.model.player import ParsedPlayer
+from runtime._games.dota.model.teams import DIRE, RADIANT
 
 
 def lane_results(view: MatchView) -> list[LaneResult]:
@@ -16,11 +17,14 @@ def lane_results(view: MatchView) -> list[LaneResult]:
     rules, horn = view.rules.analysis_lanes, view.match.game_start_tick
     if horn is None:
         return []
-    until = view.clock.tick_at(rules.assignment_seconds) or view.end_tick
+    until = view.clock.tick_at(rules.assignment_seconds)
+    if until is None:
+        until = horn - 1 if view.starts_late else view.end_tick
     lanes = {player.player_id: _lane(view, player, horn, until) for player in view.match.players}
     results = []
     for minute in rules.minutes:
-        if (tick := _minute_tick(view, minute)) is None:
+        tick = view.clock.tick_at(60 * minute)
+        if tick is None or tick > view.end_tick:
             continue
         for lane in LANES:
             radiant, dire = (
@@ -37,11 +41,6 @@ def lane_results(view: MatchView) -> list[LaneResult]:
             winner = _winner(radiant, dire, rules.winning_lead)
             results.append(LaneResult(lane, minute, winner, *leads, radiant, dire, gaps))
     return results
-
-
-def _minute_tick(view: MatchView, minute: int) -> int | None:
-    samples = (zip(p.game_times_min, p.times_min, strict=True) for p in view.match.players)
-    return next((tick for own in samples for time, tick in own if time == 60 * minute), None)
 
 
 def _lane(view: MatchView, player: ParsedPlayer, first: int, last: int) -> str | None:

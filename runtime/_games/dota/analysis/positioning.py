@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from types import SimpleNamespace
 
-from runtime._games.dota.analysis.geography import DIRE, RADIANT, Point
+from runtime._games.dota.analysis.geography import Point
 from runtime._games.dota.analysis.results.positioning import (
     FightPositioning,
     FightPositionSnapshot,
@@ -22,6 +22,7 @@ from runtime._games.dota.analysis.view import (
 )
 from runtime._games.dota.analysis.vision import reveals_on
 from runtime._games.dota.model.fights import Fight, FightPlayer
+from runtime._games.dota.model.teams import DIRE, RADIANT
 
 ENGAGEMENT_SOURCE = "first_death_fallback"
 

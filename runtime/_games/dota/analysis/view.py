@@ -11,13 +11,14 @@ import numpy.typing as npt
 import polars as pl
 
 from runtime._core.spec.layers import SpecPaths
-from runtime._games.dota.analysis.geography import DIRE, RADIANT, MatchMap, Point, survey
+from runtime._games.dota.analysis.geography import MatchMap, Point, survey
 from runtime._games.dota.analysis.results.positioning import SampledPosition
 from runtime._games.dota.analysis.rules import load_rules
 from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.model.kills import HeroDeath
 from runtime._games.dota.model.match import MatchData, late_start
 from runtime._games.dota.model.player import ParsedPlayer, nearest
+from runtime._games.dota.model.teams import DIRE, RADIANT
 from runtime._games.dota.model.vision import HeroVisibilityEvent, Visibility
 from runtime._model.record_columns import frame_of
 from runtime._model.rows import Rows

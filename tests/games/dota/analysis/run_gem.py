@@ -22,16 +22,13 @@ results = {
     "timelines": [analysis.build_fight_timeline(match, f.start_tick, f.end_tick) for f in fights],
     "point_vision": [
         analysis.assess_point_vision(
-            match, team, f.first_death_tick - 60, f.centroid_x, f.centroid_y, target_player_id=7
+            match, team, f.first_death_tick - 60, f.centroid_x, f.centroid_y, target_player_id=enemy
         )
         for f in fights
-        for team in (2, 3)
+        for team, enemy in ((2, 7), (3, 2))
     ],
     "ward_impact": [analysis.ward_vision_impact(ward, match) for ward in match.wards],
-    "ability_hits": [
-        {**plain(cast), "entries": len(cast.entries)}
-        for cast in analysis.group_ability_hits(match.combat_log)
-    ],
+    "ability_hits": analysis.group_ability_hits(match.combat_log),
     "regions": [(x, y, analysis.region_of(x + 16384, y + 16384)) for x, y in grid],
 }
 json.dump(results, sys.stdout, default=plain)
