@@ -6,9 +6,7 @@ a row must name fields that do differ. Those fields are held to the script's tru
 
 import json
 import math
-import os
 import re
-import subprocess
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from copy import deepcopy
@@ -16,6 +14,7 @@ from functools import cache, partial
 
 import pytest
 
+from tests.support.gem import run_gem
 from tests.support.scripted import once, parsed, scripted
 from tests.support.shared import ROOT
 
@@ -39,11 +38,7 @@ _LACKING = object()
 
 @cache
 def by_gem(name):
-    if not (python := os.environ.get("DEMOGRAM_GEM_PYTHON")):
-        reason = "needs DEMOGRAM_GEM_PYTHON, a Python that has gem-dota"
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
-    command = [python, "-I", "-c", _RUN_GEM, scripted(name).path]
-    return json.loads(once(f"{name}-gem", lambda: subprocess.check_output(command)))
+    return json.loads(once(f"{name}-gem", lambda: run_gem(_RUN_GEM, scripted(name).path)))
 
 
 def _log_order(get):

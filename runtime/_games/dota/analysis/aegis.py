@@ -60,12 +60,20 @@ def _from_item(view: MatchView, holder: ParsedPlayer, left: int | None, boundary
     if view.has_gap(left - 1, left):
         return Aegis("unknown", "gap", left)
     since = view.seconds_after(left, -view.rules.analysis_roshan.revival_seconds)
-    # Without a log, a death shows only at the next snapshot.
     rules = view.rules.match_rules
-    slack = rules.same_moment_ticks if view.has_log else rules.snapshot_ticks
-    if (death := _first_death(view, holder, since, left + slack)) is not None:
-        return Aegis("consumed", "item", min(death, left))
-    return Aegis("expired", "item", left)
+    # A death that only the snapshots tell shows up to one of them late.
+    last = left + rules.snapshot_ticks
+    if (death := _logged_death(view, holder, since, last)) is not None:
+        is_used = death <= left + rules.same_moment_ticks
+    elif view.is_alive(holder, left) is None:
+        return Aegis("unknown", "item", left)
+    else:
+        is_used = _seen_dead(holder, since, last) is not None
+    return (
+        Aegis("consumed", "item", min(death or left, left))
+        if is_used
+        else Aegis("expired", "item", left)
+    )
 
 
 def _inferred(view: MatchView, holder: ParsedPlayer, pickup: int, boundary: int) -> Aegis:
@@ -73,7 +81,8 @@ def _inferred(view: MatchView, holder: ParsedPlayer, pickup: int, boundary: int)
     is_turbo = view.match.game_mode == rules.turbo_mode
     seconds = rules.turbo_aegis_seconds if is_turbo else view.rules.match_rules.aegis_seconds
     expiry = view.seconds_after(pickup, seconds)
-    death = _first_death(view, holder, pickup, min(expiry, boundary))
+    held = pickup, min(expiry, boundary)
+    death = _logged_death(view, holder, *held) or _seen_dead(holder, *held)
     if view.has_gap(pickup, end := death or min(expiry, boundary)):
         return Aegis("unknown", "gap", end)
     if death is not None:
@@ -93,13 +102,14 @@ def _still_held(view: MatchView, boundary: int) -> Aegis:
     return Aegis("unknown", "replay_end", boundary)
 
 
-def _first_death(view: MatchView, player: ParsedPlayer, first: int, last: int) -> int | None:
-    """Find the hero's first death in these ticks, even one that was undone."""
-    if not view.has_log:
-        samples = zip(player.times, player.hp_t, strict=False)
-        return next(
-            (tick for tick, health in samples if health == 0 and first <= tick <= last), None
-        )
+def _seen_dead(player: ParsedPlayer, first: int, last: int) -> int | None:
+    """Find the first snapshot in these ticks at which the hero had no health."""
+    samples = zip(player.times, player.hp_t, strict=False)
+    return next((tick for tick, health in samples if health == 0 and first <= tick <= last), None)
+
+
+def _logged_death(view: MatchView, player: ParsedPlayer, first: int, last: int) -> int | None:
+    """Find the hero's first death in the log in these ticks, even one that was undone."""
     deaths = view.log.lazy().filter(
         pl.col("tick").is_between(first, last),
         ~pl.col("target_is_illusion").fill_null(False),

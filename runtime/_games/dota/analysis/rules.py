@@ -5,7 +5,7 @@ from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
 
-from runtime._core.spec.checks import check
+from runtime._core.spec.game_spec import game_spec_for
 from runtime._core.spec.layers import Layers, SpecPaths
 from runtime._core.spec.merge import Merged
 from runtime._games.dota.model.match import MatchData
@@ -43,8 +43,7 @@ def with_given(section: SimpleNamespace, **given: Any) -> SimpleNamespace:
 
 @lru_cache(maxsize=16)
 def _merged(layers: Layers, build: int | None) -> tuple[_Values, _Values]:
-    spec = layers.merged("dota", build)
-    check(spec, is_settled=True)
+    spec = game_spec_for(layers, "dota", build).spec
     return {section: _values(spec[section]) for section in _SECTIONS}, own_values(spec)
 
 

@@ -357,7 +357,11 @@ class ParsedPlayer:
     lane_efficiency_pct: int | None = None
     """The same in whole per cent."""
     lane_gold_adv: int | None = None
-    """The lead in gold at minute 10 over the opponent of the same role and gold rank."""
+    """The lead in gold at minute 10 over the enemy of the same role and gold rank, as in gem.
+
+    It does not tell who won a side lane: the two safe lanes, like the two off lanes, are at
+    opposite edges of the map. In scripted matches it had the other sign in 18 of 40 side lanes.
+    `match.analyze().lane_results` compares the heroes who met."""
     lane_xp_adv: int | None = None
     """The lead in XP over that opponent."""
     position_est: int | None = None

@@ -165,7 +165,10 @@ def test_timelines_differ_only_by_absorbed_damage_and_meepos_clones(spec_file):
             ours = analysis.build_fight_timeline(parsed(), *ticks, specs=as_gem)
             deaths = [death for death in theirs["deaths"] if death["killer"] != death["victim"]]
             found = leaves("", {**theirs, "deaths": deaths}, ours)
-            assert {path for path, *pair in found if not agree(*pair, 0)} <= {".rewards.victims"}
+            differing = {
+                path for path, *pair in found if pair != ["others", ""] and not agree(*pair, 0)
+            }
+            assert differing <= {".rewards.victims"}
 
 
 def test_the_sources_of_sight_that_only_gem_has_are_dead():

@@ -63,9 +63,9 @@ def test_the_releases_json_and_pickle():
     found = everything(pickle.loads(stored("0.1.0", "match.pickle")))
     assert found == decode.load_json(stored("0.1.0", "match.json")).analyze()
     assert says(found, "lacks -3:23 to -2:26") and len(found.lane_results) == 6
-    assert rows(found.roshan_conversions[:1], "aegis_fate", "aegis_fate_source") == [
-        ("consumed", "item")
-    ]
+    # These files keep few log entries and snapshots, so nothing tells why the Aegis went.
+    fates = rows(found.roshan_conversions, "aegis_fate", "aegis_end_tick")
+    assert fates == [("unknown", 30977), ("game_end", 40031)]
 
 
 def test_without_a_combat_log():

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from functools import cache
+from statistics import fmean
 
 import pytest
 from pytest import approx
@@ -11,7 +12,6 @@ from runtime import analysis
 from tests.support.scripted import MATCHES, parsed, scripted
 from tests.support.truths import hero_deaths, minute_ticks, rows, same
 
-A_SECONDS_WALK = 400
 SIZES = ["small", "medium", "large", "ancient"]
 
 
@@ -102,10 +102,12 @@ def test_what_came_of_each_smoke(found, truth):
         fates = {"removed": "early", "expired": "expired"}
         members = [(m.player, m.end_tick, fates[m.fate]) for m in fact.members]
         assert rows(one.members, "player_id", "removed_tick", "lifecycle_status") == members
+        histories = [truth.players[member.player].history for member in fact.members]
         for tick, *place in one.route:
-            places = [truth.players[m.player].history.at("place", tick) for m in fact.members]
-            centre = [sum(axis) / len(places) for axis in zip(*places, strict=True)]
-            assert math.dist(place, centre) < A_SECONDS_WALK
+            moments = (
+                [own.at("place", t) for own in histories] for t in range(tick - 15, tick + 16)
+            )
+            assert place in [approx([*map(fmean, zip(*places, strict=True))]) for places in moments]
     wasted, gank = found.smoke
     assert (wasted.status, wasted.outcome, wasted.route) == ("no_members_observed", "nothing", [])
     assert (gank.status, gank.outcome) == ("early_removal", "won") and len(gank.route) > 2
