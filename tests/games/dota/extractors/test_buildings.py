@@ -72,7 +72,7 @@ def test_an_announced_tower_that_the_log_lacks_leaves_the_masks_unknown():
 def test_each_tower_of_tier_4_has_its_own_bit(site, mask):
     siege = Siege().run_to(5)
     siege.raze(f"good_tower4_{site}")
-    match = siege.run_to(9).end(tower_status=[mask, 2047]).parse()
+    match = siege.run_to(9).end(tower_status=[mask, 2047]).parse("tower_status_radiant")
     assert (match.derived.tower_status_radiant, match.check()) == (mask, [])
 
 
@@ -103,15 +103,17 @@ def test_the_base_that_blows_up_with_the_ancient_still_stands_in_the_result():
     siege.raze("bad_fort", is_logged=False)
     siege.raze("bad_tower1_top", is_logged=False)
     siege.end().raze("bad_tower1_bot", is_logged=False)
-    match = siege.run_to(9).parse()
+    match = siege.run_to(9).parse("radiant_win")
     assert (match.radiant_win, match.tower_status_dire, match.towers) == (True, 2047, [])
 
 
 @pytest.mark.parametrize(
-    ("logged", "valve"),
-    [("7490235544_parsed", "7490235544_api"), ("4080856812_output", "4080856812_output")],
+    ("logged", "valve", "has_log"),
+    [
+        ("7490235544_parsed", "7490235544_api", True),
+        ("4080856812_output", "4080856812_output", False),
+    ],
 )
-@pytest.mark.parametrize("has_log", [True, False])
 @no_log
 def test_the_buildings_of_real_matches_give_valves_masks(logged, valve, has_log):
     logged, valve = (

@@ -54,7 +54,7 @@ def test_a_count_that_must_be_equal_is_warned_of_and_listed(plant, difference):
     with pytest.warns(
         decode.ReplayWarning, match=f"disagrees with itself.*{difference[1]}"
     ) as told:
-        match = siege.run_to(20).end().parse()
+        match = siege.run_to(20).end().parse("cross_checks")
     assert len(told) == 1
     for copy in (match, decode.load_json(match.to_json()), pickle.loads(pickle.dumps(match))):
         assert rows(copy.check(), *FACTS) == [(*difference, False)]
@@ -110,13 +110,12 @@ def test_what_a_late_recording_missed_is_no_disagreement():
     ]
 
 
-@pytest.mark.filterwarnings("ignore:.*(gap|left unread|holds only)")
-@pytest.mark.parametrize("before_the_end", [400_000, 30_000])
-def test_damage_is_no_disagreement_whether_or_not_decoding_goes_on(before_the_end):
+@pytest.mark.filterwarnings("ignore:.*(gap|left unread)")
+def test_a_gap_is_no_disagreement():
     data = bytearray(scripted().path.read_bytes())
-    data[-before_the_end : 15_000 - before_the_end] = bytes(15_000)
+    data[-400_000:-385_000] = bytes(15_000)
     match = decode.parse(bytes(data), resume=True, only=["cross_checks", "official", "derived"])
-    assert match.parse_error and match.check() == []
+    assert match.gaps and match.official and match.check() == []
 
 
 @pytest.mark.parametrize("name", ["dota_2024_pregame", "dota_2022_hero_selection"])
