@@ -18,6 +18,7 @@ from typing import NamedTuple
 import pytest
 
 from runtime._games.dota.example.match import play
+from runtime._games.dota.example.teams import team_named
 from runtime._games.dota.example.truth import Truth
 from tests.support.shared import recording
 
@@ -35,6 +36,12 @@ for _seed in range(100, 100 + int(os.environ.get("DEMOGRAM_MORE_SEEDS", 0))):
         "spectator_first": _seed % 5 == 0,
         **({"schema_from": "dota_2024_pregame"} if _seed % 3 == 1 else {}),
     }
+OWLS, FOXES = team_named("Night Owls"), team_named("Red Foxes")
+LEAGUE = {
+    "owls_radiant": {"seed": 1, "teams": (OWLS, FOXES), "order_targets": True},
+    "owls_dire": {"seed": 3, "teams": (FOXES._replace(name="<script>"), OWLS)},
+}
+"""Two teams that change sides, one of them renamed. `owls_radiant` is played as `captains` is."""
 _FOLDER_VARIABLE = "DEMOGRAM_TEST_RUN_FOLDER"
 
 
@@ -63,8 +70,8 @@ def once(name: str, make: Callable[[], object]):
 
 @cache
 def scripted(name: str = "captains") -> Scripted:
-    """A name in `MATCHES`. Do not change what it returns."""
-    options, path = dict(MATCHES[name]), run_folder() / f"{name}.dem"
+    """A name in `MATCHES` or `LEAGUE`. Do not change what it returns."""
+    options, path = dict((MATCHES | LEAGUE)[name]), run_folder() / f"{name}.dem"
     if "schema_from" in options:
         options["schema_from"] = recording(options["schema_from"])
 

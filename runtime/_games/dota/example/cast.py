@@ -1,7 +1,7 @@
 """The ten players, and how a scene borrows some of them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from runtime._games.dota.example.combat import cast
 from runtime._games.dota.example.economy import buy
@@ -16,6 +16,7 @@ from runtime._games.dota.example.game import (
 )
 from runtime._games.dota.example.player import Player
 from runtime._games.dota.example.stage import Scene, Stage
+from runtime._games.dota.example.teams import Team
 from runtime._games.dota.example.truth import PlayerTruth
 
 _LANES = {
@@ -28,7 +29,7 @@ _TOO_FAR_TO_WALK = 6500
 class Cast:
     """The ten players: `winners` and `losers` by position, carry first, and `players` by slot."""
 
-    def __init__(self, stage: Stage, spectator_first: bool) -> None:
+    def __init__(self, stage: Stage, spectator_first: bool, named: Mapping[int, Team]) -> None:
         self.stage, truth = stage, stage.truth
         resource, blank = stage.resource, stage.classes.blank
         resource["m_vecPlayerData"] = [blank("PlayerResourcePlayerData_t")] * 11
@@ -38,10 +39,10 @@ class Cast:
         for team in (RADIANT, DIRE):
             stage.sides[team]["m_vecDataTeam"] = [blank("DataTeamPlayer_t")] * 5
             fields = ("m_unTournamentTeamID", "m_szTeamname", "m_szTag")
-            named = dict(zip(fields, truth.teams[team], strict=True))
-            self.teams[team] = stage.create("CDOTATeam", {"m_iTeamNum": team, **named})
+            values = dict(zip(fields, truth.teams[team], strict=True))
+            self.teams[team] = stage.create("CDOTATeam", {"m_iTeamNum": team, **values})
             for position in stage.random.sample(range(1, 6), 5):
-                self._seat(team, position, int(spectator_first))
+                self._seat(team, position, int(spectator_first), named.get(team))
         self._seat_spectator(0 if spectator_first else 10)
         self.winners, self.losers = self.side(truth.winner), self.side(enemy_of(truth.winner))
 
@@ -52,16 +53,19 @@ class Cast:
     def playing(self, hero: str) -> Player:
         return next(player for player in self.players if player.hero["name"] == hero)
 
-    def _seat(self, team: int, position: int, first_id: int) -> None:
+    def _seat(self, team: int, position: int, first_id: int, named: Team | None) -> None:
         stage, slot = self.stage, len(self.players)
         hero = GAME["heroes"][position - 1 + (0 if team == stage.truth.winner else 5)]
+        # These accounts are beyond those that exist.
+        by_seat = f"Player {slot + 1}", FIRST_STEAM_ID + 4_200_000_001 + slot
+        name, steam_id = named.player(position) if named else by_seat
         truth = PlayerTruth(
             slot=slot,
             player_id=first_id + slot,
             team=team,
             team_slot=slot % 5,
-            name=f"Player {slot + 1}",
-            steam_id=FIRST_STEAM_ID + 4_200_000_001 + slot,  # beyond the accounts that exist
+            name=name,
+            steam_id=steam_id,
             hero=f"npc_dota_hero_{hero['name']}",
             hero_id=hero["id"],
             position=position,

@@ -17,6 +17,7 @@ from runtime._games.dota.example.game import (
     on_side,
     towards,
 )
+from runtime._games.dota.example.orders import give_order
 from runtime._games.dota.example.player import Player
 from runtime._games.dota.example.stage import Scene, Stage
 from runtime._games.dota.example.units import Unit
@@ -25,7 +26,6 @@ from runtime._games.dota.example.verdicts import Verdicts
 LANING_SECONDS = 600
 _SPEED, _SIGHT, _REACH = 390, 1600, 1100
 _CLONE_LEVEL = 4
-_ORDER_TYPES = (1, 1, 1, 2, 4, 4, 5, 6, 8)
 
 
 def heartbeat(stage: Stage) -> Scene:
@@ -142,14 +142,7 @@ def _work(player: Player, cast: Cast) -> None:
     if chance() < 0.1:
         _look_after_self(player)
     if chance() < 0.15:
-        order_type = stage.random.choice(_ORDER_TYPES)
-        stage.builder.message(
-            "DOTA_UM_SpectatorPlayerUnitOrders",
-            entindex=player.controller.index,
-            order_type=order_type,
-            units=[player.entity.index],
-        )
-        stage.record("order", player=player.slot, order_type=order_type)
+        give_order(player, cast)
 
 
 def _last_hit(player: Player, cast: Cast) -> None:

@@ -25,13 +25,15 @@ GROUND = 128
 class Stage:
     """The game's clock and shared entities. It runs the scenes, and writes what they do."""
 
-    def __init__(self, classes: Classes, random: Random, truth: Truth) -> None:
+    def __init__(self, classes: Classes, random: Random, truth: Truth, order_targets: bool) -> None:
         self.classes, self.builder, self.random, self.truth = (
             classes,
             classes.builder,
             random,
             truth,
         )
+        self.order_targets = order_targets
+        """Whether orders name their targets, abilities and places."""
         self.now = self.builder.server_tick
         """Ticks of play: the server's ticks without the paused ones."""
         self.horn = 0

@@ -45,7 +45,10 @@ Every fact has a `tick`, and a `time`: seconds of play since the horn. Players a
     illusion     by of index
     chat         player channel text
     wheel        player message_id
-    ping, order  player; an order also has order_type
+    ping         player
+    order        player order_type; with `order_targets` also name (as in cast_target), queue, units
+                 (entity indexes), unit_names, and these or None: target target_index target_player
+                 ability (an ability's or an item's name) place
     connection   player is_connected
     fight        end_tick deaths place: a fight that the story staged
 """

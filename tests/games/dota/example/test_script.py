@@ -8,7 +8,7 @@ import pytest
 from runtime import decode
 from runtime._games.dota.example.schema import SCHEMA
 from tests.support.command import demogram
-from tests.support.scripted import MATCHES, parsed, scripted
+from tests.support.scripted import FOXES, LEAGUE, MATCHES, OWLS, parsed, scripted
 from tests.support.truths import hero_deaths
 
 
@@ -25,6 +25,40 @@ def test_the_command_writes_the_same_match_each_time(tmp_path):
 def test_the_command_refuses_a_match_too_short_for_its_story(tmp_path):
     assert demogram("example", tmp_path / "example.dem", "--minutes", "3").status == 2
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("names", [("Owls", "Owls"), (" ", "Owls"), ("Owls", "x" * 33)])
+def test_the_command_refuses_teams_that_cannot_be(tmp_path, names):
+    sides = "--radiant", names[0], "--dire", names[1]
+    assert demogram("example", tmp_path / "example.dem", *sides).status == 2
+    assert not list(tmp_path.iterdir())
+
+
+def test_named_teams_keep_their_ids_and_players_on_either_side():
+    def roster(truth, side):
+        return {p.position: (p.name, p.steam_id) for p in truth.players if p.team == side}
+
+    first, second = (scripted(name).truth for name in LEAGUE)
+    assert (first.teams[2], second.teams[3], second.teams[2][0]) == (OWLS, OWLS, FOXES.id)
+    assert roster(first, 2) == roster(second, 3) != roster(first, 3) == roster(second, 2)
+    assert len({player.steam_id for player in first.players}) == 10
+    assert len({first.match_id, second.match_id, scripted().truth.match_id}) == 3
+    assert first.all("death") == scripted().truth.all("death")
+
+
+def test_orders_with_targets_are_in_the_replay_as_in_the_truth():
+    path, truth = scripted("owls_radiant")
+    with decode.open(path) as replay:
+        sent = replay.messages("DOTA_UM_SpectatorPlayerUnitOrders").rows(named=True)
+    orders = truth.all("order")
+    for message, order in zip(sent, orders, strict=True):
+        place = message["position"] and (message["position"]["x"], message["position"]["y"])
+        assert (message["tick"], message["order_type"]) == (order.tick, order.order_type)
+        assert (message["units"], place) == (order.units, order.place)
+        assert (message["target_index"] or None) == order.target_index
+        assert (message["ability_id"] not in (None, -1)) == (order.ability is not None)
+    assert {len(order.units) for order in orders} == {1, 2}
+    assert {order.ability[:5] == "item_" for order in orders if order.ability} == {True, False}
 
 
 def test_illusions_and_clones_take_part(truth):
