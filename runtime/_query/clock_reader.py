@@ -95,7 +95,7 @@ class ClockReader:
         self, offsets: NDArray[np.int64], batch: Batch, watchlist: Watchlist, position: int
     ) -> Columns:
         """Give each field's value after each of these packets."""
-        writes = batch.writes[batch.writes["mask"] >> position & 1 == 1]
+        writes = batch.writes.take(batch.writes_for(position))
         columns = {part: np.full(len(offsets), value) for part, value in self._latest.items()}
         parts = {name: part for part, name in self.fields.items()}
         for number in np.unique(writes["label"]).tolist():

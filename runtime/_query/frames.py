@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from grammar.text import LossyText
 from grammar.vocabulary.codec import Codec, Kind
-from runtime._core.engine.batch import Batch, Op, Values
+from runtime._core.engine.batch import Batch, Op, Samples, Values
 from runtime._core.engine.watchlist import Watchlist
 from runtime._core.schema.nodes import Leaf
 from runtime._core.spec.game_spec import GameSpec
@@ -33,6 +33,8 @@ PARQUET_METADATA = {"demogram.format": "1"}
 _CELL_BYTES = 8
 OP_NAMES = pl.Series("op", [op.name.lower() for op in Op])
 
+Rows = NDArray[Any] | Samples
+"""Events or samples. Both have a `tick`, `index`, `serial`, `label` and `op` for each row."""
 Group = tuple[Kind, NDArray[np.intp], Any]
 """A kind, the rows that have it, and their values."""
 
@@ -63,7 +65,7 @@ class BatchFrames:
         groups = self._groups(batch.values, batch.writes["value"], self._shapes[labels])
         return pl.DataFrame([*entities, *names, ops, *value_columns(groups, len(labels))])
 
-    def entities(self, events: NDArray[Any]) -> list[pl.Series]:
+    def entities(self, events: Rows) -> list[pl.Series]:
         self._catch_up()
         numbers = [pl.Series(name, events[name]) for name in ("tick", "index", "serial")]
         return [*numbers, self._texts["class"].gather(events["label"])]

@@ -1,16 +1,15 @@
 """The interfaces by which a query, and a game's extra columns, take part in a pass."""
 
 from collections.abc import Collection, Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
 import polars as pl
-from numpy.typing import NDArray
 
 from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import Engine
 from runtime._core.engine.watchlist import Watch, Watchlist
 from runtime._query.clock import GameClock
-from runtime._query.frames import BatchFrames
+from runtime._query.frames import BatchFrames, Rows
 from runtime._query.names import Names
 from runtime._query.queries import Query
 from runtime._query.wide_frames import Wide
@@ -31,7 +30,7 @@ class SampleColumns(Protocol):
     def read(self, batch: Batch, watchlist: Watchlist, first_watch: int) -> None:
         """Take in a batch, before any sample of it is made."""
 
-    def columns(self, events: NDArray[Any], wide: Wide, engine: Engine) -> list[pl.Series]:
+    def columns(self, events: Rows, wide: Wide, engine: Engine) -> list[pl.Series]:
         """Make the columns for these sampled entities."""
 
 

@@ -1,4 +1,4 @@
-"""A batch's writes as a table with a row an event and a column a field.
+"""A batch's writes or samples as a table with a row an event and a column a field.
 
 The work is NumPy's: Polars takes a tenth of a millisecond for any expression, however few its rows.
 """
@@ -12,10 +12,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from grammar.vocabulary.codec import Codec, Kind
-from runtime._core.engine.batch import Batch
+from runtime._core.engine.batch import SAMPLE_COLUMNS, Batch, Samples
 from runtime._core.engine.engine import Engine
 from runtime._core.schema.nodes import Leaf
-from runtime._query.frames import require_room, spread, typed_series
+from runtime._query.frames import Rows, require_room, spread, typed_series
 
 Mask = NDArray[np.bool_]
 LARGEST_ID = 2**62
@@ -29,34 +29,57 @@ class Column(NamedTuple):
     is_set: Mask
 
 
+def _written_columns(
+    batch: Batch, engine: Engine, watch: int, events: NDArray[Any]
+) -> Iterator[tuple[str, Column]]:
+    writes, labels, height = batch.writes, engine.watchlist.labels, len(events)
+    if len(chosen := batch.writes_for(watch)) < len(writes):
+        writes = writes.take(chosen)
+
+    # Each class has labels of its own, and those of one name and shape share a column.
+    shapes: dict[tuple[str, Kind, tuple[Kind, ...]], tuple[int, Codec]] = {}
+    numbers, width = np.ascontiguousarray(writes["label"]), height + 1
+    column_start = np.zeros(len(labels), np.intp)
+    for number in np.flatnonzero(np.bincount(numbers)).tolist():
+        if isinstance(leaf := labels[number].node, Leaf):
+            key = labels[number].name, leaf.codec.kind, leaf.codec.parts
+            column_start[number] = width * shapes.setdefault(key, (len(shapes), leaf.codec))[0]
+    require_room(engine.game_spec, len(shapes) * height)
+    row_of_event = np.full(len(batch.events), height)  # a spare row, for the unwanted
+    row_of_event[events] = np.arange(height)
+    cells = column_start.take(numbers) + row_of_event.take(writes["event"])
+    references = np.zeros((len(shapes), width), np.int64)
+    is_set = np.zeros(references.shape, np.bool_)
+    references.ravel()[cells], is_set.ravel()[cells] = writes["value"], True
+    for (name, _, _), (at, codec) in shapes.items():
+        yield name, Column(codec, references[at, :-1], is_set[at, :-1])
+
+
+def _sampled_columns(samples: Samples, engine: Engine) -> Iterator[tuple[str, Column]]:
+    cells, is_set = samples.cells[len(SAMPLE_COLUMNS) :], samples.is_set[len(SAMPLE_COLUMNS) :]
+    with_values = np.flatnonzero(is_set.any(axis=1)).tolist()
+    require_room(engine.game_spec, len(with_values) * len(samples))
+    for at in with_values:
+        name, codec = samples.fields[at]
+        yield name, Column(codec, cells[at], is_set[at])
+
+
 class Wide:
-    """The writes for one watch, with a row for each of some events. In each, the last counts."""
+    """One watch's values, with a row for each sample, or for each of some events.
 
-    def __init__(self, batch: Batch, engine: Engine, watch: int, events: NDArray[Any]) -> None:
-        self._values, self._naming, self.height = batch.values, engine.naming, len(events)
-        writes, labels = batch.writes, engine.watchlist.labels
-        if len(chosen := batch.writes_for(watch)) < len(writes):
-            writes = writes.take(chosen)
+    `rows` are the samples, or the positions of the events. Of two writes in one, the last counts.
+    """
 
-        # Each class has labels of its own, and those of one name and shape share a column.
-        shapes: dict[tuple[str, Kind, tuple[Kind, ...]], tuple[int, Codec]] = {}
-        numbers, width = np.ascontiguousarray(writes["label"]), self.height + 1
-        column_start = np.zeros(len(labels), np.intp)
-        for number in np.flatnonzero(np.bincount(numbers)).tolist():
-            if isinstance(leaf := labels[number].node, Leaf):
-                key = labels[number].name, leaf.codec.kind, leaf.codec.parts
-                column_start[number] = width * shapes.setdefault(key, (len(shapes), leaf.codec))[0]
-        require_room(engine.game_spec, len(shapes) * self.height)
-        row_of_event = np.full(len(batch.events), self.height)  # a spare row, for the unwanted
-        row_of_event[events] = np.arange(self.height)
-        cells = column_start.take(numbers) + row_of_event.take(writes["event"])
-        references = np.zeros((len(shapes), width), np.int64)
-        is_set = np.zeros(references.shape, np.bool_)
-        references.ravel()[cells], is_set.ravel()[cells] = writes["value"], True
-
+    def __init__(self, batch: Batch, engine: Engine, watch: int, rows: Rows) -> None:
+        self._values, self._naming, self.height = batch.values, engine.naming, len(rows)
         self.columns: dict[str, list[Column]] = defaultdict(list)
-        for (name, _, _), (at, codec) in shapes.items():
-            self.columns[name].append(Column(codec, references[at, :-1], is_set[at, :-1]))
+        made = (
+            _sampled_columns(rows, engine)
+            if isinstance(rows, Samples)
+            else _written_columns(batch, engine, watch, rows)
+        )
+        for name, column in made:
+            self.columns[name].append(column)
 
     def series(self, columns: Sequence[Column]) -> pl.Series:
         """Merge columns of one kind. Each row gets the value of the first that is set there."""
@@ -83,16 +106,21 @@ class Wide:
     def axis(self, axis: str) -> tuple[NDArray[np.float64], Mask]:
         """Compute world coordinates, and mark the rows in which both of their fields are set."""
         cell, offset = self._naming.axes[axis]
+        (cells, has_cell), (offsets, has_offset) = self.numbers(cell), self.numbers(offset)
         with np.errstate(all="ignore"):
-            values = self._naming.coordinate(self._floats(cell), self._floats(offset))
-        return values, self.has(cell) & self.has(offset)
+            return self._naming.coordinate(cells, offsets), has_cell & has_offset
 
-    def _floats(self, name: str) -> NDArray[np.float64]:
+    def numbers(self, name: str) -> tuple[NDArray[np.float64], Mask]:
+        """Give a field's numbers as floats, and mark the rows in which it is set. Others are 0."""
         floats = np.zeros(self.height)
         columns = [column for column in self._named(name) if column.codec.is_number]
         for _, rows, values in self._set(columns[::-1]):
-            floats[rows] = values
-        return floats
+            if isinstance(rows, slice):
+                floats = np.asarray(values, np.float64)
+            else:
+                floats = floats.copy()
+                floats[rows] = values
+        return floats, self.has(name)
 
     def _named(self, *names: str) -> list[Column]:
         """Find the columns of these fields, under any of their spellings."""

@@ -9,10 +9,14 @@ from functools import cache
 from random import Random
 from unittest.mock import patch
 
+import numpy as np
+
 import runtime.decode as decode
 import runtime.encode as encode
+from runtime._core.engine.batch import SAMPLE_COLUMNS
+from runtime._core.engine.schedules import Decision
 from runtime._core.engine.watchlist import Watch, Watchlist
-from runtime._core.fast import machine
+from runtime._core.fast import machine, samplers
 from runtime._core.spec.layers import Layers
 from runtime._query.session import session_of
 from tests.fuzz.inputs import is_dota, make_input
@@ -28,7 +32,11 @@ _WATCHES = {
     "changes": [Watch(fields=_ALL, initial=True, lifecycle=True)],
     "some changes": [Watch(("S0",), ("f1", "f0.*.f0")), Watch(("S1",), every_update=True)],
     "callbacks": [Watch(fields=("f0", "f2"), initial=True, lifecycle=True, pauses=True)],
-    "samples": [Watch(fields=_ALL, updates=False, schedule=(0, 3, 4, 6))],
+    "samples": [
+        Watch(fields=_ALL, updates=False, schedule=(0, 3, 4, 6)),
+        Watch(("S0",), ("f0",), initial=True, scheduler=lambda: _Restless()),
+        Watch(("S0", "S1"), ("f1", "f2"), updates=False, schedule=(1, 5)),
+    ],
     "triggers": [Watch(fields=("f0",), triggers=True), Watch(fields=_ALL, updates=False)],
 }
 _SHARES = {
@@ -67,7 +75,11 @@ def try_input(name: str, data: bytes) -> tuple[str, str]:
     [limits] = dice.choices((_LOW, _LOWEST, {}), (80, 12, 8 * (trial == "state")))
     specs = _layers(*(_LOW if is_dota(name) else limits).items())
     # With buffers this small, the kernel has to stop for room, and repeat its step, all over.
-    with warnings.catch_warnings(), patch.object(machine, "_FIRST_SIZE", dice.choice((1, 8, 64))):
+    with (
+        warnings.catch_warnings(),
+        patch.object(machine, "_FIRST_SIZE", dice.choice((1, 8, 64))),
+        patch.object(samplers, "_FIRST_ROWS", 1),
+    ):
         warnings.simplefilter("error")
         warnings.simplefilter("ignore", decode.ReplayWarning)
         try:
@@ -110,16 +122,37 @@ def _state(snapshot):
     }
 
 
+def _value(batch, reference, codec):
+    [value] = batch.values.take(np.array([reference]), codec)
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return exactly([*map(float, value)] if isinstance(value, list | tuple) else value)
+
+
+class _Restless:
+    """A scheduler whose every choice shows when it was woken, and with what."""
+
+    def wake(self, tick, net_tick, written):
+        schedule = range(tick + len(written), 9, 2) if written else None
+        return Decision(net_tick + 2, not written, schedule)
+
+
 def _reports(batch, labels):
     events = [(*row[:5], labels[row[5]].class_name, *row[6:]) for row in batch.events.tolist()]
-    # The offset of a sample is that of whichever record an engine has come to.
     made = [("event", *event[1:]) for event in events]
-    for number, (event, label, _, mask) in enumerate(batch.writes.tolist()):
-        references = batch.writes["value"][number : number + 1]
-        [value] = batch.values.take(references, labels[label].node.codec)
-        value = value.tolist() if hasattr(value, "tolist") else value
-        value = [*map(float, value)] if isinstance(value, list | tuple) else value
-        made.append(("write", *events[event][1:], labels[label].name, mask, exactly(value)))
+    for event, label, reference, mask in batch.writes.tolist():
+        value = _value(batch, reference, labels[label].node.codec)
+        made.append(("write", *events[event][1:], labels[label].name, mask, value))
+    for watch, samples in batch.samples.items():
+        # The offset of a sample is that of whichever record an engine has come to.
+        rows = zip(samples.cells.T.tolist(), samples.is_set.T.tolist(), strict=True)
+        for (_, tick, index, serial, label, op, *cells), is_set in rows:
+            fields = zip(samples.fields, cells, is_set[len(SAMPLE_COLUMNS) :], strict=False)
+            values = sorted(
+                repr((n, _value(batch, at, c))) for (n, c), at, there in fields if there
+            )
+            made.append(
+                (f"sample {watch}", tick, index, serial, labels[label].class_name, op, values)
+            )
     for *when, start, size in batch.messages.tolist():
         made.append(("message", *when, batch.payloads[start : start + size]))
     for *where, start, size, packed in batch.table_writes.tolist():

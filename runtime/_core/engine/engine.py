@@ -18,7 +18,9 @@ from runtime._core.engine.baselines import Baselines
 from runtime._core.engine.batch import Batch
 from runtime._core.engine.faults import LostPackets, Place, Position, locate, wrong_length
 from runtime._core.engine.gaps import Gap
-from runtime._core.engine.recovery import Checkpoint, Recovery, before_fault
+from runtime._core.engine.recovery import Checkpoint, Recovery
+from runtime._core.engine.schedules import NEVER as NEVER
+from runtime._core.engine.schedules import Due, Schedules
 from runtime._core.engine.sign_on import SignOn
 from runtime._core.engine.unknown_ids import COMMON_IDS, UnknownIds
 from runtime._core.engine.watchlist import Watchlist
@@ -39,8 +41,6 @@ from runtime._errors import (
     SpecError,
     TruncatedReplayError,
 )
-
-NEVER = 2**62
 
 
 @dataclass
@@ -89,7 +89,9 @@ class Engine(ABC):
         self._check_deadline = replay_reader.source.deadline.check
         self._stream = replay_reader.stream()
         self._ending: Ending | None = None
+        self._schedules = Schedules(self.watchlist.watches, self.watchlist.sampled)
         self._sampled_to: int | None = None
+        self._is_decoding_again = False
         self._untimed_offset = -1
         """The offset of the latest record that is no packet."""
         self._steps, self._has_signed_on = 0, False
@@ -118,9 +120,8 @@ class Engine(ABC):
                 is_mid_replay, self.stop_tick = self.stop_tick is None, None
                 lost = fault if isinstance(fault, LostPackets) and is_mid_replay else None
                 self.error = self._locate(fault)
-            yield before_fault(
-                self._take_batch(), self.error.offset or 0, self.error.last_good_tick
-            )
+            last_good = -1 if self.error.last_good_tick is None else self.error.last_good_tick
+            yield self._take_batch().before(self.error.offset or 0, last_good)
             if lost:
                 goes_on = self._recovery.pass_lost_packets(lost, self.error)
             else:
@@ -155,7 +156,7 @@ class Engine(ABC):
         if not self.allows_gaps:
             raise lost
         self._recovery.note_lost_end(lost, stop.tick, stop.offset)
-        return before_fault(self._take_batch(), NEVER, self.tick)
+        return self._take_batch().before(NEVER, self.tick)
 
     def _locate(self, fault: GrammarError | ReplayError) -> ReplayError:
         if isinstance(fault, TruncatedReplayError) and fault.offset != self._untimed_offset:
@@ -186,7 +187,7 @@ class Engine(ABC):
         if self.wrong_length and (self.wrong_length.offset or 0) >= until_offset:
             self.wrong_length = None
         self._stream = self.replay_reader.stream(checkpoint.offset)
-        self._sampled_to = checkpoint.sampled_to
+        self._sampled_to, self._is_decoding_again = checkpoint.sampled_to, True
         with self._going_back(checkpoint.tick, checkpoint.net_tick):
             self.sign_on.restore(checkpoint.declared)
             self._tables.clear()
@@ -199,6 +200,7 @@ class Engine(ABC):
                     self._check_deadline()
                     self._take_batch()
             self._take_batch()
+        self._is_decoding_again = False
 
     def continue_after(self, gap: Gap) -> None:
         """Go on from the end of a gap, with the entities as they stand."""
@@ -343,6 +345,22 @@ class Engine(ABC):
         """Take an earlier packet for the latest, once the entities stand as it left them."""
 
     @abstractmethod
+    def _indices_for(self, watch: int) -> list[int]:
+        """Return the indices of the entities whose class a watch wants, in rising order."""
+
+    @property
+    @abstractmethod
+    def _waiting_samples(self) -> list[Due]:
+        """The samples that are scheduled and not yet taken, in order."""
+
+    @abstractmethod
+    def _replace_samples(self, waiting: list[Due]) -> None: ...
+
+    @abstractmethod
+    def _sample_now(self, number: int) -> None:
+        """Schedule a sample at the latest packet's tick. No watch takes one tick twice."""
+
+    @abstractmethod
     def _stored(self) -> Iterable[Stored]:
         """Copy every entity."""
 
@@ -452,17 +470,40 @@ class Engine(ABC):
         wanted = (self.baselines.table_name, *self.watchlist.tables, *self.watchlist.table_writes)
         return self.watchlist.may_skip and table not in wanted
 
-    def _samples_through(self, first_tick: int, last_tick: int, at: int) -> list[tuple[int, int]]:
-        """Return the (tick, mask) of each sample up to `last_tick` that is not yet scheduled.
+    def _samples_through(self, first_tick: int, last_tick: int, at: int) -> list[Due]:
+        """Return the samples up to `last_tick` that are not yet scheduled.
 
         Samples start at the first packet's tick. `at` is the offset of the record to blame if they
         are too many.
         """
         after = first_tick - 1 if self._sampled_to is None else self._sampled_to
-        if last_tick - after > self.game_spec.limits["tick_jump"] and self.watchlist.on_sample:
+        if last_tick - after > self.game_spec.limits["tick_jump"] and self.watchlist.sampled:
             raise LimitError("the ticks jump by more than limits.tick_jump", offset=at)
         self._sampled_to = max(after, last_tick)
-        return self.watchlist.samples(after, last_tick)
+        return self._schedules.due(after, last_tick)
+
+    def _wake_schedulers(self, is_written: bool) -> int:
+        """Let the schedulers see the latest packet. Return the net tick at which to do so again."""
+        schedules, tick, net_tick = self._schedules, self.tick, self.net_tick
+        if self._is_decoding_again:
+            return net_tick
+        for number, scheduler in schedules.schedulers.items():
+            if not is_written and net_tick < schedules.wake_at[number]:
+                continue
+            indices = self._indices_for(self.watchlist.sampled[number] - 1) if is_written else ()
+            decision = scheduler.wake(tick, net_tick, [*filter(None, map(self.entity, indices))])
+            schedules.wake_at[number] = decision.wake_at
+            if decision.schedule is not None:
+                span = tick, -NEVER if self._sampled_to is None else self._sampled_to
+                waiting = self._waiting_samples
+                self._replace_samples(schedules.replace(number, decision.schedule, waiting, *span))
+            if decision.samples_now and tick >= 0:
+                self._sample_now(number)
+        return min(schedules.wake_at.values())
+
+    def _sample_last_packet(self) -> None:
+        for number in self._schedules.schedulers:
+            self._sample_now(number)
 
     def _note_wrong_length(self, place: Place, fields: list[str], took: int, stated: int) -> None:
         self.wrong_length = wrong_length(self, place, fields, took, stated)

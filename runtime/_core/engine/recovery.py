@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 import logging
-from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
-from runtime._core.engine.batch import Batch, Op
 from runtime._core.engine.faults import LostPackets
 from runtime._core.engine.gaps import Gap
 from runtime._core.engine.sign_on import Declarations
@@ -134,15 +130,3 @@ class Recovery:
         self.gaps.append(gap)
         _log.debug("%s: %s", self._replay_reader.source.name, gap)
         self._engine.continue_after(gap)
-
-
-def before_fault(batch: Batch, offset: int, last_good_tick: int | None) -> Batch:
-    """Return a batch without what the record at `offset` gave.
-
-    The samples that came due by that record's own tick go too, since that tick may be the damage.
-    """
-    batch = batch.before(offset)
-    is_late = (batch.events["op"] >= Op.SAMPLE) & (batch.events["tick"] > last_good_tick)
-    count = len(is_late) - int(np.logical_and.accumulate(is_late[::-1]).sum())
-    writes = batch.writes[batch.writes["event"] < count]
-    return replace(batch, events=batch.events[:count], writes=writes)

@@ -1,13 +1,18 @@
 """What a pass should report, resolved to a number for each class and field that it meets."""
 
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Callable, Collection, Container, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+from numpy.typing import NDArray
+
 from grammar.errors import OverLimit
 from grammar.field_paths import Path
+from grammar.vocabulary.codec import Codec
+from runtime._core.engine.schedules import Scheduler
+from runtime._core.engine.watch_bits import assign_bits
 from runtime._core.schema.naming import Naming
 from runtime._core.schema.nodes import Leaf, Node, Pointer, Struct, child_name
 from runtime._core.schema.reach import is_polymorphic
@@ -38,6 +43,14 @@ class Watch:
     """Rising ticks after which to report the values of all its entities."""
     pauses: bool = False
     """End the batch with any packet that it has something from."""
+    scheduler: Callable[[], Scheduler] | None = None
+    """Makes the scheduler of the next watch in the list. Writes to these fields wake it."""
+
+    @property
+    def manner(self) -> tuple[bool, ...]:
+        """How it asks, whatever the classes and fields that it asks for."""
+        flags = self.initial, self.lifecycle, self.updates, self.every_update, self.triggers
+        return *flags, self.pauses, bool(self.fields), bool(self.scheduler)
 
     @cached_property
     def class_pattern(self) -> Globs:
@@ -77,15 +90,17 @@ class WatchNode:
     name: str
     node: Node
     mask: int
-    """A bit for each watch that wants it."""
+    """The bit `1 << position` for each watch that wants it."""
+    bits: int = 0
+    """The same as the bits that engines use, which watches may share."""
+    columns: Sequence[int] = ()
+    """For each sampled watch, -1 if that does not want it, and otherwise a leaf's column."""
     children: list[int] = field(default_factory=list)
     """The labels of its fields, elements or variants so far. An unwanted one has 0."""
 
 
 class Watchlist:
     """All that one pass should report: watches on entities, messages, tables and packets."""
-
-    MOST_WATCHES = 63  # masks are signed 64-bit words in the kernel
 
     naming: Naming
     most_labels = 2**62
@@ -104,21 +119,34 @@ class Watchlist:
     ) -> None:
         """`tables` names the string tables that will be asked for. With `may_skip`, the other
         tables, and the fields that no watch wants, may be left out of date."""
-        if len(watches) > self.MOST_WATCHES:
-            raise ValueError("that is more entity queries or subscriptions than one pass can serve")
         self.watches, self.message_ids, self.pausing_ids = tuple(watches), message_ids, pausing_ids
         self.tables, self.table_writes = tables, table_writes
         self.packets, self.may_skip = packets, may_skip
-        self.labels = [WatchNode("", (), "", Struct("", 0), 0)]
+        self.bits = assign_bits([w.manner for w in watches], [w.triggers for w in watches])
+        """The position of each watch's bit in the masks of a batch."""
+        self.shares_bits = len(set(self.bits)) < len(watches)
+        self.sampled = [
+            position
+            for position, watch in enumerate(watches)
+            if watch.schedule or (position and watches[position - 1].scheduler)
+        ]
+        """The positions of the watches that have scheduled samples."""
+        self.columns: list[list[tuple[str, Codec]]] = [[] for _ in self.sampled]
+        """The name and codec of each one's columns so far."""
+        self._column_numbers: dict[tuple[object, ...], int] = {}
+        self.labels = [WatchNode("", (), "", Struct("", 0), 0, 0, [-1] * len(self.sampled))]
         self._roots: dict[Struct, int] = {}
+        self._wanted_labels = [np.zeros(0, np.bool_)] * len(watches)
         self.with_fields = _mask([bool(watch.fields) for watch in watches])
-        self.on_update = _mask([watch.updates for watch in watches]) & self.with_fields
-        self.on_create = _mask([watch.initial for watch in watches]) & self.with_fields
-        self.on_every_update = _mask([watch.every_update for watch in watches])
-        self.on_lifecycle = _mask([watch.lifecycle for watch in watches])
-        self.on_trigger = _mask([watch.triggers for watch in watches])
-        self.on_sample = _mask([bool(watch.schedule) for watch in watches])
-        self.pausing = _mask([watch.pauses for watch in watches])
+        self.needs_blocks = self.with_fields | _mask([watch.every_update for watch in watches])
+        # For the engines, and so in their bits.
+        self.on_update = self._bits_of(_mask([w.updates for w in watches]) & self.with_fields)
+        self.on_create = self._bits_of(_mask([w.initial for w in watches]) & self.with_fields)
+        self.on_every_update = self._bits_of(_mask([watch.every_update for watch in watches]))
+        self.on_lifecycle = self._bits_of(_mask([watch.lifecycle for watch in watches]))
+        self.on_trigger = self._bits_of(_mask([watch.triggers for watch in watches]))
+        self.pausing = self._bits_of(_mask([watch.pauses for watch in watches]))
+        self.waking = self._bits_of(_mask([bool(watch.scheduler) for watch in watches]))
         self._for_any_head = _mask([watch.heads is None for watch in watches])
         self._for_head: dict[str, int] = defaultdict(int)
         for position, watch in enumerate(watches):
@@ -128,14 +156,12 @@ class Watchlist:
         self._candidates: dict[str, int] = {}
         self._wanted_by: dict[tuple[int, str, bool], int] = {}
 
-    def samples(self, after: int, through: int) -> list[tuple[int, int]]:
-        """Return the (tick, mask) of each sample that is due in a span, by rising tick."""
-        masks: dict[int, int] = defaultdict(int)
-        for position, watch in enumerate(self.watches if self.on_sample else ()):
-            ticks = watch.schedule
-            for tick in ticks[bisect_right(ticks, after) : bisect_right(ticks, through)]:
-                masks[tick] |= 1 << position
-        return sorted(masks.items())
+    def wanted_labels(self, position: int) -> NDArray[np.bool_]:
+        """Mark the labels that a watch wants."""
+        known = self._wanted_labels[position]
+        if new := [bool(label.mask >> position & 1) for label in self.labels[len(known) :]]:
+            self._wanted_labels[position] = np.concatenate([known, new])
+        return self._wanted_labels[position]
 
     def root(self, struct: Struct) -> int:
         """Return the label of a class. Every class has one, wanted or not."""
@@ -204,8 +230,27 @@ class Watchlist:
         OverLimit.check(
             len(self.labels), self.most_labels, "query_fields", "a pass meets {} fields"
         )
+        label.bits = self._bits_of(label.mask)
+        label.columns = [self._column(number, label) for number in range(len(self.sampled))]
         self.labels.append(label)
         return len(self.labels) - 1
+
+    def _bits_of(self, mask: int) -> int:
+        if not self.shares_bits:
+            return mask
+        return sum({1 << bit for position, bit in enumerate(self.bits) if mask >> position & 1})
+
+    def _column(self, number: int, label: WatchNode) -> int:
+        """Each class has labels of its own, and those of one name and shape share a column."""
+        if not label.mask >> self.sampled[number] & 1:
+            return -1
+        if not isinstance(label.node, Leaf):
+            return 0
+        codec, columns = label.node.codec, self.columns[number]
+        key = number, label.name, codec.kind, codec.parts
+        if self._column_numbers.setdefault(key, len(columns)) == len(columns):
+            columns.append((label.name, codec))
+        return self._column_numbers[key]
 
 
 def _mask(flags: Sequence[bool]) -> int:

@@ -14,6 +14,7 @@ from grammar.field_paths import Path
 from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import Counts, Engine
 from runtime._core.engine.faults import LostPackets, Place, Position
+from runtime._core.engine.schedules import Due
 from runtime._core.engine.unknown_ids import COMMON_IDS
 from runtime._core.engine.watchlist import Watchlist
 from runtime._core.fast.feed import RecordFeed
@@ -27,6 +28,7 @@ from runtime._core.fast.kernel.layout import (
     Task,
 )
 from runtime._core.fast.machine import Buffer
+from runtime._core.fast.samplers import Samplers
 from runtime._core.fast.schema import LoweredSchema
 from runtime._core.fast.setup import new_machine
 from runtime._core.fast.structures import ENTITY_HEADER, TABLE_ENTRY, stream_parts
@@ -64,6 +66,7 @@ class FastEngine(Engine):
         self._lowered_schema = LoweredSchema(self._machine, self._program)
         self._feed = RecordFeed(self._machine, self._stream, self.grammar)
         self._views = EntityViews(self._machine, self._lowered_schema, self)
+        self._samplers = Samplers(self._machine, self.watchlist, self.game_spec.limits)
         self._first_class = ENTITY_SETS * self._m.entities
         self._decoded_baselines: set[bytes] = set()
         self._send_watch_nodes()
@@ -130,6 +133,23 @@ class FastEngine(Engine):
                 return
             yield (reached := int(records["tick"][-1])), None
 
+    def _indices_for(self, watch: int) -> list[int]:
+        slots = self._machine.slots.array[: self._m.index_bound]
+        is_wanted = self.watchlist.wanted_labels(watch)[slots["watch_node"]]
+        return np.flatnonzero(is_wanted & (slots["state"] != SlotState.EMPTY)).tolist()
+
+    @property
+    def _waiting_samples(self) -> list[Due]:
+        return self._machine.samples.contents[::-1].tolist()
+
+    def _replace_samples(self, waiting: list[Due]) -> None:
+        self._machine.samples.used = 0
+        self._machine.samples.append(waiting[::-1])
+
+    def _sample_now(self, number: int) -> None:
+        top = self._machine.samples.extend(1)
+        self._machine.samples.array[top] = self._m.tick, number
+
     def _stored(self) -> Iterable[Stored]:
         return self._views.copies()
 
@@ -144,7 +164,8 @@ class FastEngine(Engine):
     def _move(self) -> None:
         self._feed = RecordFeed(self._machine, self._stream, self.grammar)
         m = self._m
-        m.has_entities = m.in_packet = m.samples.used = m.next_sample = 0
+        m.has_entities = m.in_packet = m.samples.used = m.wake_due = m.is_written = 0
+        self._samplers.forget_ticks()
 
     def _restart(self) -> None:
         self._move()
@@ -193,7 +214,7 @@ class FastEngine(Engine):
             apply_log(self._machine, self._tables)
         m.supplied_baseline = NO_BASELINE
         self._feed.refill()
-        if self.watchlist.on_sample:
+        if self.watchlist.sampled:
             self._schedule_records()
 
     def _schedule_records(self) -> None:
@@ -215,14 +236,17 @@ class FastEngine(Engine):
             self._schedule(int(ticks[0]), int(ticks.max()), int(records["offset"][0]))
 
     def _schedule(self, first_tick: int, last_tick: int, offset: int) -> None:
-        samples = self._machine.samples
-        waiting, self._m.next_sample = samples.take()[self._m.next_sample :], 0
-        samples.append(waiting)
-        samples.append(self._samples_through(first_tick, last_tick, offset))
+        if new := self._samples_through(first_tick, last_tick, offset):
+            self._replace_samples(self._waiting_samples + new)
 
     def _handle_request(self, status: int) -> None:
         m = self._m
         match status:
+            case Status.WAKE:
+                m.wake_at = self._wake_schedulers(m.is_written != 0)
+                m.wake_due = m.is_written = 0
+            case Status.NEED_SAMPLE_ROOM:
+                self._samplers.make_room(m.subject)
             case Status.FAILED:
                 raise Problem(m.problem).error()
             case Status.RECORD:
@@ -289,6 +313,7 @@ class FastEngine(Engine):
                 self._apply_record(role, record)
             self._m.next_record += 1
         if self.stop_tick is not None and self._sampled_to is not None:
+            self._sample_last_packet()
             self._schedule(self.stop_tick, self.stop_tick, record.offset)
             self._m.until_tick = min(self.stop_tick, self._m.until_tick)
             self._run(Task.SAMPLE)
@@ -303,9 +328,7 @@ class FastEngine(Engine):
         """Lower a class for the kernel. One that is only ever skipped needs just its name."""
         watchlist = self.watchlist
         watch_node = watchlist.root(self.class_struct(class_id, with_fields=False))
-        skippable = not watchlist.labels[watch_node].mask & (
-            watchlist.with_fields | watchlist.on_every_update
-        )
+        skippable = not watchlist.labels[watch_node].mask & watchlist.needs_blocks
         root = (
             0
             if skippable and self._m.is_skipping
@@ -348,7 +371,8 @@ class FastEngine(Engine):
 
     def _send_watch_nodes(self) -> None:
         new = self.watchlist.labels[self._machine.watch_nodes.used :]
-        self._machine.watch_nodes.append([(node.mask, 0, 0) for node in new])
+        self._machine.watch_nodes.append([(node.bits, 0, 0) for node in new])
+        self._machine.watch_columns.append([column for node in new for column in node.columns])
 
     def _fill_table(self, table_id: int, data: bytes, count: int) -> None:
         m, table = self._m, self._tables[table_id]
@@ -393,6 +417,8 @@ class FastEngine(Engine):
             machine.table_writes.take(),
             machine.payloads.take().tobytes(),
             machine.packets.take(),
+            self._samplers.take(),
+            self.watchlist,
         )
 
     def _place(self) -> Place:

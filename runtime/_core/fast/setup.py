@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from grammar.vocabulary.spec import Row
+from runtime._core.engine.schedules import NEVER
 from runtime._core.engine.watchlist import Watchlist
 from runtime._core.fast import flow, structures
 from runtime._core.fast.kernel.layout import (
@@ -78,10 +79,11 @@ def new_machine(replay_reader: ReplayReader, watchlist: Watchlist) -> tuple[Mach
         "on_lifecycle",
         "on_trigger",
         "pausing",
+        "waking",
     ):
         setattr(m, mask, getattr(watchlist, mask))
     m.logs_packets, m.may_skip, m.batch_rows = watchlist.packets, watchlist.may_skip, _BATCH_ROWS
-    m.tick_before, m.logs_entities = -1, bool(watchlist.watches)
+    m.tick_before, m.logs_entities, m.wake_at = -1, bool(watchlist.watches), NEVER
     m.tick, m.supplied_baseline, m.check_lengths = -1, NO_BASELINE, 1
 
     _set_roles(machine, game_spec, watchlist)

@@ -1,6 +1,7 @@
 """The reference engine's output: events, writes and messages of whatever is watched."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,17 @@ from numpy.typing import NDArray
 from grammar.field_paths import Path
 from grammar.string_tables import Entry
 from grammar.vocabulary.codec import Codec
-from runtime._core.engine.batch import EVENT, MESSAGE, PACKET, TABLE_WRITE, WRITE, Batch, Op
+from runtime._core.engine.batch import (
+    EVENT,
+    MESSAGE,
+    PACKET,
+    SAMPLE_COLUMNS,
+    TABLE_WRITE,
+    WRITE,
+    Batch,
+    Op,
+    Samples,
+)
 from runtime._core.engine.watchlist import Watchlist
 from runtime._core.schema.nodes import Leaf
 from runtime._core.state.entity import walk
@@ -21,6 +32,10 @@ class ListedValues(list[Any]):
         return [self[position] for position in references.tolist()]
 
 
+def _values_of(tree: Tree) -> Iterator[tuple[Path, Any]]:
+    return ((tree.route(one.path), one.value) for one in walk(tree, tree.struct, tree.root))
+
+
 class BatchBuilder:
     """Collects what the watchlist asks for, until `take` turns it into a `Batch`."""
 
@@ -28,6 +43,7 @@ class BatchBuilder:
         self._watchlist = watchlist
         self.now = 0, -1, 0
         """The offset, tick and net tick of what is being applied."""
+        self.wake_due = False
         self._start_batch()
 
     def _start_batch(self) -> None:
@@ -36,6 +52,7 @@ class BatchBuilder:
         self._messages: list[tuple[int, ...]] = []
         self._table_writes: list[tuple[int, ...]] = []
         self._packets: list[tuple[int, ...]] = []
+        self._samples: dict[int, list[dict[int, int]]] = defaultdict(list)
         self.pause_due = False
         self._values, self._payloads = ListedValues(), bytearray()
 
@@ -48,6 +65,8 @@ class BatchBuilder:
             np.array(self._table_writes, TABLE_WRITE),
             bytes(self._payloads),
             np.array(self._packets, PACKET),
+            {self._watchlist.sampled[n]: self._as_columns(n) for n in self._samples},
+            self._watchlist,
         )
         self._start_batch()
         return batch
@@ -78,9 +97,27 @@ class BatchBuilder:
         written = self._write_all(tree, watchlist.on_create)
         self._event(op, index, serial, tree, watchlist.on_create | watchlist.on_lifecycle, written)
 
-    def sample(self, mask: int, index: int, serial: int, tree: Tree) -> None:
+    def sample(self, number: int, index: int, serial: int, tree: Tree) -> None:
+        """Add an entity's row to the samples of the watchlist's `sampled[number]`."""
+        labels, root = self._watchlist.labels, self._watchlist.root(tree.struct)
+        if labels[root].columns[number] < 0:
+            return
         op = Op.SAMPLE if tree.active else Op.DORMANT_SAMPLE
-        self._event(op, index, serial, tree, mask, self._write_all(tree, mask))
+        row = dict(enumerate((*self.now[:2], index, serial, root, op)))
+        for route, value in _values_of(tree):
+            label = labels[self._label(tree, route)]
+            if label.columns[number] >= 0 and isinstance(label.node, Leaf):
+                row[len(SAMPLE_COLUMNS) + label.columns[number]] = len(self._values)
+                self._values.append(value)
+        self._samples[number].append(row)
+
+    def _as_columns(self, number: int) -> Samples:
+        fields, rows = tuple(self._watchlist.columns[number]), self._samples[number]
+        cells = np.zeros((len(SAMPLE_COLUMNS) + len(fields), len(rows)), np.int64)
+        is_set = np.zeros(cells.shape, np.bool_)
+        for at, row in enumerate(rows):
+            cells[[*row], at], is_set[[*row], at] = [*row.values()], True
+        return Samples(fields, cells, is_set)
 
     def updated(
         self, op: Op, index: int, serial: int, tree: Tree, fields: Iterable[tuple[Path, Any]]
@@ -94,7 +131,7 @@ class BatchBuilder:
         self._event(op, index, serial, tree, watchlist.on_every_update if is_update else 0, written)
 
     def _class_mask(self, tree: Tree) -> int:
-        return self._watchlist.labels[self._watchlist.root(tree.struct)].mask
+        return self._watchlist.labels[self._watchlist.root(tree.struct)].bits
 
     def _event(
         self, op: Op, index: int, serial: int, tree: Tree, always: int, written: int
@@ -106,8 +143,7 @@ class BatchBuilder:
             self.pause_due |= bool(mask & self._watchlist.pausing)
 
     def _write_all(self, tree: Tree, mask: int) -> int:
-        fields = ((tree.route(one.path), one.value) for one in walk(tree, tree.struct, tree.root))
-        return self._write(tree, fields, mask)
+        return self._write(tree, _values_of(tree), mask)
 
     def _write(self, tree: Tree, fields: Iterable[tuple[Path, Any]], mask: int) -> int:
         """Log the writes of the next event. Return the mask of the watches that they were for."""
@@ -115,12 +151,13 @@ class BatchBuilder:
         for route, value in fields if self._class_mask(tree) & mask else ():
             number = self._label(tree, route)
             label = self._watchlist.labels[number]
-            if label.mask & mask and isinstance(label.node, Leaf):
+            if label.bits & mask and isinstance(label.node, Leaf):
                 self._writes.append(
-                    (len(self._events), number, len(self._values), label.mask & mask)
+                    (len(self._events), number, len(self._values), label.bits & mask)
                 )
                 self._values.append(value)
-                written |= label.mask & mask
+                written |= label.bits & mask
+        self.wake_due |= bool(written & self._watchlist.waking)
         return written
 
     def _label(self, tree: Tree, route: Path) -> int:

@@ -14,8 +14,9 @@ from grammar.errors import GrammarError
 from grammar.field_paths import Path
 from grammar.vocabulary.stream import BitReader, parse
 from runtime._core.engine.batch import Batch, Op
-from runtime._core.engine.engine import Counts, Engine
+from runtime._core.engine.engine import NEVER, Counts, Engine
 from runtime._core.engine.faults import LostPackets, Place, Position
+from runtime._core.engine.schedules import Due
 from runtime._core.engine.watchlist import Watchlist
 from runtime._core.records.framing import Record, read_records
 from runtime._core.records.reader import ReplayReader
@@ -55,7 +56,8 @@ class ReferenceEngine(Engine):
         self._budget = Budget(self.game_spec.limits)
         self._slots: dict[int, EntitySlot] = {}
         self._deleted: dict[int, EntitySlot] = {}
-        self._due_samples: deque[tuple[int, int]] = deque()
+        self._due_samples: deque[Due] = deque()
+        self._wake_at = NEVER
         self._class_baselines: dict[int, tuple[bytes, Tree]] = {}
         # In a client's recording, a create starts from the entity as the client last had it.
         self._entity_baselines: list[dict[int, Tree]] = [{}, {}]
@@ -111,6 +113,20 @@ class ReferenceEngine(Engine):
             if role in (RecordRole.PACKET, RecordRole.FULL_PACKET):
                 reached = max(reached, record.tick)
                 yield reached, record.offset if role is RecordRole.FULL_PACKET else None
+
+    def _indices_for(self, watch: int) -> list[int]:
+        roots = {i: self.watchlist.root(slot.tree.struct) for i, slot in self._slots.items()}
+        return sorted(i for i, root in roots.items() if self.watchlist.wanted_labels(watch)[root])
+
+    @property
+    def _waiting_samples(self) -> list[Due]:
+        return [*self._due_samples]
+
+    def _replace_samples(self, waiting: list[Due]) -> None:
+        self._due_samples = deque(dict.fromkeys(waiting))
+
+    def _sample_now(self, number: int) -> None:
+        self._replace_samples([(self.tick, number), *self._due_samples])
 
     def _stored(self) -> Iterable[Stored]:
         slots = sorted(self._slots.items())
@@ -171,6 +187,7 @@ class ReferenceEngine(Engine):
             elif record.kind not in self._known_records:
                 self._note_unknown(self.unknown_records, record.kind)
             if self.stop_tick is not None and self._sampled_to is not None:
+                self._sample_last_packet()
                 self._sample(self.stop_tick, min(self.stop_tick, until_tick))
             if (
                 self.stop_tick is not None
@@ -184,10 +201,10 @@ class ReferenceEngine(Engine):
         offset = self._next.offset if self._next else self.offset
         self._due_samples += self._samples_through(next_tick, next_tick, offset)
         while self._due_samples and self._due_samples[0][0] <= last_due:
-            tick, mask = self._due_samples.popleft()
+            tick, number = self._due_samples.popleft()
             self._batch.now = self.offset, tick, self._net_tick
             for index, slot in sorted(self._slots.items()):
-                self._batch.sample(mask, index, slot.serial, slot.tree)
+                self._batch.sample(number, index, slot.serial, slot.tree)
 
     def _apply_packet(self, payload: bytes) -> None:
         """Apply a packet, tables first: a message may use an entry that comes later in it."""
@@ -213,6 +230,8 @@ class ReferenceEngine(Engine):
             if role is MessageRole.ENTITIES:
                 self._apply_entities(self.game_spec.parse(role, data))
         self._batch.packet()
+        if self._batch.wake_due or self._net_tick >= self._wake_at:
+            self._wake_at, self._batch.wake_due = self._wake_schedulers(self._batch.wake_due), False
 
     def _fill_table(self, table_id: int, data: bytes, count: int) -> None:
         if not 0 <= table_id < len(self._tables):

@@ -98,7 +98,8 @@ class Dispatcher:
 
     def _entity_events(self, batch: Batch, engine: Engine) -> Iterator[Call]:
         """An entity is viewed at its create, so its view is there when it is deleted."""
-        for _, _, _, index, serial, _, op, mask in batch.events.tolist():
+        events = zip(batch.events.tolist(), batch.watches_by_event(), strict=True)
+        for (_, _, _, index, serial, _, op, _), mask in events:
             if op in _OPS and (
                 callbacks := [call for bit, call in self._entity_calls if mask & bit]
             ):

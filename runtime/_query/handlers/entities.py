@@ -33,7 +33,7 @@ class LifecycleHandler(QueryHandler):
         return not batch.has_events_for(self.first_watch)
 
     def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
-        events = batch.events.compress(batch.events["mask"] >> self.first_watch & 1)
+        events = batch.events.compress(batch.events_for(self.first_watch))
         return frames.lifecycle(replace(batch, events=events))
 
 
@@ -92,7 +92,7 @@ class ChangesHandler(QueryHandler):
     ) -> Iterator[tuple[NDArray[np.intp], pl.DataFrame]]:
         """Yield for each axis the events that move along it, and their rows."""
         trigger = self.first_watch + 1
-        events = np.flatnonzero(batch.events["mask"] >> trigger & 1)
+        events = np.flatnonzero(batch.events_for(trigger))
         written, stands = (Wide(batch, engine, at, events) for at in (trigger, trigger + 1))
         for axis in self._axes:
             values, is_known = stands.axis(axis)

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 
 from grammar.vocabulary.codec import Kind
-from runtime._core.engine.batch import Batch, Op
+from runtime._core.engine.batch import NO_SAMPLES, Batch, Op
 from runtime._core.engine.engine import NEVER, Engine
 from runtime._core.engine.watchlist import Watch
 from runtime._core.schema.naming import naming_for
 from runtime._query.clock import GameClock
 from runtime._query.clock_reader import has_clock, ticks_per_second
-from runtime._query.frames import OP_NAMES, VALUE_TYPES, BatchFrames, nulls, with_nulls
+from runtime._query.clock_schedule import ALL_TICKS, ClockSample, clock_watches
+from runtime._query.frames import OP_NAMES, VALUE_TYPES, BatchFrames, Rows, nulls, with_nulls
 from runtime._query.handler import QueryHandler
 from runtime._query.names import Names
 from runtime._query.passes import look_ahead
@@ -24,7 +25,6 @@ from runtime._query.wide_frames import Column, ColumnNames, Wide
 from runtime._support.globs import any_of
 
 _DEFAULT_EVERY = 30
-_ALL_TICKS = 2**32
 _OWN_COLUMNS = ("tick", "game_time", "index", "serial", "class", "op", "active")
 
 
@@ -35,7 +35,7 @@ class _Multiples(Sequence[int]):
         self._period = max(period, 1)
 
     def __len__(self) -> int:
-        return int(_ALL_TICKS / self._period)
+        return int(ALL_TICKS / self._period)
 
     def __getitem__(self, at: int | slice) -> int | list[int]:  # type: ignore[override]
         picked = range(len(self))[at]
@@ -49,7 +49,7 @@ def _schedule(query: Sample, session: Session) -> Sequence[int]:
         return sorted({as_tick(tick) for tick in query.ticks})
     if query.every_seconds is None:
         every = query.every or _DEFAULT_EVERY
-        return range(-(-max(query.from_tick or 0, 0) // every) * every, _ALL_TICKS, every)
+        return range(-(-max(query.from_tick or 0, 0) // every) * every, ALL_TICKS, every)
     if has_clock(session.game_spec):
         through = NEVER if query.to_tick is None else query.to_tick
         return look_ahead(session, through)._ticks_every(query.every_seconds)
@@ -79,6 +79,8 @@ class SampleHandler(QueryHandler):
             watches = [
                 Watch(self._classes, needed, updates=False, schedule=_schedule(query, session))
             ]
+            if isinstance(query, ClockSample) and has_clock(game_spec):
+                watches[:0] = clock_watches(session.reader, query.every or _DEFAULT_EVERY)
         else:
             trigger = Watch(
                 self._classes, naming.with_parts(as_tuple(query.on_change)), True, triggers=True
@@ -94,17 +96,21 @@ class SampleHandler(QueryHandler):
             self._look_up(self._fields)
 
     def is_idle(self, batch: Batch, engine: Engine) -> bool:
-        return not batch.has_events_for(self.first_watch + self._reporting)
+        watch = self.first_watch + self._reporting
+        return not (watch in batch.samples or batch.has_events_for(watch))
+
+    def rows(self, batch: Batch, engine: Engine) -> tuple[Rows, Wide]:
+        """Give a batch's sampled entities and their values, without Polars."""
+        watch = self.first_watch + self._reporting
+        if self.query.on_change is None:
+            samples = batch.samples.get(watch, NO_SAMPLES)
+            return samples, Wide(batch, engine, watch, samples)
+        is_told = batch.events_for(self.first_watch) | (batch.events["op"] != Op.BASELINE)
+        positions = np.flatnonzero(batch.events_for(watch) & is_told)
+        return batch.events.take(positions), Wide(batch, engine, watch, positions)
 
     def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
-        watch = self.first_watch + self._reporting
-        chosen = batch.events["mask"] >> watch & 1 == 1
-        if self.query.on_change is not None:
-            was_triggered = batch.events["mask"] >> self.first_watch & 1 == 1
-            chosen &= was_triggered | (batch.events["op"] != Op.BASELINE)
-        positions = np.flatnonzero(chosen)
-        events = batch.events if chosen.all() else batch.events.take(positions)
-        wide = Wide(batch, engine, watch, positions)
+        events, wide = self.rows(batch, engine)
         columns = frames.entities(events)
         if self.query.on_change is None:
             columns.append(pl.Series("active", events["op"] == Op.SAMPLE))

@@ -15,7 +15,7 @@ from runtime._core.fast.kernel.layout import BUFFER, DATA_PADDING, ENTITY_SLOT, 
 # Python fills these, and nothing past their `used` means anything, however large they are.
 _TABLES = (
     *("rows", "scales", "nodes", "tags", "record_roles", "message_kinds"),
-    *("tables", "watch_nodes", "watch_children", "samples"),
+    *("tables", "watch_nodes", "watch_children", "watch_columns", "samples", "samplers"),
 )
 _IN_REGIONS = ("heap", "marks")
 _I64 = ir.IntType(64)

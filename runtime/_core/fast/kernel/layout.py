@@ -35,6 +35,8 @@ class Status(IntEnum):
     YIELD = 13  # between two records: the batch is full, or has something that pauses
     RELEASE = 14  # the pinned region of the entity m.subject is about to be reused
     BUSY = 15  # call again: this is Python's turn to see a signal or a deadline
+    NEED_SAMPLE_ROOM = 16  # the sampler m.subject lacks a row or a column
+    WAKE = 17  # between two records: a scheduler wants to see the latest packet
 
 
 class Role(IntEnum):
@@ -160,7 +162,14 @@ WATCH_NODE = integers("mask", "first", "count")  # its children are `watch_child
 RECORD = integers("offset", "kind", "role", "compressed", "tick", "start", "size")
 QUEUED = integers("id", "role", "wanted", "start", "size")
 MESSAGE_KIND = integers("role", "wanted", "pauses")
-SAMPLE = integers("tick", "mask")
+BUFFER = integers("address", "size", "used", "wanted")
+SAMPLE = integers("tick", "sampler")
+# A sampled watch's columns: a value is at `cells[column * capacity + row]`.
+SAMPLER = np.dtype(
+    [(name, np.int64) for name in ("mask", "last_tick", "rows", "capacity", "width")]
+    + [("cells", BUFFER), ("is_set", BUFFER)]
+)
+NOT_SAMPLED = -(1 << 62)  # as a `last_tick`
 TABLE = integers("step", "eager", "logged_as")  # a step of DONE to ignore it; -1 for not logged
 TABLE_ENTRY = integers(
     *("table", "message", "index"),
@@ -203,7 +212,8 @@ BUFFERS: dict[str, np.dtype] = {
     "tables": TABLE,
     "watch_nodes": WATCH_NODE,
     "watch_children": WORD,  # a child's node, or minus the distance to the next wanted child
-    "samples": SAMPLE,
+    "watch_columns": WORD,  # for each watch node and sampler, as `WatchNode.columns`
+    "samples": SAMPLE,  # a stack, with the next on top
     # State.
     "slots": ENTITY_SLOT,
     "entity_masks": WORD,  # their watch masks, side by side so that a sample scans little
@@ -217,6 +227,7 @@ BUFFERS: dict[str, np.dtype] = {
     "events": EVENT,
     "writes": WRITE,
     "extra": WORD,  # the values that do not fit a write's one word
+    "samplers": SAMPLER,
     "messages": MESSAGE,
     "table_writes": TABLE_WRITE,
     "payloads": WORD,
@@ -224,7 +235,7 @@ BUFFERS: dict[str, np.dtype] = {
     "table_entries": TABLE_ENTRY,
     "table_text": WORD,
 }
-BUFFER = integers("address", "size", "used", "wanted")
+ELEMENTS = BUFFERS | {"cells": WORD, "is_set": BYTE}
 DATA_PADDING = 64  # a read may start at the end, and finds out only after it
 
 LIMITS = (
@@ -249,7 +260,8 @@ _SCALARS = (
     # From the watchlist.
     *("on_update", "on_every_update", "on_create", "on_lifecycle", "on_trigger", "pausing"),
     *("logs_entities", "logs_packets", "batch_rows", "pause_due"),
-    *("next_sample", "sample_index", "index_bound"),
+    *("waking", "wake_at", "wake_due", "is_written"),
+    *("sample_index", "sampled_words", "index_bound"),
     *("may_skip", "agreed_lengths", "is_skipping", "has_entities"),
     *("supplied_baseline", "baseline_start", "baseline_end"),
     # Where to resume after a request to Python.

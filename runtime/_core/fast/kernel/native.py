@@ -26,7 +26,7 @@ from numba.extending import (
 )
 
 from runtime._core.fast.kernel import checks
-from runtime._core.fast.kernel.layout import BUFFERS, ENTITY_SLOT, MACHINE
+from runtime._core.fast.kernel.layout import BUFFER, ELEMENTS, ENTITY_SLOT
 from runtime._core.fast.kernel.loader import CHECKED
 
 Ref = Any  # in annotations: a reference to one of `layout`'s structs or buffers
@@ -71,7 +71,7 @@ class Reference(types.Type):
     """The Numba type of a pointer to a struct. For a buffer's header, `buffer` is its name."""
 
     def __init__(self, dtype: Any, buffer: str = "") -> None:
-        self.dtype, self.buffer, self.element = dtype, buffer, BUFFERS.get(buffer)
+        self.dtype, self.buffer, self.element = dtype, buffer, ELEMENTS.get(buffer)
         # Only the checks tell two buffers of the same elements apart.
         super().__init__(f"Reference({dtype}, {buffer if _IS_CHECKED else self.element})")
 
@@ -81,12 +81,12 @@ class Reference(types.Type):
 
     def member(self, name: str) -> tuple[Any, int, Any]:
         dtype, offset = self.dtype.fields[name]
-        return dtype, offset, _type_of(dtype, name if self.dtype == MACHINE else "")
+        return dtype, offset, _type_of(dtype, name if dtype == BUFFER else "")
 
 
 def _type_of(dtype: Any, buffer: str = "") -> Any:
     if dtype.names:
-        return Reference(dtype, buffer if buffer in BUFFERS else "")
+        return Reference(dtype, buffer)
     return types.float32 if dtype.kind == "f" else types.int64
 
 

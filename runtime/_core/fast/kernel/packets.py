@@ -1,10 +1,10 @@
 """The kernel's entry point, and its decoding of records, messages and string-table entries."""
 
-from runtime._core.fast.kernel.batch_log import log_samples
 from runtime._core.fast.kernel.entities import read_entities
 from runtime._core.fast.kernel.layout import DONE, Role, Status, Task
 from runtime._core.fast.kernel.native import Ref, inlined, native
 from runtime._core.fast.kernel.protobuf import int32, read_proto_fields
+from runtime._core.fast.kernel.samples import take_samples
 from runtime._core.fast.kernel.steps import (
     append_bits,
     can_continue,
@@ -225,21 +225,26 @@ def _end_packet(m: Ref) -> None:
         packet = m.packets[m.packets.used]
         packet.offset, packet.tick, packet.net_tick = m.offset, m.tick, m.net_tick
         m.packets.used += 1
+    m.wake_due = m.is_written != 0 or m.net_tick >= m.wake_at
     rows = m.events.used + m.writes.used + m.messages.used + m.packets.used
     rows += m.table_writes.used << 3  # each is a whole message, and becomes a wide row
-    if m.pause_due or rows + ((m.payloads.used + m.extra.used) >> 2) >= m.batch_rows:
+    rows += (m.payloads.used + m.extra.used + m.sampled_words) >> 2
+    if m.pause_due or rows >= m.batch_rows:
         m.status, m.pause_due = Status.YIELD, 0
 
 
 @native
 def _apply_records(m: Ref) -> None:
     while m.next_record < m.records.used and m.status == Status.OK:
+        if m.wake_due:
+            m.status = Status.WAKE
+            return
         record = m.records[m.next_record]
         role = record.role
         is_timed = role == Role.PACKET or role == Role.FULL_PACKET
         is_packet = role == Role.PACKET or role == Role.SIGNON_PACKET
         if is_timed and m.samples.used and not m.in_packet:
-            log_samples(m, min(record.tick - 1, m.until_tick))
+            take_samples(m, min(record.tick - 1, m.until_tick))
         if m.status != Status.OK or not has_room(m, m.packets, m.packets.used + 1):
             return
         if record.offset >= m.until_offset or (is_timed and record.tick > m.until_tick):
@@ -271,6 +276,6 @@ def run(m: Ref) -> None:
     elif m.task == Task.TABLE:
         _log_table_entries(m, m.subject, m.detail, m.start, m.end)
     elif m.task == Task.SAMPLE:
-        log_samples(m, m.until_tick)
+        take_samples(m, m.until_tick)
     else:
         _apply_records(m)

@@ -44,7 +44,7 @@ class Progress:
             self.post_game[message.DESCRIPTOR.name] = message
         if not self.watches or not len(batch.events):
             return
-        for index in batch.events["index"][batch.events["mask"] & 1 == 1].tolist():
+        for index in batch.events["index"][batch.events_for(0)].tolist():
             self.rules = engine.entity(index) or self.rules
         if self.rules is None:
             return

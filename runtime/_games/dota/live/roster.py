@@ -14,7 +14,7 @@ from runtime._core.schema.naming import naming_for
 from runtime._core.schema.nodes import Leaf
 from runtime._core.spec.game_spec import GameSpec
 from runtime._core.state.tables import key_in
-from runtime._query.frames import with_nulls
+from runtime._query.frames import Rows, with_nulls
 from runtime._query.wide_frames import LARGEST_ID, Wide
 
 _TICKS = 2**33  # more than there are, the -1 of sign-on included
@@ -68,7 +68,7 @@ class Roster:
         for (_, tick, _, index, serial, *_), _, id_ in _numbers(batch, watchlist, first_watch + 1):
             self._player_ids.facts.append((self._naming.handle(index, serial), tick, id_))
 
-    def columns(self, events: NDArray[Any], wide: Wide, engine: Engine) -> list[pl.Series]:
+    def columns(self, events: Rows, wide: Wide, engine: Engine) -> list[pl.Series]:
         ticks, ids = events["tick"], wide.ids(*self._settings["player_id"])
         owners = wide.ids(self._settings["owner"])
         owned = np.flatnonzero((ids < 0) & (owners >= 0))
