@@ -1,22 +1,25 @@
 """Read Source 2 replays.
 
-import runtime.decode as decode
+For example:
 
-match = decode.parse("match.dem")
+    import runtime.decode as decode
 
-with decode.open("match.dem") as replay:
-    replay.state(tick=9000)
-    replay.sample("CDOTA_Unit_Hero_*", ["x", "y"], every=30)
+    match = decode.parse("match.dem")
 
-parser = decode.ReplayParser("match.dem")
-parser.on_combat_log_entry(print)
-parser.parse()
+    with decode.open("match.dem") as replay:
+        replay.state(tick=9000)
+        replay.sample("CDOTA_Unit_Hero_*", ["x", "y"], every=30)
+
+    parser = decode.ReplayParser("match.dem")
+    parser.on_combat_log_entry(print)
+    parser.parse()
 """
 
 from collections.abc import Iterable, Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+import runtime.decode  # for annotations that name what is loaded late
 from grammar.text import LossyText
 from runtime._core.engine.gaps import Gap
 from runtime._core.input.source import Input as _Input
@@ -208,7 +211,7 @@ def open(
 def parse(
     source: _Input,
     *,
-    extractors: "Iterable[Extractor | type[Extractor]]" = (),
+    extractors: "Iterable[runtime.decode.Extractor | type[runtime.decode.Extractor]]" = (),
     only: str | Iterable[str] | None = None,
     specs: _SpecPaths = (),
     engine: str = "fast",
@@ -216,8 +219,8 @@ def parse(
     resume: bool = False,
     limits: Mapping[str, int] | None = None,
     timeout: float | None = None,
-) -> "ParsedMatch":
-    """The whole of a Dota 2 match. Arguments that `open` has too mean the same.
+) -> "runtime.decode.ParsedMatch":
+    """Parse a whole Dota 2 match. Arguments that `open` has too mean the same.
 
     Your own `extractors` run beside the built-in ones, and their results go in `match.extras`. With
     `only`, such as `["wards", "players.kills"]`, just the extractors for those fields are run.

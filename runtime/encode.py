@@ -1,15 +1,17 @@
 """Write Source 2 replays: from a script, or as an edited copy of another.
 
-import runtime.encode as encode
+For example:
 
-builder = encode.ReplayBuilder()
-builder.declare_class("CHero", {"m_iHealth": "int32"})
-hero = builder.create("CHero", {"m_iHealth": 640})
-builder.at(30)
-hero["m_iHealth"] = 512
-builder.save("script.dem")
+    import runtime.encode as encode
 
-encode.rewrite("match.dem", "fight.dem", anonymize=True, from_tick=9000, to_tick=10800)
+    builder = encode.ReplayBuilder()
+    builder.declare_class("CHero", {"m_iHealth": "int32"})
+    hero = builder.create("CHero", {"m_iHealth": 640})
+    builder.at(30)
+    hero["m_iHealth"] = 512
+    builder.save("script.dem")
+
+    encode.rewrite("match.dem", "fight.dem", anonymize=True, from_tick=9000, to_tick=10800)
 """
 
 from runtime._encoder.builder.builder import ReplayBuilder

@@ -95,6 +95,7 @@ def test_examples(page, reader, tmp_path):
         ("sh", "pip install '.[test]' && .venv/bin/demogram info missing.dem"),
         ("sh", "pip install 'demogram[no_such_extra]'"),
         ("python", "import runtime.decode as decode\ndecode.no_such_name"),
+        ("python", "# From grammar/records.py\nno such line\n"),
         ("toml", "format = 1\n[no_such_section]\n"),
         ("", "demogram info match.dem"),
     ],

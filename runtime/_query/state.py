@@ -9,11 +9,14 @@ from runtime._core.state.tables import Table
 from runtime._query.queries import Globs, as_tuple
 from runtime._query.string_tables import StringTables, public_tables
 from runtime._support.globs import any_of
+from runtime._support.lazy import LazyModule
 from runtime._support.public import public
 from runtime._support.warn import warn
 
 if TYPE_CHECKING:
-    from runtime._core.engine.engine import Engine
+    from runtime._core.engine import engine as engines
+else:
+    engines = LazyModule("runtime._core.engine.engine")  # it loads NumPy
 
 
 def matching(world: World, entities: list[Entity], classes: Globs) -> list[Entity]:
@@ -31,7 +34,9 @@ def tables_with_warnings(tables: list[Table]) -> StringTables:
 
 @public("runtime.decode")
 class State:
-    def __init__(self, engine: "Engine", *, partial: bool = False) -> None:
+    """A replay's entities and string tables at one tick, as `Replay.state` gives them."""
+
+    def __init__(self, engine: "engines.Engine", *, partial: bool = False) -> None:
         self._snapshot = engine.snapshot()
         self.tick = engine.tick
         """Of the last packet applied, or -1 before the first."""
@@ -42,6 +47,7 @@ class State:
 
     @cached_property
     def string_tables(self) -> StringTables:
+        """The string tables at that tick."""
         return tables_with_warnings(self._snapshot.tables)
 
     def find(self, classes: Globs = None) -> list[Entity]:

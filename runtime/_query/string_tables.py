@@ -36,6 +36,8 @@ class StringTableItem:
 @public("runtime.decode")
 @dataclass
 class StringTable:
+    """One string table: its rows, and the format that its entries are sent in."""
+
     index: int
     name: str
     items: dict[int, tuple[str, bytes]] = field(default_factory=dict, repr=False)
@@ -49,17 +51,22 @@ class StringTable:
 @public("runtime.decode")
 @dataclass
 class StringTables:
+    """A replay's string tables, by id and by name."""
+
     tables: dict[int, StringTable] = field(default_factory=dict)
     name_index: dict[str, int] = field(default_factory=dict)
 
     def add(self, table: StringTable) -> None:
+        """Add a table, in place of any with its id."""
         self.tables[table.index] = table
         self.name_index[table.name] = table.index
 
     def get_by_id(self, table_id: int) -> StringTable | None:
+        """Return the table with this id, or None."""
         return self.tables.get(table_id)
 
     def get_by_name(self, name: str) -> StringTable | None:
+        """Return the table of this name, or None."""
         return self.tables.get(self.name_index.get(name, -1))
 
 

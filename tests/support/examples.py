@@ -7,6 +7,7 @@ toml     It must load, as a spec or as an edit file.
 text     Output or a diagram.
 
 A block whose first line is a comment with a file's name is saved under that name, and not run.
+One that starts with `# From PATH` must be an excerpt of that file of the project.
 """
 
 import os
@@ -54,6 +55,9 @@ class Reader(ExitStack):
     def follow(self, language, text):
         assert language in ("python", "sh", "toml", "text"), f"name the language of:\n{text}"
         assert not re.search("base.url|OPENDOTA_URL", text), "only the test's server may be asked"
+        if excerpt := re.match(r"# From (\S+)\n(.*)", text, re.S):
+            assert excerpt[2] in (ROOT / excerpt[1]).read_text(), text
+            return
         if named := re.match(r"# ([\w-]+\.(py|toml))\n", text):
             Path(named[1]).write_text(text)
         if language == "toml":

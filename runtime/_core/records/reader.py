@@ -28,6 +28,7 @@ from runtime._errors import (
     TruncatedReplayError,
     data_error,
 )
+from runtime._support.public import public
 
 NEAR_AN_END = 1024
 """The most records from the header to the server info, or from the stop record to the summary."""
@@ -35,6 +36,7 @@ FAULTS = (TruncatedReplayError, ReplayDataError, GrammarError)
 """The errors that a replay's own bytes can cause. A timeout is not among them."""
 
 
+@public("runtime.decode")
 @dataclass(frozen=True)
 class Header:
     """What a replay says of itself. A fact that it does not hold is None."""

@@ -30,6 +30,8 @@ class Store(Protocol):
 
 @public("runtime.decode")
 class FieldValue(NamedTuple):
+    """One field of an entity: its field path, its dotted name and its value."""
+
     path: Path
     name: str
     value: Any
@@ -203,6 +205,7 @@ class Entity(Mapping[str, Any]):
         return value
 
     def get(self, name: Any, default: Any = None) -> Any:
+        """Return a field's value, or `default` if the entity has no such field."""
         if not isinstance(name, str):
             return default
         naming = self._world.naming

@@ -175,10 +175,12 @@ class ReplayBuilder:
 
     @property
     def tick(self) -> int:
+        """The tick that is being written."""
         return self._timeline.tick
 
     @property
     def server_tick(self) -> int:
+        """The server's tick at that moment, which entity fields count in."""
         return self._timeline.tick + self._timeline.server_lead
 
     @property

@@ -1,6 +1,6 @@
 """Classes and fields as a script declares them, and the send tables that say the same."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -34,7 +34,9 @@ class Field:
     signed_enum: bool = False
 
 
-Fields = Mapping[str, str | Field] | Iterable[tuple[str, str | Field]]
+_Pair = tuple[str, str | Field]
+# With `Iterable` here, mypy could not tell what a dict display is meant to be.
+Fields = Mapping[str, str | Field] | Sequence[_Pair] | Iterator[_Pair] | Set[_Pair]
 
 
 class Declarations:

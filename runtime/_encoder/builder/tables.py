@@ -19,6 +19,8 @@ Which = int | Text
 
 @public("runtime.encode")
 class TableRow(NamedTuple):
+    """One row of a string table."""
+
     index: int  # type: ignore[assignment]
     key: str
     value: bytes

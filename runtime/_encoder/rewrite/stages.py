@@ -38,6 +38,8 @@ EditLike = Edit | str | os.PathLike[str]
 @public("runtime.encode")
 @dataclass(frozen=True)
 class Rewritten:
+    """What `rewrite` left out of its output."""
+
     dropped: Mapping[str, int]
     """How often each kind of record, message or field was left out."""
     error: ReplayError | None
