@@ -18,6 +18,7 @@ from runtime._query.handlers.events import (
     EventsHandler,
     MessagesHandler,
 )
+from runtime._query.handlers.numbers import NumberChanges, NumberChangesHandler
 from runtime._query.handlers.samples import SampleHandler
 from runtime._query.names import Names
 from runtime._query.passes import Pass, look_ahead
@@ -34,6 +35,8 @@ def _handler(query: queries.Query, session: Session) -> QueryHandler:
             return LifecycleHandler(query)
         case queries.Sample():
             return SampleHandler(query, session)
+        case NumberChanges():
+            return NumberChangesHandler(query)
         case queries.Events():
             return EventsHandler(query, game_spec)
         case queries.Messages():

@@ -43,6 +43,8 @@ class QueryHandler:
     """The string tables whose contents it reads."""
     table_writes: Sequence[str] = ()
     """The string tables whose every write it wants reported."""
+    has_game_time = True
+    """Whether the pass adds the column `game_time` to its frames."""
     first_watch = 0
     """Where its watches stand in the pass's list."""
     sample_columns: SampleColumns | None = None

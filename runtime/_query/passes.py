@@ -64,7 +64,7 @@ class Pass:
         """Add game times to frames, and let each handler complete its own."""
         done = []
         for handler, frame in zip(self._handlers, frames, strict=True):
-            if self.clock_reader.watches:
+            if self.clock_reader.watches and handler.has_game_time:
                 times = clock.game_times(frame["tick"].to_numpy())
                 frame = frame.insert_column(1, pl.Series("game_time", times, nan_to_null=True))
             done.append(handler.finish(frame, clock))

@@ -4,15 +4,13 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import polars as pl
-
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.columns import of_players, with_heroes
 from runtime._games.dota.extractors.log import announced, entries, full_entries
 from runtime._games.dota.extractors.witnesses import ByTick, time_seen
 from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.model.economy import BuybackEvent
-from runtime._model.bounds import check_row_limit, with_deadline
+from runtime._model.bounds import with_deadline
 
 
 class _Payment(NamedTuple):
@@ -36,7 +34,7 @@ class Buybacks(Extractor):
     """Any one witness is enough for a buyback, since each of them is known to miss some."""
 
     provides = of_players("buybacks buyback_log buyback_count")
-    needs = ("log", "announcements", "_economy_writes", "players.net_worth_t")
+    needs = ("log", "announcements", "_numbers", "players.net_worth_t")
 
     def extract(self, context: Context, frames: Frames) -> None:
         match, reach = context.match, context.spec.match_rules.announcement_ticks
@@ -75,17 +73,11 @@ class Buybacks(Extractor):
 
 def _payments(context: Context) -> tuple[dict[int, int], list[tuple[int, _Payment]]]:
     """What each slot had spent when the recording began, and each later payment with its slot."""
-    own = context["_economy_writes"].filter(field="spent_on_buybacks")
-    check_row_limit(context, own, "payments for buybacks")
     start: dict[int, int] = {}
-    spent: dict[int, int] = {}
-    payments = []
-    for tick, slot, value in own["tick", "player_id", "value"].iter_rows():
+    for _, slot, value in context["_numbers"].history("spent_on_buybacks"):
         start.setdefault(slot, value)
-        if value > spent.get(slot, value):
-            payments.append((slot, _Payment(tick, value - spent[slot])))
-        spent[slot] = value
-    return start, payments
+    rises = context["_numbers"].rises("spent_on_buybacks")
+    return start, [(slot, _Payment(tick, cost)) for tick, slot, cost in rises]
 
 
 def _event(context: Context, buyback: _Buyback) -> BuybackEvent:
@@ -104,14 +96,13 @@ def _event(context: Context, buyback: _Buyback) -> BuybackEvent:
 def _split(context: Context, slot: int, payment: _Payment) -> tuple[int | None, int | None]:
     """The reliable and the unreliable gold in a payment. Unreliable gold goes first. If more than
     that predicts is gone, something else was bought too, and the split is unknown."""
-    writes = context["_economy_writes"].filter(pl.col("tick") <= payment.tick, player_id=slot)
     pools = []
     for field in ("reliable_gold", "unreliable_gold"):
-        own = writes.filter(field=field)
-        earlier = own["tick"].search_sorted(payment.tick)
-        if not earlier or payment.tick in context._resume_ticks:
+        ticks, gold = context["_numbers"].of_player(field, slot)
+        before, after = ticks.searchsorted([payment.tick, payment.tick + 1])
+        if not before or payment.tick in context._resume_ticks:
             return None, None
-        pools.append((own["value"][earlier - 1], own["value"][-1]))
+        pools.append((gold.item(before - 1), gold.item(after - 1)))
     unreliable = min(payment.cost, pools[1][0])
     shares = payment.cost - unreliable, unreliable
     excess = max(old - new - share for (old, new), share in zip(pools, shares, strict=True))

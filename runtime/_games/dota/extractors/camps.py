@@ -8,7 +8,6 @@ import polars as pl
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
 from runtime._games.dota.extractors.columns import names_matching, own_handle, renamed
 from runtime._games.dota.extractors.log import entries
-from runtime._games.dota.extractors.roster import rises, team_data
 from runtime._games.dota.model.objectives import CampStack, NeutralCamp, NeutralCreep
 from runtime._model.bounds import with_deadline
 from runtime._query.queries import Sample
@@ -23,29 +22,27 @@ class Camps(Extractor):
     """Finds the neutral camps, their creeps, and who stacked them."""
 
     provides = ("neutral_camps", "neutral_creeps", "camp_stacks")
-    needs = ("log", "snapshots")
+    needs = ("log", "_tracks", "_numbers")
 
     def listens(self, context: Context) -> Queries:
         classes, fields = context.spec.match_classes, context.spec.match_fields
-        stacked = context.spec.economy_fields.camps_stacked
         kind, creep = fields.camp_type, [fields.camp, fields.waiting_to_spawn, fields.life_state]
         return {
             "camps": Sample(classes.camp, ["x", "y", kind], on_change=kind, missing_ok=True),
             "creeps": Sample(classes.neutral, creep, on_change=creep, missing_ok=True),
-            "stacked": team_data(context, {"stacked": stacked}, on_change=stacked),
         }
 
     def extract(self, context: Context, frames: Frames) -> None:
         camps = _camps(context, frames["camps"])
         context.match.neutral_camps = list(camps.values())
         crowded = _follow_creeps(context, frames["creeps"], camps)
-        credits = rises(context, frames["stacked"], context.spec.economy_fields.camps_stacked)
+        credits: dict[int, dict[int, int]] = defaultdict(dict)
+        for tick, slot, rise in context["_numbers"].rises("camps_stacked"):
+            credits[tick][slot] = rise
         by_id = {camp.camp_id: camp for camp in camps.values()}
-        for (tick,), stackers in with_deadline(
-            context, credits.group_by("tick", maintain_order=True)
-        ):
+        for tick, owed in with_deadline(context, credits.items()):
             older = crowded.get(tick, {})
-            _credit(context, tick, stackers, [(by_id[camp], older[camp]) for camp in older])
+            _credit(context, tick, owed, [(by_id[camp], older[camp]) for camp in older])
 
 
 def _camps(context: Context, frame: pl.DataFrame) -> dict[int, NeutralCamp]:
@@ -95,10 +92,9 @@ def _follow_creeps(context: Context, frame: pl.DataFrame, camps: dict[int, Neutr
 
 
 def _credit(
-    context: Context, tick: int, stackers: pl.DataFrame, camps: list[tuple[NeutralCamp, Crowd]]
+    context: Context, tick: int, owed: dict[int, int], camps: list[tuple[NeutralCamp, Crowd]]
 ) -> None:
     """Give each stacker as many camps as the game counted for them, the nearest first."""
-    owed = dict(stackers.select("player_id", "rise").iter_rows())
     is_exact, limit = len(owed) == 1, context.spec.match_rules.stacker_distance
     pairs = [
         (_closest_approach(context, slot, tick, camp), at, slot)
@@ -123,7 +119,7 @@ def _closest_approach(context: Context, slot: int, tick: int, camp: NeutralCamp)
         return math.inf
     seconds = context.spec.match_rules.stacker_seconds
     last, first = (tick - round(ago * context.clock.ticks_per_second) for ago in seconds)
-    places = context["snapshots"].select("tick", "player_id", "x", "y").drop_nulls()
-    places = places.filter(pl.col("tick").is_between(first, last), player_id=slot)
-    distances = (math.dist(place, (camp.x, camp.y)) for place in places.select("x", "y").rows())
-    return min(distances, default=math.inf)
+    ticks, xs, ys = context["_tracks"][slot]
+    during = slice(ticks.searchsorted(first), ticks.searchsorted(last, "right"))
+    places = zip(xs[during].tolist(), ys[during].tolist(), strict=True)
+    return min((math.dist(place, (camp.x, camp.y)) for place in places), default=math.inf)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context
+from runtime._query.arrays import positions
 from runtime._query.clock import LARGEST_NUMBER
 from runtime._query.frames import nulls
 from runtime._support.globs import any_of
@@ -17,7 +18,7 @@ from runtime._support.warn import warn
 Names = str | list[str]
 """A glob, or several of which any will do."""
 
-_ELEMENT = re.compile(r"\.(\d{4})(?:\.|$)")
+ELEMENT = re.compile(r"\.(\d{4})(?:\.|$)")
 _ENTITY_COLUMNS = ("tick", "index", "serial", "class", "entity_name", "player_id", "op")
 _FLOATS = """x y z mana max_mana stuns teamfight_participation extra_time pre_game_start_time
     end_time"""
@@ -29,6 +30,11 @@ _KINDS: Mapping[str, Any] = {
     **dict.fromkeys(("steam_id", "match_id", "in_control"), pl.UInt64),
 }
 """The type of each short name, whatever type a replay gives its field. The rest are `Int64`."""
+
+
+def kind_of(alias: str) -> Any:
+    """Give the type of the column with this short name."""
+    return _KINDS.get(alias, pl.Int64)
 
 
 def globs(*names: Names) -> list[str]:
@@ -65,7 +71,7 @@ def field_of(frame: pl.DataFrame, names: Iterable[str], alias: str) -> pl.Series
 
 
 def _typed(frame: pl.DataFrame, names: Iterable[str], alias: str) -> pl.Series:
-    kind, columns = _KINDS.get(alias, pl.Int64), []
+    kind, columns = kind_of(alias), []
     for column in map(frame.get_column, names):
         if (given := column.dtype) == kind:
             columns.append(column)
@@ -97,7 +103,7 @@ def renamed(frame: pl.DataFrame, **fields: Names) -> pl.DataFrame:
 
 
 def _element(name: str) -> int | None:
-    found = _ELEMENT.search(name)
+    found = ELEMENT.search(name)
     return int(found[1]) if found else None
 
 
@@ -117,11 +123,12 @@ def by_element(frame: pl.DataFrame, fields: Mapping[str, Names]) -> pl.DataFrame
     columns = {alias: elements(names, patterns) for alias, patterns in fields.items()}
     indices = np.array(sorted({index for found in columns.values() for index in found}), np.int64)
     rows, places = np.indices((frame.height, len(indices))).reshape(2, -1)
+    cells = positions(places * frame.height + rows)
     result = [pl.Series("row", rows), *plain(frame["tick", "class"])[rows]]
     result.append(pl.Series("element", indices[places]))
     for alias, found in columns.items():
         pieces = [_typed(frame, found.get(index, ()), alias) for index in indices.tolist() or [0]]
-        column = pl.concat(pieces, rechunk=True).gather(places * frame.height + rows)
+        column = pl.concat(pieces, rechunk=True)[cells]
         result.append(_sound(column).alias(alias))
     return pl.DataFrame(result)
 
@@ -142,6 +149,16 @@ def own_handle(context: Context) -> pl.Expr:
     bits = context.spec.handles
     serial = pl.col("serial").cast(pl.Int64) % (1 << bits.serial_bits)
     return (serial * (1 << bits.index_bits) + pl.col("index").cast(pl.Int64)).alias("handle")
+
+
+def handles_of(context: Context, frame: pl.DataFrame) -> pl.Series:
+    """Give the `handle` by which other entities point at each row's."""
+    bits, serial, index = (
+        context.spec.handles,
+        frame["serial"].to_numpy(),
+        frame["index"].to_numpy(),
+    )
+    return pl.Series("handle", (serial % (1 << bits.serial_bits) << bits.index_bits) + index)
 
 
 def slot_of(context: Context, column: str) -> pl.Expr:

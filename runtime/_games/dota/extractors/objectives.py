@@ -9,14 +9,12 @@ from runtime._games.dota.extractors.base import Context, Extractor, Frames, Quer
 from runtime._games.dota.extractors.columns import (
     Names,
     by_element,
-    globs,
     is_any,
     names_matching,
     renamed,
 )
 from runtime._games.dota.extractors.entities import followed
 from runtime._games.dota.extractors.log import announced, entries, killer_of
-from runtime._games.dota.extractors.roster import by_player, team_data
 from runtime._games.dota.model.objectives import (
     AegisEvent,
     BannerPlant,
@@ -101,27 +99,15 @@ class ObjectiveCounters(Extractor):
     `_counted_objectives` has the `tick` and `player_id` of each rise, by the counter's spec row."""
 
     provides = ("_counted_objectives",)
-    needs = ("players",)
-
-    def listens(self, context: Context) -> Queries:
-        fields = _counter_fields(context)
-        return {"counts": team_data(context, fields, on_change=globs(*fields.values()))}
+    needs = ("_numbers",)
 
     def extract(self, context: Context, frames: Frames) -> Results:
-        rises: dict[str, list[Row]] = {name: [] for name in _COUNTERS}
-        latest: dict[tuple[str, int], int] = {}
-        rows = by_player(context, frames["counts"], _counter_fields(context)).rows()
-        for tick, slot, *counts in rows:
-            for name, count in zip(_COUNTERS, counts, strict=True):
-                if count is not None:
-                    if count > latest.get((name, slot), count):
-                        rises[name].append({"tick": tick, "player_id": slot})
-                    latest[name, slot] = count
+        numbers = context["_numbers"]
+        rises = {
+            name: [{"tick": tick, "player_id": slot} for tick, slot, _ in numbers.rises(name)]
+            for name in _COUNTERS
+        }
         return {"_counted_objectives": rises}
-
-
-def _counter_fields(context: Context) -> dict[str, Names]:
-    return {name: getattr(context.spec.counter_fields, name) for name in _COUNTERS}
 
 
 class Roshan(Extractor):

@@ -7,7 +7,6 @@ import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.columns import (
-    Names,
     by_element,
     changed,
     globs,
@@ -18,10 +17,7 @@ from runtime._games.dota.extractors.columns import (
 )
 from runtime._games.dota.extractors.entities import followed
 from runtime._games.dota.extractors.flat_arrays import (
-    data_classes,
     in_any_layout,
-    only_flat,
-    seated_by_id,
 )
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.player import ParsedPlayer
@@ -128,46 +124,8 @@ def hero_owners(context: Context) -> dict[int, int]:
     return dict(context["heroes"].select("handle", "player_id").iter_rows())
 
 
-def team_data(context: Context, fields: dict[str, Names], **when: Any) -> Sample:
-    """A query for fields that each side keeps by team slot. `by_player` reads the answer."""
-    if "on_change" in when:
-        when["on_change"] = in_any_layout(context, {"any": when["on_change"]})["any"]
-    names = globs(*in_any_layout(context, fields).values())
-    return Sample(data_classes(context), names, missing_ok=True, **when)
-
-
 def side_of_data(context: Context) -> pl.Expr:
     """The team of each row of a side's data."""
     ids, classes = context.spec.match_ids, context.spec.match_classes
     teams = {classes.radiant_data: ids.radiant, classes.dire_data: ids.dire}
     return looked_up(pl.col("class"), teams).alias("team")
-
-
-def seated(context: Context, rows: pl.DataFrame) -> pl.DataFrame:
-    """Add the `player_id` to rows of a side's data that have `class` and `element`."""
-    seats = pl.DataFrame(
-        [(p.team, p.team_slot, p.player_id) for p in context.match.players],
-        dict.fromkeys(("team", "element", "player_id"), pl.Int64),
-        orient="row",
-    )
-    rows = rows.with_columns(side_of_data(context))
-    return rows.join(seats, on=["team", "element"], maintain_order="left")
-
-
-def by_player(context: Context, frame: pl.DataFrame, fields: dict[str, Names]) -> pl.DataFrame:
-    """Turn the answer to `team_data` into rows of `tick`, `player_id` and the fields."""
-    rows = seated(context, by_element(frame, fields)).select("tick", "player_id", *fields)
-    if not (flat := only_flat(context, fields, frame.columns)):
-        return rows
-    older = seated_by_id(context, by_element(frame, flat)).select("tick", "player_id", *flat)
-    rows = pl.concat([rows, older], how="diagonal").sort("tick", maintain_order=True)
-    # The fields are spread over several entities, each of which gives a row of its own.
-    rows = rows.with_columns(pl.col(*fields).forward_fill().over("player_id"))
-    return rows.unique(["tick", "player_id"], keep="last", maintain_order=True)
-
-
-def rises(context: Context, frame: pl.DataFrame, field: Names) -> pl.DataFrame:
-    """The `tick`, `player_id` and `rise` of each growth of one of those counters."""
-    counts = by_player(context, frame, {"count": field}).drop_nulls("count")
-    rise = pl.col("count").diff().over("player_id")
-    return counts.select("tick", "player_id", rise=rise).filter(pl.col("rise") > 0)

@@ -1,150 +1,133 @@
 """Each player's state, second by second."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import (
-    Names,
-    as_of,
-    element_of_name,
-    globs,
-    is_any,
-    looked_up,
-    of_players,
-    own_handle,
-    renamed,
-    written_integer,
-)
-from runtime._games.dota.extractors.flat_arrays import (
-    data_classes,
-    in_any_layout,
-    only_flat,
-    seated_by_id,
-)
-from runtime._games.dota.extractors.roster import seated
-from runtime._query.frames import nulls
-from runtime._query.queries import Changes, Sample
+from runtime._games.dota.extractors.columns import as_of, field_of, globs, handles_of, of_players
+from runtime._games.dota.extractors.player_numbers import column_of
+from runtime._games.dota.model.player import SERIES
+from runtime._model import deferred
+from runtime._query.arrays import Integers, positions
+from runtime._query.queries import Sample
 
-_SERIES = (
-    *("gold", "total_earned_gold", "total_earned_xp", "net_worth", "lh", "dn", "xp", "level"),
-    *("hp", "max_hp", "mana", "max_mana"),
-)
+
+class Track(NamedTuple):
+    """Where one player's hero was at each snapshot that tells."""
+
+    tick: Integers
+    x: NDArray[np.float64]
+    y: NDArray[np.float64]
 
 
 class States(Extractor):
     """Samples each player's hero and economy.
 
-    `snapshots` is at gem's ticks, `intervals` at OpenDota's, and `final_states` at the end. Each
-    has a row for each `tick` and `player_id`, with `x`, `y`, `gold` and the spec's hero and economy
-    fields. `_economy_writes` has every write to the latter: `tick`, `player_id`, `field`, `value`.
+    `snapshots` is at gem's ticks, and `intervals` at OpenDota's. Each has a row for each `tick` and
+    `player_id`, with `x`, `y`, `gold` and the spec's hero and economy fields.
     """
 
-    provides = ("snapshots", "intervals", "final_states", "_economy_writes")
-    needs = ("players", "heroes")
+    provides = ("snapshots", "intervals")
+    needs = ("players", "heroes", "timeline", "_numbers")
     listens_after = ("timeline",)
-    _long_answers = ("heroes", "economy")
+    _long_answers = ("heroes",)
 
     def listens(self, context: Context) -> Queries:
-        spec, ticks = context.spec, _ticks(context)
-        economy = globs(*in_any_layout(context, _economy_fields(context)).values())
-        fields = globs("x", "y", *vars(spec.hero_fields).values())
-        return {
-            "heroes": Sample(spec.match_classes.hero, fields, ticks=ticks, missing_ok=True),
-            "economy": Changes(data_classes(context), economy, missing_ok=True),
-        }
+        spec, timeline = context.spec, context["timeline"]
+        ticks = sorted({*timeline.snapshots, *timeline.intervals["tick"]})
+        fields = globs(*_hero_fields(context).values())
+        return {"heroes": Sample(spec.match_classes.hero, fields, ticks=ticks, missing_ok=True)}
 
     def extract(self, context: Context, frames: Frames) -> Results:
-        spec, timeline = context.spec, context["timeline"]
-        ticks = pl.Series("tick", _ticks(context), pl.Int64).to_frame()
-        slots = pl.Series("player_id", range(len(context.match.players)), pl.Int64).to_frame()
-        heroes = renamed(frames["heroes"], x="x", y="y", **vars(spec.hero_fields)).select(
-            "tick", own_handle(context), "x", "y", *vars(spec.hero_fields), has_hero=True
-        )
-        writes = _economy_writes(context, frames["economy"])
-        handles = context["heroes"].select("tick", "player_id", "handle")
-        grid = ticks.join(slots, how="cross", maintain_order="left_right")
-        states = (
-            as_of(grid, handles, "player_id")
-            .hstack(_economy(context, writes, ticks["tick"]))
-            .join(heroes, on=["tick", "handle"], how="left", maintain_order="left")
-            .with_columns(
-                pl.col("has_hero").fill_null(False),
-                gold=pl.col("reliable_gold") + pl.col("unreliable_gold"),
-            )
-        )
-        return {
-            "snapshots": states.filter("has_hero", pl.col("tick").is_in(timeline.snapshots)),
-            "intervals": states.join(timeline.intervals, on="tick", maintain_order="left"),
-            "final_states": states.filter(tick=timeline.end_tick),
-            "_economy_writes": writes,
-        }
+        timeline, heroes = context["timeline"], _heroes(context, frames["heroes"])
+        snapshots = _states(context, heroes, np.array(timeline.snapshots, np.int64), of_all=False)
+        intervals = _states(context, heroes, timeline.intervals["tick"].to_numpy(), of_all=True)
+        moments = positions(np.arange(timeline.intervals.height).repeat(len(context.match.players)))
+        times = [column[moments] for column in timeline.intervals if column.name != "tick"]
+        return {"snapshots": snapshots, "intervals": intervals.hstack(times)}
 
 
-def _economy_fields(context: Context) -> dict[str, Names]:
-    spec = context.spec
-    return vars(spec.economy_fields) | {"spent_on_buybacks": spec.ledger_fields.spent_on_buybacks}
+def _hero_fields(context: Context) -> dict[str, str | list[str]]:
+    return {"x": "x", "y": "y", **vars(context.spec.hero_fields)}
 
 
-def _economy_writes(context: Context, writes: pl.DataFrame) -> pl.DataFrame:
-    fields = _economy_fields(context)
-    names = writes["name"].unique().to_list()
-    flat = only_flat(context, fields, names)
-    fields = fields | flat
-    numbers = {n: at for at, own in enumerate(fields.values()) for n in names if is_any(n, own)}
-    writes = writes.select(
-        "tick",
-        "class",
-        element=element_of_name(writes),
-        field=looked_up(pl.col("name"), numbers),
-        value=written_integer(),
+def _heroes(context: Context, sample: pl.DataFrame) -> pl.DataFrame:
+    """Give a sample's `tick` and `handle`, and the hero fields under their short names."""
+    there = set(sample.columns)
+    fields = (
+        field_of(sample, filter(there.__contains__, globs(names)), alias)
+        for alias, names in _hero_fields(context).items()
     )
-    writes = writes.drop_nulls(["field", "value"])
-    if flat:
-        is_flat = pl.col("field").is_in([at for at, name in enumerate(fields) if name in flat])
-        parts = (
-            seated(context, writes.filter(~is_flat)),
-            seated_by_id(context, writes.filter(is_flat)),
-        )
-        writes = pl.concat(parts, how="diagonal")
-    else:
-        writes = seated(context, writes)
-    field = pl.Series("field", [*fields], pl.Enum([*fields])).gather(writes["field"])
-    return writes["tick", "player_id", "value"].hstack([field])
+    return pl.DataFrame([sample["tick"], handles_of(context, sample), *fields]).rechunk()
 
 
-def _economy(context: Context, writes: pl.DataFrame, ticks: pl.Series) -> list[pl.Series]:
-    """Each counter of each player at each tick. They change less often than they are sampled."""
-    fields, count = _economy_fields(context), len(context.match.players)
-    field, slot = writes["field"].to_physical().to_numpy(), writes["player_id"].to_numpy()
-    moment = np.searchsorted(ticks.to_numpy(), writes["tick"].to_numpy())
-    # The number of the last write up to each moment, where 0 is for none yet.
-    last = np.zeros((len(fields), len(ticks) + 1, count), np.uint32)
-    np.maximum.at(last, (field, moment, slot), np.arange(1, writes.height + 1, dtype=np.uint32))
-    last = np.maximum.accumulate(last[:, :-1], axis=1)
-    values = nulls(pl.Int64, 1).append(writes["value"]).rechunk()
-    return [values.gather(at.ravel()).alias(name) for name, at in zip(fields, last, strict=True)]
+def _states(context: Context, heroes: pl.DataFrame, ticks: Integers, of_all: bool) -> pl.DataFrame:
+    """Make a row for each tick and player. Without `of_all`, only for those who have a hero."""
+    handles, rows = _hero_rows(context, heroes, ticks)
+    moments, slots = np.nonzero((rows.T >= 0) | of_all)
+    cells = slots * len(ticks) + moments
+    handles, rows, numbers = handles.take(cells), rows.take(cells), context["_numbers"]
+    economy = {
+        field: numbers.at(field, ticks).take(cells) for field in vars(context.spec.economy_fields)
+    }
+    sampled = positions(rows)
+    return pl.DataFrame(
+        [
+            pl.Series("tick", ticks[moments]),
+            pl.Series("player_id", slots),
+            column_of("handle", handles),
+            *(column_of(field, values) for field, values in economy.items()),
+            *(heroes[field][sampled] for field in _hero_fields(context)),
+            pl.Series("has_hero", rows >= 0),
+            column_of("gold", economy["reliable_gold"] + economy["unreliable_gold"]),
+        ]
+    )
 
 
-def _ticks(context: Context) -> list[int]:
-    timeline = context["timeline"]
-    return sorted({*timeline.snapshots, *timeline.intervals["tick"], timeline.end_tick})
+def _hero_rows(
+    context: Context, heroes: pl.DataFrame, ticks: Integers
+) -> tuple[NDArray[np.float64], Integers]:
+    """Find by slot and by tick the handle of the player's hero, or NaN, and its row, or -1."""
+    shape = len(context.match.players), len(ticks)
+    handles, rows = np.full(shape, np.nan), np.full(shape, -1)
+    sampled_at = heroes["tick"].to_numpy()
+    moments = ticks.searchsorted(sampled_at)
+    wanted = np.flatnonzero(np.append(ticks, -1)[moments] == sampled_at)
+    moments, sampled = moments[wanted], heroes["handle"].to_numpy()[wanted]
+    since, owners, chosen = (
+        context["heroes"][n].to_numpy() for n in ("tick", "player_id", "handle")
+    )
+    for slot in range(shape[0]):
+        own = owners == slot
+        handles[slot] = np.append(np.nan, chosen[own])[since[own].searchsorted(ticks, "right")]
+        found = np.flatnonzero(handles[slot].take(moments) == sampled)
+        rows[slot, moments[found]] = wanted[found]
+    return handles, rows
 
 
 class Snapshots(Extractor):
-    """Turns the snapshots into each player's series by the second."""
+    """Turns the snapshots into each player's series by the second. `_tracks` has a `Track` for
+    each slot."""
 
-    provides = of_players("times position_log", *(f"{name}_t" for name in _SERIES))
+    provides = ("_tracks", *of_players("times position_log", *SERIES))
     needs = ("snapshots",)
 
-    def extract(self, context: Context, frames: Frames) -> None:
-        for (slot,), rows in context["snapshots"].partition_by("player_id", as_dict=True).items():
-            player = context.match.players[slot]
-            placed = rows["tick", "x", "y"].drop_nulls()
-            player.times = rows["tick"].to_list()
-            player.position_log = list(zip(*map(pl.Series.to_list, placed), strict=True))
-            for name in _SERIES:
-                setattr(player, f"{name}_t", rows[name].to_list())
+    def extract(self, context: Context, frames: Frames) -> Results:
+        snapshots, tracks = context["snapshots"], []
+        slots, *places = (snapshots[name].to_numpy() for name in ("player_id", *Track._fields))
+        is_placed = ~np.isnan(places[1] + places[2])
+        for player in context.match.players:
+            own = np.flatnonzero(slots == player.player_id)
+            rows, placed = positions(own), own[is_placed[own]]
+            tracks.append(track := Track(*(column[placed] for column in places)))
+            player.position_log = deferred.tuples(pl.DataFrame(track._asdict()))
+            player.times = deferred.numbers(snapshots["tick"][rows])
+            for name in SERIES:
+                setattr(player, name, deferred.numbers(snapshots[name.removesuffix("_t")][rows]))
+        return {"_tracks": tracks}
 
 
 def with_nearest(context: Context, frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
@@ -159,6 +142,6 @@ def with_nearest(context: Context, frame: pl.DataFrame, *columns: str) -> pl.Dat
 def position_of(
     context: Context, slot: int | None, tick: int
 ) -> tuple[float, float] | tuple[None, None]:
-    """Where a player was at the nearest snapshot. Needs `players.position_log`."""
+    """Give where a player was at the nearest snapshot. Needs `players.position_log`."""
     position = None if slot is None else context.match.players[slot].position_at_tick(tick)
     return position or (None, None)

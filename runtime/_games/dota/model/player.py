@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from runtime._games.dota.live.combat_log import CombatLogEntry
@@ -18,6 +18,7 @@ from runtime._games.dota.model.economy import (
 )
 from runtime._games.dota.model.kills import HeroAssist, HeroDeath, HeroKill, OpenDotaFigures
 from runtime._games.dota.model.vision import WardEvent
+from runtime._model import deferred
 from runtime._support.public import public
 
 
@@ -402,6 +403,11 @@ class ParsedPlayer:
         """Give the names of the items that the hero held after a tick, by slot."""
         slots = {row.slot: row.item for row in self.inventory_log if row.tick <= tick}
         return {slot: item for slot, item in sorted(slots.items()) if item}
+
+
+SERIES = tuple(one.name for one in fields(ParsedPlayer) if one.name.endswith("_t"))
+"""The fields that have a value for each of `times`."""
+deferred.allow(ParsedPlayer, ("times", "position_log", "kills_log", *SERIES))
 
 
 def nearest(ticks: Sequence[int], tick: int) -> int:
