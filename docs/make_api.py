@@ -14,7 +14,7 @@ from typing import Any
 from runtime._support.public import attributes, summary
 
 PAGE = Path(__file__).with_name("api.md")
-MODULES = ("runtime.decode", "runtime.records", "runtime.analysis", "runtime.encode")
+MODULES = tuple(f"runtime.{name}" for name in ("decode", "records", "analysis", "names", "encode"))
 _HEAD = """# API reference
 
 Every public name, with what `help()` says of it. This page is made from the docstrings by

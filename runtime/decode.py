@@ -70,7 +70,7 @@ from runtime._replay import Replay
 from runtime._support.public import public as _public
 
 if TYPE_CHECKING:
-    from runtime import analysis, records
+    from runtime import analysis, names, records
     from runtime._games.dota.export.parsed_match import ParsedMatch, load_json
     from runtime._games.dota.extractors.base import Context, Extractor
     from runtime._games.dota.fetch.download import fetch
@@ -102,6 +102,7 @@ _LATE = {
     "fetch": "runtime._games.dota.fetch.download:fetch",
     "fetch_many": "runtime._games.dota.fetch.many:fetch_many",
     "load_json": "runtime._games.dota.export.parsed_match:load_json",
+    "names": "runtime.names",
     "parse_many": "runtime._tools.batch.driver:parse_many",
     "records": "runtime.records",
     "round_trip_specs": "runtime._tools.spec_tester.tester:round_trip_specs",
@@ -164,6 +165,7 @@ __all__ = [
     "handle_create",
     "handle_update",
     "load_json",
+    "names",
     "open",
     "parse",
     "parse_many",

@@ -45,7 +45,7 @@ def replays():
 
 @pytest.fixture
 def reader(tmp_path_factory, tmp_path, monkeypatch):
-    def played_already(seed, minutes, *, all_pick):
+    def played_already(seed, minutes, *, all_pick, **_):
         """A match takes seconds to play. tests/games/dota checks what the arguments do."""
         match = scripted("all_pick" if all_pick else "captains")
         return match.path.read_bytes(), match.truth

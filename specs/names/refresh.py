@@ -5,6 +5,7 @@ python specs/names/refresh.py FILE.tgz  # a release that `npm pack dotaconstants
 """
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -40,9 +41,12 @@ def rows(package: tarfile.TarFile) -> Iterator[tuple[str, str, str, str]]:
     for number, name in table("item_ids").items():
         if number != "0":  # an empty slot
             yield "item", number, f"item_{name}", items.get(name, {}).get("dname", "")
+    abilities = table("abilities")
     for numbers, name in table("ability_ids").items():
+        # A talent's title can have a blank, such as {s:bonus_damage}, which the game fills in.
+        title = re.sub(r"\{.*?\}", "?", abilities.get(name, {}).get("dname", ""))
         for number in numbers.split(","):
-            yield "ability", number, name, ""
+            yield "ability", number, name, " ".join(title.split())
     for number, mode in table("game_mode").items():
         name = mode["name"].removeprefix("game_mode_")
         yield "game_mode", number, name, name.replace("_", " ").title()

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from runtime._games.dota.analysis.rules import load_rules
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.draft import DraftEvent
-from runtime._games.dota.model.match import MatchData, letters_of
+from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.model.player import ParsedPlayer
 
 Match = TypeVar("Match", bound=MatchData)
@@ -26,12 +26,7 @@ def format_npc_name(name: str) -> str:
 
 def hero_npc_name(name: str) -> str | None:
     """Give the game's name for a hero that is spelled as `Anti-Mage` or `antimage`, in any case."""
-    wanted = letters_of(name)
-    for hero in catalog.hero_names():
-        spellings = hero, hero.partition("_hero_")[2], catalog.hero_title(hero)
-        if any(spelling and letters_of(spelling) == wanted for spelling in spellings):
-            return hero
-    return None
+    return next((hero for _, hero, _ in catalog.look_up("hero", name)), None)
 
 
 def xp_to_next_level(level: int, current_xp: int) -> int | None:

@@ -1,14 +1,13 @@
 """The whole match, and the everyday look-ups."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from runtime._core.engine.gaps import Gap
 from runtime._games.dota.live.combat_log import CombatLogEntry
-from runtime._games.dota.model.catalog import hero_title
+from runtime._games.dota.model.catalog import hero_title, letters_of
 from runtime._games.dota.model.chat import ChatEntry, ChatWheelEntry
 from runtime._games.dota.model.draft import DraftEvent, DraftTiming
 from runtime._games.dota.model.economy import NeutralItemFoundEvent
@@ -280,11 +279,6 @@ def late_start(match: MatchData) -> int | None:
     if clock and clock.knot_ticks and (clock.game_seconds_at(clock.knot_ticks[0]) or 0) > 0:
         return clock.knot_ticks[0]
     return None
-
-
-def letters_of(name: str) -> str:
-    """Reduce a name to its letters and digits, in one case."""
-    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def _hero_spellings(player: ParsedPlayer) -> list[str]:

@@ -33,7 +33,8 @@ def test_the_refresh_script_turns_a_release_into_the_table(tmp_path):
         "build/heroes.json": {"7": {"name": "npc_dota_hero_new", "localized_name": "New One"}},
         "build/items.json": {},
         "build/item_ids.json": {"0": "ability_base", "9": "thing"},
-        "build/ability_ids.json": {"4,5": "twice"},
+        "build/ability_ids.json": {"4,5": "twice", "6": "talent"},
+        "build/abilities.json": {"talent": {"dname": "+{s:bonus}% Speed"}},
         "build/game_mode.json": {"1": {"name": "game_mode_all_pick"}},
         "build/ancients.json": {"dragon": 1},
     }
@@ -50,6 +51,7 @@ def test_the_refresh_script_turns_a_release_into_the_table(tmp_path):
         "item\t9\titem_thing",
         "ability\t4\ttwice",
         "ability\t5\ttwice",
+        "ability\t6\ttalent\t+?% Speed",
         "game_mode\t1\tall_pick\tAll Pick",
         "ancient\t\tdragon",
     ]
