@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 from functools import cache
-from typing import Literal
 
-from runtime._games.dota.analysis.results.economy import ItemTiming
+from runtime._games.dota.analysis.results.economy import ItemSource, ItemTiming
 from runtime._games.dota.analysis.view import MatchView
 from runtime._games.dota.model.catalog import item_title
 
-_First = tuple[int, Literal["purchase", "starting", "inventory"]]
+_First = tuple[int, ItemSource]
 
 
 def item_timings(view: MatchView) -> list[ItemTiming]:
@@ -20,11 +19,21 @@ def item_timings(view: MatchView) -> list[ItemTiming]:
         firsts: dict[str, _First] = {
             one.item: (one.tick, "starting") for one in player.starting_items
         }
+        # What appears at these ticks came at some time that the replay lacks.
+        blind = {gap.resume_tick for gap in view.match.gaps}
+        if view.starts_late and player.inventory_log:
+            blind.add(player.inventory_log[0].tick)
         for entry in player.purchase_log:
             firsts.setdefault(entry.value_name, (entry.tick, "purchase"))
         for change in player.inventory_log:
             if change.item and change.slot in rules.carried_slots:
-                firsts.setdefault(change.item, (change.tick, "inventory"))
+                if change.item not in firsts:
+                    firsts[change.item] = (
+                        change.tick,
+                        "earlier" if change.tick in blind else "inventory",
+                    )
+                elif change.tick in blind and change.tick < firsts[change.item][0]:
+                    firsts[change.item] = change.tick, "earlier"
         who = player.player_id, player.hero_name, player.team
         for item, (tick, source) in sorted(firsts.items(), key=lambda first: first[1][0]):
             if item and not is_unlisted(item):

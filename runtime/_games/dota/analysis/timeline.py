@@ -102,7 +102,7 @@ class Timeline:
             rewards=self._rewards(deaths),
             buybacks=sorted(buybacks, key=lambda buyback: buyback.tick),
             evidence_gaps=view.missing(self.start, self.end)
-            + reasons(no_combat_log=not view.has_log),
+            + reasons(no_combat_log=not view.has_log, shared_hero=view.has_shared_hero),
         )
 
     def _of(self, *log_types: str) -> list[CombatLogEntry]:
@@ -135,7 +135,7 @@ class Timeline:
             )
             casts.append(cast)
             by_caster[cast.caster].append(cast)
-        # The game logs an instant spell's effects before its cast, so these are a second pass.
+        # A spell's effects may be logged before its cast, so they take a second pass.
         for entry in self._of("DAMAGE", "MODIFIER_ADD"):
             if entry.inflictor_name and (
                 cause := self._cause(entry, by_caster[self._hero_behind(entry)])

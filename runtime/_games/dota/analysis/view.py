@@ -67,7 +67,8 @@ class MatchView:
         self.has_ended = match.post_game_tick is not None
         self.end_tick = match.post_game_tick or match.game_end_tick or 0
         """The end of play, or else of the replay."""
-        self.starts_late = late_start(match) is not None
+        self.late_start = late_start(match)
+        self.starts_late = self.late_start is not None
         self._results: dict[Callable[..., Any], Any] = {}
 
     def once(self, analysis: Callable[["MatchView"], Result]) -> Result:
@@ -108,6 +109,12 @@ class MatchView:
         return reasons(gap=self.has_gap(first, last), replay_ends=is_cut)
 
     # ---- Heroes ----
+
+    @cached_property
+    def has_shared_hero(self) -> bool:
+        """Whether several players have one hero, so that the log's names do not tell them apart."""
+        heroes = [player.hero_name for player in self.match.players if player.hero_name]
+        return len(set(heroes)) < len(heroes)
 
     def deaths(self, player: ParsedPlayer) -> list[HeroDeath]:
         """List a player's deaths, but for those in a gap, whose ticks are unknown."""

@@ -66,6 +66,11 @@ def point_vision(
         raise ValueError(f"this match has no player with the id {target_id!r}")
     sources = []
     gaps = [PointVisionGap(code, "match") for code in view.missing(tick, tick)]
+    if (
+        view.late_start is not None
+        and view.seconds_between(view.late_start, tick) < view.rules.match_rules.observer_seconds
+    ):
+        gaps.append(PointVisionGap("recording_starts_late", "match"))  # older wards are missing
     if day is None:
         gaps.append(PointVisionGap("time_of_day_unknown", "match"))
     if not view.side(team):

@@ -1,5 +1,6 @@
 """Cases that the scripted match lacks, on small matches that are written out by hand."""
 
+import dataclasses
 import math
 import pickle
 import typing
@@ -245,6 +246,35 @@ def test_point_vision_by_day_by_night_in_death_and_in_a_gap():
     assert seen == ["supported", "unsupported", "incomplete", "supported", "unsupported"]
     assert [analysis.is_daytime(match, at(second)) for second in (359, 360)] == [True, False]
     assert analysis.is_daytime(ParsedMatch(), 0) is None
+
+
+def test_a_late_recording_does_not_know_what_came_before():
+    match = duel()
+    clock = GameClock(30, 0.0, 0, False, at(600), [], [0], [at(400)], [True])
+    match = dataclasses.replace(match, game_clock=clock)
+    match.players[0].inventory_log += [
+        records.InventoryChange(0, 0, "item_blink"),
+        records.InventoryChange(90, 1, "item_gem"),
+    ]
+    found = match.analyze()
+    assert rows(found.item_timings, "title", "source") == [
+        ("Blink Dagger", "earlier"),
+        ("Gem of True Sight", "inventory"),
+    ]
+    assert {(r.minute, r.winner, *r.evidence_gaps) for r in found.lane_results} == {
+        (10, "unknown", "recording_starts_late")
+    }
+    seen = [
+        analysis.assess_point_vision(match, 2, at(second), *FAR).status for second in (359, 360)
+    ]
+    assert seen == ["incomplete", "unsupported"] and "starts after the horn" in found.caveats[0]
+
+
+def test_a_shared_hero_is_said():
+    match = duel(seconds=5)
+    match.players[1].hero_name = AXE
+    assert analysis.build_fight_timeline(match, 0, 9).evidence_gaps == ["shared_hero"]
+    assert "Several players have one hero" in match.analyze().caveats[0]
 
 
 def test_a_units_visibility():

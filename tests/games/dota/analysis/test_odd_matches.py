@@ -104,6 +104,9 @@ def test_a_gap_over_the_sixth_minute():
     )
     assert not any(point.tick in lost for route in found.farming_routes for point in route.points)
     assert {route.status for route in found.farming_routes} == {"partial"}
+    timings = {(t.player_id, t.item): t for t in found.item_timings}
+    bought = [timings[t.player_id, t.item] for t in whole.item_timings if t.tick in lost]
+    assert {(t.tick, t.source) for t in bought} == {(gap.resume_tick, "earlier")}
     vanished = [ward for ward in found.wards if ward.end_tick == gap.resume_tick]
     assert {(ward.ending, *ward.evidence_gaps) for ward in vanished} == {("unknown", "gap")}
     assert found.smoke[-1].outcome == whole.smoke[-1].outcome == "won"

@@ -6,6 +6,8 @@ from typing import Literal
 from runtime._games.dota.analysis.results.status import Winner
 from runtime._support.public import public
 
+ItemSource = Literal["purchase", "starting", "inventory", "earlier"]
+
 
 @public("runtime.analysis")
 @dataclass(slots=True)
@@ -79,6 +81,7 @@ class ItemTiming:
     """The same moment in whole game seconds."""
     is_major: bool
     """False for a component or a cheap early item."""
-    source: Literal["purchase", "starting", "inventory"]
-    """How it is known. `inventory` means that the log has no purchase, so it may have been bought
-    sooner."""
+    source: ItemSource
+    """How it is known. `inventory` means that the log has no purchase, so the tick is when it was
+    first carried. `earlier` means that it came in a gap or before the recording began, so the tick
+    is only the latest that it can have been."""
