@@ -1,3 +1,7 @@
+import copy
+import dataclasses
+import pickle
+
 import pytest
 
 import runtime.decode as decode
@@ -195,3 +199,62 @@ def test_the_end_of_the_game_is_announced_when_a_cut_follows_it():
     with pytest.warns(decode.ReplayWarning, match="partial"):
         parser.parse()
     assert seen == [450]
+
+
+def test_live_entities_read_as_their_saved_copies_do(engine):
+    builder = dota()
+    fields = {"n": "int32", "big": "uint64", "f": "float32", "b": "bool", "s": "CUtlString"}
+    builder.declare_class("CThing", fields | {"v": "CNetworkUtlVectorBase< int32 >"})
+    thing = builder.create("CThing", {"n": -3, "big": 2**64 - 1, "v": [4, 5]})
+    builder.at(1)
+    thing.update({"f": -0.5, "b": False, "s": "text", "v": [6]})
+    builder.at(2)
+    thing.update({"b": True, "v": [*range(900)]})
+    for _ in range(400):  # the kernel's arrays move
+        builder.create("CThing", {"v": [1] * 30})
+    names = [*fields, "v.0", "v.0001", "v.899", "v", "n.0", "x", "absent", None]
+    parser, seen = decode.ReplayParser(builder.to_bytes(), engine=engine), []
+
+    def note(entity, _):
+        if entity.index == thing.index:
+            saved = pickle.loads(pickle.dumps(entity))
+            seen.append([*map(entity.get, names)])
+            assert repr(seen[-1]) == repr([*map(saved.get, names)])
+            assert [] not in entity
+
+    parser.on_entity(note, "CThing")
+    parser.parse()
+    assert [row[:8] for row in seen[1:]] == [
+        [-3, 2**64 - 1, -0.5, False, "text", 6, None, None],
+        [-3, 2**64 - 1, -0.5, True, "text", 0, 1, 899],
+    ]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda entry: entry,
+        copy.copy,
+        dataclasses.replace,
+        lambda entry: pickle.loads(pickle.dumps(entry)),
+        lambda entry: decode.CombatLogEntry(**dataclasses.asdict(entry)),
+    ],
+)
+def test_a_log_entry_is_a_plain_record_to_its_user(use):
+    builder = dota()
+    axe = builder.table("CombatLogNames").add("axe", index=1)
+    sent = {"type": 8, "target_name": axe, "attacker_name": 9, "value": 2**32 - 5, "health": 0}
+    for _ in range(2):
+        builder.message("DOTA_UM_CombatLogDataHLTV", **sent, stack_count=2, assist_players=[1])
+    parser, seen = decode.ReplayParser(builder.to_bytes()), []
+    parser.on_combat_log_entry(seen.append)
+    parser.parse()
+    entry, changed = seen
+    own = {"attacker_name": "#9", "target_name": "axe", "value": -5, "health": 0}
+    extra = {"stack_count": 2, "assist_players": [1]}
+    expected = decode.CombatLogEntry(entry.tick, "GOLD", **own, extra=extra)
+    assert (entry.value, entry.health, entry.xp_reason, entry.source) == (-5, 0, None, "message")
+    assert (use(entry), repr(entry)) == (expected, repr(expected))
+    changed.value = 7
+    changed.extra["mine"] = True
+    assert changed == dataclasses.replace(expected, value=7, extra=extra | {"mine": True})

@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, cast
 
@@ -38,8 +39,11 @@ class Buffer:
 
     def __init__(self, name: str, header: Any, byte_limit: int) -> None:
         self._name, self._header, self._byte_limit = name, header, byte_limit
-        self.array: NDArray[Any] = np.zeros(0, BUFFERS[name])
+        self._dtype, self._item_size = BUFFERS[name], BUFFERS[name].itemsize
+        self.array: NDArray[Any] = np.zeros(0, self._dtype)
         self._nothing = self.array
+        self.on_move: Callable[[], None] = lambda: None
+        """Called when `array` has been replaced by a larger one."""
         self.reserve(_FIRST_SIZE)
 
     @property
@@ -74,8 +78,9 @@ class Buffer:
                 f"there is no memory for the {self._name}, though limits.buffer_bytes allows it"
             ) from None
         grown[: len(old)] = old
-        self.array = grown.view(self.array.dtype)
+        self.array, self._bytes = grown.view(self._dtype), grown.data
         self._header.address, self._header.size = grown.ctypes.data, count
+        self.on_move()
 
     def grow_as_wanted(self) -> None:
         self.reserve(self._header.wanted)
@@ -104,7 +109,8 @@ class Buffer:
         if not (used := self._header.used):
             return self._nothing
         self._header.used = 0
-        return self.array[:used].view(np.uint8).copy().view(self.array.dtype)
+        # Through bytes, since NumPy would copy a struct member by member.
+        return np.frombuffer(bytearray(self._bytes[: used * self._item_size]), self._dtype)
 
 
 class Machine:

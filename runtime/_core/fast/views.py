@@ -4,9 +4,10 @@ import numpy as np
 
 from runtime._core.fast.kernel.layout import SlotState
 from runtime._core.fast.machine import Machine
+from runtime._core.fast.readers import ClassReaders, Memory
 from runtime._core.fast.schema import LoweredSchema
 from runtime._core.fast.words import LiveRegion, Region, region_of
-from runtime._core.state.entity import Entity, World
+from runtime._core.state.entity import NO_READERS, Entity, World
 from runtime._core.state.snapshot import Stored
 
 
@@ -21,6 +22,8 @@ class EntityViews:
         self._machine, self._lowered_schema, self._world = machine, schema, world
         self._pinned: dict[int, Entity] = {}
         self.released: dict[int, Entity] = {}
+        self._memory = Memory(machine)
+        self._readers: dict[int, ClassReaders] = {}
 
     def indices(self) -> list[int]:
         states = self._machine.slots.array["state"][: self._machine.m.index_bound]
@@ -51,9 +54,12 @@ class EntityViews:
         if index not in self._pinned:
             serial, root = slots[["serial", "root"]].item(index)
             store = LiveRegion(self._lowered_schema, self._machine, index)
-            self._pinned[index] = Entity(
-                index, serial, self._lowered_schema.structs[root], store, self._world
-            )
+            struct = self._lowered_schema.structs[root]
+            if root not in self._readers:
+                context = self._memory, self._lowered_schema, self._world.naming
+                self._readers[root] = ClassReaders(*context, struct)
+            entity = self._pinned[index] = Entity(index, serial, struct, store, self._world)
+            entity._readers = self._readers[root]
             slots["pinned"][index] = True
         return self._pinned[index]
 
@@ -63,5 +69,5 @@ class EntityViews:
     def release(self, index: int) -> None:
         entity = self.released[index] = self._pinned.pop(index)
         entity._store = last = region_of(self._lowered_schema, self._machine, index, copy=True)
-        last.active = False
+        last.active, entity._readers = False, NO_READERS
         self._machine.slots.array["pinned"][index] = False

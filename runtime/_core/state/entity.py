@@ -1,6 +1,6 @@
 """An entity's fields by name, over either engine's way of storing them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, NoReturn, Protocol, Self
 
 from grammar.field_paths import Path
@@ -125,6 +125,23 @@ class World(Protocol):
     def key_at(self, table: str, index: int) -> str | None: ...
 
 
+Reader = Callable[[int], Any]
+"""An engine's quick way to one field of a class, given an entity's index. None says that the field
+has to be looked up the long way."""
+
+
+def no_value(_: int) -> None:
+    return None
+
+
+class _NoReaders(dict[str, Reader]):
+    def __missing__(self, _: object) -> Reader:
+        return no_value
+
+
+NO_READERS: Mapping[str, Reader] = _NoReaders()
+
+
 class _Saved:
     """An unpickled entity's values. Unless a `State` came with it, this is also all its world."""
 
@@ -172,6 +189,7 @@ class Entity(Mapping[str, Any]):
         self.serial = serial
         self.class_name = struct.name
         self._struct, self._store, self._world = struct, store, world
+        self._readers = NO_READERS
 
     @property
     def active(self) -> bool:
@@ -200,14 +218,22 @@ class Entity(Mapping[str, Any]):
         return walk(self._store, self._struct, self._store.root, shape=shape)
 
     def __getitem__(self, name: str) -> Any:
-        if (value := self.get(name)) is None:
+        try:
+            value = self._readers[name](self.index)
+        except TypeError:  # not even a key
+            value = None
+        if value is None and (value := self._look_up(name)) is None:
             raise KeyError(name)
         return value
 
     def get(self, name: Any, default: Any = None) -> Any:
         """Return a field's value, or `default` if the entity has no such field."""
+        value = self._readers[name](self.index) if isinstance(name, str) else None
+        return default if value is None and (value := self._look_up(name)) is None else value
+
+    def _look_up(self, name: Any) -> Any:
         if not isinstance(name, str):
-            return default
+            return None
         naming = self._world.naming
         for spelling in naming.field_spellings(name):
             saved = self._saved
@@ -218,7 +244,7 @@ class Entity(Mapping[str, Any]):
                 return value
         if name in naming.axes and None not in (parts := [*map(self.get, naming.axes[name])]):
             return naming.coordinate(*parts)
-        return default
+        return None
 
     def __iter__(self) -> Iterator[str]:
         return (field.name for field in self._typed_fields())
@@ -249,6 +275,7 @@ class Entity(Mapping[str, Any]):
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self.index, self.serial, self.class_name, *saved = state
         self._saved = self._world = _Saved(*saved)
+        self._readers = NO_READERS
 
     def __repr__(self) -> str:
         return f"<Entity {self.index} {self.class_name}, serial {self.serial}>"

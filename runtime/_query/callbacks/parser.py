@@ -1,14 +1,15 @@
 """The parser that calls back, as far as it is the same for every game."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from runtime._core.engine.engine import NEVER, Engine
 from runtime._core.engine.gaps import Gap
 from runtime._core.state.entity import Entity, by_handle
 from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError
-from runtime._query.callbacks.dispatch import Call, Dispatcher
-from runtime._query.callbacks.subscriptions import Subscriptions
+from runtime._query.callbacks.dispatch import Dispatcher
+from runtime._query.callbacks.subscriptions import Calls, Subscriptions
 from runtime._query.queries import Globs, as_tick
 from runtime._query.session import Session
 from runtime._query.state import matching, tables_with_warnings
@@ -39,7 +40,7 @@ class CallbackParser(Subscriptions):
             raise RuntimeError("a parser can parse only once")
         self._has_started = True
         with self._session:
-            for callback, arguments in self._calls():
+            for callback, arguments in chain.from_iterable(self._calls()):
                 callback(*arguments)
                 if self._is_stopping:
                     break
@@ -113,8 +114,8 @@ class CallbackParser(Subscriptions):
         """The ticks at which play began and ended, as far as the game can tell them yet."""
         return None, None
 
-    def _calls(self) -> Iterator[Call]:
-        """Yield each call. `parse` makes it, so that nothing here can catch its exceptions."""
+    def _calls(self) -> Iterator[Calls]:
+        """Yield the calls. `parse` makes them, so that nothing here can catch their exceptions."""
         session = self._session
         dispatcher = self._dispatcher()
         self._engine = engine = session.engine(dispatcher.watchlist)
@@ -135,12 +136,12 @@ class CallbackParser(Subscriptions):
     def _next_halt(self, engine: Engine) -> int:
         return engine.next_tick if self._subscribed["tick"] else self._last_tick
 
-    def _through(self, tick: int, dispatcher: Dispatcher, engine: Engine) -> Iterator[Call]:
+    def _through(self, tick: int, dispatcher: Dispatcher, engine: Engine) -> Iterator[Calls]:
         limit, had_ended = self._last_tick, self._game_ticks()[1] is not None
         for batch in engine.run(tick):
             yield from dispatcher.calls(batch, engine)
             start_tick, end_tick = self._game_ticks()
-            if start_tick is not None:
+            if start_tick is not None and "game_start" not in self._announced:
                 yield from self._once("game_start", start_tick)
             is_due = end_tick is not None and not had_ended
             if engine.error is None and (is_due or self._last_tick != limit):
@@ -150,14 +151,14 @@ class CallbackParser(Subscriptions):
                 break
         yield from self._end_tick(engine)
 
-    def _end_tick(self, engine: Engine) -> Iterator[Call]:
+    def _end_tick(self, engine: Engine) -> Iterator[Calls]:
         if engine.tick > self._whole_tick:
             self._whole_tick = engine.tick
-            yield from ((one.callback, (engine.tick,)) for one in self._subscribed["tick"])
+            yield [(one.callback, (engine.tick,)) for one in self._subscribed["tick"]]
         if (end_tick := self._game_ticks()[1]) is not None:
             yield from self._once("game_end", end_tick)
 
-    def _once(self, kind: str, tick: int) -> Iterator[Call]:
+    def _once(self, kind: str, tick: int) -> Iterator[Calls]:
         if kind not in self._announced:
             self._announced.add(kind)
-            yield from ((one.callback, (tick,)) for one in self._subscribed[kind])
+            yield [(one.callback, (tick,)) for one in self._subscribed[kind]]

@@ -10,6 +10,10 @@ from runtime._query.queries import Globs, as_tuple
 from runtime._support.public import public
 
 Callback = Callable[..., object]
+Call = tuple[Callback, tuple[Any, ...]]
+Calls = Iterable[Call]
+"""Calls that are handed over together, so that one flat loop makes them. Going through them must
+raise no error of the replay's, since that loop catches none."""
 
 
 @public("runtime.decode")

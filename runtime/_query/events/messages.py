@@ -103,9 +103,15 @@ class MessageReader:
         rows = batch.messages
         if len(rows) > 64 and isinstance(self.watched, frozenset):
             rows = rows[np.isin(rows["id"], list(self.watched))]
-        for offset, tick, _, message_id, start, size in rows.tolist():
+        return self.sent_in(rows.tolist(), batch.payloads, engine)
+
+    def sent_in(
+        self, rows: Iterable[tuple[int, ...]], payloads: bytes, engine: Engine
+    ) -> Iterator[Sent]:
+        """Pick this reader's messages out of some of a batch's."""
+        for offset, tick, _, message_id, start, size in rows:
             if message_id in self.watched:
-                sent = Sent(offset, tick, message_id, batch.payloads[start : start + size])
+                sent = Sent(offset, tick, message_id, payloads[start : start + size])
                 if message_id in self.ids:
                     yield sent
                 if message_id in self._wrappers and (inner := self._unwrapped(sent, engine)):

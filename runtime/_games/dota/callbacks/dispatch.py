@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from runtime._core.engine.batch import Batch
+from runtime._core.engine.batch import MESSAGE, Batch
 from runtime._core.engine.engine import Engine
 from runtime._core.spec.game_spec import GameSpec
 from runtime._games.dota.callbacks import records
-from runtime._games.dota.live.combat_log import CombatLogEntry, CombatLogReader
+from runtime._games.dota.callbacks.log_entries import LogEntries
+from runtime._games.dota.live.combat_log import CombatLogReader
 from runtime._games.dota.live.progress import Progress
-from runtime._query.callbacks.dispatch import Call, Dispatcher
-from runtime._query.callbacks.subscriptions import Subscription
+from runtime._query.callbacks.dispatch import Dispatcher, Row
+from runtime._query.callbacks.subscriptions import Call, Calls, Subscription
 from runtime._query.events.messages import MessageReader, Sent
 
+_ID = (MESSAGE.names or ()).index("id")
 _PAYLOADS = {
     "chat_message": (records.CHAT, records.OLD_CHAT),
     "chat_event": (records.CHAT_EVENT,),
@@ -26,35 +28,36 @@ class DotaDispatcher(Dispatcher):
     def __init__(
         self, game_spec: GameSpec, subscribed: Mapping[str, list[Subscription]], progress: Progress
     ) -> None:
-        self._progress, self._log = progress, CombatLogReader(game_spec)
+        self._progress, log = progress, CombatLogReader(game_spec)
+        subscribers = [one.callback for one in subscribed["combat_log"]]
+        self._entries = LogEntries(log, progress, subscribers)
         self._readers = {
             kind: MessageReader.of(game_spec, names, missing_ok=True)
             for kind, names in _PAYLOADS.items()
             if subscribed[kind]
         }
-        calling, silent = [*self._readers.values()], [progress.results]
-        (calling if subscribed["combat_log"] else silent).append(self._log.reader)
         super().__init__(
             game_spec,
             subscribed,
             watches=progress.watches,
-            tables=self._log.tables,
-            calling=calling,
-            silent=silent,
+            tables=log.tables,
+            calling=[*self._readers.values()],
+            pausing=[log.reader] if subscribers else [],
+            silent=[progress.results, log.reader],
         )
 
-    def calls(self, batch: Batch, engine: Engine) -> Iterator[Call]:
-        """Yield a batch's calls, with those for the combat log last."""
-        self._progress.read(batch, engine)
-        log = [row for _, row in self._log.rows(batch, engine)] if len(batch.messages) else []
-        subscribers = self._subscribed["combat_log"]
-        for row in () if subscribers else log:
-            self._progress.read_entry(row)
-        yield from super().calls(batch, engine)
-        for row in log if subscribers else ():
-            self._progress.read_entry(row)
-            entry = CombatLogEntry.from_row(row)
-            yield from ((one.callback, (entry,)) for one in subscribers)
+    def _read(self, batch: Batch, rows: list[Row], is_watched: bool, engine: Engine) -> Calls:
+        progress = self._progress
+        if is_watched:
+            progress.read_rules(batch, engine)
+        if not rows:
+            return ()
+        for row in rows:
+            if row[_ID] in progress.results.watched:
+                progress.read_results(row, batch.payloads, engine)
+        calls = self._entries.calls(rows, batch.payloads, engine)
+        # With no subscriber, going through the entries calls nothing and tells `progress` the time.
+        return calls if self._subscribed["combat_log"] else [*calls]
 
     def _message_calls(self, sent: Sent, engine: Engine) -> Iterator[Call]:
         yield from super()._message_calls(sent, engine)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
 
-from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import Engine
 from runtime._core.spec.game_spec import GameSpec
 from runtime._core.state.tables import Table, key_in
@@ -158,6 +157,14 @@ def signed(value: Any) -> Any:
     return (value + 2**31) % 2**32 - 2**31
 
 
+def as_sent(message: Any) -> dict[str, Any]:
+    """Give the fields that an entry's message holds, under the entry's names."""
+    return {
+        RENAMED.get(one.name, one.name): value if one.has_presence else list(value)
+        for one, value in message.ListFields()
+    }
+
+
 def _name_at(table: Table | None, index: int) -> str:
     key = key_in(table, index) if index else ""
     return f"#{index}" if key is None else key
@@ -180,10 +187,6 @@ class CombatLogReader:
         self.types_with_a_name_as_value = self._settings.get("types_with_a_name_as_value", ())
         self.tables = [self._settings["names"]] if self._settings else []
         self.descriptor = game_spec.protos.message_class(ENTRY).DESCRIPTOR
-        self._names = {
-            field: RENAMED.get(field.name, field.name) for field in self.descriptor.fields
-        }
-        self._repeated = [name for one, name in self._names.items() if not one.has_presence]
         types = self.descriptor.fields_by_name["type"].enum_type.values
         self._types = {one.number: one.name.removeprefix(_TYPE_PREFIX) for one in types}
         self.type_names = [*self._types.values()]
@@ -202,19 +205,19 @@ class CombatLogReader:
         table = engine.table(self._settings["names"]) if self._settings else None
         return cache(partial(_name_at, table))
 
-    def rows(self, batch: Batch, engine: Engine) -> Iterator[tuple[Sent, dict[str, Any]]]:
+    def rows(self, sent: Sent, engine: Engine) -> Iterator[dict[str, Any]]:
+        """Read the entries that a message holds."""
         name = self.namer(engine)
-        for sent in self.reader.sent(batch, engine):
-            for row in self.unresolved(sent, engine):
-                row["log_type"] = log_type = self.type_of(row.get("log_type", self.default_type))
-                for key in NAMES:
-                    row[key] = name(row.get(key, 0))
-                is_named = log_type in self.types_with_a_name_as_value
-                row["value_name"] = name(row.get("value", 0)) if is_named else ""
-                if "value" in row:
-                    row["value"] = signed(row["value"])
-                row["tick"], row["source"] = sent.tick, self.sources[sent.id]
-                yield sent, row
+        for row in self.unresolved(sent, engine):
+            row["log_type"] = log_type = self.type_of(row.get("log_type", self.default_type))
+            for key in NAMES:
+                row[key] = name(row.get(key, 0))
+            is_named = log_type in self.types_with_a_name_as_value
+            row["value_name"] = name(row.get("value", 0)) if is_named else ""
+            if "value" in row:
+                row["value"] = signed(row["value"])
+            row["tick"], row["source"] = sent.tick, self.sources[sent.id]
+            yield row
 
     def unresolved(self, sent: Sent, engine: Engine) -> list[dict[str, Any]]:
         """Read the entries that a message holds, with numbers in place of their names."""
@@ -224,15 +227,7 @@ class CombatLogReader:
             event = self._events.read(sent.id, sent.tick, message, engine)
             is_entry = event is not None and event.name == self._settings["event"]
             return [self._from_event(event)] if event and is_entry else []
-        return [*map(self._from_message, message.combat_entries if source == "bulk" else [message])]
-
-    def _from_message(self, message: Any) -> dict[str, Any]:
-        names = self._names
-        row = {names[one]: value for one, value in message.ListFields()}
-        for name in self._repeated:
-            if name in row:
-                row[name] = list(row[name])
-        return row
+        return [*map(as_sent, message.combat_entries if source == "bulk" else [message])]
 
     def _from_event(self, event: GameEvent) -> dict[str, Any]:
         # Before the event had these two keys, only heroes' doings were logged.
@@ -241,5 +236,5 @@ class CombatLogReader:
             if (one := self.descriptor.fields_by_name.get(self._keys.get(key, ""))) is not None:
                 convert = {one.CPPTYPE_BOOL: bool, one.CPPTYPE_FLOAT: float}.get(one.cpp_type, int)
                 if isinstance(value, int | float):
-                    row[self._names[one]] = convert(value)
+                    row[RENAMED.get(one.name, one.name)] = convert(value)
         return row

@@ -13,7 +13,12 @@ from runtime._query.clock import round_half_up
 from runtime._query.clock_reader import PARTS, raw_reading, ticks_per_second
 from runtime._query.events.messages import MessageReader
 
-_GAME_STATE = "GAME_STATE"
+GAME_STATE = "GAME_STATE"
+
+
+def seconds_since(horn: float | None, raw: float | None) -> int | None:
+    """Count the whole seconds from the horn to a time of the raw clock."""
+    return None if raw is None or horn is None else round_half_up(raw) - round_half_up(horn)
 
 
 class Progress:
@@ -34,52 +39,54 @@ class Progress:
         self.rules: Entity | None = None
         self.start_tick: int | None = None
         self.end_tick: int | None = None
-        self._start_time: float | None = None
+        self.horn: float | None = None
+        """The raw time of the horn: by the game rules, or else by the log."""
+        self.latest_entry: float | None = None
+        """The timestamp of the log's latest entry."""
         self._end_time: float | None = None
-        self._logged: dict[object, float] = {}
-        """The timestamp of the latest entry, and of each game state's."""
+        self._logged_states: dict[object, float] = {}
 
-    def read(self, batch: Batch, engine: Engine) -> None:
-        for _, message in self.results.parsed(batch, engine):
-            self.post_game[message.DESCRIPTOR.name] = message
-        if not self.watches or not len(batch.events):
-            return
+    def read_results(self, row: tuple[int, ...], payloads: bytes, engine: Engine) -> None:
+        """Take in one of a batch's messages, if it is one of those that follow the game."""
+        for sent in self.results.sent_in([row], payloads, engine):
+            if (message := self.results.parse(sent, engine)) is not None:
+                self.post_game[message.DESCRIPTOR.name] = message
+
+    def read_rules(self, batch: Batch, engine: Engine) -> None:
+        """Take in a batch that has events of the game rules."""
         for index in batch.events["index"][batch.events_for(0)].tolist():
             self.rules = engine.entity(index) or self.rules
         if self.rules is None:
             return
         if self.start_tick is None and 0 < self.rules.get(self._names["start_time"], 0) < math.inf:
-            self.start_tick, self._start_time = engine.tick, self.rules[self._names["start_time"]]
+            self.start_tick, self.horn = engine.tick, self.rules[self._names["start_time"]]
         if (
             self.end_tick is None
             and self.rules.get(self._names["state"]) == self._names["post_game_state"]
         ):
             self.end_tick, self._end_time = engine.tick, self._raw_time(engine)
 
-    def read_entry(self, row: dict[str, Any]) -> None:
-        """Take in a row of the combat log, and give it its `game_time_s`."""
-        if math.isfinite(timestamp := row.get("timestamp_s", math.nan)):
-            self._logged["latest"] = timestamp
-            if row["log_type"] == _GAME_STATE:
-                self._logged.setdefault(row.get("value"), timestamp)
-            row["game_time_s"] = self._since_the_horn(timestamp)
+    def read_entry(self, log_type: str, timestamp: float, value: int | None) -> None:
+        """Take in an entry of the combat log."""
+        if not math.isfinite(timestamp):
+            return
+        self.latest_entry = timestamp
+        if log_type == GAME_STATE:
+            self._logged_states.setdefault(value, timestamp)
+            if self.horn is None:
+                self.horn = self._logged_states.get(self._names.get("in_progress_state"))
 
     def game_time_s(self, engine: Engine) -> int | None:
-        return self._since_the_horn(self._raw_time(engine))
+        return seconds_since(self.horn, self._raw_time(engine))
 
     @property
     def combat_log_time_s(self) -> int | None:
-        return self._since_the_horn(self._logged.get("latest"))
+        return seconds_since(self.horn, self.latest_entry)
 
     @property
     def duration_s(self) -> int | None:
-        return self._since_the_horn(
-            self._logged.get(self._names.get("post_game_state"), self._end_time)
-        )
-
-    def _since_the_horn(self, raw: float | None) -> int | None:
-        horn = self._start_time or self._logged.get(self._names.get("in_progress_state"))
-        return None if raw is None or horn is None else round_half_up(raw) - round_half_up(horn)
+        end = self._logged_states.get(self._names.get("post_game_state"), self._end_time)
+        return seconds_since(self.horn, end)
 
     def _raw_time(self, engine: Engine) -> float | None:
         if self.rules is None:

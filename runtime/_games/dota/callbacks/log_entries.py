@@ -1,0 +1,176 @@
+"""The combat log's entries for callbacks. Most of an entry's attributes are made when read."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import fields
+from typing import Any
+
+from google.protobuf.message import DecodeError
+
+from runtime._core.engine.engine import Engine
+from runtime._core.state.tables import Table, key_in
+from runtime._games.dota.live.combat_log import (
+    ENTRY,
+    NAMES,
+    RENAMED,
+    CombatLogEntry,
+    CombatLogReader,
+    as_sent,
+    signed,
+)
+from runtime._games.dota.live.progress import GAME_STATE, Progress, seconds_since
+from runtime._query.callbacks.dispatch import Row
+from runtime._query.callbacks.subscriptions import Call, Callback
+
+_SLOTS = vars(CombatLogEntry)
+_OWN = {field.name for field in fields(CombatLogEntry)}
+_MADE_AT_ONCE = {"tick", "log_type", "value_name", *NAMES}
+_set_class = vars(object)["__class__"].__set__
+
+
+class _SentEntry(CombatLogEntry):
+    """An entry that reads its protobuf message when asked.
+
+    It becomes a plain entry when it is changed, copied or pickled, or its `extra` is read. Until
+    then it passes for one, and keeps what it needs in two slots whose attributes it computes.
+    """
+
+    __slots__ = ()
+    _message: Any = _SLOTS["extra"]
+    _horn: Any = _SLOTS["game_time_s"]
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type[CombatLogEntry]:  # type: ignore[override]
+        return CombatLogEntry
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return _made_plain(self).__reduce_ex__(protocol)
+
+
+def _made_plain(entry: _SentEntry) -> CombatLogEntry:
+    values = {name: getattr(entry, name) for name in _OWN - {"extra"}}
+    sent = as_sent(entry._message)
+    values["extra"] = {name: value for name, value in sent.items() if name not in _OWN}
+    _set_class(entry, CombatLogEntry)
+    for name, value in values.items():
+        setattr(entry, name, value)
+    return entry
+
+
+def _sent_field(name: str) -> Callable[[_SentEntry], Any]:
+    def read(entry: _SentEntry) -> Any:
+        message = entry._message
+        try:
+            return getattr(message, name) if message.HasField(name) else None
+        except ValueError:  # a user's .proto can lack it
+            return None
+
+    return read
+
+
+def _value(entry: _SentEntry) -> int | None:
+    message = entry._message
+    if 0 < (value := message.value) < 2**31:
+        return value
+    return signed(value) if message.HasField("value") else None
+
+
+def _game_time_s(entry: _SentEntry) -> int | None:
+    stamp = entry.timestamp_s
+    return seconds_since(entry._horn, stamp) if stamp is not None and math.isfinite(stamp) else None
+
+
+def _computed(name: str, read: Callable[[_SentEntry], Any]) -> property:
+    return property(read, lambda entry, value: setattr(_made_plain(entry), name, value))
+
+
+def _add_computed_attributes() -> None:
+    sent_as = {own: sent for sent, own in RENAMED.items()}
+    readers = {name: _sent_field(sent_as.get(name, name)) for name in _OWN - _MADE_AT_ONCE} | {
+        "value": _value,
+        "game_time_s": _game_time_s,
+        "source": lambda _: "message",
+        "extra": lambda entry: _made_plain(entry).extra,
+    }
+    for name, read in readers.items():
+        setattr(_SentEntry, name, _computed(name, read))
+
+
+_add_computed_attributes()
+
+
+class _Names(dict[int, str]):
+    """The names in the log's table, by row. A row keeps its name, so each is decoded once."""
+
+    def __init__(self, table: Table | None) -> None:
+        self[0], self._table, self.rows = "", table, table and table.rows
+
+    def __missing__(self, index: int) -> str:
+        if (name := key_in(self._table, index)) is None:
+            return f"#{index}"
+        self[index] = name
+        return name
+
+
+class LogEntries:
+    """Reads a batch's part of the log, keeps `progress` up to date, and calls the subscribers."""
+
+    def __init__(
+        self, log: CombatLogReader, progress: Progress, subscribers: Sequence[Callback]
+    ) -> None:
+        self._log, self._progress, self._subscribers = log, progress, subscribers
+        self._plain_ids = frozenset(log.entry_ids) & frozenset(log.reader.ids)
+        self._parse = log.reader.game_spec.protos.message_class(ENTRY).FromString
+        self._types = {number: log.type_of(number) for number in range(256)}
+        self._names = _Names(None)
+
+    def calls(self, rows: list[Row], payloads: bytes, engine: Engine) -> Iterator[Call]:
+        """Yield the calls for these messages. `progress` takes in each entry just before them."""
+        log, progress, subscribers = self._log, self._progress, self._subscribers
+        names = self._current_names(engine) if subscribers else self._names
+        for row in rows:
+            _, tick, _, message_id, start, size = row
+            try:
+                is_plain = message_id in self._plain_ids
+                message = self._parse(payloads[start : start + size]) if is_plain else None
+            except DecodeError:
+                message = None
+            if message is None:
+                yield from self._other_calls(row, payloads, engine)
+                continue
+            kind = self._types.get(message.type) or log.type_of(message.type)
+            if (stamp := message.timestamp) and kind != GAME_STATE and math.isfinite(stamp):
+                progress.latest_entry = stamp
+            elif message.HasField("timestamp"):
+                progress.read_entry(kind, stamp, as_sent(message).get("value"))
+            if subscribers:
+                entry = object.__new__(_SentEntry)
+                entry._message, entry._horn = message, progress.horn
+                entry.tick, entry.log_type = tick, kind
+                entry.attacker_name = names[message.attacker_name]
+                entry.damage_source_name = names[message.damage_source_name]
+                entry.target_name = names[message.target_name]
+                entry.target_source_name = names[message.target_source_name]
+                entry.inflictor_name = names[message.inflictor_name]
+                is_named = kind in log.types_with_a_name_as_value
+                entry.value_name = names[message.value] if is_named else ""
+                for callback in subscribers:
+                    yield callback, (entry,)
+
+    def _other_calls(self, row: Row, payloads: bytes, engine: Engine) -> Iterator[Call]:
+        """Yield the calls for a message that is no plain, sound entry. It may hold any number."""
+        progress = self._progress
+        for sent in self._log.reader.sent_in([row], payloads, engine):
+            for found in self._log.rows(sent, engine):
+                if math.isfinite(stamp := found.get("timestamp_s", math.nan)):
+                    progress.read_entry(found["log_type"], stamp, found.get("value"))
+                    found["game_time_s"] = seconds_since(progress.horn, stamp)
+                if self._subscribers:
+                    entry = CombatLogEntry.from_row(found)
+                    yield from ((callback, (entry,)) for callback in self._subscribers)
+
+    def _current_names(self, engine: Engine) -> _Names:
+        table = engine.table(self._log.tables[0]) if self._log.tables else None
+        if (table and table.rows) is not self._names.rows:
+            self._names = _Names(table)
+        return self._names
