@@ -31,7 +31,7 @@ class BaseExtractor(Generic[GameContext]):
     needs: Sequence[str] = ()
     """The names that must be provided before `extract` is called."""
     listens_after: Sequence[str] = ()
-    """The names that must be provided before `listens` is called. This can cost another pass."""
+    """The names that must be provided before `listens` is called. This costs another pass."""
     _long_answers: Sequence[str] = ()
     """A built-in extractor's queries whose answers stay columns, and so have the higher limit."""
 

@@ -1,6 +1,5 @@
-"""Choosing extractors, putting them in order, and answering their queries in few passes."""
+"""Choosing extractors, putting them in order, and answering their queries in one pass."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
@@ -13,13 +12,11 @@ from runtime._errors import ReplayDataError, ReplayError
 from runtime._model.bounds import require_within, with_deadline
 from runtime._model.collector import collector_paused
 from runtime._model.extractor import BaseContext, BaseExtractor
-from runtime._query.queries import Changes, Lifecycle, Query, Sample
+from runtime._query.queries import Query
 
 Context = BaseContext[Any]
 Extractor = BaseExtractor[Any]
 
-# The kernel tells a pass's watches apart by the bits of one word, and a query may take two.
-_ENTITY_QUERIES_A_PASS = 30
 _AskedQuery = tuple[Extractor, str, Query]
 _ERRORS_OF_ODD_VALUES = (
     *(ArithmeticError, LookupError, TypeError, ValueError),
@@ -92,12 +89,22 @@ class Plan:
         return found
 
     def run(self, context: Context) -> dict[Extractor, dict[str, Any]]:
-        """Run them all, and return each one's results."""
+        """Run them all, and return each one's results.
+
+        One pass answers all their queries, but for those that wait for a result (`listens_after`).
+        """
+        if any(extractor.listens_after for extractor in self.order):
+            context._session.reader.keep_unpacked()
         returned: dict[Extractor, dict[str, Any]] = {}
         answers: dict[Extractor, dict[str, pl.DataFrame]] = {}
         while waiting := [x for x in self.order if x not in returned]:
             extent = context._extent
-            answers |= _answer(context, self._next_listeners(waiting, set(answers)), self._built_in)
+            listeners = [
+                x
+                for x in waiting
+                if x not in answers and returned.keys() >= {*self._needed_by(x, x.listens_after)}
+            ]
+            answers |= _answer(context, listeners, self._built_in)
             if extent is not None and context._extent is not extent:
                 # This pass met damage that an earlier one skipped, so what that one gave runs on.
                 context._start_over()
@@ -110,32 +117,16 @@ class Plan:
                     returned[extractor] = results
         return returned
 
-    def _next_listeners(self, waiting: list[Extractor], heard: set[Extractor]) -> list[Extractor]:
-        """Choose whose queries the next pass answers.
-
-        While some extractors cannot ask yet, it is only those that hold them up. A pass skips the
-        classes that no query names, so it pays to leave all else to the last one.
-        """
-        awaited = {x: {*self._needed_by(x, x.listens_after)} & {*waiting} for x in waiting}
-        urgent = self._with_ancestors(x for others in awaited.values() for x in others)
-        can_ask = [x for x in waiting if x not in heard and not awaited[x]]
-        return [x for x in can_ask if x in urgent] if urgent else can_ask
-
 
 def _answer(
     context: Context, extractors: list[Extractor], built_in: Sequence[Extractor]
 ) -> dict[Extractor, dict[str, pl.DataFrame]]:
     asked = [(x, name, query) for x in extractors for name, query in x.listens(context).items()]
     answers: dict[Extractor, dict[str, pl.DataFrame]] = {x: {} for x in extractors}
-    passes: dict[int, list[_AskedQuery]] = defaultdict(list)
-    on_entities = 0
-    for one in asked:
-        passes[on_entities // _ENTITY_QUERIES_A_PASS].append(one)
-        on_entities += isinstance(one[2], Changes | Lifecycle | Sample)
-    for batch in passes.values():
-        check = partial(_check_heights, context, built_in, batch)
-        frames = context._run_queries([query for _, _, query in batch], check)
-        for (extractor, name, _), frame in zip(batch, frames, strict=True):
+    if asked:
+        check = partial(_check_heights, context, built_in, asked)
+        frames = context._run_queries([query for _, _, query in asked], check)
+        for (extractor, name, _), frame in zip(asked, frames, strict=True):
             answers[extractor][name] = frame
     return answers
 

@@ -20,7 +20,6 @@ def parse_replay(
     own = [checked_extractor(extractor) for extractor in extractors]
     wanted = BUILT_IN if only is None else [only] if isinstance(only, str) else list(only)
     plan = Plan(BUILT_IN, wanted, own, always=ALWAYS)
-    session.reader.keep_unpacked()
     context = Context(session)
     returned = plan.run(context)
     match = context.match

@@ -11,7 +11,9 @@ from runtime._games.dota.extractors.columns import as_of, field_of, globs, handl
 from runtime._games.dota.extractors.player_numbers import column_of
 from runtime._games.dota.model.player import SERIES
 from runtime._model import deferred
+from runtime._model.bounds import require_within, with_deadline
 from runtime._query.arrays import Integers, positions
+from runtime._query.clock_schedule import ClockSample
 from runtime._query.queries import Sample
 
 
@@ -31,18 +33,18 @@ class States(Extractor):
     """
 
     provides = ("snapshots", "intervals")
-    needs = ("players", "heroes", "timeline", "_numbers")
-    listens_after = ("timeline",)
+    needs = ("players", "heroes", "entities", "timeline", "_numbers")
     _long_answers = ("heroes",)
 
     def listens(self, context: Context) -> Queries:
-        spec, timeline = context.spec, context["timeline"]
-        ticks = sorted({*timeline.snapshots, *timeline.intervals["tick"]})
-        fields = globs(*_hero_fields(context).values())
-        return {"heroes": Sample(spec.match_classes.hero, fields, ticks=ticks, missing_ok=True)}
+        hero, fields = context.spec.match_classes.hero, globs(*_hero_fields(context).values())
+        every = context.spec.match_rules.snapshot_ticks
+        return {"heroes": ClockSample(hero, fields, every, missing_ok=True)}
 
     def extract(self, context: Context, frames: Frames) -> Results:
         timeline, heroes = context["timeline"], _heroes(context, frames["heroes"])
+        if missed := _missed_ticks(context, heroes["tick"].to_numpy()):
+            heroes = pl.concat([heroes, _sampled_again(context, missed)], rechunk=True)
         snapshots = _states(context, heroes, np.array(timeline.snapshots, np.int64), of_all=False)
         intervals = _states(context, heroes, timeline.intervals["tick"].to_numpy(), of_all=True)
         moments = positions(np.arange(timeline.intervals.height).repeat(len(context.match.players)))
@@ -62,6 +64,35 @@ def _heroes(context: Context, sample: pl.DataFrame) -> pl.DataFrame:
         for alias, names in _hero_fields(context).items()
     )
     return pl.DataFrame([sample["tick"], handles_of(context, sample), *fields]).rechunk()
+
+
+def _missed_ticks(context: Context, sampled: Integers) -> list[int]:
+    """List the timeline's ticks at which a player's hero was there, and yet was not sampled.
+
+    The pass foresees them from the clock. It cannot if a field that holds the time jumps, or if
+    the log ends play at another moment than the game rules do.
+    """
+    timeline, entities = context["timeline"], context["entities"]
+    ticks = np.concatenate([np.array(timeline.snapshots, np.int64), timeline.intervals["tick"]])
+    ticks = np.unique(ticks[~np.isin(ticks, sampled)])
+    for gap in context._session.gaps():
+        ticks = ticks[(ticks <= gap.last_good_tick) | (ticks >= gap.resume_tick)]
+    since, handles = entities["tick"].to_numpy(), entities["handle"].to_numpy()
+    exists, has_hero = (entities["op"] != "delete").to_numpy(), np.zeros(len(ticks), np.bool_)
+    for handle in with_deadline(context, {*context["heroes"]["handle"]}):
+        own = handles == handle
+        has_hero |= np.append(False, exists[own])[since[own].searchsorted(ticks, "right")]
+    return ticks[has_hero].tolist()
+
+
+def _sampled_again(context: Context, ticks: list[int]) -> pl.DataFrame:
+    """Sample the heroes at these ticks, in a pass of its own."""
+    hero, fields = context.spec.match_classes.hero, globs(*_hero_fields(context).values())
+    (sample,) = context._run_queries(
+        [Sample(hero, fields, ticks=ticks, missing_ok=True)],
+        lambda heights: require_within(context, "match_rows", heights[0], "samples of heroes"),
+    )
+    return _heroes(context, sample)
 
 
 def _states(context: Context, heroes: pl.DataFrame, ticks: Integers, of_all: bool) -> pl.DataFrame:
