@@ -118,8 +118,8 @@ def spread(pieces: Iterable[tuple[Any, pl.Series]], dtype: Any, height: int) -> 
 def with_nulls(name: str, values: NDArray[Any], is_set: NDArray[np.bool_]) -> pl.Series:
     if is_set.all():
         return pl.Series(name, values)
-    series = pl.Series(values[is_set])
-    return spread([(is_set, series)], series.dtype, len(values)).alias(name)
+    series = pl.Series(name, values)
+    return series.zip_with(pl.Series(is_set), pl.Series([None], dtype=series.dtype))
 
 
 def typed_series(kind: Kind, values: Any) -> pl.Series:

@@ -1,4 +1,4 @@
-"""Many protobuf messages of one type, read at once: all first fields, then all second, and so on.
+"""Many protobuf messages of one type, read at once into columns.
 
 It reads only what is plainly well-formed numbers, lists of numbers and inner messages. A message
 with anything else in it is left for the protobuf library, which alone judges what is malformed.
@@ -12,38 +12,39 @@ import polars as pl
 from google.protobuf.descriptor import FieldDescriptor
 from numpy.typing import NDArray
 
-from runtime._query.frames import nulls, spread
+from runtime._core.fast.kernel.layout import Scan
+from runtime._query.frames import spread, with_nulls
 from runtime._query.protobuf_frames import completed, schema_of, sparse_columns
 
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
-_VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5
-_LONGEST_VARINT, _LONGEST_TAG_OR_SIZE, _SHORT_TAGS = 10, 4, 1 << 14
-_UNKNOWN, _ODD = 0, 1
-"""Rows of `_Fields` that stand for no field: one to be passed over, and one for the library."""
+_VARINT, _BYTES, _FIXED32 = 0, 2, 5
+_MOST_BYTES = 2**32  # the place of an inner message has 32 bits
 _FEW = 32
-"""A round costs about as much as the library takes for so many messages."""
-
-
-def _int32(raw: Integers) -> Integers:
-    return raw.astype(np.int32).astype(np.int64)
-
-
-def _float(raw: Integers) -> NDArray[np.float64]:
-    with np.errstate(invalid="ignore"):
-        return raw.astype(np.uint32).view(np.float32).astype(np.float64)
-
-
-_TYPES: Mapping[int, tuple[int, Callable[[Integers], NDArray[Any]]]] = {
-    FieldDescriptor.TYPE_BOOL: (_VARINT, lambda raw: raw != 0),
-    FieldDescriptor.TYPE_ENUM: (_VARINT, _int32),
-    FieldDescriptor.TYPE_INT32: (_VARINT, _int32),
-    FieldDescriptor.TYPE_UINT32: (_VARINT, lambda raw: raw & 0xFFFFFFFF),
-    FieldDescriptor.TYPE_INT64: (_VARINT, np.copy),
-    FieldDescriptor.TYPE_UINT64: (_VARINT, lambda raw: raw.astype(np.uint64)),
-    FieldDescriptor.TYPE_FLOAT: (_FIXED32, _float),
+"""A scan costs about as much as the library takes for so many messages."""
+_TYPES: Mapping[int, tuple[int, Scan, Any]] = {
+    FieldDescriptor.TYPE_BOOL: (_VARINT, Scan.FLAG, np.bool_),
+    FieldDescriptor.TYPE_ENUM: (_VARINT, Scan.NUMBER, np.int32),
+    FieldDescriptor.TYPE_INT32: (_VARINT, Scan.NUMBER, np.int32),
+    FieldDescriptor.TYPE_UINT32: (_VARINT, Scan.NUMBER, np.uint32),
+    FieldDescriptor.TYPE_INT64: (_VARINT, Scan.WIDE_NUMBER, np.int64),
+    FieldDescriptor.TYPE_UINT64: (_VARINT, Scan.WIDE_NUMBER, np.uint64),
+    FieldDescriptor.TYPE_FLOAT: (_FIXED32, Scan.NUMBER, np.float32),
 }
+
+
+class Numbers(NamedTuple):
+    """The fields that occur in many messages, by name, each in the type that it is declared in."""
+
+    single: dict[str, tuple[NDArray[Any], Flags]]
+    """Each message's value, or 0, and whether it has one."""
+    lists: dict[str, tuple[Integers, NDArray[Any]]]
+    """The message and the value of each element, in order."""
+    inner: dict[str, tuple[Flags, Integers, Integers]]
+    """The messages that have an inner message, and the start and size of each that there is."""
+    is_left: Flags
+    """The messages that were not read. Their rows mean nothing."""
 
 
 class Scanned(NamedTuple):
@@ -76,116 +77,81 @@ class Scanned(NamedTuple):
         return completed(columns, schema, len(messages)), messages[order]
 
 
-class _Fields(NamedTuple):
-    values: Integers
-    """By field and message: a number's bits, or where an inner message's size stands."""
-    is_present: Flags
-    elements: Integers
-    """The field, the message and the value of each element of a list."""
-    is_left: Flags
+def scan_numbers(descriptor: Any, payloads: bytes, starts: Integers, sizes: Integers) -> Numbers:
+    """Read messages into NumPy columns."""
+    from runtime._core.fast.message_scan import scan_messages  # which loads LLVM
+
+    if len(payloads) >= _MOST_BYTES:
+        return Numbers({}, {}, {}, np.ones(len(starts), np.bool_))
+    fields = {1 + 2 * at: field for at, field in enumerate(descriptor.fields)}
+    tags = {}
+    for column, field in fields.items():
+        tags |= {field.number << 3 | wire_type: (Scan.LEAVE, 0) for wire_type in range(8)}
+        if plain := _plain_form(field):
+            tags[field.number << 3 | plain[0]] = plain[1], column
+    cells, is_set, occurs, elements = scan_messages(
+        tags, 1 + 2 * len(fields), payloads, starts, sizes
+    )
+    numbers = Numbers({}, {}, {}, is_set[0])
+    for column in np.flatnonzero(occurs).tolist():
+        field, low, high, there = fields[column], cells[column], cells[column + 1], is_set[column]
+        if field.message_type is not None:
+            numbers.inner[field.name] = there, *(n[there].astype(np.int64) for n in (low, high))
+        elif field.has_presence:
+            is_wide = _TYPES[field.type][1] is Scan.WIDE_NUMBER
+            words = high.astype(np.int64) << 32 | low if is_wide else low
+            numbers.single[field.name] = _typed(words, field), there
+        else:
+            own = elements[elements["label"] == column]
+            numbers.lists[field.name] = own["event"], _typed(own["value"], field)
+    return numbers
 
 
 def scan(descriptor: Any, payloads: bytes, starts: Integers, sizes: Integers) -> Scanned:
-    if len(starts) < _FEW:
-        return Scanned([], np.ones(len(starts), bool))
-    # A tag and a value may both run over the end before that is noticed.
-    data = np.frombuffer(payloads + bytes(2 * _LONGEST_VARINT), np.uint8)
-    return _scan(descriptor, data, starts, starts + sizes)
-
-
-def _scan(descriptor: Any, data: NDArray[np.uint8], starts: Integers, ends: Integers) -> Scanned:
-    fields, height = descriptor.fields, len(starts)
-    if height < _FEW or not fields:
-        return Scanned([], np.ones(height, bool))
-    values, is_present, elements, is_left = _read_fields(fields, data, starts, ends)
-    columns = []
-    for row, field in enumerate(fields, _ODD + 1):
-        if not (there := is_present[row]).any():
-            continue
-        if field.message_type is not None:
-            sizes, at = _varints(data, values[row][there])
-            inner = _scan(field.message_type, data, at, at + sizes)
-            is_left[there] |= inner.is_left
-            structs = completed(inner.columns, schema_of(field.message_type), len(at))
-            column = spread([(there, structs.to_struct())], pl.Struct(structs.schema), height)
-        elif field.has_presence:
-            column = pl.Series(_TYPES[field.type][1](values[row]))
-            column = column.zip_with(pl.Series(there), nulls(column.dtype, 1))
-        else:
-            _, owners, raw = elements[:, elements[0] == row]
-            listed = pl.DataFrame({"owner": owners, "value": _TYPES[field.type][1](raw)})
-            lists = listed.group_by("owner").all().sort("owner")["value"]
-            column = spread([(there, lists)], lists.dtype, height)
-        columns.append(column.alias(field.name))
+    """Read messages into Polars columns."""
+    if (height := len(starts)) < _FEW or not descriptor.fields:
+        return Scanned([], np.ones(height, np.bool_))
+    single, lists, inner, is_left = scan_numbers(descriptor, payloads, starts, sizes)
+    columns = [
+        with_nulls(name, _widened(values), there) for name, (values, there) in single.items()
+    ]
+    for name, (owners, values) in lists.items():
+        listed = pl.DataFrame({"owner": owners, "value": _widened(values)})
+        grouped = listed.group_by("owner", maintain_order=True).all()
+        rows, column = grouped["owner"].to_numpy(), grouped["value"]
+        columns.append(spread([(rows, column)], column.dtype, height).alias(name))
+    for name, (there, *spans) in inner.items():
+        message_type = descriptor.fields_by_name[name].message_type
+        scanned = scan(message_type, payloads, *spans)
+        is_left[there] |= scanned.is_left
+        structs = completed(scanned.columns, schema_of(message_type), len(scanned.is_left))
+        column = spread([(there, structs.to_struct())], pl.Struct(structs.schema), height)
+        columns.append(column.alias(name))
     return Scanned(columns, is_left)
 
 
-def _wire_type(field: Any) -> int | None:
-    """None for a field that only the library reads."""
+def _plain_form(field: Any) -> tuple[int, Scan] | None:
+    """Return a field's wire type and how it is scanned, or None if only the library reads it."""
     if field.containing_oneof or (field.enum_type and field.enum_type.is_closed):
         return None
     if field.type == field.TYPE_MESSAGE and field.has_presence:
-        return _BYTES
-    return _TYPES[field.type][0] if field.type in _TYPES else None
+        return _BYTES, Scan.INNER
+    if field.type not in _TYPES:
+        return None
+    wire_type, kind, _ = _TYPES[field.type]
+    return wire_type, kind if field.has_presence else Scan.ELEMENT
 
 
-def _rows_by_tag(fields: Any) -> Integers:
-    """The last stands for all longer tags."""
-    rows = np.full((_SHORT_TAGS // 8 + 1, 8), _ODD)
-    rows[1:-1, [_VARINT, _FIXED64, _BYTES, _FIXED32]] = _UNKNOWN
-    for row, field in enumerate(fields, _ODD + 1):
-        if field.number < len(rows) - 1:
-            rows[field.number] = _ODD
-            if (wire_type := _wire_type(field)) is not None:
-                rows[field.number, wire_type] = row
-    return rows.ravel()
+def _typed(words: NDArray[Any], field: Any) -> NDArray[Any]:
+    _, kind, dtype = _TYPES[field.type]
+    if kind is Scan.FLAG:
+        return words != 0
+    return (words.astype(np.uint32, copy=False) if kind is Scan.NUMBER else words).view(dtype)
 
 
-def _read_fields(fields: Any, data: NDArray[np.uint8], starts: Integers, ends: Integers) -> _Fields:
-    rows_by_tag, shape = _rows_by_tag(fields), (_ODD + 1 + len(fields), len(starts))
-    is_list = np.array([False, False, *(not field.has_presence for field in fields)])
-    values, is_present = np.zeros(shape, np.int64), np.zeros(shape, bool)
-    elements, is_left = [np.zeros((3, 0), np.int64)], is_present[_ODD]
-    words: NDArray[np.uint32] = np.ndarray(len(data) - 3, "<u4", data, strides=(1,))
-    going = np.flatnonzero(starts < ends)
-    at, ends = starts[going], ends[going]
-    while len(going) >= _FEW:
-        tags, start = _varints(data, at, _LONGEST_TAG_OR_SIZE)
-        rows, wire_types = rows_by_tag.take(tags, mode="clip"), tags & 7
-        value, at = _varints(data, start)
-        if len(fixed := np.flatnonzero((wire_types == _FIXED32) | (wire_types == _FIXED64))):
-            value[fixed] = words[start[fixed]]
-            at[fixed] = start[fixed] + np.where(wire_types[fixed] == _FIXED32, 4, 8)
-        if len(sized := np.flatnonzero(wire_types == _BYTES)):
-            sizes, after = _varints(data, start[sized], _LONGEST_TAG_OR_SIZE)
-            value[sized], at[sized] = start[sized], after + sizes
-            # An inner message that comes twice is merged.
-            again = is_present[rows[sized], going[sized]] & (rows[sized] != _UNKNOWN)
-            rows[sized[again]] = _ODD
-        rows[at > ends] = _ODD
-        cells = rows * shape[1] + going
-        values.ravel()[cells], is_present.ravel()[cells] = value, True
-        if len(listed := np.flatnonzero(is_list[rows])):
-            elements.append(np.stack([rows[listed], going[listed], value[listed]]))
-        if not (goes_on := (at < ends) & (rows != _ODD)).all():
-            going, at, ends = going[goes_on], at[goes_on], ends[goes_on]
-    is_left[going] = True
-    return _Fields(values, is_present, np.concatenate(elements, axis=1), is_left.copy())
-
-
-def _varints(
-    data: NDArray[np.uint8], at: Integers, longest: int = _LONGEST_VARINT
-) -> tuple[Integers, Integers]:
-    """Their values and their ends. One that is too long ends beyond every message."""
-    byte = data[at]
-    values, ends = (byte & 0x7F).astype(np.int64), at + 1
-    unfinished = np.flatnonzero(byte > 0x7F)
-    for place in range(1, longest):
-        if not len(unfinished):
-            break
-        byte = data[ends[unfinished]]
-        values[unfinished] |= (byte & 0x7F).astype(np.int64) << 7 * place
-        ends[unfinished] += 1
-        unfinished = unfinished[byte > 0x7F]
-    ends[unfinished] = len(data) - _LONGEST_VARINT
-    return values, ends
+def _widened(values: NDArray[Any]) -> NDArray[Any]:
+    """Give 32-bit numbers the 64 bits that they have in a frame."""
+    if values.itemsize != 4:
+        return values
+    with np.errstate(invalid="ignore"):  # a signalling NaN is a value like any other
+        return values.astype(np.float64 if values.dtype.kind == "f" else np.int64)

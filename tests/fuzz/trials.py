@@ -13,13 +13,19 @@ import numpy as np
 
 import runtime.decode as decode
 import runtime.encode as encode
+from grammar import snappy
 from runtime._core.engine.batch import SAMPLE_COLUMNS
 from runtime._core.engine.schedules import Decision
 from runtime._core.engine.watchlist import Watch, Watchlist
 from runtime._core.fast import machine, samplers
 from runtime._core.spec.layers import Layers
+from runtime._query import protobuf_scan
+from runtime._query.protobuf_frames import as_row, completed, schema_of, sparse_frame
 from runtime._query.session import session_of
 from tests.fuzz.inputs import is_dota, make_input
+from tests.fuzz.mutations import other_bytes
+from tests.support.recipes import game_spec
+from tests.support.unpacking import unpacked_by_kernel
 from tests.support.views import ENGINES, exactly
 
 # Low limits are reached, and compared. They also keep a mutated length from costing seconds.
@@ -51,8 +57,18 @@ _SHARES = {
     "resuming": 3,
     "queries": 0.5,
     "rewrite": 0.5,
+    "scan": 3,
+    "snappy": 3,
 }
-_DOTA_SHARES = {"events": 3, "parser": 2, "parse": 3, "rewrite": 2}
+_SCANNED = (
+    *(
+        "CMsgDOTACombatLogEntry",
+        "CDOTAModifierBuffTableEntry",
+        "CDOTAUserMsg_SpectatorPlayerUnitOrders",
+    ),
+    *("CSVCMsg_PacketEntities", "CSVCMsg_ServerInfo", "CNETMsg_Tick"),
+)
+_DOTA_SHARES = {"events": 3, "scan": 3, "parser": 2, "parse": 3, "rewrite": 2}
 
 
 class Disagreement(AssertionError):
@@ -286,7 +302,41 @@ def _rewrite(trial, data, specs, dice):
         assert states[0] == states[1], "the copy has other entities"
 
 
+def _scan(trial, data, specs, dice):
+    """Any payload is scanned as any type, as it is and changed. The library must agree."""
+    with decode.open(data, specs=specs) as replay:
+        _, reports = _pass(replay, Watchlist((), range(2**32)))
+    sent = [report[-1] for report in reports] + [b""]
+    sent += [other_bytes(dice, dice.choice(sent)) for _ in range(20)]
+    protos, name = game_spec().protos, dice.choice(_SCANNED)
+    descriptor, sizes = protos.message_class(name).DESCRIPTOR, np.array([*map(len, sent)])
+    with patch.object(protobuf_scan, "_FEW", 1):
+        columns, is_left = protobuf_scan.scan(
+            descriptor, b"".join(sent), np.cumsum(sizes) - sizes, sizes
+        )
+    schema = schema_of(descriptor)
+    read = [as_row(protos.parse(name, sent[at])) for at in np.flatnonzero(~is_left)]
+    scanned = completed(columns, schema, len(sent)).filter(~is_left)
+    _agree(*({"rows": [*map(repr, one.rows())]} for one in (scanned, sparse_frame(read, schema))))
+
+
+def _snappy(trial, data, specs, dice):
+    """What the kernel unpacks, the library unpacks to the same."""
+    with decode.open(data, specs=specs) as replay:
+        reader = session_of(replay).reader
+    plain = data[dice.randrange(len(data)) :][: dice.choice((9, 300, 3000))] * dice.choice((1, 9))
+    for changes in (0, 1, 1, 1, 2, 3):
+        packed = snappy.pack(plain)
+        for _ in range(changes):
+            packed = other_bytes(dice, packed)
+        unpacked = unpacked_by_kernel(reader, packed)
+        assert changes or unpacked == plain
+        assert unpacked is None or unpacked == snappy.unpack(packed, 1 << 30)
+
+
 _TRIALS = {
+    "scan": _scan,
+    "snappy": _snappy,
     "skipping": _skipping,
     "seeking": _seeking,
     "resuming": _resuming,

@@ -121,7 +121,7 @@ class FastEngine(Engine):
         ]
         reached = -1
         while True:
-            feed.refill(unpack=False)
+            feed.refill()
             records = machine.records.contents
             ticks = np.where(np.isin(records["role"], _TIMED), records["tick"], -1)
             records["tick"] = np.maximum.accumulate(ticks).clip(reached)
@@ -156,7 +156,7 @@ class FastEngine(Engine):
     def _remaining_records(self) -> Iterator[Record]:
         while True:
             yield from map(self._feed.record, range(self._m.next_record, self._m.records.used))
-            self._feed.refill(unpack=False)
+            self._feed.refill()
 
     def rewind_to(self, position: Position) -> None:
         self._m.tick, self._m.net_tick, self._m.offset = position

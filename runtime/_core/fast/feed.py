@@ -1,36 +1,34 @@
 """The supply of records to the kernel, a chunk of the file at a time."""
 
-import cramjam
 import numpy as np
 
 from grammar.errors import GrammarError
 from grammar.replay import Grammar
 from grammar.vocabulary.stream import BitReader
-from runtime._core.fast.kernel.layout import DATA_PADDING, Role, Task
+from runtime._core.fast.kernel.layout import DATA_PADDING, Task
 from runtime._core.fast.machine import Machine
 from runtime._core.input.pieces import CHUNK, Reader
 from runtime._core.records.framing import Record, count_record, cut_short, final_zeros, read_record
 from runtime._errors import data_error
 
-_ROOM_TO_UNPACK = 4 * CHUNK
+_ROOM_TO_UNPACK = 1 << 17  # a larger packet is rare, and left to the engine
 _LONGEST_RECORD_HEAD = 64
 
 
 class RecordFeed:
     """Fills the kernel's `data` and `records` from a stream.
 
-    `data` holds a chunk of the file, then its decompressed packets, then what `append` adds.
+    `data` holds a chunk of the file, then room to unpack a packet, then what `append` adds.
     """
 
     def __init__(self, machine: Machine, stream: Reader, grammar: Grammar) -> None:
         self._machine, self._stream, self._grammar = machine, stream, grammar
-        self._limit: int = machine.m.record_bytes
         self._chunk_offset, self._chunk_size, self._unframed = stream.offset, 0, 0
         self._count, self._most_records = 0, grammar.spec["limits"]["records"]["value"]
         self._read_size = CHUNK // 16  # at first, since a seek needs little
         machine.records.used = machine.m.next_record = 0
 
-    def refill(self, *, unpack: bool = True) -> None:
+    def refill(self) -> None:
         """Replace the kernel's records with the next ones. There is at least one, or an error."""
         offset = self._chunk_offset + self._unframed
         try:
@@ -40,8 +38,6 @@ class RecordFeed:
             self._count += self._machine.records.used
             if (excess := self._count - self._most_records) > 0:
                 self.keep(self._machine.records.used - excess)
-            if unpack:
-                self._unpack_packets()
         except GrammarError as error:
             raise data_error(error, offset=offset) from None
 
@@ -75,7 +71,9 @@ class RecordFeed:
         m.subject, m.start, m.end = offset, 8 * self._unframed, 8 * self._chunk_size
         self._machine.call(Task.FRAME)
         self._unframed = m.start // 8
-        self._machine.data.used = self._chunk_size
+        m.unpack_start, m.unpack_room = self._chunk_size, min(_ROOM_TO_UNPACK, m.record_bytes)
+        self._machine.data.used = self._chunk_size + m.unpack_room + DATA_PADDING
+        self._machine.data.reserve(self._machine.data.used + DATA_PADDING)
         return self._machine.records.used > 0
 
     def _read_more(self, offset: int) -> None:
@@ -95,31 +93,3 @@ class RecordFeed:
         self.append(rest)
         self.append(more)
         self._chunk_offset, self._chunk_size, self._unframed = offset, len(rest) + len(more), 0
-
-    def _unpack_packets(self) -> None:
-        """Decompress the framed packets.
-
-        One that is damaged or finds no room becomes the last record, and the engine decompresses
-        it.
-        """
-        records, data = self._machine.records.contents, self._machine.data
-        is_packet = (records["role"] == Role.PACKET) | (records["role"] == Role.SIGNON_PACKET)
-        packed = np.flatnonzero(is_packet & (records["compressed"] != 0))
-        starts = records["start"][packed] // 8
-        spans = zip(starts.tolist(), (starts + records["size"][packed] // 8).tolist(), strict=True)
-
-        data.reserve(data.used + _ROOM_TO_UNPACK + DATA_PADDING)
-        memory = data.array.data[: data.used + min(_ROOM_TO_UNPACK, self._limit)]
-        unpack_into, at, ends = cramjam.snappy.decompress_raw_into, data.used, [data.used]
-        for start, end in spans:
-            try:
-                at += unpack_into(memory[start:end], memory[at:])
-            except cramjam.DecompressionError:
-                break
-            ends.append(at)
-        done, data.used = len(ends) - 1, at
-        records["start"][packed[:done]] = 8 * np.array(ends[:-1], np.int64)
-        records["size"][packed[:done]] = 8 * np.diff(ends)
-        records["compressed"][packed[:done]] = False
-        if done < len(packed) and (after := int(packed[done]) + 1) < len(records):
-            self.keep(after)

@@ -13,6 +13,7 @@ from runtime._core.fast.kernel.layout import (
     DATA_PADDING,
     LIMITS,
     MAX_CACHED_FIELDS,
+    MAX_PLAIN_FIELDS,
     MESSAGE_KIND,
     NESTED,
     NO_BASELINE,
@@ -69,7 +70,7 @@ def new_machine(replay_reader: ReplayReader, watchlist: Watchlist) -> tuple[Mach
     m.work_budget = CREDIT_BYTES * m.work_per_byte
     machine.data.reserve(DATA_PADDING)
     machine.entity_masks.reserve(m.entities)
-    machine.cached_fields.reserve(m.entities * MAX_CACHED_FIELDS)
+    machine.cached_fields.reserve(MAX_PLAIN_FIELDS + m.entities * MAX_CACHED_FIELDS)
     machine.records.reserve(_RECORDS_A_CHUNK)
     machine.paths.reserve(m.path_depth + 3)
     for mask in (

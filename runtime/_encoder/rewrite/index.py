@@ -40,7 +40,7 @@ def _places(
     machine, _ = new_machine(replay_reader, Watchlist())
     feed = RecordFeed(machine, stream, replay_reader.game_spec.grammar)
     while True:
-        feed.refill(unpack=False)
+        feed.refill()
         yield machine.records.contents[["offset", "kind", "tick"]].astype(_PLACE)
 
 

@@ -43,7 +43,7 @@ def _repeat(m: Ref, step: int, first: int, last: int, at: int, end: int) -> int:
 
 
 @native
-def _rare_step(
+def rare_path_step(
     m: Ref, row: Ref, number: int, here: int, depth: int, at: int, end: int
 ) -> tuple[int, int]:
     """Run an uncommon field-path step. Return the new depth and position."""
@@ -76,7 +76,7 @@ def _stop_paths(m: Ref, found: int) -> int:
     return STOPPED
 
 
-@inlined
+@native
 def read_paths(m: Ref, at: int, end: int) -> int:
     """Read a block's field paths into `m.paths`. The running path follows the last, at `here`."""
     paths, step = m.paths, m.path_step
@@ -97,7 +97,7 @@ def read_paths(m: Ref, at: int, end: int) -> int:
             depth += 1
             paths[here + depth] = number
         elif at <= end:
-            depth, at = _rare_step(m, row, number, here, depth, at, end)
+            depth, at = rare_path_step(m, row, number, here, depth, at, end)
         step = row.next
         if likely(step == DONE):
             if not has_room(m, paths, here + depth + m.path_depth + 3):
@@ -198,15 +198,9 @@ def _read_container(m: Ref, slot: Ref, node: Ref, cell: int, at: int, end: int) 
     return at if resize(m, slot, node, cell, number) else STOPPED
 
 
-@inlined
-def read_values(
-    m: Ref, slot: Ref, root: int, watch_node: int, mask: int, cached: int, at: int, end: int
-) -> int:
-    """Read a value for each of `m.paths`.
-
-    With a `watch_node`, log the writes that `mask` watches. Unless `cached` is -1, record where
-    each value went in `m.cached_fields`, from that position on.
-    """
+@native
+def read_values(m: Ref, slot: Ref, root: int, watch_node: int, mask: int, at: int, end: int) -> int:
+    """Read a value for each of `m.paths`. With a `watch_node`, log those that `mask` watches."""
     paths, here, last = m.paths, 0, m.paths.used
     first_field, field_count = m.nodes[root].first, m.nodes[root].count
     while likely(at <= end) and here < last:
@@ -237,12 +231,6 @@ def read_values(
         if likely(node.shape <= Shape.NUMBERS):
             m.marks[slot.start + cell] = Mark.SET
             at = read_numbers(m, node.step, slot.start + cell, at, end)
-            if cached >= 0:
-                m.cached_fields[cached].cell, m.cached_fields[cached].step, cached = (
-                    cell,
-                    node.step,
-                    cached + 1,
-                )
         else:
             slot.cached_length = 0
             at = _read_container(m, slot, node, cell, at, end)
@@ -255,22 +243,12 @@ def read_values(
                 return STOPPED
         here = after
     m.path = -1
-    if cached >= 0:
-        m.cached_fields[cached].step = DONE
     return at
 
 
 @native
-def read_rare_values(
-    m: Ref, slot: Ref, root: int, watch_node: int, mask: int, at: int, end: int
-) -> int:
-    """Call `read_values` out of line, so that only the hot path has an inlined copy."""
-    return read_values(m, slot, root, watch_node, mask, -1, at, end)
-
-
-@native
 def read_block(m: Ref, slot: Ref, root: int, watch_node: int, mask: int, at: int, end: int) -> int:
-    return read_rare_values(m, slot, root, watch_node, mask, read_paths(m, at, end), end)
+    return read_values(m, slot, root, watch_node, mask, read_paths(m, at, end), end)
 
 
 @inlined

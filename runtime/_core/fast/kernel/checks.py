@@ -12,10 +12,21 @@ from numba.core.callconv import RETCODE_USEREXC
 
 from runtime._core.fast.kernel.layout import BUFFER, DATA_PADDING, ENTITY_SLOT, MACHINE
 
-# Python fills these, and nothing past their `used` means anything, however large they are.
+# Python fills these or sets their size, and nothing past their `used` means anything.
 _TABLES = (
     *("rows", "scales", "nodes", "tags", "record_roles", "message_kinds"),
-    *("tables", "watch_nodes", "watch_children", "watch_columns", "samples", "samplers"),
+    *(
+        "tables",
+        "watch_nodes",
+        "watch_children",
+        "watch_columns",
+        "samples",
+        "samplers",
+        "scanned_tags",
+        "spans",
+        "scanned_cells",
+        "scanned_marks",
+    ),
 )
 _IN_REGIONS = ("heap", "marks")
 _I64 = ir.IntType(64)

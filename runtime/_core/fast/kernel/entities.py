@@ -9,17 +9,12 @@ from runtime._core.fast.kernel.batch_log import is_watched, log_event, log_value
 from runtime._core.fast.kernel.blocks import (
     read_block,
     read_paths,
-    read_rare_values,
+    read_values,
     wanted_paths,
 )
 from runtime._core.fast.kernel.layout import COMMAND_BITS, DONE, ENTITY_SETS, SlotState, Status
 from runtime._core.fast.kernel.native import Ref, inlined, likely, native
-from runtime._core.fast.kernel.path_cache import (
-    PARTIAL,
-    cache_paths,
-    matches_path_cache,
-    read_cached_fields,
-)
+from runtime._core.fast.kernel.plain_updates import read_plain_updates
 from runtime._core.fast.kernel.protobuf import int32, read_proto_field, read_proto_fields
 from runtime._core.fast.kernel.regions import copy_region, start_empty
 from runtime._core.fast.kernel.steps import (
@@ -185,7 +180,7 @@ def _watched_block(m: Ref, op: int, index: int, at: int, end: int) -> int:
     if not log_event(m, op, index, slot.serial, slot.watch_node, always):
         return STOPPED
     if is_update:
-        at = read_rare_values(m, slot, slot.root, watch_node, mask, at, end)
+        at = read_values(m, slot, slot.root, watch_node, mask, at, end)
     elif not _read_baseline(m, index, slot.root, watch_node, ~slot.alternate):
         return STOPPED
     wanted = m.events[m.events.used - 1].mask
@@ -195,7 +190,7 @@ def _watched_block(m: Ref, op: int, index: int, at: int, end: int) -> int:
     return at if m.status == Status.OK else STOPPED
 
 
-@inlined
+@native
 def _stated_length(m: Ref) -> int:
     """Read the next block length of `serialized_entities`. Return -1 if there is none."""
     end = m.registers.serialized_entities + m.registers.serialized_entities_size
@@ -211,6 +206,13 @@ def _skip(m: Ref, at: int, end: int) -> int:
 
 
 @inlined
+def _trust_lengths(m: Ref, agreed: int) -> None:
+    m.agreed_lengths += agreed
+    if m.agreed_lengths >= _LENGTHS_TO_TRUST:
+        m.is_skipping = m.may_skip
+
+
+@inlined
 def _end_block(m: Ref, start: int, at: int) -> int:
     """Check a decoded block against its stated length.
 
@@ -222,9 +224,7 @@ def _end_block(m: Ref, start: int, at: int) -> int:
         return at
     stated, took = _stated_length(m), at - start
     if likely(stated == took):
-        m.agreed_lengths += 1
-        if m.agreed_lengths == _LENGTHS_TO_TRUST:
-            m.is_skipping = m.may_skip
+        _trust_lengths(m, 1)
     elif m.is_skipping:
         return STOPPED
     else:
@@ -234,37 +234,11 @@ def _end_block(m: Ref, start: int, at: int) -> int:
 
 
 @inlined
-def _read_cached_update(m: Ref, slot: Ref, index: int, start: int, end: int) -> int:
-    """Decode an update from the entity's cached paths.
-
-    On failure, rewind, so that the full decoder reports the error.
-    """
-    at, length_at = read_cached_fields(m, slot, index, start, end), m.length_at
-    if slot.cached_count == PARTIAL:
-        after = _skip(m, start, end)
-        at = after if after > at else STOPPED
-    elif (
-        m.check_lengths and m.registers.serialized_entities_size and _stated_length(m) != at - start
-    ):
-        at = STOPPED
-    if likely(at <= end):
-        m.updated += 1
-        m.fields_written += max(slot.cached_count, 0)  # PARTIAL is no count
-    else:
-        m.length_at = length_at
-    return at
-
-
-@inlined
 def _update(m: Ref, index: int, at: int, end: int) -> int:
     """Decode an update's block. While skipping, values after the last watched one are not read."""
     slot, start, watch_mask = m.slots[index], at, m.entity_masks[index]
     if m.is_skipping and slot.skippable:
         return _skip(m, at, end)
-    if likely(matches_path_cache(m, slot, at)):
-        after = _read_cached_update(m, slot, index, at, end)
-        if likely(after <= end):
-            return after
     m.index = m.slot = index
     m.root, at = slot.root, read_paths(m, at, end)
     is_whole = True
@@ -278,7 +252,7 @@ def _update(m: Ref, index: int, at: int, end: int) -> int:
     ):
         at = _watched_block(m, Op.UPDATE, index, at, end)
     else:
-        at = cache_paths(m, slot, m.path_count if is_whole else PARTIAL, start, at, end)
+        at = read_values(m, slot, slot.root, 0, 0, at, end)
     if not likely(at <= end):
         return at
     if not is_whole:
@@ -288,21 +262,21 @@ def _update(m: Ref, index: int, at: int, end: int) -> int:
     return _end_block(m, start, at)
 
 
-@native
-def _read_rare_entry(m: Ref, previous: int, step: int, at: int, end: int) -> tuple[int, bool]:
-    """Read the rest of a header from `step` on, and apply any entry but a plain update.
-
-    Return the position, and whether an update's block comes next.
-    """
+@inlined
+def _read_entry(m: Ref, step: int, at: int, end: int) -> int:
+    """Read and apply the entry after `m.last_index`, from its header's first step on."""
     registers = m.registers
     m.index, registers.no_block, registers.active = -1, 0, 0
+    number, row, at = read_number(m, step, at, end)
+    registers.command, registers.gap = number & (1 << COMMAND_BITS) - 1, number >> COMMAND_BITS
+    step = row.next
     if step != DONE and at <= end:
         at = read_structure(m, step, at, end)
     if at > end:
-        return at, False
-    index = previous + registers.gap
+        return at
+    index = m.last_index + registers.gap
     if not 0 <= index < m.entities:
-        return fail(m, Problem.INDEX_TOO_LARGE), False
+        return fail(m, Problem.INDEX_TOO_LARGE)
     slot = m.slots[index]
     m.index = m.slot = index
     m.root, slot.listed = slot.root, m.entity_messages
@@ -311,15 +285,15 @@ def _read_rare_entry(m: Ref, previous: int, step: int, at: int, end: int) -> tup
         slot.state = SlotState.ACTIVE
         if slot.alternate_in == m.entity_messages and not (m.is_skipping and slot.skippable):
             at = _watched_block(m, Op.BASELINE, index, at, end)
-        return at, at <= end
+        return _update(m, index, at, end) if at <= end else at
     if registers.command != Op.CREATE:
-        return at if _apply_blockless_entry(m, index) else STOPPED, False
+        return at if _apply_blockless_entry(m, index) else STOPPED
     after = _create(m, index, at, end)
     if after <= end:
         m.class_id = -1
         if not (m.is_skipping and slot.skippable):
             after = _end_block(m, at, after)
-    return after, False
+    return after
 
 
 @native
@@ -426,39 +400,29 @@ def _restore(m: Ref, index: int) -> None:
 
 @native
 def _read_entries(m: Ref, end: int) -> None:
-    """Apply the message's entries. This is the hot loop, and updates are its fast case."""
+    """Apply the message's entries. Most are plain updates, which have a loop of their own."""
     registers = m.registers
     header_step = (
         m.visibility_header_step if registers.has_pvs_vis_bits_deprecated else m.header_step
     )
     is_plain = registers.legacy_is_delta != 0 and not m.has_alternates
-    at, index, left = m.entity_at, m.last_index, m.entities_left
-    events, writes, extra = m.events.used, m.writes.used, m.extra.used
     m.class_id = -1
-    while left > 0 and likely(can_continue(m)):
-        number, row, after = read_number(m, header_step, at, end)
-        command, next_index = number & ((1 << COMMAND_BITS) - 1), index + (number >> COMMAND_BITS)
-        length_at, is_update = m.length_at, True
-        if m.logs_entities:
-            events, writes, extra = m.events.used, m.writes.used, m.extra.used
-        if not likely(
-            is_plain & (command == Op.UPDATE) & (row.next == DONE) & (after <= end)
-            and 0 <= next_index < m.index_bound
-            and m.slots[next_index].state == SlotState.ACTIVE
-        ):
-            registers.command, registers.gap = command, number >> COMMAND_BITS
-            after, is_update = _read_rare_entry(m, index, row.next, after, end)
-            next_index = index + registers.gap
-        if likely(is_update):
-            after = _update(m, next_index, after, end)
-        if not likely(after <= end):
+    while m.entities_left > 0 and can_continue(m):
+        count = read_plain_updates(m, header_step, end) if is_plain else 0
+        if m.check_lengths and registers.serialized_entities_size:
+            _trust_lengths(m, count)
+        if m.entities_left == 0:
+            return
+        events, writes, extra, length_at = m.events.used, m.writes.used, m.extra.used, m.length_at
+        after = _read_entry(m, header_step, m.entity_at, end)
+        if after > end:
             m.events.used, m.writes.used, m.extra.used = events, writes, extra
-            m.index, m.length_at = next_index if is_update else m.index, length_at
+            m.length_at = length_at
             fail(m, Problem.UNREADABLE)
-            _restore(m, next_index)
-            break
-        at, index, left = after, next_index, left - 1
-    m.entity_at, m.last_index, m.entities_left = at, index, left
+            _restore(m, m.last_index + registers.gap)
+            return
+        m.entity_at, m.last_index = after, m.last_index + registers.gap
+        m.entities_left -= 1
 
 
 @native

@@ -14,6 +14,7 @@ class Task(IntEnum):
     RUN = 1  # apply them
     TABLE = 2  # log the entries of one table message
     SAMPLE = 3  # take the samples that are due by m.until_tick
+    SCAN = 4  # read the protobuf messages at m.spans into columns
 
 
 class Status(IntEnum):
@@ -151,10 +152,11 @@ ENTITY_SLOT = integers(
     "skippable",  # none of its fields is watched
     "pinned",  # Python has a live view of it
     # The path cache: the paths' bits, how many bits (0 for an empty cache), and how many paths.
-    *("cached_bits", "cached_length", "cached_count"),
+    *("cached_bits", "cached_mask", "cached_length", "cached_count"),
 )
 # Each entity has this many `cached_fields`: each value's cell and step, up to a step of DONE.
 CACHED_FIELD, MAX_CACHED_FIELDS = np.dtype([("cell", np.uint32), ("step", np.int32)]), 16
+MAX_PLAIN_FIELDS = 256  # so many more come first, for the update at hand
 # `slots` has the entities, two sets of per-entity baselines, and then the classes' baselines.
 ENTITY_SETS = 3
 
@@ -197,6 +199,21 @@ REGISTER = {name: number for number, name in enumerate(REGISTERS.names or ())}
 PROTO_FIELDS = integers("first", "count", "low", "high")
 NESTED, PACKED = -1, -2  # in the place of a register: the field is unused, but must be valid
 
+
+class Scan(IntEnum):
+    """What a scan does with a protobuf field. Its columns are of 32 bits."""
+
+    SKIP = 0
+    LEAVE = 1  # the whole message, for the protobuf library
+    FLAG = 2
+    NUMBER = 3
+    WIDE_NUMBER = 4  # two columns: the low half and the high half
+    INNER = 5  # two columns: the start and the size of a message, in bytes
+    ELEMENT = 6  # of a list, which goes to m.writes
+
+
+SCANNED_TAG, SPAN = integers("kind", "column", "occurs"), integers("start", "size")
+
 WORD = np.dtype(np.int64)
 BYTE = np.dtype(np.uint8)
 BUFFERS: dict[str, np.dtype] = {
@@ -234,6 +251,11 @@ BUFFERS: dict[str, np.dtype] = {
     "packets": PACKET,
     "table_entries": TABLE_ENTRY,
     "table_text": WORD,
+    # A scan. A field is at `column * spans.used + message`. Column 0 marks what is left.
+    "scanned_tags": SCANNED_TAG,
+    "spans": SPAN,
+    "scanned_cells": np.dtype(np.uint32),
+    "scanned_marks": BYTE,
 }
 ELEMENTS = BUFFERS | {"cells": WORD, "is_set": BYTE}
 DATA_PADDING = 64  # a read may start at the end, and finds out only after it
@@ -263,6 +285,7 @@ _SCALARS = (
     *("waking", "wake_at", "wake_due", "is_written"),
     *("sample_index", "sampled_words", "index_bound"),
     *("may_skip", "agreed_lengths", "is_skipping", "has_entities"),
+    *("unpack_start", "unpack_room"),  # the bytes of `data` that the packet at hand is unpacked to
     *("supplied_baseline", "baseline_start", "baseline_end"),
     # Where to resume after a request to Python.
     *("next_record", "in_packet", "round", "next_message", "in_entities"),

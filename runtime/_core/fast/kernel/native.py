@@ -184,6 +184,18 @@ def load_word(typing: Any, buffer: Any, index: Any) -> Any:
 
 
 @intrinsic
+def store_word(typing: Any, buffer: Any, index: Any, word: Any) -> Any:
+    """Store eight bytes from `buffer[index]`, however they are aligned."""
+
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        address = _element(context, builder, sig, args, 8 // buffer.element.itemsize)
+        builder.store(args[2], _pointer(builder, address, np.dtype(np.int64)), align=1)
+        return context.get_dummy_value()
+
+    return types.none(buffer, types.int64, types.int64), emit
+
+
+@intrinsic
 def move(typing: Any, buffer: Any, to: Any, source: Any, count: Any) -> Any:
     """Do `buffer[to : to + count] = buffer[source : source + count]`."""
 

@@ -3,8 +3,9 @@
 from runtime._core.fast.kernel.entities import read_entities
 from runtime._core.fast.kernel.layout import DONE, Role, Status, Task
 from runtime._core.fast.kernel.native import Ref, inlined, native
-from runtime._core.fast.kernel.protobuf import int32, read_proto_fields
+from runtime._core.fast.kernel.protobuf import int32, read_proto_fields, scan_messages
 from runtime._core.fast.kernel.samples import take_samples
+from runtime._core.fast.kernel.snappy import REFUSED, unpack
 from runtime._core.fast.kernel.steps import (
     append_bits,
     can_continue,
@@ -55,27 +56,34 @@ def _frame_records(m: Ref) -> None:
 
 @native
 def _frame_messages(m: Ref, record: Ref) -> None:
-    """Split a packet into `m.queue`, and top up the work budget by the packet's size."""
+    """Queue a packet's messages that are of use, and top up the work budget by its size."""
     registers, queue = m.registers, m.queue
     if not read_proto_fields(m, m.packet_fields, record.start, record.size):
         return
     at, end = registers.data, registers.data + registers.data_size
-    queue.used = 0
+    queue.used = count = 0
     saved = min(m.work_budget, CREDIT_BYTES * m.work_per_byte)
     m.work_budget = saved + min(record.size >> 3, CREDIT_BYTES) * m.work_per_byte
     while end - at >= 8 and has_room(m, queue, queue.used + 1):
-        at = _read(m, m.message_step, at, end)
-        if at > end or queue.used == m.packet_messages:
+        at, count = read_structure(m, m.message_step, at, end), count + 1
+        if at > end or count > m.packet_messages:
             fail(m, Problem.UNREADABLE if at > end else Problem.TOO_MANY_MESSAGES)
             return
-        message, kind = (
-            queue[queue.used],
-            m.message_kinds[_entry_for(m.message_kinds, registers.id)],
-        )
-        message.id, message.role, message.wanted = registers.id, kind.role, kind.wanted
+        kind = m.message_kinds[_entry_for(m.message_kinds, registers.id)]
         m.pause_due |= kind.pauses
-        message.start, message.size = registers.payload, registers.payload_size
-        queue.used += 1
+        if kind.role != Role.SKIP or kind.wanted:
+            message, queue.used = queue[queue.used], queue.used + 1
+            message.id, message.role, message.wanted = registers.id, kind.role, kind.wanted
+            message.start, message.size = registers.payload, registers.payload_size
+
+
+@native
+def _unpack_record(m: Ref, record: Ref) -> None:
+    """Unpack a record over the one before, which keeps that memory in the processor's cache."""
+    start, end = record.start >> 3, (record.start + record.size) >> 3
+    size = unpack(m, start, end, m.unpack_start, m.unpack_room)
+    if size != REFUSED:
+        record.start, record.size, record.compressed = 8 * m.unpack_start, 8 * size, False
 
 
 @native
@@ -256,6 +264,8 @@ def _apply_records(m: Ref) -> None:
                 fail(m, Problem.TICK_GOES_BACK)
                 return
         m.offset = record.offset
+        if is_packet and record.compressed:
+            _unpack_record(m, record)
         is_first_state = role == Role.FULL_PACKET and not m.has_entities
         if role == Role.PYTHON or is_first_state or (is_packet and record.compressed):
             m.status = Status.RECORD
@@ -277,5 +287,7 @@ def run(m: Ref) -> None:
         _log_table_entries(m, m.subject, m.detail, m.start, m.end)
     elif m.task == Task.SAMPLE:
         take_samples(m, m.until_tick)
+    elif m.task == Task.SCAN:
+        scan_messages(m)
     else:
         _apply_records(m)

@@ -1,11 +1,11 @@
-"""A reader of a few fields of a protobuf message, which may start at any bit.
+"""A reader of protobuf fields, into registers or columns. A message may start at any bit.
 
 It accepts what the protobuf library does and no more, since the reference engine uses that.
 """
 
-from runtime._core.fast.kernel.layout import NESTED, PACKED
-from runtime._core.fast.kernel.native import Ref, inlined, native
-from runtime._core.fast.kernel.steps import STOPPED, fail, read_varint
+from runtime._core.fast.kernel.layout import NESTED, PACKED, Scan
+from runtime._core.fast.kernel.native import Ref, inlined, likely, native
+from runtime._core.fast.kernel.steps import STOPPED, fail, has_room, peek, read_varint
 from runtime._core.state.problems import Problem
 
 _VARINT, _FIXED64, _BYTES, _GROUP, _GROUP_END, _FIXED32 = range(6)
@@ -91,3 +91,45 @@ def read_proto_fields(m: Ref, fields: Ref, at: int, size: int) -> bool:
     while at < end:
         at = read_proto_field(m, fields, at, end)
     return at == end
+
+
+@inlined
+def _scan_message(m: Ref, number: int) -> bool:
+    """Read one message into its row. Return False if it is not plain and sound."""
+    cells, marks, height = m.scanned_cells, m.scanned_marks, m.spans.used
+    at = 8 * m.spans[number].start
+    end = at + 8 * m.spans[number].size
+    while at < end:
+        tag, value, at = _read_field(m, at, end)
+        if not likely(at <= end and tag < m.scanned_tags.used):
+            return False
+        field = m.scanned_tags[tag]
+        kind, cell = field.kind, field.column * height + number
+        if tag & 7 == _FIXED32:
+            value = peek(m, at - 32)
+        if likely(kind == Scan.NUMBER or kind == Scan.FLAG):
+            cells[cell] = value if kind == Scan.NUMBER else value != 0
+        elif kind == Scan.WIDE_NUMBER:
+            cells[cell], cells[cell + height] = value, value >> 32
+        elif kind == Scan.INNER and not marks[cell]:  # one that comes twice is merged
+            cells[cell], cells[cell + height] = value >> 3, (at - value) >> 3
+        elif kind == Scan.ELEMENT:
+            write, m.writes.used = m.writes[m.writes.used], m.writes.used + 1
+            write.event, write.label, write.value = number, field.column, value
+        elif kind == Scan.SKIP:
+            continue
+        else:
+            return False
+        marks[cell], field.occurs = True, True
+    return True
+
+
+@native
+def scan_messages(m: Ref) -> None:
+    """Read the messages at `m.spans` from `m.next_message` on. They must lie within `m.data`."""
+    while m.next_message < m.spans.used:
+        size = m.spans[m.next_message].size
+        if not has_room(m, m.writes, m.writes.used + (size >> 1) + 1):  # were they all elements
+            return
+        m.scanned_marks[m.next_message] = not _scan_message(m, m.next_message)
+        m.next_message += 1

@@ -58,9 +58,15 @@ def peek(m: Ref, at: int) -> int:
 
 @inlined
 def read_varint(m: Ref, at: int, width: int) -> tuple[int, int]:
-    number = peek(m, at) & 255
-    if likely(number < 128):
-        return number, at + 8
+    word = peek(m, at)
+    if likely(not word & 0x80):
+        return word & 127, at + 8
+    if likely(width > 14):
+        number = word & 127 | word >> 1 & 127 << 7
+        if not word & 0x8000:
+            return number, at + 16
+        if likely(not word & 0x800000):
+            return number | word >> 2 & 127 << 14, at + 24
     number = shift = 0
     while shift < width:
         group = peek(m, at)
