@@ -107,7 +107,7 @@ class ParsedMatch(MatchData):
 
     def _repr_html_(self) -> str:
         """Give the scoreboard, for a notebook to show."""
-        from runtime._games.dota.report.page import scoreboard_html
+        from runtime._games.dota.report.rendering import scoreboard_html
 
         return scoreboard_html(self)
 

@@ -1,1 +1,1 @@
-"""A match as one HTML page."""
+"""The report shows a match as one HTML page."""

@@ -1,8 +1,7 @@
-"""The advantage and net worth charts, as Plotly figures. Their x is minutes of game time."""
+"""Draws the advantage and net worth charts with Plotly. Their x is seconds of game time."""
 
 import html
 import textwrap
-from collections.abc import Sequence
 from typing import Any
 
 import plotly.graph_objects as go
@@ -10,9 +9,9 @@ import plotly.graph_objects as go
 from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.model.teams import DIRE, RADIANT
 from runtime._games.dota.report import colours
-from runtime._games.dota.report.overview import sides, total
-from runtime._games.dota.report.story import SIDES, hero_title, moments, time_text
-from runtime._query.clock import GameClock, clock_text
+from runtime._games.dota.report.leads import Curve, curve_of, gap_seconds, gold_lead, xp_lead
+from runtime._games.dota.report.story import SIDES, Moment, hero_title, second_at, time_text
+from runtime._query.clock import clock_text
 from runtime._support.escapes import without_steering
 
 _SYMBOLS = {
@@ -23,22 +22,26 @@ _SYMBOLS = {
     "Tormentor": "hexagon",
 }
 _LINE_WIDTH_IN_A_LABEL = 48
-_Values = Sequence[int | None]
+Event = tuple[Moment, dict[str, Any] | None]
+"""A moment, and the view of the map that a click on it shows."""
 
 
-def charts(match: MatchData) -> dict[str, Any]:
-    """By name. There are none before the first minute's sample."""
+def charts(match: MatchData, events: list[Event]) -> dict[str, Any]:
+    """Give the figures by name. There are none before the first minute's sample."""
     if match.game_clock is None or not match.game_times_min:
         return {}
     figures = {
-        "advantage": _advantage(match, match.game_clock),
-        "net-worth": _net_worth(match, match.game_clock),
+        "advantage": _advantage(match, events),
+        "net-worth": _net_worth(match),
     }
     return {name: figure.to_plotly_json() for name, figure in figures.items()}
 
 
 def _label(*lines: str) -> str:
-    """Plotly reads tags in any text. Never put this in a `hovertemplate`, where `%{x}` is live."""
+    """Escape and wrap text, in which Plotly reads tags.
+
+    Never put the result in a `hovertemplate`, where `%{x}` is live.
+    """
     wrapped = (
         part
         for line in lines
@@ -47,84 +50,66 @@ def _label(*lines: str) -> str:
     return "<br>".join(html.escape(part, quote=False) for part in wrapped)
 
 
-def _minute(clock: GameClock, tick: int) -> float:
-    return round((clock.game_time_at(tick) or 0) / 60, 3)
+def _line(curve: Curve) -> dict[str, Any]:
+    return {"x": list(curve), "y": list(curve.values())}
 
 
-def _gaps(match: MatchData, clock: GameClock) -> list[tuple[float, float]]:
-    return [(_minute(clock, g.last_good_tick), _minute(clock, g.resume_tick)) for g in match.gaps]
-
-
-def _curve(
-    match: MatchData, clock: GameClock, seconds: list[int], values: _Values, last: int | None
-) -> dict[str, Any]:
-    """The minutes' samples, then the value when play or the replay ended. A gap breaks it."""
-    points = dict(zip((second / 60 for second in seconds), values, strict=False))
-    if last is not None and match.duration_minutes is not None:
-        points.setdefault(round(match.duration_minutes, 3), last)
-    for start, end in _gaps(match, clock):
-        points = {x: y for x, y in points.items() if not start < x < end}
-        points[(start + end) / 2] = None
-    x = sorted(points)
-    return {
-        "x": x,
-        "y": [points[at] for at in x],
-        "customdata": [clock_text(round(at * 60)) for at in x],
-    }
-
-
-def _last_lead(match: MatchData, series: str) -> int | None:
-    radiant, dire = (
-        total((getattr(player, series) or [None])[-1] for player in side.players)
-        for side in sides(match)
-    )
-    return None if radiant is None or dire is None else radiant - dire
-
-
-def _figure(match: MatchData, clock: GameClock, height: int) -> go.Figure:
-    end = max(match.duration_minutes or 0, 1)
+def _figure(match: MatchData, height: int) -> go.Figure:
+    end = max(int(match.duration_seconds or 0), 60)
+    # Few enough for a phone.
+    step = 60 * next((minutes for minutes in (1, 2, 5, 10, 15) if end <= 400 * minutes), 30)
+    named = {*match.game_times_min, *range(0, end + 1, step), end}
     figure = go.Figure(
         layout={
             "template": {},
             "height": height,
-            "margin": {"l": 76, "r": 12, "t": 8, "b": 40},
+            "margin": {"l": 76, "r": 12, "t": 8, "b": 28},
             "font": {"family": "system-ui, sans-serif", "color": colours.INK},
+            # A drag would keep a finger from scrolling the page.
+            "dragmode": False,
             "plot_bgcolor": "white",
-            "hoverlabel": {"bgcolor": "white", "namelength": -1, "align": "left"},
+            "hoverlabel": {
+                "bgcolor": "white",
+                "font": {"color": colours.INK},
+                "namelength": -1,
+                "align": "left",
+            },
             "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
             "xaxis": {
-                "title": {"text": "Minute", "standoff": 4},
                 "range": [-end / 100, end * 1.01],
                 "gridcolor": colours.GRID,
                 "zeroline": False,
-                "hoverformat": ".3~f",
+                "fixedrange": True,
+                "dtick": step,
+                "tickformat": "d",
+                "hoverformat": "d",
+                "labelalias": {str(second): clock_text(second) for second in sorted(named)},
             },
             "yaxis": {"gridcolor": colours.GRID, "tickformat": "~s", "fixedrange": True},
         }
     )
-    for start, stop in _gaps(match, clock):
+    for start, stop in gap_seconds(match):
         shade = {"fillcolor": colours.NEUTRAL, "opacity": 0.2, "line_width": 0}
         figure.add_vrect(start, stop, exclude_empty_subplots=False, label_text="gap", **shade)
     return figure
 
 
-def _advantage(match: MatchData, clock: GameClock) -> go.Figure:
-    figure, leads = _figure(match, clock, height=440), [-500, 500]
-    for name, colour, values, series in (
-        ("Gold", colours.GOLD, match.radiant_gold_adv, "total_earned_gold_t"),
-        ("XP", colours.XP, match.radiant_xp_adv, "total_earned_xp_t"),
+def _advantage(match: MatchData, events: list[Event]) -> go.Figure:
+    figure, leads = _figure(match, height=440), [-500, 500]
+    for name, colour, curve in (
+        ("Gold", colours.GOLD, gold_lead(match)),
+        ("XP", colours.XP, xp_lead(match)),
     ):
-        curve = _curve(match, clock, match.game_times_min, values, _last_lead(match, series))
-        leads += filter(None, curve["y"])
+        leads += filter(None, curve.values())
         figure.add_scatter(
-            **curve,
+            **_line(curve),
             name=name,
             mode="lines+markers",
             line={"color": colour, "width": 2.5},
             marker_size=5,
-            hovertemplate=f"%{{customdata}}  {name} %{{y:+,}}<extra></extra>",
+            hovertemplate=f"%{{x}}  {name} %{{y:+,}}<extra></extra>",
         )
-    kinds = _add_objectives(figure, match, clock)
+    kinds = _add_objectives(figure, match, events)
     strip, room = 0.055 * len(kinds), (max(leads) - min(leads)) / 7
     edges = {DIRE: min(leads) - room, RADIANT: max(leads) + room}
     figure.update_layout(
@@ -162,14 +147,13 @@ def _advantage(match: MatchData, clock: GameClock) -> go.Figure:
     return figure
 
 
-def _add_objectives(figure: go.Figure, match: MatchData, clock: GameClock) -> list[str]:
-    """A row of marks under the curves for each kind that happened. Gives those kinds."""
-    every = moments(match)
-    kinds = [kind for kind in _SYMBOLS if any(moment.kind == kind for moment in every)]
+def _add_objectives(figure: go.Figure, match: MatchData, events: list[Event]) -> list[str]:
+    """Add a row of marks under the curves for each kind that happened, and list those kinds."""
+    kinds = [kind for kind in _SYMBOLS if any(moment.kind == kind for moment, _ in events)]
     for row, kind in enumerate(kinds):
-        marked = [moment for moment in every if moment.kind == kind]
+        marked = [moment for moment, _ in events if moment.kind == kind]
         figure.add_scatter(
-            x=[_minute(clock, moment.tick) for moment in marked],
+            x=[second_at(match, moment.tick) for moment in marked],
             y=[row] * len(marked),
             yaxis="y2",
             name=kind,
@@ -187,18 +171,17 @@ def _add_objectives(figure: go.Figure, match: MatchData, clock: GameClock) -> li
                 _label(f"{time_text(match, one.tick)} {SIDES.get(one.team, '')}", one.text)
                 for one in marked
             ],
-            meta=[moment.tick for moment in marked],
+            customdata=[view for moment, view in events if moment.kind == kind],
         )
     return kinds
 
 
-def _net_worth(match: MatchData, clock: GameClock) -> go.Figure:
-    figure = _figure(match, clock, height=420)
+def _net_worth(match: MatchData) -> go.Figure:
+    figure = _figure(match, height=420)
     for p in match.players:
-        who = hero_title(p.hero_name) + (f" ({p.player_name})" if p.player_name else "")
         figure.add_scatter(
-            **_curve(match, clock, p.game_times_min, p.net_worth_t_min, p.net_worth),
-            name=_label(who),
+            **_line(curve_of(match, p.game_times_min, p.net_worth_t_min, p.net_worth)),
+            name=_label(hero_title(p.hero_name)),
             mode="lines",
             line={"color": colours.of_player(p), "width": 2},
             hovertemplate="%{y:,}",

@@ -1,4 +1,4 @@
-"""The heading, scoreboard and draft as plain text, for the terminal and the page alike."""
+"""Gives the heading, scoreboard and draft as plain text, for the terminal and the page alike."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -34,6 +34,8 @@ FIGURES = {
 
 
 class Side(NamedTuple):
+    """The Radiant or the Dire, with the name of the team that played it."""
+
     team: int
     title: str
     name: str | None
@@ -42,11 +44,13 @@ class Side(NamedTuple):
 
 
 class DraftRow(NamedTuple):
+    """One side's picks, or its bans."""
+
     title: str
     team: int | None
     is_pick: bool
     heroes: dict[int, str]
-    """By their place in the whole draft, from 1."""
+    """The heroes' titles, by their place in the whole draft, from 1."""
 
 
 def sides(match: MatchData) -> list[Side]:
@@ -82,7 +86,7 @@ def outcome(match: MatchData) -> str:
 
 
 def caveats(match: MatchData) -> list[str]:
-    """Each part of the match that the replay lacks, or that could not be read."""
+    """Name each part of the match that the replay lacks, or that could not be read."""
     found = [
         f"Nothing is known from {time_text(match, gap.last_good_tick)} to "
         f"{time_text(match, gap.resume_tick)}: {gap.cause}"
@@ -98,7 +102,7 @@ def caveats(match: MatchData) -> list[str]:
 
 
 def figures(*players: ParsedPlayer) -> list[str]:
-    """A text for each of `FIGURES`: of one player, or summed over several."""
+    """Write each of `FIGURES` for one player, or summed over several."""
     totals = (
         [total(getattr(player, field) for player in players) for field in group]
         for group in FIGURES.values()
@@ -107,7 +111,7 @@ def figures(*players: ParsedPlayer) -> list[str]:
 
 
 def total(values: Iterable[int | None]) -> int | None:
-    """Unknown if any part is."""
+    """Add up values. The sum is None if any of them is."""
     parts = list(values)
     return None if None in parts else sum(filter(None, parts))
 
@@ -122,9 +126,14 @@ def lane_title(player: ParsedPlayer) -> str | None:
 
 
 def item_titles(match: MatchData, player: ParsedPlayer) -> dict[str, str]:
-    """The final inventory and neutral item, by the slot's name."""
+    """Name the final inventory, neutral items and backpack, by the slot's name."""
     held = {key: player.final_items.get(slot) for key, slot in match.item_slots.items()}
-    return {key: item_title(item) for key in GAME["shown_items"] if (item := held.get(key))}
+    return {
+        key: item_title(item) + (" (backpack)" if place == "backpack" else "")
+        for place, keys in GAME["items"].items()
+        for key in keys
+        if (item := held.get(key))
+    }
 
 
 def draft_rows(match: MatchData) -> list[DraftRow]:

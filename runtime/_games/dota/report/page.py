@@ -1,100 +1,67 @@
-"""Fills the templates. They escape all that they are given."""
+"""Puts the report's page together."""
 
-import base64
-import hashlib
-import math
-from collections.abc import Iterable
-from functools import cache
-from pathlib import Path
+from plotly.offline import get_plotlyjs
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-from runtime import __version__
-from runtime._games.dota.model.fights import Fight
+from runtime._games.dota.analysis import api
+from runtime._games.dota.analysis.view import MatchView
 from runtime._games.dota.model.match import MatchData
-from runtime._games.dota.report import colours, overview, story
-from runtime._games.dota.report.ground import Point, ground
-from runtime._games.dota.report.playback import marks, playback
-from runtime._games.dota.report.settings import GAME
-from runtime._support.escapes import without_steering
+from runtime._games.dota.report import leads, outcomes, story
+from runtime._games.dota.report.charts import Event, charts
+from runtime._games.dota.report.deaths import Fall, falls
+from runtime._games.dota.report.fights import Teamfight, teamfight
+from runtime._games.dota.report.frames import Frames
+from runtime._games.dota.report.ground import ground
+from runtime._games.dota.report.marks import death_marks, ground_marks
+from runtime._games.dota.report.playback import playback
+from runtime._games.dota.report.rendering import TEMPLATES, environment
 
-_TEMPLATES = Path(__file__).with_name("templates")
+_MAP_SCRIPTS = ["camera.js", "map.js", "links.js"]
 
 
 def page_html(match: MatchData) -> str:
-    # Plotly is slow to import, and a notebook's scoreboard does without it.
-    from plotly.offline import get_plotlyjs
-
-    from runtime._games.dota.report.charts import charts
-
-    figures = charts(match)
-    scripts = [get_plotlyjs()] if figures else []
-    scripts += [(_TEMPLATES / name).read_text("utf-8") for name in ("map.js", "charts.js")]
-    return (
-        _environment()
-        .get_template("page.html")
-        .render(
-            match=match,
-            charts=figures,
-            playback=playback(match),
-            ground=ground(match.buildings),
-            marks=marks(match),
-            scripts=scripts,
-        )
+    view, frames = MatchView(match), Frames(match)
+    roshans, smokes = api.build_rosh_conversions(match), api.build_smoke_analysis(match)
+    fallen = falls(view, roshans)
+    fights = [teamfight(view, fight, fallen) for fight in story.teamfights(match)]
+    events = _events(match, frames, fallen, fights)
+    figures = charts(match, events)
+    scripts = [_script(name) for name in _MAP_SCRIPTS] if frames.ticks else []
+    if figures:
+        scripts += [get_plotlyjs(), _script("charts.js")]
+    template = environment().get_template("page.html")
+    return template.render(
+        match=match,
+        view=view,
+        frames=frames,
+        leads=leads,
+        outcomes=outcomes,
+        charts=figures,
+        lanes=api.build_lane_results(match),
+        roshans=roshans,
+        smokes=smokes,
+        fights=fights,
+        events=events,
+        playback=playback(match, frames, fallen, [fight.scene for fight in fights]),
+        ground=ground(view.map, match.buildings),
+        ground_marks=ground_marks(view, api.build_ward_lives(match), smokes),
+        death_marks=death_marks(view, fallen),
+        scripts=scripts,
     )
 
 
-def scoreboard_html(match: MatchData) -> str:
-    return _environment().get_template("scoreboard.html").render(match=match)
+def _script(name: str) -> str:
+    return (TEMPLATES / name).read_text("utf-8")
 
 
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(_TEMPLATES),
-        autoescape=True,
-        finalize=_without_controls,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.globals.update(
-        GAME=GAME,
-        colours=colours,
-        overview=overview,
-        story=story,
-        swing=_swing,
-        version=__version__,
-    )
-    environment.filters.update(digest=_digest, initials=_initials, points=_points)
-    return environment
-
-
-def _without_controls(value: object) -> object:
-    is_text = isinstance(value, str) and not hasattr(value, "__html__")
-    return without_steering(str(value)) if is_text else value
-
-
-def _digest(script: str) -> str:
-    """The page's policy lets only scripts with these digests run."""
-    return "sha256-" + base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-
-
-def _initials(title: str) -> str:
-    words = [word for word in title.replace("-", " ").split() if word[0].isupper()]
-    return words[0][0] + words[1][0] if len(words) > 1 else title[:2]
-
-
-def _points(points: Iterable[Point]) -> str:
-    """For SVG, whose y runs downwards."""
-    return " ".join(f"{x:.0f},{-y:.0f}" for x, y in points if math.isfinite(x + y))
-
-
-def _swing(match: MatchData, fight: Fight, figure: str) -> int | None:
-    """What the Radiant gained in a fight, less what the Dire did."""
-    radiant, dire = (
-        overview.total(getattr(fight.players[player.player_id], figure) for player in side.players)
-        for side in overview.sides(match)
-    )
-    return None if radiant is None or dire is None else radiant - dire
+def _events(
+    match: MatchData, frames: Frames, fallen: list[Fall], fights: list[Teamfight]
+) -> list[Event]:
+    """List the match's moments and the deaths that were undone, each with its view of the map."""
+    moments = story.moments(match) + [
+        story.Moment(fall.tick, story.OTHER_SIDE.get(fall.player.team), fall.text)
+        for fall in fallen
+        if fall.kind != "death"
+    ]
+    moments.sort(key=lambda moment: moment.tick)
+    scenes = {id(one.fight): one.scene for one in fights}
+    return [(moment, frames.view(moment.tick, scenes.get(id(moment.fight)))) for moment in moments]

@@ -1,4 +1,4 @@
-"""The game's side of the report, from `specs/report/`."""
+"""Loads what the report knows of the game, from `specs/report/`."""
 
 import tomllib
 

@@ -1,4 +1,4 @@
-"""What happened in a match, in words."""
+"""Puts what happened in a match into words."""
 
 import re
 from bisect import bisect_right
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from runtime._games.dota.model import catalog
+from runtime._games.dota.model.economy import BuybackEvent
 from runtime._games.dota.model.fights import Fight
 from runtime._games.dota.model.kills import HeroDeath
 from runtime._games.dota.model.match import MatchData
@@ -16,22 +17,25 @@ from runtime._games.dota.report.settings import GAME
 from runtime._query.clock import clock_text
 
 SIDES: dict[int | None, str] = {RADIANT: "Radiant", DIRE: "Dire"}
-_OTHER: dict[int | None, int] = {RADIANT: DIRE, DIRE: RADIANT}
+OTHER_SIDE: dict[int | None, int] = {RADIANT: DIRE, DIRE: RADIANT}
 _AEGIS = {"pickup": "takes", "stolen": "steals", "denied": "denies"}
 
 
 class Moment(NamedTuple):
+    """A line of the match's timeline."""
+
     tick: int
     team: int | None
     """The side that did it, or gained by it."""
     text: str
     is_major: bool = False
     kind: str | None = None
-    """Of a teamfight or an objective: its row under the chart."""
+    """The row under the chart in which a teamfight or an objective is marked."""
+    fight: Fight | None = None
 
 
 def hero_title(name: str | None) -> str:
-    """Of any unit. One that the table lacks is spelt from its name."""
+    """Give the title of any unit. One that the table lacks is spelt from its name."""
     if not name:
         return "-"
     if sided := re.search("(good|bad)guys", name):
@@ -46,9 +50,26 @@ def item_title(name: str) -> str:
     return catalog.item_title(f"item_{short}") or short.replace("_", " ").title()
 
 
+def ability_title(name: str, caster: str) -> str:
+    """Spell the title of an ability or an item from its name, without the hero's."""
+    if name.startswith("item_"):
+        return item_title(name)
+    own = caster.removeprefix("npc_dota_hero_")
+    # `sand_king` casts `sandking_burrowstrike`.
+    short = re.sub(f"^{re.escape(own).replace('_', '_?')}_", "", name)
+    return short.replace("_", " ").title()
+
+
+def second_at(match: MatchData, tick: int) -> int | None:
+    """Give the game time in whole seconds. It is rounded, but play never outlasts the duration."""
+    second = match.game_clock.game_seconds_at(tick) if match.game_clock else None
+    is_last = match.duration is not None and second == match.duration + 1
+    return match.duration if is_last and tick <= (match.post_game_tick or 0) else second
+
+
 def time_text(match: MatchData, tick: int) -> str:
-    """The game's clock, or the tick where there is none, as in the draft."""
-    seconds = match.game_clock.game_seconds_at(tick) if match.game_clock else None
+    """Write the game's clock, or the tick where there is none, as in the draft."""
+    seconds = second_at(match, tick)
     return f"tick {tick}" if seconds is None else clock_text(seconds)
 
 
@@ -57,8 +78,8 @@ def winner(match: MatchData) -> int | None:
 
 
 def lead_text(match: MatchData, tick: int) -> str:
-    """In earned gold, at the last whole minute."""
-    seconds = match.game_clock.game_seconds_at(tick) if match.game_clock else None
+    """Say who led in earned gold at the last whole minute."""
+    seconds = second_at(match, tick)
     if seconds is None or not (minutes := bisect_right(match.game_times_min, seconds)):
         return ""
     lead = match.radiant_gold_adv[minutes - 1]
@@ -67,6 +88,7 @@ def lead_text(match: MatchData, tick: int) -> str:
 
 
 def moments(match: MatchData) -> list[Moment]:
+    """List the deaths, teamfights, objectives and other events, in order."""
     found = [*_fighting(match), *_objectives(match), *_others(match)]
     return sorted(found, key=lambda moment: moment.tick)
 
@@ -76,19 +98,22 @@ def _by(unit: str | None) -> str:
 
 
 def _fighting(match: MatchData) -> Iterator[Moment]:
-    """A line for each teamfight, and for each death outside one."""
+    """Give a line for each teamfight, and for each death outside one."""
     deaths = [(death, player) for player in match.players for death in player.deaths_log]
     fights = teamfights(match)
     first_blood = _first_blood(match, [death for death, _ in deaths])
     for death, player in deaths:
         is_first = death is first_blood
-        if is_first or not any(_fell_in(fight, player, death.tick) for fight in fights):
+        if is_first or not any(fell_in(fight, player, death.tick) for fight in fights):
             text = ("First blood: " if is_first else "") + death_text(match, player, death)
-            yield Moment(death.tick, _OTHER.get(player.team), text)
+            if death.time is None and match.gaps:
+                text += ", at some time in the gap"
+            yield Moment(death.tick, OTHER_SIDE.get(player.team), text)
     for fight in fights:
         heroes = ", ".join(hero_title(player.hero_name) for player in fallen_in(match, fight))
         text = f"Teamfight {fight_result(fight)}. Fallen: {heroes}"
-        yield Moment(fight.first_death_tick, fight_winner(fight), text, True, "Teamfight")
+        won = team_named(fight.winner)
+        yield Moment(fight.first_death_tick, won, text, True, "Teamfight", fight)
 
 
 def _first_blood(match: MatchData, deaths: list[HeroDeath]) -> HeroDeath | None:
@@ -101,33 +126,43 @@ def _first_blood(match: MatchData, deaths: list[HeroDeath]) -> HeroDeath | None:
 
 def death_text(match: MatchData, player: ParsedPlayer, death: HeroDeath) -> str:
     """Name the hero who was credited with a death, or else whoever dealt the last hit."""
-    killer = None if death.killer == player.hero_name else death.killer
     if death.killer_player_id is not None:
-        killer = match.players[death.killer_player_id].hero_name
+        return killed_text(player, match.players[death.killer_player_id].hero_name)
+    return killed_text(player, None if death.killer == player.hero_name else death.killer)
+
+
+def killed_text(player: ParsedPlayer, killer: str | None) -> str:
     return f"{hero_title(player.hero_name)} {f'is killed{_by(killer)}' if killer else 'dies'}"
 
 
+def buyback_text(player: ParsedPlayer, buyback: BuybackEvent) -> str:
+    about = "" if buyback.cost_exact else "about "
+    cost = f" for {about}{buyback.cost:,} gold" if buyback.cost else ""
+    return f"{hero_title(player.hero_name)} buys back{cost}"
+
+
 def teamfights(match: MatchData) -> list[Fight]:
-    return [fight for fight in match.fights if fight.deaths >= GAME["teamfight_deaths"]]
+    return [fight for fight in match.fights if fight.deaths >= GAME["fights"]["teamfight_deaths"]]
 
 
-def fight_winner(fight: Fight) -> int | None:
-    return {"radiant": RADIANT, "dire": DIRE}.get(fight.winner)
+def team_named(name: str) -> int | None:
+    """Give the team of a result's `radiant` or `dire`, and None for a draw."""
+    return {"radiant": RADIANT, "dire": DIRE}.get(name)
 
 
 def fight_result(fight: Fight) -> str:
     fewer, more = sorted((fight.radiant_kills, fight.dire_kills))
-    return f"{'won' if fight_winner(fight) else 'drawn'} {more}-{fewer}"
+    return f"{'won' if team_named(fight.winner) else 'drawn'} {more}-{fewer}"
 
 
 def fallen_in(match: MatchData, fight: Fight) -> list[ParsedPlayer]:
-    """In the order of their deaths."""
+    """List a fight's dead, in the order of their deaths."""
     deaths = [(death.tick, player) for player in match.players for death in player.deaths_log]
     deaths.sort(key=lambda death: death[0])
-    return [player for tick, player in deaths if _fell_in(fight, player, tick)]
+    return [player for tick, player in deaths if fell_in(fight, player, tick)]
 
 
-def _fell_in(fight: Fight, player: ParsedPlayer, tick: int) -> bool:
+def fell_in(fight: Fight, player: ParsedPlayer, tick: int) -> bool:
     died = any(one.deaths for one in fight.players if one.player_id == player.player_id)
     return died and fight.first_death_tick <= tick <= fight.last_death_tick
 
@@ -147,7 +182,7 @@ def _objectives(match: MatchData) -> Iterator[Moment]:
     for kill in buildings:
         is_denied = kill.killer_team == kill.team
         fate = f"{'denied' if is_denied else 'destroyed'}{_by(kill.killer_source or kill.killer)}"
-        team = kill.team if is_denied else _OTHER.get(kill.team)
+        team = kill.team if is_denied else OTHER_SIDE.get(kill.team)
         is_barracks = isinstance(kill, BarracksKill)
         kind = "Barracks" if is_barracks else "Tower"
         yield Moment(kill.tick, team, f"{_building(kill)} {fate}", is_barracks, kind)
@@ -160,7 +195,7 @@ def _objectives(match: MatchData) -> Iterator[Moment]:
         yield Moment(boss.tick, boss.killer_team, text, kind="Tormentor")
     for lost in match.courier_deaths:
         text = f"A courier is killed{_by(lost.killer_source or lost.killer)}"
-        yield Moment(lost.tick, _OTHER.get(lost.team), text)
+        yield Moment(lost.tick, OTHER_SIDE.get(lost.team), text)
     for event in match.aegis_events:
         for player in (p for p in match.players if p.player_id == event.player_id):
             text = f"{hero_title(player.hero_name)} {_AEGIS[event.event_type]} the Aegis"
@@ -171,9 +206,7 @@ def _others(match: MatchData) -> Iterator[Moment]:
     for player in match.players:
         hero = hero_title(player.hero_name)
         for buyback in player.buybacks:
-            about = "" if buyback.cost_exact else "about "
-            cost = f" for {about}{buyback.cost:,} gold" if buyback.cost else ""
-            yield Moment(buyback.tick, player.team, f"{hero} buys back{cost}")
+            yield Moment(buyback.tick, player.team, buyback_text(player, buyback))
         for change in player.connection_log:
             yield Moment(change.tick, player.team, f"{hero} {change.event}s")
     for smoke in match.smoke_events:

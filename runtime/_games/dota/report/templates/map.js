@@ -1,114 +1,123 @@
-// The map: it draws the slider's frame, and any element with a `data-tick` moves the slider.
+// Draws the slider's frame on the map, and plays the match.
 "use strict";
 
-const byId = (id) => document.getElementById(id);
 const playback = JSON.parse(byId("playback").textContent);
-
-function showTick(tick) {
-  const frame = playback.ticks.findIndex((shown) => shown >= tick);
-  byId("slider").value = frame < 0 ? playback.ticks.length - 1 : frame;
-  draw();
-}
+const slider = byId("slider");
+const marks = [...field.querySelectorAll(".mark")];
+const deathMarks = marks.filter((mark) => mark.querySelector(".tag"));
+const events = [...document.querySelectorAll("#timeline [data-start]")];
+const FAST = 20, LATEST_EVENTS = 4;
 
 function placeOf(hero, frame) {
-  if (hero.x[frame] === null || hero.dead[frame]) return null;
+  if (frame < 0 || hero.x[frame] === null || hero.state[frame]) return null;
   return [hero.x[frame] * playback.unitsAStep, -hero.y[frame] * playback.unitsAStep];
 }
 
-// A death, a teleport or a gap lifts the pen.
+// A death, a teleport or a gap is no walk.
+function hasWalked(hero, frame) {
+  const from = placeOf(hero, frame - 1), to = placeOf(hero, frame);
+  return Boolean(from && to) && Math.hypot(to[0] - from[0], to[1] - from[1]) <= playback.longestMove;
+}
+
 function trailOf(hero, first, last) {
-  let path = "", before = null;
+  let path = "";
   for (let frame = first; frame <= last; frame++) {
     const place = placeOf(hero, frame);
-    if (place) {
-      const moved = before ? Math.hypot(place[0] - before[0], place[1] - before[1]) : Infinity;
-      path += (moved > playback.longestMove ? "M" : "L") + place;
-    }
-    before = place;
+    if (place) path += (frame > first && hasWalked(hero, frame) ? "L" : "M") + place;
   }
   return path;
 }
 
 const isChosen = (id) => byId(`standing-${id}`)?.querySelector("input").checked ?? true;
 
-function drawHeroes(frame) {
+function drawHeroes(frame, isGliding) {
   const first = Math.max(0, frame - Number(byId("trail-length").value));
   const richest = Math.max(1, ...Object.values(playback.heroes).map((hero) => hero.worth[frame]));
   for (const [id, hero] of Object.entries(playback.heroes)) {
     const place = isChosen(id) && placeOf(hero, frame);
     const token = byId(`token-${id}`), row = byId(`standing-${id}`);
     token.style.display = place ? "" : "none";
-    if (place) token.setAttribute("transform", `translate(${place})`);
-    byId(`trail-${id}`).setAttribute("d", isChosen(id) ? trailOf(hero, first, frame) : "");
-    row.classList.toggle("dead", Boolean(hero.dead[frame]));
+    token.classList.toggle("gliding", isGliding && hasWalked(hero, frame));
+    if (place) token.style.translate = `${place[0]}px ${place[1]}px`;
+    // A gliding hero has yet to reach this frame's place.
+    const last = isGliding ? frame - 1 : frame;
+    byId(`trail-${id}`).setAttribute("d", isChosen(id) ? trailOf(hero, first, last) : "");
+    row.classList.toggle("dead", Boolean(hero.state[frame]));
+    row.querySelector(".state").textContent = playback.states[hero.state[frame]];
     row.querySelector(".level").textContent = hero.level[frame] ?? "-";
     row.querySelector(".worth").textContent = hero.worth[frame]?.toLocaleString("en") ?? "-";
     row.style.setProperty("--share", `${(100 * hero.worth[frame]) / richest}%`);
   }
 }
 
-function drawMarks(tick) {
-  for (const mark of document.querySelectorAll(".mark")) {
+function drawMarks(frame) {
+  for (const mark of marks) {
     const { start, end, player } = mark.dataset;
-    mark.style.display = tick >= Number(start) && isChosen(player) ? "" : "none";
-    mark.classList.toggle("past", end !== undefined && tick >= Number(end));
+    mark.style.display = frame >= Number(start) && isChosen(player) ? "" : "none";
+    mark.classList.toggle("past", frame >= Number(end));
   }
-  for (const layer of ["wards", "deaths", "past"]) {
-    byId("field").classList.toggle(`without-${layer}`, !byId(`show-${layer}`).checked);
+  for (const layer of ["wards", "deaths", "smokes", "past"]) {
+    field.classList.toggle(`without-${layer}`, !byId(`show-${layer}`).checked);
   }
+  deathMarks.forEach((mark, place) => {
+    const isFresh = mark.style.display === "" && !mark.classList.contains("past");
+    byId("feed").children[place].hidden = !(isFresh && byId("show-deaths").checked);
+  });
 }
 
-function drawLatest(tick) {
-  const rows = [...document.querySelectorAll("#timeline [data-start]")];
-  const latest = rows.filter((row) => Number(row.dataset.start) <= tick).slice(-4).reverse();
-  byId("latest").replaceChildren(...latest.map((row) => row.cloneNode(true)));
+function drawLatest(frame) {
+  const latest = events.filter((row) => Number(row.dataset.start) <= frame).slice(-LATEST_EVENTS);
+  byId("latest").replaceChildren(...latest.reverse().map((row) => row.cloneNode(true)));
 }
 
-function draw() {
-  const frame = Number(byId("slider").value);
+function draw(isGliding = false) {
+  const frame = slider.valueAsNumber;
   byId("clock").value = playback.clocks[frame];
-  byId("slider").setAttribute("aria-valuetext", playback.clocks[frame]);
-  byId("lost").setAttribute("visibility", playback.lost.includes(frame) ? "visible" : "hidden");
-  drawHeroes(frame);
-  drawMarks(playback.ticks[frame]);
-  drawLatest(playback.ticks[frame]);
+  slider.setAttribute("aria-valuetext", playback.clocks[frame]);
+  byId("lost").hidden = !playback.lost.includes(frame);
+  drawHeroes(frame, isGliding);
+  drawMarks(frame);
+  drawLatest(frame);
+  field.dispatchEvent(new Event("viewchange"));
 }
 
-function toggleZoom({ clientX, clientY }) {
-  const field = byId("field");
-  const point = new DOMPoint(clientX, clientY).matrixTransform(field.getScreenCTM().inverse());
-  const edge = Number(field.dataset.edge);
-  const half = field.classList.toggle("zoomed") ? edge / 4 : edge;
-  const corner = [point.x, point.y].map((at) => Math.max(-edge, Math.min(at - half, edge - 2 * half)));
-  field.setAttribute("viewBox", [...corner, 2 * half, 2 * half].join(" "));
+// `until` is the frame at which the fight or smoke that a link led to is over.
+let timer = null, until = null;
+
+function speed() {
+  const chosen = byId("speed").value, frame = slider.valueAsNumber;
+  if (chosen !== "auto") return Number(chosen);
+  const isInFight = playback.fights.some(([first, last]) => first <= frame && frame < last);
+  return isInFight || frame < until ? 1 : FAST;
 }
 
-let timer = null;
-
-function setPlaying(isPlaying) {
-  clearInterval(timer);
-  timer = isPlaying ? setInterval(advance, 1000 / byId("speed").value) : null;
-  byId("play").textContent = isPlaying ? "Pause" : "Play";
+function pause() {
+  clearTimeout(timer);
+  timer = null;
+  byId("play").textContent = "Play";
 }
-
-const isAtEnd = () => byId("slider").value === byId("slider").max;
 
 function advance() {
-  byId("slider").stepUp();
-  draw();
-  if (isAtEnd()) setPlaying(false);
+  const milliseconds = 1000 / speed();
+  field.style.setProperty("--frame-time", `${milliseconds}ms`);
+  slider.stepUp();
+  timer = setTimeout(advance, milliseconds);
+  if (slider.value === slider.max || slider.valueAsNumber === until) pause();
+  draw(timer !== null);
 }
 
-if (playback) {
-  byId("map").addEventListener("input", draw);
-  byId("field").addEventListener("click", toggleZoom);
-  byId("speed").addEventListener("change", () => setPlaying(timer !== null));
-  byId("play").addEventListener("click", () => {
-    if (timer === null && isAtEnd()) showTick(0);
-    setPlaying(timer === null);
-  });
-  document.addEventListener("click", ({ target }) => {
-    if (target.dataset.tick) showTick(Number(target.dataset.tick));
-  });
-  showTick(playback.openingTick);
-}
+byId("play").addEventListener("click", () => {
+  if (timer !== null) {
+    pause();
+    draw();
+    return;
+  }
+  if (slider.value === slider.max) slider.value = 0;
+  byId("play").textContent = "Pause";
+  advance();
+});
+slider.addEventListener("input", () => {
+  until = null;
+  tell([]);
+});
+byId("map").addEventListener("input", () => draw());
