@@ -51,13 +51,13 @@ def item_title(name: str) -> str:
 
 
 def ability_title(name: str, caster: str) -> str:
-    """Spell the title of an ability or an item from its name, without the hero's."""
+    """Give the title of an ability or an item. One that the table lacks is spelt from its name."""
     if name.startswith("item_"):
         return item_title(name)
     own = caster.removeprefix("npc_dota_hero_")
     # `sand_king` casts `sandking_burrowstrike`.
     short = re.sub(f"^{re.escape(own).replace('_', '_?')}_", "", name)
-    return short.replace("_", " ").title()
+    return catalog.ability_title(name) or short.replace("_", " ").title()
 
 
 def second_at(match: MatchData, tick: int) -> int | None:

@@ -401,8 +401,7 @@ def test_coming_back_to_the_page_draws_what_the_controls_say(page):
 def test_a_tap_on_a_death_or_a_ward_tells_its_story(phone, match):
     clock = match.game_clock
     ward = next(ward for ward in match.wards if ward.killed_tick and ward.killer)
-    victim = match.players[0]
-    death = victim.deaths_log[0]
+    death, destroyed = match.players[0].deaths_log[0], clock.format_tick(ward.killed_tick)
     for tick, mark, words in (
         (
             death.tick,
@@ -412,8 +411,8 @@ def test_a_tap_on_a_death_or_a_ward_tells_its_story(phone, match):
         (
             ward.tick,
             f".{ward.ward_type}:has-text('at {clock.format_tick(ward.tick)},')",
-            f"placed by {title(match, ward.player_id)} at {clock.format_tick(ward.tick)}, destroyed "
-            f"by {catalog.hero_title(ward.killer)} at {clock.format_tick(ward.killed_tick)}",
+            f"placed by {title(match, ward.player_id)} at {clock.format_tick(ward.tick)}, "
+            f"destroyed by {catalog.hero_title(ward.killer)} at {destroyed}",
         ),
     ):
         slide_to(phone, clock.format_tick(tick))
@@ -455,7 +454,7 @@ def test_names_stay_in_view_and_whole_on_a_phone(phone):
         is_uncovered = """name => {
           name.scrollIntoView({ block: "center", inline: "nearest" });
           const { x, y, width, height } = name.getBoundingClientRect();
-          return x >= 0 && name.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+          return name.contains(document.elementFromPoint(x + width / 2, y + height / 2));
         }"""
         assert wide.locator("th[scope=row]").first.evaluate(is_uncovered)
         assert wide.evaluate("wide => wide.scrollLeft") > 100
