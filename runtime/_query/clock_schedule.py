@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from runtime._core.engine.schedules import NEVER, Decision
@@ -27,16 +28,20 @@ class ClockSample(Sample):
     last packet. Where a field holds the time, a jump of that field is only seen within a second.
     """
 
+    cues: Sequence[tuple[int, bytes]] = field(default=(), kw_only=True)
+    """Message ids, each with how a payload starts. A packet with such a message is sampled too."""
 
-def clock_watches(replay_reader: ReplayReader, every: int) -> list[Watch]:
+
+def clock_watches(replay_reader: ReplayReader, query: ClockSample, every: int) -> list[Watch]:
     """Return the watches that schedule a `ClockSample`. The sampled one must come next."""
     settings = replay_reader.game_spec.settings("clock")
     rate = ticks_per_second(replay_reader)
     rules, waking = (settings["rules"],), tuple(settings[part] for part in _WAKING_PARTS)
+    scheduler = partial(_ClockScheduler, settings, rate, every)
     return [
         # The time is written in every packet, so it is kept up to date but wakes no one.
         Watch(rules, (settings["time"],), updates=False),
-        Watch(rules, waking, True, scheduler=lambda: _ClockScheduler(settings, rate, every)),
+        Watch(rules, waking, True, scheduler=scheduler, cues=tuple(query.cues)),
     ]
 
 

@@ -40,7 +40,7 @@ _WATCHES = {
     "callbacks": [Watch(fields=("f0", "f2"), initial=True, lifecycle=True, pauses=True)],
     "samples": [
         Watch(fields=_ALL, updates=False, schedule=(0, 3, 4, 6)),
-        Watch(("S0",), ("f0",), initial=True, scheduler=lambda: _Restless()),
+        Watch(("S0",), ("f0",), initial=True, scheduler=lambda: _Restless(), cues=((4, b"\x08"),)),
         Watch(("S0", "S1"), ("f1", "f2"), updates=False, schedule=(1, 5)),
     ],
     "triggers": [Watch(fields=("f0",), triggers=True), Watch(fields=_ALL, updates=False)],

@@ -7,7 +7,7 @@ import pytest
 
 import runtime.decode as decode
 from runtime._query.clock_schedule import ClockSample
-from tests.query.scripts import CREEP, HERO, brawl, timed_match
+from tests.query.scripts import CREEP, HERO, brawl, dota, timed_match
 from tests.support.views import ENGINES
 
 BRAWL = brawl(1, last_tick=40)
@@ -64,3 +64,17 @@ def test_samples_follow_the_clock_across_a_pause_and_the_horn(clock, engine):
     changes = [62, 146, *range(304, 334, 2), *range(420, 450, 2), 450]
     assert sampled["tick"].to_list() == sorted({*new_seconds, *beats, *changes})
     assert sampled["m_iHealth"].to_list() == [tick // 2 * 2 for tick in sampled["tick"]]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_packet_with_a_message_that_starts_with_a_cue_is_sampled(engine):
+    builder = dota()
+    builder.create(HERO, {"m_iHealth": 1})
+    for tick, payload in enumerate(
+        [b"\x08\x08", b"\x08\x09\x68\x06", b"\x08", b"\x08\x09", b""], 1
+    ):
+        builder.at(tick)
+        builder.message("DOTA_UM_CombatLogDataHLTV", payload)
+    query = ClockSample(HERO, "m_iHealth", cues=[(554, b"\x08\x09")])
+    [sampled] = decode.open(builder.to_bytes(), engine=engine).query(query)
+    assert sampled["tick"].to_list() == [0, 2, 4, 5]

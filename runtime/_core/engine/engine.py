@@ -482,15 +482,18 @@ class Engine(ABC):
         self._sampled_to = max(after, last_tick)
         return self._schedules.due(after, last_tick)
 
-    def _wake_schedulers(self, is_written: bool) -> int:
+    def _wake_schedulers(self, is_written: bool, is_cued: bool) -> int:
         """Let the schedulers see the latest packet. Return the net tick at which to do so again."""
         schedules, tick, net_tick = self._schedules, self.tick, self.net_tick
         if self._is_decoding_again:
             return net_tick
         for number, scheduler in schedules.schedulers.items():
+            watch = self.watchlist.sampled[number] - 1
+            if is_cued and tick >= 0 and self.watchlist.watches[watch].cues:
+                self._sample_now(number)
             if not is_written and net_tick < schedules.wake_at[number]:
                 continue
-            indices = self._indices_for(self.watchlist.sampled[number] - 1) if is_written else ()
+            indices = self._indices_for(watch) if is_written else ()
             decision = scheduler.wake(tick, net_tick, [*filter(None, map(self.entity, indices))])
             schedules.wake_at[number] = decision.wake_at
             if decision.schedule is not None:

@@ -18,6 +18,7 @@ from runtime._core.schema.nodes import Leaf, Node, Pointer, Struct, child_name
 from runtime._core.schema.reach import is_polymorphic
 from runtime._support.globs import Globs, any_of, is_plain, plain_start
 
+CUE_BYTES = 7  # that the kernel sees in one load
 _MOST_AHEAD = 256  # elements of a vector that get labels before they are asked for
 
 
@@ -45,6 +46,9 @@ class Watch:
     """End the batch with any packet that it has something from."""
     scheduler: Callable[[], Scheduler] | None = None
     """Makes the scheduler of the next watch in the list. Writes to these fields wake it."""
+    cues: tuple[tuple[int, bytes], ...] = ()
+    """With a scheduler: message ids, each with how a payload starts. A packet with such a message
+    is sampled too. Only the first `CUE_BYTES` count."""
 
     @property
     def manner(self) -> tuple[bool, ...]:
@@ -131,6 +135,10 @@ class Watchlist:
             if watch.schedule or (position and watches[position - 1].scheduler)
         ]
         """The positions of the watches that have scheduled samples."""
+        cues = {(number, cue[:CUE_BYTES]) for watch in watches for number, cue in watch.cues}
+        self.cues = dict(cues)
+        if len(self.cues) < len(cues) or not all(self.cues.values()):
+            raise ValueError("a pass has one cue for a message id, of one byte or more")
         self.columns: list[list[tuple[str, Codec]]] = [[] for _ in self.sampled]
         """The name and codec of each one's columns so far."""
         self._column_numbers: dict[tuple[object, ...], int] = {}

@@ -164,7 +164,7 @@ class FastEngine(Engine):
     def _move(self) -> None:
         self._feed = RecordFeed(self._machine, self._stream, self.grammar)
         m = self._m
-        m.has_entities = m.in_packet = m.samples.used = m.wake_due = m.is_written = 0
+        m.has_entities = m.in_packet = m.samples.used = m.wake_due = m.is_written = m.is_cued = 0
         self._samplers.forget_ticks()
 
     def _restart(self) -> None:
@@ -243,8 +243,8 @@ class FastEngine(Engine):
         m = self._m
         match status:
             case Status.WAKE:
-                m.wake_at = self._wake_schedulers(m.is_written != 0)
-                m.wake_due = m.is_written = 0
+                m.wake_at = self._wake_schedulers(m.is_written != 0, m.is_cued != 0)
+                m.wake_due = m.is_written = m.is_cued = 0
             case Status.NEED_SAMPLE_ROOM:
                 self._samplers.make_room(m.subject)
             case Status.FAILED:

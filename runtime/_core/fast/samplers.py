@@ -35,6 +35,7 @@ class Samplers:
         (width, capacity), rows = old[0].shape, int(sampler["rows"])
         if rows == capacity:
             capacity = max(_GROWTH * capacity, self._expected_rows[number])
+            capacity += capacity // 32  # a power of two would put all columns in one set of a cache
         if width < (wanted := len(SAMPLE_COLUMNS) + len(self._watchlist.columns[number])):
             width = max(wanted, width + width // 2)
         if 8 * _GROWTH * self._machine.m.sampled_words > self._limits["buffer_bytes"]:

@@ -84,7 +84,7 @@ def new_machine(replay_reader: ReplayReader, watchlist: Watchlist) -> tuple[Mach
     ):
         setattr(m, mask, getattr(watchlist, mask))
     m.logs_packets, m.may_skip, m.batch_rows = watchlist.packets, watchlist.may_skip, _BATCH_ROWS
-    m.tick_before, m.logs_entities, m.wake_at = -1, bool(watchlist.watches), NEVER
+    m.tick_before, m.wake_at = -1, NEVER
     m.tick, m.supplied_baseline, m.check_lengths = -1, NO_BASELINE, 1
 
     _set_roles(machine, game_spec, watchlist)
@@ -108,11 +108,13 @@ def _set_roles(machine: Machine, game_spec: GameSpec, watchlist: Watchlist) -> N
 
     wanted, pausing = watchlist.message_ids, watchlist.pausing_ids
     named = [n for ids in (wanted, pausing) if isinstance(ids, tuple | list | Set) for n in ids]
-    count = max((*(row["id"] for row in messages.values()), *named), default=0) + 2
+    count = max((*(row["id"] for row in messages.values()), *named, *watchlist.cues), default=0) + 2
     kinds = np.zeros(count, MESSAGE_KIND)
     kinds["role"] = _kernel_roles(messages, game_spec.message_roles, count)
     for column, ids in (("wanted", wanted), ("pauses", pausing)):
         kinds[column] = [number in ids for number in range(count)] if ids else False
+    for number, cue in watchlist.cues.items():
+        kinds[["cue", "cue_size"]][number] = int.from_bytes(cue, "little"), 8 * len(cue)
     machine.message_kinds.append(kinds)
 
 

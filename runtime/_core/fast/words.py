@@ -1,5 +1,6 @@
 """The conversion of the kernel's 64-bit words to values, in an entity's region and in a batch."""
 
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,12 @@ from grammar.text import to_text
 from grammar.vocabulary.codec import Codec, Kind
 from grammar.vocabulary.floats import bits_as_float
 from grammar.vocabulary.integers import wrap
-from runtime._core.fast.kernel.layout import LENGTH, START, Mark, SlotState
+from runtime._core.fast.kernel.layout import ENTITY_SLOT, LENGTH, START, Mark, SlotState
 from runtime._core.fast.machine import Machine
 from runtime._core.fast.schema import LoweredSchema
 from runtime._core.schema.nodes import Leaf, Pointer, Struct, Vector
+
+_PLACE_AND_STATE = itemgetter(*map(list(ENTITY_SLOT.names or ()).index, ("start", "used", "state")))
 
 
 def _number(word: int, kind: Kind) -> Any:
@@ -91,7 +94,7 @@ class LiveRegion:
 
 
 def region_of(schema: LoweredSchema, machine: Machine, slot: int, *, copy: bool = False) -> Region:
-    start, used, _, _, _, _, state, *_ = machine.slots.array.item(slot)
+    start, used, state = _PLACE_AND_STATE(machine.slots.array.item(slot))
     words, marks = (
         machine.heap.array[start : start + used],
         machine.marks.array[start : start + used],

@@ -142,6 +142,7 @@ class ReferenceEngine(Engine):
         self._records, self._next = read_records(self._stream, self.grammar), None
         self._entities_tick = None
         self._due_samples.clear()
+        self._batch.wake_due = False
 
     def _restart(self) -> None:
         self._move()
@@ -230,8 +231,11 @@ class ReferenceEngine(Engine):
             if role is MessageRole.ENTITIES:
                 self._apply_entities(self.game_spec.parse(role, data))
         self._batch.packet()
-        if self._batch.wake_due or self._net_tick >= self._wake_at:
-            self._wake_at, self._batch.wake_due = self._wake_schedulers(self._batch.wake_due), False
+        cues = self.watchlist.cues
+        is_cued = any(m.id in cues and m.payload.startswith(cues[m.id]) for m in messages)
+        is_written, self._batch.wake_due = self._batch.wake_due, False
+        if is_written or is_cued or self._net_tick >= self._wake_at:
+            self._wake_at = self._wake_schedulers(is_written, is_cued)
 
     def _fill_table(self, table_id: int, data: bytes, count: int) -> None:
         if not 0 <= table_id < len(self._tables):

@@ -80,7 +80,7 @@ class SampleHandler(QueryHandler):
                 Watch(self._classes, needed, updates=False, schedule=_schedule(query, session))
             ]
             if isinstance(query, ClockSample) and has_clock(game_spec):
-                watches[:0] = clock_watches(session.reader, query.every or _DEFAULT_EVERY)
+                watches[:0] = clock_watches(session.reader, query, query.every or _DEFAULT_EVERY)
         else:
             trigger = Watch(
                 self._classes, naming.with_parts(as_tuple(query.on_change)), True, triggers=True

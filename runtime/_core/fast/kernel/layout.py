@@ -143,16 +143,21 @@ class SlotState(IntEnum):
 
 # An entity slot, or a baseline. It owns a region of the heap.
 # All offsets within it are relative, so that it can be copied and moved.
-ENTITY_SLOT = integers(
-    *("start", "used", "room"),
-    *("root", "watch_node", "serial", "state"),
-    "baseline_version",  # tells copies of one per-entity baseline apart from others
-    "listed",  # the latest message that named it
-    *("alternate", "alternate_in"),  # its alternate baseline, and for which message
-    "skippable",  # none of its fields is watched
-    "pinned",  # Python has a live view of it
-    # The path cache: the paths' bits, how many bits (0 for an empty cache), and how many paths.
-    *("cached_bits", "cached_mask", "cached_length", "cached_count"),
+ENTITY_SLOT = np.dtype(
+    [
+        *((name, np.int64) for name in ("used", "room", "serial")),
+        ("baseline_version", np.int64),  # tells copies of one per-entity baseline apart from others
+        ("listed", np.int64),  # the latest message that named it
+        ("alternate", np.int64),  # its alternate baseline,
+        ("alternate_in", np.int64),  # and for which message
+        ("pinned", np.int64),  # Python has a live view of it
+        # The rest is all that a plain update reads, and fills one line of the processor's cache.
+        *((name, np.int64) for name in ("start", "root", "watch_node", "state")),
+        # The path cache: the paths' bits, how many bits (0 for an empty cache), and how many paths.
+        *((name, np.int64) for name in ("cached_bits", "cached_mask")),
+        *((name, np.int32) for name in ("cached_length", "cached_count")),
+        ("skippable", np.int64),  # none of its fields is watched
+    ]
 )
 # Each entity has this many `cached_fields`: each value's cell and step, up to a step of DONE.
 CACHED_FIELD, MAX_CACHED_FIELDS = np.dtype([("cell", np.uint32), ("step", np.int32)]), 16
@@ -163,7 +168,7 @@ ENTITY_SETS = 3
 WATCH_NODE = integers("mask", "first", "count")  # its children are `watch_children` from `first`
 RECORD = integers("offset", "kind", "role", "compressed", "tick", "start", "size")
 QUEUED = integers("id", "role", "wanted", "start", "size")
-MESSAGE_KIND = integers("role", "wanted", "pauses")
+MESSAGE_KIND = integers("role", "wanted", "pauses", "cue", "cue_size")  # see `Watch.cues`; in bits
 BUFFER = integers("address", "size", "used", "wanted")
 SAMPLE = integers("tick", "sampler")
 # A sampled watch's columns: a value is at `cells[column * capacity + row]`.
@@ -171,6 +176,8 @@ SAMPLER = np.dtype(
     [(name, np.int64) for name in ("mask", "last_tick", "rows", "capacity", "width")]
     + [("cells", BUFFER), ("is_set", BUFFER)]
 )
+# A cell that a sample reads. `number` is its column, or for a guard the word that it must hold.
+PROBE = integers("cell", "shape", "count", "number")
 NOT_SAMPLED = -(1 << 62)  # as a `last_tick`
 TABLE = integers("step", "eager", "logged_as")  # a step of DONE to ignore it; -1 for not logged
 TABLE_ENTRY = integers(
@@ -239,6 +246,8 @@ BUFFERS: dict[str, np.dtype] = {
     "marks": BYTE,
     "records": RECORD,
     "queue": QUEUED,
+    "probes": PROBE,
+    "guards": PROBE,
     "paths": WORD,  # each its depth, then its components
     # Output.
     "events": EVENT,
@@ -281,9 +290,9 @@ _SCALARS = (
     *("backup_of", "backup_in"),  # the entity that `backup` is a copy of, and in which message
     # From the watchlist.
     *("on_update", "on_every_update", "on_create", "on_lifecycle", "on_trigger", "pausing"),
-    *("logs_entities", "logs_packets", "batch_rows", "pause_due"),
-    *("waking", "wake_at", "wake_due", "is_written"),
-    *("sample_index", "sampled_words", "index_bound"),
+    *("logs_packets", "batch_rows", "pause_due"),
+    *("waking", "wake_at", "wake_due", "is_written", "is_cued"),
+    *("sample_index", "sampled_words", "probed_class", "index_bound"),
     *("may_skip", "agreed_lengths", "is_skipping", "has_entities"),
     *("unpack_start", "unpack_room"),  # the bytes of `data` that the packet at hand is unpacked to
     *("supplied_baseline", "baseline_start", "baseline_end"),

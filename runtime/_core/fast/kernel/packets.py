@@ -11,6 +11,7 @@ from runtime._core.fast.kernel.steps import (
     can_continue,
     fail,
     has_room,
+    peek,
     read_structure,
     request,
     words_for,
@@ -71,7 +72,9 @@ def _frame_messages(m: Ref, record: Ref) -> None:
             return
         kind = m.message_kinds[_entry_for(m.message_kinds, registers.id)]
         m.pause_due |= kind.pauses
-        if kind.role != Role.SKIP or kind.wanted:
+        if kind.role != Role.SKIP or kind.wanted | kind.cue_size:
+            if 0 < kind.cue_size <= registers.payload_size:
+                m.is_cued |= peek(m, registers.payload) & (1 << kind.cue_size) - 1 == kind.cue
             message, queue.used = queue[queue.used], queue.used + 1
             message.id, message.role, message.wanted = registers.id, kind.role, kind.wanted
             message.start, message.size = registers.payload, registers.payload_size
@@ -233,7 +236,7 @@ def _end_packet(m: Ref) -> None:
         packet = m.packets[m.packets.used]
         packet.offset, packet.tick, packet.net_tick = m.offset, m.tick, m.net_tick
         m.packets.used += 1
-    m.wake_due = m.is_written != 0 or m.net_tick >= m.wake_at
+    m.wake_due = (m.is_written | m.is_cued) != 0 or m.net_tick >= m.wake_at
     rows = m.events.used + m.writes.used + m.messages.used + m.packets.used
     rows += m.table_writes.used << 3  # each is a whole message, and becomes a wide row
     rows += (m.payloads.used + m.extra.used + m.sampled_words) >> 2
