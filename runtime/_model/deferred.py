@@ -58,6 +58,12 @@ def allow(kind: type, names: Iterable[str]) -> None:
         setattr(kind, name, _DeferredField(vars(kind)[name]))
 
 
+def peek(record: object, name: str) -> list[Any]:
+    """Give a field's list to look at. If it has not been read, it stays columns."""
+    held = getattr(type(record), name).slot.__get__(record)
+    return list(held.items_of(held.frame)) if isinstance(held, _Unread) else held
+
+
 def columns_of(record: object, name: str) -> pl.DataFrame | None:
     """Give a field's columns if it has not been read. Once it has, its list may have changed."""
     field = getattr(type(record), name, None)

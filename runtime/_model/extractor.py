@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from types import SimpleNamespace
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import polars as pl
 
@@ -44,6 +44,12 @@ class BaseExtractor(Generic[GameContext]):
         raise NotImplementedError(f"{type(self).__name__} must define extract()")
 
 
+class Later(NamedTuple):
+    """A result that is only made if another extractor reads it."""
+
+    make: Callable[[], Any]
+
+
 class Settings:
     """The spec's plain rows for this replay, as attributes: `settings.section.row`."""
 
@@ -79,6 +85,8 @@ class BaseContext(Generic[Match]):
         if name not in self._results:
             hint = suggestion(name, self._results)
             raise KeyError(f"there is no result {name!r} yet: is it among `needs`?{hint}")
+        if isinstance(later := self._results[name], Later):
+            self._results[name] = later.make()
         return self._results[name]
 
     @property

@@ -4,7 +4,7 @@ An expression costs a tenth of a millisecond however few its rows, and most meth
 `gather` among them, run one. Those that are used here do not.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -32,13 +32,13 @@ class Vocabulary:
             self.names.append(name)
         return self._ids[name]
 
-    def texts(self, ids: pl.Series) -> pl.Series:
-        """Turn a column of ids into one of text."""
-        return pl.Series(ids.name, self.names, pl.String)[ids.cast(pl.UInt32)]
+    def texts(self) -> pl.Series:
+        """Give the names as a column, which a column of ids (`UInt32`) indexes."""
+        return pl.Series(self.names, dtype=pl.String)
 
-    def enum(self, ids: pl.Series) -> pl.Series:
-        """Turn a column of ids into an enum, which holds the same ids and all the names."""
-        return pl.Series(ids.name, self.names, pl.Enum(self.names))[ids.cast(pl.UInt32)]
+    def enum(self) -> pl.Series:
+        """Give the same as an enum. What is picked from it holds the ids, and all the names."""
+        return self.texts().cast(pl.Enum(self.names))
 
 
 def positions(rows: NDArray[Any]) -> pl.Series:
@@ -67,6 +67,23 @@ def distinct(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         return np.unique(numbers, return_inverse=True)
     occurs = np.bincount(numbers) > 0
     return np.flatnonzero(occurs), (np.cumsum(occurs) - 1).take(numbers)
+
+
+def mapped(numbers: NDArray[Any], function: Callable[[Any], Any], dtype: Any) -> NDArray[Any]:
+    """Apply a function to each number. It is called once for each distinct one."""
+    known, places = distinct(numbers)
+    return np.array([*map(function, known.tolist())], dtype).take(places)
+
+
+def latest_rows(keys: Integers, ticks: Integers, known_keys: Integers, since: Integers) -> Integers:
+    """For each key and tick, find the last known row of that key up to then, or -1."""
+    if not len(since):
+        return np.full(len(keys), -1)
+    order = np.lexsort((since, known_keys))
+    known_keys, span = known_keys[order], 2**34  # more than there are ticks
+    moments = known_keys.searchsorted(known_keys) * span + since[order]
+    last = moments.searchsorted(known_keys.searchsorted(keys) * span + ticks, "right") - 1
+    return np.where((last >= 0) & (known_keys[last] == keys), order[last], -1)
 
 
 def sums_by(*keys: NDArray[Any], amounts: NDArray[Any] | None = None) -> list[list[Any]]:

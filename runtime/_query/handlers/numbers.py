@@ -63,7 +63,7 @@ class NumberChangesHandler(QueryHandler):
         return pl.DataFrame([pl.Series(name, column[kept]) for name, column in columns.items()])
 
     def finish(self, frame: pl.DataFrame, clock: GameClock) -> pl.DataFrame:
-        return frame.with_columns(self._names.enum(frame["name"]))
+        return frame.with_columns(self._names.enum()[frame["name"].cast(pl.UInt32)].alias("name"))
 
     def _resolve(self, number: int, engine: Engine) -> tuple[int, int, int]:
         """Number a label's class, name and kind of value. The last is -1 if it holds no number."""

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.columns import of_players, with_heroes
-from runtime._games.dota.extractors.log import announced, entries, full_entries
+from runtime._games.dota.extractors.log import announced, entries
 from runtime._games.dota.extractors.witnesses import ByTick, time_seen
 from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.model.economy import BuybackEvent
+from runtime._model import deferred
 from runtime._model.bounds import with_deadline
 
 
@@ -38,7 +39,7 @@ class Buybacks(Extractor):
 
     def extract(self, context: Context, frames: Frames) -> None:
         match, reach = context.match, context.spec.match_rules.announcement_ticks
-        logged = full_entries(context, entries(context, "BUYBACK"))
+        logged = entries(context, "BUYBACK").records()
         buybacks = ByTick(
             _Buyback(entry.tick, slot, entry)
             for entry in logged
@@ -83,8 +84,9 @@ def _payments(context: Context) -> tuple[dict[int, int], list[tuple[int, _Paymen
 def _event(context: Context, buyback: _Buyback) -> BuybackEvent:
     rules, slot, payment = context.spec.match_rules, buyback.slot, buyback.payment
     player = context.match.players[slot]
-    before = bisect_left(player.times, min(buyback.tick, payment.tick) if payment else buyback.tick)
-    worth = player.net_worth_t[before - 1] if before else None
+    tick = min(buyback.tick, payment.tick) if payment else buyback.tick
+    before = bisect_left(deferred.peek(player, "times"), tick)
+    worth = deferred.peek(player, "net_worth_t")[before - 1] if before else None
     if payment:
         split = _split(context, slot, payment)
         return BuybackEvent(buyback.tick, slot, payment.cost, worth, True, *split)

@@ -1,12 +1,12 @@
 """Neutral camps, their creeps, and stacks."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
-from runtime._games.dota.extractors.columns import names_matching, own_handle, renamed
+from runtime._games.dota.extractors.columns import own_handle, renamed
 from runtime._games.dota.extractors.log import entries
 from runtime._games.dota.model.objectives import CampStack, NeutralCamp, NeutralCreep
 from runtime._model.bounds import with_deadline
@@ -61,10 +61,10 @@ def _camps(context: Context, frame: pl.DataFrame) -> dict[int, NeutralCamp]:
 def _killers(context: Context) -> dict[int, tuple[str | None, int | None]]:
     """Give the killer of neutrals by tick, for the ticks on which they all had the same one."""
     deaths = entries(context, "DEATH")
-    neutrals = names_matching(deaths["target_name"], context.spec.kill_categories.neutral_kills)
-    killers = deaths.filter(neutrals).select("tick", "source", "source_player").unique()
-    agreed = killers.filter(pl.col("tick").is_unique())
-    return {tick: (name or None, slot) for tick, name, slot in agreed.iter_rows()}
+    neutrals = deaths.matches("target_name", context.spec.kill_categories.neutral_kills)
+    killers = {*deaths.where(neutrals).tuples("tick", "source", "source_player")}
+    counts = Counter(tick for tick, *_ in killers)
+    return {tick: (name or None, slot) for tick, name, slot in killers if counts[tick] == 1}
 
 
 def _follow_creeps(context: Context, frame: pl.DataFrame, camps: dict[int, NeutralCamp]) -> Crowded:

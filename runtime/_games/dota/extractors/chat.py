@@ -2,19 +2,24 @@
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
-from runtime._games.dota.extractors.columns import as_of, of_players, plain, renamed, slot_of
-from runtime._games.dota.extractors.combat import tally
+from runtime._games.dota.extractors.columns import of_players, renamed, slot_of
 from runtime._games.dota.extractors.log import announced
 from runtime._games.dota.model.chat import ChatEntry, ChatWheelEntry, ConnectionEvent
+from runtime._query.arrays import Integers, filled, latest_rows, sums_by
 from runtime._query.queries import Messages, Sample
 
 
-def _senders(context: Context, messages: pl.DataFrame, controller: str) -> pl.DataFrame:
-    """Add the `player_id` of the controller whose entity index a column holds."""
-    return as_of(plain(messages.rename({controller: "index"})), context["controllers"], "index")
+def _senders(context: Context, messages: pl.DataFrame, controller: str) -> Integers:
+    """Give the slot, or -1, of the controller whose entity index a column of messages holds."""
+    since, indices, slots = (filled(column, -1) for column in context["controllers"])
+    rows = latest_rows(
+        filled(messages[controller], -1), messages["tick"].to_numpy(), indices, since
+    )
+    return np.append(slots, -1)[rows]
 
 
 class Chat(Extractor):
@@ -37,10 +42,13 @@ class Chat(Extractor):
             name = channels.get(channel, str(channel or 0))
             match.chat.append(ChatEntry(tick, context.slot(speaker), name, text or ""))
         if not match.chat:
-            old = frames["old_chat"].select("tick", "entityindex", "param1", "param2")
+            old = frames["old_chat"]
+            slots = _senders(context, old, "entityindex").tolist()
             match.chat = [
-                ChatEntry(row["tick"], row["player_id"], "all", row["param2"] or "", row["param1"])
-                for row in _senders(context, old, "entityindex").iter_rows(named=True)
+                ChatEntry(tick, None if slot < 0 else slot, "all", text or "", name)
+                for slot, (tick, name, text) in zip(
+                    slots, old["tick", "param1", "param2"].rows(), strict=True
+                )
             ]
         wheel = frames["chat_wheel"].select("tick", "player_id", "chat_message_id")
         match.chat_wheel = [
@@ -78,8 +86,10 @@ class Input(Extractor):
         return {"orders": Messages(messages.order), "pings": Messages(messages.ping)}
 
     def extract(self, context: Context, frames: Frames) -> None:
-        orders = frames["orders"].select("tick", "entindex", pl.col("order_type").fill_null(0))
-        tally(context, "actions", _senders(context, orders, "entindex"), "player_id", "order_type")
+        slots = _senders(context, orders := frames["orders"], "entindex")
+        counts = sums_by(slots[slots >= 0], filled(orders["order_type"], 0)[slots >= 0])
+        for slot, order, count in zip(*counts, strict=True):
+            context.match.players[slot].actions[str(order)] = count
         pings = dict(frames["pings"]["player_id"].value_counts().iter_rows())
         for player in context.match.players:
             player.pings = pings.get(player.replay_player_id, 0)

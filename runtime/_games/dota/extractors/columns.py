@@ -45,12 +45,6 @@ def is_any(name: str | None, patterns: Names) -> bool:
     return name is not None and bool(any_of(tuple(globs(patterns))).match(name))
 
 
-def names_matching(column: pl.Series, patterns: Names) -> pl.Expr:
-    """Make a filter for the names that match. Each distinct name is matched once."""
-    found = [name for name in column.unique() if is_any(name, patterns)]
-    return pl.col(column.name).is_in(found) if found else pl.lit(False)
-
-
 def plain(frame: pl.DataFrame) -> pl.DataFrame:
     """Cast integers to one type and text to another, so that any two columns can be joined."""
 

@@ -2,49 +2,55 @@
 
 from typing import Any
 
-import polars as pl
+import numpy as np
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
-from runtime._games.dota.extractors.columns import names_matching, of_players
-from runtime._games.dota.extractors.log import IS_MIRROR, entries, told_players
+from runtime._games.dota.extractors.columns import of_players
+from runtime._games.dota.extractors.entries import NAME, Entries
+from runtime._games.dota.extractors.log import entries, is_mirror, told_players
 from runtime._games.dota.extractors.witnesses import is_whole
+from runtime._query.arrays import mapped
 
-ON_ANOTHER_HERO = pl.col("on_real_hero") & ((pl.col("source") != pl.col("target_name")) | IS_MIRROR)
 _TOTALS = ("hero_damage", "tower_damage", "hero_healing")
 
 
 def tally(
-    context: Context,
-    field: str,
-    rows: pl.DataFrame,
-    player: str,
-    *keys: str,
-    amount: str | None = None,
+    context: Context, field: str, rows: Entries, player: str, *keys: str, amount: str | None = None
 ) -> None:
     """Fill a dict of the players, nested by `keys`, with sums of `amount` or with counts."""
-    total = pl.len() if amount is None else pl.col(amount).sum()
-    groups = rows.group_by(player, *keys, maintain_order=True).agg(total.alias("total"))
-    for slot, *outer, key, value in groups.iter_rows():
-        if None in (slot, *outer, key):
-            continue
-        table = getattr(context.match.players[slot], field)
+    tables = [getattr(one, field) for one in context.match.players]
+    for slot, *outer, key, total in rows.where(rows[player] >= 0).sums_by(
+        player, *keys, amount=amount
+    ):
+        table = tables[slot]
         for name in outer:
             table = table.setdefault(name, {})
-        table[str(key)] = value
+        table[str(key)] = total
 
 
-def felt_damage(context: Context) -> pl.DataFrame:
-    """The DAMAGE rows without what was absorbed, which the game's own counter leaves out."""
-    damage, absorbed = entries(context, "DAMAGE"), context.spec.match_ids.absorbed_damage
-    is_felt = damage["damage_type"].ne_missing(absorbed)
+def on_another_hero(rows: Entries) -> Entries:
+    """Keep the entries whose target is a real hero, other than the one that acted."""
+    rows = rows.where(rows["on_real_hero"])
+    return rows.where((rows["source"] != rows["target_name"]) | is_mirror(rows))
+
+
+def with_unknown_units(context: Context, rows: Entries, *columns: str) -> Entries:
+    """Give OpenDota's name for an unknown unit wherever these columns have none."""
+    empty, unknown = rows.id_of(""), NAME(rows.id_of(context.spec.match_names.unknown_unit))
+    return rows.with_columns(**{n: np.where(rows[n] == empty, unknown, rows[n]) for n in columns})
+
+
+def felt(damage: Entries, absorbed_type: int) -> Entries:
+    """Keep the DAMAGE entries but for what was absorbed, which the game's counter leaves out."""
+    is_felt = damage["damage_type"] != absorbed_type
     # A build that gives all damage this type does not mean by it that nothing was felt.
-    return damage.filter(is_felt) if is_felt.any() else damage
+    return damage.where(is_felt) if is_felt.any() else damage
 
 
 class Credits(Extractor):
     """Finds the entries of the log that count towards each total.
 
-    By the total's name, `credited` has their `time`, `player_id` and `amount`, and `_credited_to`
+    By the total's name, `credited` has them with a `player_id` and an `amount`, and `_credited_to`
     the players for whom they are complete."""
 
     provides = ("credited", "_credited_to")
@@ -52,12 +58,10 @@ class Credits(Extractor):
 
     def extract(self, context: Context, frames: Frames) -> dict[str, Any]:
         damage, heals = entries(context, "DAMAGE"), entries(context, "HEAL")
-        credited = _credited_amounts(context)
+        credited = _credited_amounts(context, damage, heals)
         both = "source_player", "target_player"
         return {
-            "credited": {
-                name: rows.select("time", "player_id", "amount") for name, rows in credited.items()
-            },
+            "credited": credited,
             "_credited_to": {
                 "hero_damage": told_players(context, damage, *both),
                 "tower_damage": told_players(context, credited["tower_damage"], "source_player"),
@@ -67,39 +71,39 @@ class Credits(Extractor):
         }
 
 
-def _credited_amounts(context: Context) -> dict[str, pl.DataFrame]:
-    names, damage = context.spec.match_names, entries(context, "DAMAGE")
-    buildings = names_matching(damage["target_name"], names.damaged_building)
-    is_deny = pl.lit(False)
+def _credited_amounts(context: Context, damage: Entries, heals: Entries) -> dict[str, Entries]:
+    names, log = context.spec.match_names, context["_log"]
+    hits = damage.where(damage.matches("target_name", names.damaged_building))
     for is_radiant, side in ((True, names.radiant_unit), (False, names.dire_unit)):
         own = [p.player_id for p in context.match.players if p.is_radiant is is_radiant]
-        is_deny |= names_matching(damage["target_name"], side) & pl.col("source_player").is_in(own)
+        is_deny = hits.matches("target_name", side) & np.isin(hits["source_player"], own)
+        hits = hits.where(~is_deny)
     # A removal repeats the stun of its modifier, and the closing statistics reuse the field.
-    stuns = context["log"].filter(
-        "attacker_is_hero",
-        pl.col("stun_duration") > 0,
-        ~pl.col("log_type").is_in(["MODIFIER_REMOVE", "PLAYERSTATS"]),
-    )
-    on_hero = ON_ANOTHER_HERO & pl.col("target_name").str.starts_with(names.hero_prefix)
-    by_source = {
-        "hero_damage": felt_damage(context).filter(on_hero),
-        "tower_damage": damage.filter(buildings, ~is_deny),
-        "hero_healing": entries(context, "HEAL").filter(on_hero),
-    }
+    stuns = log.where(log["attacker_is_hero"], log["stun_duration"] > 0)
+    stuns = stuns.where(~stuns.is_among("log_type", "MODIFIER_REMOVE", "PLAYERSTATS"))
+
+    def on_heroes(rows: Entries) -> Entries:
+        rows = on_another_hero(rows)
+        return rows.where(rows.marks("target_name", lambda n: n.startswith(names.hero_prefix)))
+
     return {
-        **{
-            name: rows.with_columns(player_id="source_player", amount="value")
-            for name, rows in by_source.items()
-        },
+        "hero_damage": by_source(on_heroes(felt(damage, context.spec.match_ids.absorbed_damage))),
+        "tower_damage": by_source(hits),
+        "hero_healing": by_source(on_heroes(heals)),
         "stuns": stuns.with_columns(
-            player_id="attacker_player", amount=pl.col("stun_duration").cast(pl.Float64)
+            player_id=stuns["attacker_player"], amount=stuns["stun_duration"]
         ),
     }
 
 
+def by_source(rows: Entries) -> Entries:
+    """Credit the entries' values to their sources, as `amount` and `player_id`."""
+    return rows.with_columns(player_id=rows["source_player"], amount=rows["value"])
+
+
 def _sums(context: Context, name: str) -> dict[int, Any]:
-    """One total by slot, for the players of whom the log tells it."""
-    sums = dict(context["credited"][name].group_by("player_id").agg(pl.sum("amount")).iter_rows())
+    """Give one total by slot, for the players of whom the log tells it."""
+    sums = dict(context["credited"][name].sums_by("player_id", amount="amount"))
     return {p.player_id: sums.get(p.player_id, 0) for p in context["_credited_to"][name]}
 
 
@@ -138,13 +142,16 @@ class Damage(Extractor):
 
     def extract(self, context: Context, frames: Frames) -> None:
         kinds = {number: name for name, number in vars(context.spec.damage_types).items()}
-        damage = entries(context, "DAMAGE").with_columns(
-            pl.col("damage_type").replace_strict(kinds, default="other", return_dtype=pl.String),
-            pl.col("source", "target_key").replace("", context.spec.match_names.unknown_unit),
+        damage = with_unknown_units(context, entries(context, "DAMAGE"), "source", "target_key")
+        types = np.nan_to_num(damage["damage_type"], nan=-1).astype(np.int64)
+        named = mapped(types, lambda number: damage.id_of(kinds.get(number, "other")), NAME)
+        damage, prefix = (
+            damage.with_columns(damage_type=named),
+            context.spec.match_names.hero_prefix,
         )
-        on_heroes, on_others = damage.filter("on_real_hero"), damage.filter(ON_ANOTHER_HERO)
-        hero_prefix = context.spec.match_names.hero_prefix
-        by_heroes = on_others.filter(pl.col("source").str.contains(hero_prefix, literal=True))
+        on_heroes = damage.where(damage["on_real_hero"])
+        on_others = on_another_hero(on_heroes)
+        by_heroes = on_others.where(on_others.marks("source", lambda name: prefix in name))
         for field, rows, player, *keys in (
             ("damage", damage, "source_player", "target_key"),
             ("damage_by_type", damage, "source_player", "damage_type"),
@@ -162,10 +169,12 @@ class Damage(Extractor):
             context.match.players[slot].stuns_dealt = float(seconds)
 
 
-def _largest_hits(context: Context, hits: pl.DataFrame) -> None:
-    is_largest = pl.col("value") == pl.col("value").max().over("source_player")
-    ranked = hits.filter(is_largest, pl.col("source_player").is_not_null())
-    for hit in ranked.unique("source_player", keep="first").iter_rows(named=True):
+def _largest_hits(context: Context, hits: Entries) -> None:
+    slots, values, is_largest = hits["source_player"], hits["value"], np.zeros(len(hits), np.bool_)
+    for player in context.match.players:
+        if len(own := np.flatnonzero(slots == player.player_id)):
+            is_largest[own[values[own].argmax()]] = True
+    for hit in hits.where(is_largest).dicts():
         player = context.match.players[hit["source_player"]]
         largest = {
             "type": "max_hero_hit",
@@ -189,13 +198,14 @@ class Uses(Extractor):
 
     def extract(self, context: Context, frames: Frames) -> None:
         names, casts = context.spec.match_names, entries(context, "ABILITY")
-        aimed = casts.filter("on_real_hero")
-        items = entries(context, "ITEM").filter(pl.col("inflictor_name") != "")
+        aimed = casts.where(casts["on_real_hero"])
+        items = entries(context, "ITEM")
+        items = items.where(~items.is_among("inflictor_name", ""))
         tally(context, "ability_uses", casts, "attacker_player", "inflictor")
         tally(context, "ability_targets", aimed, "attacker_player", "inflictor", "target_name")
         tally(context, "item_uses", items, "attacker_player", "inflictor_name")
-        wards = items.filter(
-            pl.col("inflictor_name").is_in([names.observer_item, names.sentry_item])
+        wards = items.where(
+            items.is_among("inflictor_name", names.observer_item, names.sentry_item)
         )
         for player in told_players(context, wards, "attacker_player"):
             player.observer_uses = player.item_uses.get(names.observer_item, 0)
@@ -210,5 +220,6 @@ class Earnings(Extractor):
 
     def extract(self, context: Context, frames: Frames) -> None:
         for kind, reason in (("GOLD", "gold_reason"), ("XP", "xp_reason")):
-            rows = entries(context, kind).with_columns(pl.col(reason).fill_null(0))
-            tally(context, f"{reason}s", rows, "target_player", reason, amount="value")
+            rows = entries(context, kind)
+            rows = rows.with_columns(reason=np.nan_to_num(rows[reason]).astype(np.int64))
+            tally(context, f"{reason}s", rows, "target_player", "reason", amount="value")

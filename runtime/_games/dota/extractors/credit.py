@@ -89,7 +89,7 @@ def first_blood(context: Context, deaths: list[Death], unpaired: list[Rise]) -> 
         for event in announced(context, "first_blood")
     ]
     claims += [_Claim(*rise) for rise in context["_counters"]["firstblood_claimed"].rises]
-    claims += map(_Claim, entries(context, "FIRST_BLOOD")["tick"])
+    claims += map(_Claim, entries(context, "FIRST_BLOOD").values("tick"))
     if not (claim := claims[0] if claims else _first_kill(context, deaths, unpaired)):
         return None
     near = ByTick(deaths).near(claim.tick, context.spec.match_rules.announcement_ticks)

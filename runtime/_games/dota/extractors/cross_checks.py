@@ -150,7 +150,7 @@ def _ledgers(context: Context) -> Iterator[Difference]:
 
 def _clock(context: Context) -> Iterator[Difference]:
     """Compare our clock with the log's timestamps, at the entry where they are furthest apart."""
-    rules, log = context.spec.match_rules, context["raw_log"]
+    rules, log = context.spec.match_rules, context["_sent_log"]
     stamps = log["timestamp_s"].to_numpy().astype(np.float64)
     ours = context.clock.raw_times(log["tick"].to_numpy())
     is_timed = np.isfinite(stamps) & np.isfinite(ours) & (stamps > 0)

@@ -1,13 +1,12 @@
 """Which of the reported deaths of heroes were real, and which were copies or reincarnations."""
 
-from typing import Any
-
-import polars as pl
+import numpy as np
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Results
 from runtime._games.dota.extractors.credit import credit_kills, first_blood
 from runtime._games.dota.extractors.death_reports import Death, Verdict, reported_deaths
-from runtime._games.dota.extractors.log import IS_MIRROR, candidates, entries
+from runtime._games.dota.extractors.entries import Entries
+from runtime._games.dota.extractors.log import candidates, entries, is_mirror
 from runtime._games.dota.extractors.reincarnations import (
     Suspect,
     expected,
@@ -16,28 +15,27 @@ from runtime._games.dota.extractors.reincarnations import (
 )
 from runtime._games.dota.extractors.witnesses import ByTick
 from runtime._model.bounds import with_deadline
-
-IS_SUICIDE = (
-    (pl.col("attacker_name") == pl.col("target_key")) & ~pl.col("attacker_is_illusion") & ~IS_MIRROR
-)
+from runtime._model.extractor import Later
+from runtime._query.arrays import Mask
 
 
 class HeroDeaths(Extractor):
     """`_deaths` has a `Death` for all that was reported, `_first_blood` one of them or None, and
     `_unpaired_kills` the rises of kill counters whose victim cannot be told.
 
-    `_logged_deaths` has the DEATH rows of `log`, with the players that the other witnesses name and
+    `_logged_deaths` has the DEATH `Entries`, with the players that the other witnesses name and
     with `of_hero`, `is_copy`, `is_undone` and `seems_undone` (OpenDota's guess). `hero_deaths` has
-    those of real heroes."""
+    those of real heroes, as a frame."""
 
     provides = ("_deaths", "_first_blood", "_unpaired_kills", "_logged_deaths", "hero_deaths")
     needs = ("log", "announcements", "_counters", "lives", "players.buybacks", "game_mode")
 
     def extract(self, context: Context, frames: Frames) -> Results:
         # The log can flag as heroes what only behaves like one, such as Lone Druid's bear.
-        is_hero = pl.col("target_name").str.starts_with(context.spec.match_names.hero_prefix)
-        logged = entries(context, "DEATH").with_columns(of_hero=pl.col("on_real_hero") & is_hero)
-        rows = logged.with_row_index("row").filter("of_hero").to_dicts()
+        logged, prefix = entries(context, "DEATH"), context.spec.match_names.hero_prefix
+        is_hero = logged.marks("target_name", lambda name: name.startswith(prefix))
+        logged = logged.with_columns(of_hero=logged["on_real_hero"] & is_hero)
+        rows = logged.where(logged["of_hero"]).dicts()
         reported = reported_deaths(context, rows)
         _judge(context, reported, sets_flags=any(row["will_reincarnate"] for row in rows))
         real = [death for death in reported if death.verdict == "death"]
@@ -52,8 +50,14 @@ class HeroDeaths(Extractor):
             "_first_blood": first_blood(context, real, unpaired),
             "_unpaired_kills": unpaired,
             "_logged_deaths": logged,
-            "hero_deaths": logged.filter("of_hero", ~pl.col("is_copy")),
+            "hero_deaths": Later(logged.where(logged["of_hero"], ~logged["is_copy"]).frame),
         }
+
+
+def is_suicide(deaths: Entries) -> Mask:
+    """Mark the entries in which a unit killed itself."""
+    is_same = deaths["attacker_name"] == deaths["target_key"]
+    return is_same & ~deaths["attacker_is_illusion"] & ~is_mirror(deaths)
 
 
 def real_deaths(context: Context) -> list[Death]:
@@ -121,27 +125,24 @@ def _date(context: Context, death: Death) -> None:
 
 
 def _with_verdicts(
-    context: Context, logged: pl.DataFrame, deaths: list[Death], guessed: set[int]
-) -> pl.DataFrame:
-    columns = {
-        "target_player": logged["target_player"].clone(),
-        "source_player": logged["source_player"].clone(),
-        "is_copy": pl.repeat(False, logged.height, eager=True),
-        "is_undone": logged["will_reincarnate"].fill_null(False),
-        "seems_undone": logged["entry"].is_in([*guessed]),
-    }
-    changes: dict[str, dict[int, Any]] = {name: {} for name in columns}
+    context: Context, logged: Entries, deaths: list[Death], guessed: set[int]
+) -> Entries:
+    numbers, is_copy = logged["entry"], np.zeros(len(logged), np.bool_)
+    victims, killers = logged["target_player"].copy(), logged["source_player"].copy()
+    is_undone = np.array([*map(bool, logged.values("will_reincarnate"))], np.bool_)
     for death in deaths:
         if entry := death.entry:
-            row = entry["row"]
-            changes["is_copy"][row] = death.verdict == "copy"
-            changes["is_undone"][row] = death.verdict in ("reincarnation", "uncounted")
+            row = numbers.searchsorted(entry["entry"])
+            is_copy[row] = death.verdict == "copy"
+            is_undone[row] = death.verdict in ("reincarnation", "uncounted")
             if death.is_entry_sure and death.victim is not None:
-                changes["target_player"][row] = death.victim
+                victims[row] = death.victim
             if death.killer in candidates(context, entry, "source_player"):
-                changes["source_player"][row] = death.killer
-    for name, values in changes.items():
-        if values:
-            rows = sorted(values)
-            columns[name] = columns[name].scatter(rows, [values[row] for row in rows])
-    return logged.with_columns(**columns)
+                killers[row] = death.killer
+    return logged.with_columns(
+        target_player=victims,
+        source_player=killers,
+        is_copy=is_copy,
+        is_undone=is_undone,
+        seems_undone=np.isin(numbers, [*guessed]),
+    )

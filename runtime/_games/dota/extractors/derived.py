@@ -61,14 +61,14 @@ def _end_time(context: Context) -> Any:
     tick, post_game = context.match.post_game_tick, context.spec.clock.post_game_state
     if context.clock.is_scheduled:
         return None
-    states = entries(context, "GAME_STATE")["entry", "value"].rows()
+    states = entries(context, "GAME_STATE").tuples("entry", "value")
     logged = next((_timestamp(context, at) for at, state in states if state == post_game), None)
     by_clock = None if tick is None else float(context.clock.raw_times(tick))
     return logged or context["final_rules"]["end_time"] or by_clock
 
 
 def _timestamp(context: Context, entry: int) -> Any:
-    return context["raw_log"]["timestamp_s"][entry]
+    return context["_sent_log"]["timestamp_s"][entry]
 
 
 def _pre_game_duration(context: Context) -> int | None:

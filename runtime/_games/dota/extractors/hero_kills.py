@@ -1,8 +1,9 @@
 """Each player's lists of deaths, kills and assists."""
 
+from collections import defaultdict
 from typing import Any
 
-import polars as pl
+import numpy as np
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.columns import of_players
@@ -64,8 +65,10 @@ def _victim_name(context: Context, death: Death) -> str | None:
 
 def _file_deaths(context: Context, deaths: ByTick[Death]) -> None:
     players = context.match.players
-    paid = entries(context, "GOLD").filter(pl.col("tick").is_in([d.tick for d in deaths.events]))
-    gold = paid["tick", "gold_reason", "target_player", "target_name", "value"].rows_by_key("tick")
+    paid, gold = entries(context, "GOLD"), defaultdict(list)
+    paid = paid.where(np.isin(paid["tick"], [death.tick for death in deaths.events]))
+    for tick, *row in paid.tuples("tick", "gold_reason", "target_player", "target_name", "value"):
+        gold[tick].append(row)
     for death in with_deadline(context, deaths.events):
         if death.victim is None:
             continue
@@ -154,7 +157,7 @@ def _file_assists(context: Context, deaths: ByTick[Death]) -> None:
 def track_entries(context: Context) -> list[Entry]:
     """The entries that put Track on a real hero, or take it off."""
     tracking = modifier_entries(context, context.spec.match_names.track_modifier)
-    return tracking.filter("on_real_hero").to_dicts()
+    return tracking.where(tracking["on_real_hero"]).dicts()
 
 
 def hero_kill(context: Context, killer: int, death: Death, tracks: list[Entry]) -> HeroKill:

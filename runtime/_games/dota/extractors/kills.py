@@ -2,20 +2,25 @@
 
 from collections import deque
 
-import polars as pl
+import numpy as np
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
-from runtime._games.dota.extractors.columns import is_any, of_players
-from runtime._games.dota.extractors.combat import tally
-from runtime._games.dota.extractors.deaths import IS_SUICIDE
-from runtime._games.dota.extractors.log import entries, full_entries, modifier_entries, told_players
+from runtime._games.dota.extractors.columns import globs, of_players
+from runtime._games.dota.extractors.combat import tally, with_unknown_units
+from runtime._games.dota.extractors.deaths import is_suicide
+from runtime._games.dota.extractors.entries import Entries
+from runtime._games.dota.extractors.log import entries, modifier_entries, told_players
+from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.model import catalog
+from runtime._model import deferred
+from runtime._support.globs import any_of
 
 
-def last_hits(context: Context) -> pl.DataFrame:
-    """The rows of `_logged_deaths` that are neither suicides nor undone."""
-    source = pl.col("source").replace("", context.spec.match_names.unknown_unit)
-    return context["_logged_deaths"].filter(~IS_SUICIDE, ~pl.col("is_undone")).with_columns(source)
+def last_hits(context: Context) -> Entries:
+    """Give the rows of `_logged_deaths` that are neither suicides nor undone."""
+    deaths: Entries = context["_logged_deaths"]
+    deaths = deaths.where(~is_suicide(deaths), ~deaths["is_undone"])
+    return with_unknown_units(context, deaths, "source")
 
 
 class Kills(Extractor):
@@ -29,35 +34,39 @@ class Kills(Extractor):
     needs = ("log", "_logged_deaths")
 
     def extract(self, context: Context, frames: Frames) -> None:
-        key = pl.when("is_copy").then("illusion_" + pl.col("target_key")).otherwise("target_key")
-        deaths = last_hits(context).with_columns(target_key=key)
-        of_heroes = deaths.filter("of_hero", ~pl.col("is_copy"))
+        deaths = last_hits(context)
+        deaths = deaths.with_columns(
+            target_key=deaths.as_illusions("target_key", deaths["is_copy"])
+        )
+        of_heroes = deaths.where(deaths["of_hero"], ~deaths["is_copy"])
         tally(context, "killed", deaths, "source_player", "target_key")
         tally(context, "killed_by", of_heroes, "target_player", "source")
         tally(context, "multi_kills", entries(context, "MULTIKILL"), "attacker_player", "value")
         tally(context, "kill_streaks", entries(context, "KILLSTREAK"), "attacker_player", "value")
-        own = deaths.drop_nulls("source_player")
-        for slot, entry in zip(own["source_player"], full_entries(context, own), strict=True):
-            context.match.players[slot].kills_log.append(entry)
-        ancients = catalog.ancients()
+        for player in context.match.players:
+            if len(own := deaths.where(deaths["source_player"] == player.player_id)):
+                player.kills_log = deferred.records(CombatLogEntry, own.as_sent())
+        killed = {name for player in context.match.players for name in player.killed}
+        kinds = {"ancient_kills": killed.intersection(catalog.ancients())}
+        for field, names in vars(context.spec.kill_categories).items():
+            kinds[field] = {*any_of(globs(names)).among(killed)}
         for player in told_players(context, deaths, "source_player"):
-            killed = player.killed.items()
-            player.ancient_kills = sum(count for name, count in killed if name in ancients)
-            for field, names in vars(context.spec.kill_categories).items():
-                setattr(player, field, sum(count for name, count in killed if is_any(name, names)))
+            for field, units in kinds.items():
+                setattr(player, field, sum(player.killed.get(unit, 0) for unit in units))
         _estimate_greed(context, deaths)
 
 
-def _estimate_greed(context: Context, deaths: pl.DataFrame) -> None:
+def _estimate_greed(context: Context, deaths: Entries) -> None:
     rules, names = context.spec.match_rules, context.spec.match_names
-    learnt = modifier_entries(context, names.greed_modifier).filter("on_real_hero")
-    learnt = learnt.drop_nulls("target_player").unique("target_player", keep="first")
-    for slot, since in learnt.select("target_player", "entry").iter_rows():
+    learnt = modifier_entries(context, names.greed_modifier)
+    learnt = learnt.where(learnt["on_real_hero"], learnt["target_player"] >= 0)
+    for slot, since in dict([*learnt.tuples("target_player", "entry")][::-1]).items():
         player = context.match.players[slot]
-        kills = deaths.filter(pl.col("entry") > since, source_player=slot).drop_nulls("time")
+        kills = deaths.where(deaths["entry"] > since, deaths["source_player"] == slot)
+        kills = kills.where(kills["target_team"] != player.team, ~np.isnan(kills["time"]))
         recent: deque[int] = deque()
         gold = 0
-        for time in kills.filter(pl.col("target_team").ne_missing(player.team))["time"]:
+        for time in kills.values("time"):
             while recent and recent[0] < time - rules.greed_seconds:
                 recent.popleft()
             bonus = min(rules.greed_most_gold, rules.greed_stack_gold * len(recent))

@@ -9,6 +9,7 @@ import polars as pl
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.columns import of_players, with_heroes
 from runtime._games.dota.extractors.deaths import real_deaths
+from runtime._games.dota.extractors.entries import Entries
 from runtime._games.dota.model.player import ParsedPlayer
 
 _COLUMNS = {
@@ -78,10 +79,10 @@ class RunningTotals(Extractor):
             player.total_deaths_t_min = _running_deaths(context, player)
 
 
-def running_sums(context: Context, amounts: pl.DataFrame) -> list[list[Any]]:
-    """Sum rows of `time`, `player_id` and `amount` up to each minute, for each player."""
-    dated = amounts.drop_nulls().sort("time", maintain_order=True)
-    times, slots, values = (dated[name].to_numpy() for name in ("time", "player_id", "amount"))
+def running_sums(context: Context, rows: Entries) -> list[list[Any]]:
+    """Sum the `amount` of entries up to each minute, for each `player_id`."""
+    order = rows["time"].argsort(kind="stable")  # those without a time come last
+    times, slots, values = (rows[name][order] for name in ("time", "player_id", "amount"))
     found = []
     for player in context.match.players:
         own = slots == player.player_id

@@ -10,7 +10,6 @@ from runtime._games.dota.extractors.columns import (
     Names,
     by_element,
     is_any,
-    names_matching,
     renamed,
 )
 from runtime._games.dota.extractors.entities import followed
@@ -34,9 +33,7 @@ _COUNTERS = ("wisdom_shrines", "tower_kills", "roshans_killed")
 def deaths_of(context: Context, names: Names) -> Iterator[Row]:
     """Yield the log's DEATH entries for the units that match these names."""
     deaths = entries(context, "DEATH")
-    return with_deadline(
-        context, deaths.filter(names_matching(deaths["target_name"], names)).to_dicts()
-    )
+    return with_deadline(context, deaths.where(deaths.matches("target_name", names)).dicts())
 
 
 def side_of(context: Context, unit: str) -> int | None:

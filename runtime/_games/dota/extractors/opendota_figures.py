@@ -1,7 +1,7 @@
 """The figures that OpenDota takes from the log alone, where we also hear other witnesses."""
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
-from runtime._games.dota.extractors.combat import ON_ANOTHER_HERO
+from runtime._games.dota.extractors.combat import by_source, on_another_hero
 from runtime._games.dota.extractors.death_reports import Death
 from runtime._games.dota.extractors.hero_kills import hero_kill, track_entries
 from runtime._games.dota.extractors.kills import last_hits
@@ -22,14 +22,13 @@ class OpenDotaRules(Extractor):
         players = context.match.players
         if not context.match.has_combat_log:
             return
-        damage = entries(context, "DAMAGE").filter(ON_ANOTHER_HERO)
-        amounts = damage.select("time", player_id="source_player", amount="value")
+        amounts = by_source(on_another_hero(entries(context, "DAMAGE")))
         figures = [OpenDotaFigures(sums) for sums in running_sums(context, amounts)]
         tracks, deaths = track_entries(context), last_hits(context)
-        counts = deaths.group_by("source_player", "target_key", maintain_order=True).len()
-        for slot, key, count in counts.drop_nulls().iter_rows():
-            figures[slot].killed[key] = count
-        for entry in with_deadline(context, deaths.filter("of_hero").iter_rows(named=True)):
+        for slot, key, count in deaths.sums_by("source_player", "target_key"):
+            if slot is not None:
+                figures[slot].killed[key] = count
+        for entry in with_deadline(context, deaths.where(deaths["of_hero"]).dicts()):
             killer, victim = entry["source_player"], entry["target_player"]
             if victim is not None:
                 killed_by = figures[victim].killed_by

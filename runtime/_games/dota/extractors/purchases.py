@@ -3,16 +3,19 @@
 from operator import attrgetter
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Results
 from runtime._games.dota.extractors.columns import is_any, of_players, with_heroes
-from runtime._games.dota.extractors.log import entries, full_entries
+from runtime._games.dota.extractors.log import entries
 from runtime._games.dota.live.combat_log import CombatLogEntry
+from runtime._games.dota.live.handlers import TEXTS
 from runtime._games.dota.model.economy import StartingItem
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._model.bounds import with_deadline
 from runtime._model.rows import Rows
+from runtime._query.arrays import positions
 
 
 class Purchases(Extractor):
@@ -62,7 +65,7 @@ def _logged_purchases(context: Context) -> tuple[list[list[CombatLogEntry]], set
     players, reach = context.match.players, context.spec.match_rules.same_moment_ticks
     logged: list[list[CombatLogEntry]] = [[] for _ in players]
     unclear: set[tuple[int, str]] = set()
-    for entry in with_deadline(context, full_entries(context, entries(context, "PURCHASE"))):
+    for entry in with_deadline(context, entries(context, "PURCHASE").records()):
         tick, item = entry.tick, entry.value_name
         slots = context["_hero_names"].candidates(entry.target_name, tick, entry.target_team)
         if len(slots) > 1:
@@ -121,16 +124,20 @@ class FullLog(Extractor):
     """Adds the starting items and the runes taken to the combat log."""
 
     provides = ("combat_log",)
-    needs = ("raw_log", "starting_purchases", "players.runes_log")
+    needs = ("_sent_log", "starting_purchases", "players.runes_log")
 
     def extract(self, context: Context, frames: Frames) -> None:
-        log, match = context["raw_log"], context.match
+        log, match = context["_sent_log"], context.match
         added = context["starting_purchases"] + [e for p in match.players for e in p.runes_log]
-        if added:
-            names = [name for name in log.columns if name in CombatLogEntry.__dataclass_fields__]
-            columns = (pl.Series(n, [*map(attrgetter(n), added)], log[n].dtype) for n in names)
-            extra = pl.DataFrame(columns)
-            times = context.clock.game_times(extra["tick"].to_numpy())
-            extra = extra.with_columns(game_time=pl.Series(times, nan_to_null=True))
-            log = pl.concat([log, extra], how="diagonal").sort("tick", maintain_order=True)
-        match.combat_log = Rows(CombatLogEntry, log)
+        ticks = np.array([entry.tick for entry in added], np.int64)
+        order = positions(np.append(log["tick"].to_numpy(), ticks).argsort(kind="stable"))
+
+        def merged(sent: pl.Series) -> pl.Series:
+            if sent.name == "game_time":
+                more = pl.Series(context.clock.game_times(ticks), nan_to_null=True)
+            else:
+                kind = pl.String if sent.name in TEXTS else sent.dtype
+                more = pl.Series([getattr(entry, sent.name, None) for entry in added], dtype=kind)
+            return sent.cast(more.dtype).append(more).rechunk()[order]
+
+        match.combat_log = Rows(CombatLogEntry, pl.DataFrame([*map(merged, log)]))

@@ -42,11 +42,11 @@ def _by_aegis(context: Context, suspects: Sequence[Suspect], seconds: int) -> It
 
 def _by_modifier(context: Context, suspects: Sequence[Suspect]) -> Iterator[int]:
     added = modifier_entries(context, context.spec.match_names.reincarnation_modifier)
-    added = added.filter("on_real_hero", log_type="MODIFIER_ADD").drop_nulls("time")
+    added = added.where(added["on_real_hero"]).of_type("MODIFIER_ADD")
     window = context.spec.match_rules.reincarnation_seconds
-    for slot, time in with_deadline(context, added["target_player", "time"].iter_rows()):
+    for slot, time in with_deadline(context, added.tuples("target_player", "time")):
         for at, suspect in enumerate(suspects):
-            if suspect.slot == slot and abs(suspect.time - time) <= window:
+            if suspect.slot == slot and time is not None and abs(suspect.time - time) <= window:
                 yield at
 
 

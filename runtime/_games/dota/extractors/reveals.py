@@ -4,12 +4,13 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.log import modifier_entries
 from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.model.vision import VisionModifierEvent, VisionModifierPairingIssue
 from runtime._model.bounds import with_deadline
-from runtime._model.rows import records_of
 
 # The name of each flag in a window, and in the log.
 _FLAGS = {
@@ -67,15 +68,16 @@ class Reveals(Extractor):
         match, kinds = context.match, vars(context.spec.vision_modifiers)
         semantics = {name: kind for kind, names in kinds.items() for name in names}
         rows = modifier_entries(context, *semantics)
-        full = records_of(CombatLogEntry, context["raw_log"][rows["entry"]])
         *times, end = context.clock.raw_times(
-            [*rows["tick"], context["timeline"].end_tick]
+            np.append(rows["tick"], context["timeline"].end_tick)
         ).tolist()
         most = context.spec.match_rules.modifier_candidates
         windows, removals = [], []
         still_open: dict[tuple[str, str], list[_Window]] = defaultdict(list)
-        together = zip(full, times, rows["attacker_player"], rows["target_player"], strict=True)
-        for entry, time, *slots in with_deadline(context, together):
+        together = zip(
+            rows.records(), times, rows.tuples("attacker_player", "target_player"), strict=True
+        )
+        for entry, time, slots in with_deadline(context, together):
             key = (entry.inflictor_name, entry.target_name)
             # With only the latest as candidates, the work for an entry has a bound.
             own = [w for w in still_open[key] if w.event.end_tick is None][-most:]
@@ -106,7 +108,7 @@ def _settle(context: Context, removal: _Removal) -> None:
 
 
 def _opened(
-    context: Context, entry: CombatLogEntry, semantic: str, slots: list[int | None]
+    context: Context, entry: CombatLogEntry, semantic: str, slots: tuple[int | None, ...]
 ) -> VisionModifierEvent:
     values: dict[str, Any] = {f"add_{name}": getattr(entry, name) for name in _OF_BOTH}
     for name, flag in _flags(entry).items():

@@ -3,31 +3,26 @@
 from statistics import fmean
 from typing import Any
 
-import polars as pl
-
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
+from runtime._games.dota.extractors.log import inflicted_by
 from runtime._games.dota.extractors.snapshots import position_of
 from runtime._games.dota.model.vision import SmokeEvent, SmokeParticipant
-from runtime._model.bounds import check_row_limit, with_deadline
+from runtime._model.bounds import with_deadline
 
 
 class Smokes(Extractor):
     """Finds each use of Smoke of Deceit in the log, and the heroes that it hid."""
 
     provides = ("smoke_events",)
-    needs = ("log", "players.position_log")
+    needs = ("log", "_tracks")
 
     def extract(self, context: Context, frames: Frames) -> None:
         names, smokes = context.spec.match_names, context.match.smoke_events
-        rows = context["log"].filter(
-            pl.col("log_type").is_in(["ITEM", "MODIFIER_ADD", "MODIFIER_REMOVE"]),
-            pl.col("inflictor_name").is_in([names.smoke_item, names.smoke_modifier]),
-        )
+        kinds = "ITEM", "MODIFIER_ADD", "MODIFIER_REMOVE"
+        rows = inflicted_by(context, [names.smoke_item, names.smoke_modifier], *kinds).dicts()
         # The modifiers may be logged ahead of the use that gave them.
-        rows = rows.sort("tick", pl.col("log_type") != "ITEM", maintain_order=True)
-        for entry in with_deadline(
-            context, check_row_limit(context, rows, "entries for smokes").iter_rows(named=True)
-        ):
+        rows.sort(key=lambda entry: (entry["tick"], entry["log_type"] != "ITEM"))
+        for entry in with_deadline(context, rows):
             if entry["log_type"] == "ITEM":
                 smokes.append(_activation(context, entry))
             elif entry["on_real_hero"]:

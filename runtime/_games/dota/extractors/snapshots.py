@@ -1,13 +1,13 @@
 """Each player's state, second by second."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import as_of, field_of, globs, handles_of, of_players
+from runtime._games.dota.extractors.columns import field_of, globs, handles_of, of_players
 from runtime._games.dota.extractors.player_numbers import column_of
 from runtime._games.dota.model.player import SERIES
 from runtime._model import deferred
@@ -23,6 +23,16 @@ class Track(NamedTuple):
     tick: Integers
     x: NDArray[np.float64]
     y: NDArray[np.float64]
+
+    def nearest(self, ticks: Any) -> Any:
+        """Find the nearest snapshot to each tick, and the earlier on a tie. There must be one."""
+        return (self.tick[:-1] + self.tick[1:]).searchsorted(2 * ticks)
+
+    def place_at(self, tick: int) -> tuple[float, float] | None:
+        """Give the place at the nearest snapshot. None if the hero was never seen."""
+        if not len(self.tick):
+            return None
+        return self.x.item(at := self.nearest(tick)), self.y.item(at)
 
 
 class States(Extractor):
@@ -161,18 +171,9 @@ class Snapshots(Extractor):
         return {"_tracks": tracks}
 
 
-def with_nearest(context: Context, frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
-    """Add columns of the nearest snapshot to rows of `tick` and `player_id`, in tick order."""
-    snapshots = context["snapshots"].drop_nulls(columns)
-    # Each is put off a little, so that the earlier one wins a tie.
-    near = snapshots.select(pl.col("tick") + 0.25, "player_id", *columns)
-    joined = as_of(frame.cast({"tick": pl.Float64}), near, "player_id", "nearest")
-    return joined.cast({"tick": pl.Int64})
-
-
 def position_of(
     context: Context, slot: int | None, tick: int
 ) -> tuple[float, float] | tuple[None, None]:
-    """Give where a player was at the nearest snapshot. Needs `players.position_log`."""
-    position = None if slot is None else context.match.players[slot].position_at_tick(tick)
+    """Give where a player was at the nearest snapshot. Needs `_tracks`."""
+    position = None if slot is None else context["_tracks"][slot].place_at(tick)
     return position or (None, None)

@@ -1,14 +1,15 @@
 """OpenDota's teamfights: runs of hero deaths, in whole seconds, wherever they were."""
 
 from bisect import bisect_left
+from collections import defaultdict
 
-import polars as pl
+import numpy as np
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.cells import heat_map, with_cells
-from runtime._games.dota.extractors.columns import slot_of
-from runtime._games.dota.extractors.deaths import IS_SUICIDE
-from runtime._games.dota.extractors.fights import credit, deeds_of, within
+from runtime._games.dota.extractors.deaths import is_suicide
+from runtime._games.dota.extractors.entries import SLOT, Entries
+from runtime._games.dota.extractors.fights import Deed, credit, within
 from runtime._games.dota.extractors.log import entries
 from runtime._games.dota.model.fights import OpenDotaTeamfight, OpenDotaTeamfightPlayer
 
@@ -20,38 +21,49 @@ class Teamfights(Extractor):
     needs = ("log", "_logged_deaths", "intervals", "timeline")
 
     def extract(self, context: Context, frames: Frames) -> None:
-        deaths = context["_logged_deaths"].filter("of_hero", ~pl.col("seems_undone"), ~IS_SUICIDE)
-        deaths = deaths.drop_nulls("time")
+        deaths: Entries = context["_logged_deaths"]
+        deaths = deaths.where(deaths["of_hero"], ~deaths["seems_undone"], ~is_suicide(deaths))
+        deaths = deaths.where(~np.isnan(deaths["time"]))
         if not (fights := _runs(context, deaths)):
             return
         intervals, windows = context["intervals"], [(f.start, f.end) for f in fights]
-        edges = intervals.filter(pl.col("time").is_in([time for pair in windows for time in pair]))
-        earned = edges["time", "total_earned_xp"].rows_by_key("time")
+        is_edge = np.isin(intervals["time"].to_numpy(), windows)
+        earned = intervals["time", "total_earned_xp"].filter(is_edge).rows_by_key("time")
         for fight in fights:
             fight.players = [OpenDotaTeamfightPlayer() for _ in context.match.players]
             both = zip(fight.players, earned[fight.start], earned[fight.end], strict=False)
             for player, (start,), (end,) in both:
                 player.xp_start, player.xp_end = start, end
-        for deeds in within(_deeds(context, deaths).drop_nulls("time"), "time", windows):
-            credit(fights, deeds)
-        victims = deaths.select("time", player_id="target_player")
-        victims = with_cells(context, victims.join(intervals, on=["time", "player_id"]))
-        for during in within(victims, "time", windows):
-            places = during["fight", "player_id", "x", "y"].rows_by_key(["fight", "player_id"])
-            for (number, slot), own in places.items():
-                player = fights[number].players[slot]
-                player.deaths = len(own)
-                player.deaths_pos = heat_map(place for place in own if None not in place)
+        for field, (rows, role, key) in _deeds(context, deaths).items():
+            for during in within(rows, "time", windows):
+                credit(fights, field, (during, role, key))
+        _place_deaths(context, fights, deaths)
         context.match.opendota_teamfights = fights
 
 
-def _runs(context: Context, deaths: pl.DataFrame) -> list[OpenDotaTeamfight]:
+def _place_deaths(context: Context, fights: list[OpenDotaTeamfight], deaths: Entries) -> None:
+    intervals = context["intervals"]["time", "player_id", "in_play", "x", "y"]
+    at_deaths = intervals.filter(np.isin(intervals["time"].to_numpy(), deaths["time"]))
+    rows = with_cells(context, at_deaths)["time", "player_id", "x", "y"].rows()
+    places = {(time, slot): (x, y) for time, slot, x, y in rows}
+    found = defaultdict(list)
+    for during in within(deaths, "time", [(fight.start, fight.end) for fight in fights]):
+        for number, time, slot in during.tuples("fight", "time", "target_player"):
+            if (time, slot) in places:
+                found[number, slot].append(places[time, slot])
+    for (number, slot), own in found.items():
+        player = fights[number].players[slot]
+        player.deaths = len(own)
+        player.deaths_pos = heat_map(place for place in own if None not in place)
+
+
+def _runs(context: Context, deaths: Entries) -> list[OpenDotaTeamfight]:
     """An interval closes a fight, so one that is still open when play ends is lost."""
     rules, intervals = context.spec.match_rules, context["timeline"].intervals.drop_nulls("time")
     times, ticks = intervals["time"].to_list(), intervals["tick"].to_list()
     fights: list[OpenDotaTeamfight] = []
     closing = 0
-    for tick, time in deaths.select("tick", "time").iter_rows():
+    for tick, time in deaths.tuples("tick", "time"):
         if not fights or (closing < len(ticks) and ticks[closing] < tick):
             fights.append(OpenDotaTeamfight(time - rules.teamfight_seconds, time, time, 0))
         closing = bisect_left(times, time + rules.teamfight_seconds)
@@ -61,18 +73,19 @@ def _runs(context: Context, deaths: pl.DataFrame) -> list[OpenDotaTeamfight]:
     return [fight for fight in closed if fight.deaths >= rules.teamfight_deaths]
 
 
-def _deeds(context: Context, deaths: pl.DataFrame) -> pl.DataFrame:
-    buybacks = entries(context, "BUYBACK")
-    buybacks = buybacks.with_columns(buyer=slot_of(context, "value"), value=pl.lit(1, pl.Int64))
-    return deeds_of(
-        {
-            "killed": (deaths, "source_player", "target_name"),
-            "damage": (entries(context, "DAMAGE").filter("on_real_hero"), "source_player", None),
-            "healing": (entries(context, "HEAL").filter("on_real_hero"), "source_player", None),
-            "gold_delta": (entries(context, "GOLD"), "target_player", None),
-            "xp_delta": (entries(context, "XP"), "target_player", None),
-            "buybacks": (buybacks, "buyer", None),
-            "ability_uses": (entries(context, "ABILITY"), "attacker_player", "inflictor"),
-            "item_uses": (entries(context, "ITEM"), "attacker_player", "inflictor"),
-        }
+def _deeds(context: Context, deaths: Entries) -> dict[str, Deed]:
+    buybacks, damage, heals = (entries(context, kind) for kind in ("BUYBACK", "DAMAGE", "HEAL"))
+    buyers = [-1 if slot is None else slot for slot in map(context.slot, buybacks.values("value"))]
+    buybacks = buybacks.with_columns(
+        buyer=np.array(buyers, SLOT), value=np.ones(len(buyers), np.int64)
     )
+    return {
+        "killed": (deaths, "source_player", "target_name"),
+        "damage": (damage.where(damage["on_real_hero"]), "source_player", None),
+        "healing": (heals.where(heals["on_real_hero"]), "source_player", None),
+        "gold_delta": (entries(context, "GOLD"), "target_player", None),
+        "xp_delta": (entries(context, "XP"), "target_player", None),
+        "buybacks": (buybacks, "buyer", None),
+        "ability_uses": (entries(context, "ABILITY"), "attacker_player", "inflictor"),
+        "item_uses": (entries(context, "ITEM"), "attacker_player", "inflictor"),
+    }

@@ -1,15 +1,19 @@
 """The log as it was sent, the bounds of play, and the ticks at which players are sampled."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import plain, renamed
+from runtime._games.dota.extractors.columns import renamed
+from runtime._games.dota.extractors.entries import with_texts
 from runtime._games.dota.live.combat_log import CombatLogEntry
-from runtime._games.dota.live.queries import CombatLog
+from runtime._games.dota.live.queries import CombatLogIds
 from runtime._model.bounds import require_within
+from runtime._model.extractor import Later
+from runtime._query.arrays import masked
 from runtime._query.clock import round_half_up
 from runtime._query.queries import Sample
 
@@ -33,14 +37,15 @@ class Moments:
 
     @property
     def minutes(self) -> list[int]:
-        return self.intervals.filter("is_minute")["tick"].to_list()
+        return self.intervals["tick"].filter(self.intervals["is_minute"]).to_list()
 
 
 class Timeline(Extractor):
-    """Reads the clock and the combat log. `timeline` is a `Moments`."""
+    """Reads the clock and the combat log. `timeline` is a `Moments`, and `_sent_log` is
+    `raw_log` with ids for its names."""
 
     provides = (
-        *("timeline", "raw_log", "game_clock", "pauses"),
+        *("timeline", "raw_log", "_sent_log", "game_clock", "pauses"),
         *("game_start_tick", "post_game_tick", "game_end_tick"),
     )
     _long_answers = ("log",)
@@ -48,10 +53,11 @@ class Timeline(Extractor):
     def listens(self, context: Context) -> Queries:
         clock = context.spec.clock
         states = Sample(clock.rules, [clock.state], on_change=[clock.state], missing_ok=True)
-        return {"log": CombatLog(), "states": states}
+        return {"log": CombatLogIds(), "states": states}
 
     def extract(self, context: Context, frames: Frames) -> Results:
-        match, clock, log, states = context.match, context.clock, frames["log"], frames["states"]
+        match, clock, states = context.match, context.clock, frames["states"]
+        log = _without_unused_columns(frames["log"])
         match.game_clock, match.game_start_tick = clock, clock.start_tick
         match.game_end_tick = last_tick = max(clock.last_tick, 0)
         match.post_game_tick, duration = _end_of_play(context, log, states)
@@ -73,13 +79,13 @@ class Timeline(Extractor):
             snapshots=snapshots,
             intervals=intervals,
         )
-        return {"timeline": moments, "raw_log": _without_unused_columns(log)}
+        return {"timeline": moments, "raw_log": Later(partial(with_texts, log)), "_sent_log": log}
 
 
 def _without_unused_columns(log: pl.DataFrame) -> pl.DataFrame:
     """Drop the columns of the many fields that are never sent."""
     kept = {*CombatLogEntry.__dataclass_fields__, "game_time", "assist_players"}
-    return log.select(c for c in log if c.name in kept or c.null_count() < log.height)
+    return pl.DataFrame([one.rechunk() for one in log if one.name in kept or one.count()])
 
 
 def _end_of_play(
@@ -87,11 +93,12 @@ def _end_of_play(
 ) -> tuple[int | None, int | None]:
     """The tick and the game time at which play ended."""
     spec = context.spec.clock
-    logged = log.filter(log_type="GAME_STATE", value=spec.post_game_state)
-    if logged.height:
-        return logged["tick"][0], logged["game_time_s"][0]
-    for tick in renamed(states, state=spec.state).filter(state=spec.post_game_state)["tick"]:
-        return tick, context.clock.game_seconds_at(tick)
+    for row in (log["log_type"].cast(pl.String) == "GAME_STATE").arg_true():
+        if log["value"][row] == spec.post_game_state:
+            return log["tick"][row], log["game_time_s"][row]
+    for tick, state in renamed(states, state=spec.state)["tick", "state"].iter_rows():
+        if state == spec.post_game_state:
+            return tick, context.clock.game_seconds_at(tick)
     return None, None
 
 
@@ -123,16 +130,20 @@ def _intervals(context: Context, first_tick: int, end_tick: int) -> pl.DataFrame
     ticks = context._packet_ticks
     is_over = context.match.post_game_tick is not None
     ticks = ticks[(ticks >= first_tick) & (ticks < end_tick + (not is_over))]
-    seconds = pl.Series(np.floor(clock.raw_times(ticks) + 0.5), nan_to_null=True)
-    start = None if clock.start_time is None else round_half_up(clock.start_time)
-    time = pl.col("second") - pl.lit(start, pl.Int64)
-    return (
-        plain(pl.DataFrame({"tick": ticks, "second": seconds.cast(pl.Int64, strict=False)}))
-        .drop_nulls()
-        .filter(pl.col("second").cum_max().is_first_distinct())
-        .select("tick", time=time)
-        .with_columns(in_play=(pl.col("time") >= 0).fill_null(False))
-        # A horn that was only planned starts nothing.
-        .filter(~(pl.col("in_play") & clock.is_scheduled))
-        .with_columns(is_minute=pl.col("in_play") & (pl.col("time") % 60 == 0))
+    seconds = np.floor(clock.raw_times(ticks) + 0.5)
+    is_told = np.abs(seconds) < 2.0**63
+    ticks, seconds = ticks[is_told], seconds[is_told].astype(np.int64)
+    _, firsts = np.unique(np.maximum.accumulate(seconds), return_index=True)
+    is_timed = np.full(len(firsts), clock.start_time is not None)
+    times = seconds[firsts] - round_half_up(clock.start_time or 0)
+    in_play = is_timed & (times >= 0)
+    # A horn that was only planned starts nothing.
+    kept = ~(in_play & clock.is_scheduled)
+    return pl.DataFrame(
+        [
+            pl.Series("tick", ticks[firsts][kept]),
+            masked("time", times[kept], is_timed[kept]),
+            pl.Series("in_play", in_play[kept]),
+            pl.Series("is_minute", (in_play & (times % 60 == 0))[kept]),
+        ]
     )

@@ -1,9 +1,12 @@
 """The handlers of `CombatLog` and `Modifiers`."""
 
+from collections.abc import Callable
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from grammar import snappy
 from grammar.errors import Malformed
@@ -12,7 +15,8 @@ from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import Engine
 from runtime._core.spec.game_spec import GameSpec
 from runtime._games.dota.live import combat_log
-from runtime._games.dota.live.queries import CombatLog, Modifiers
+from runtime._games.dota.live.queries import CombatLog, CombatLogIds, Modifiers
+from runtime._query.arrays import Vocabulary, filled, mapped, masked
 from runtime._query.clock import LARGEST_NUMBER, GameClock, round_half_up
 from runtime._query.frames import BatchFrames
 from runtime._query.handler import QueryHandler
@@ -28,6 +32,8 @@ from runtime._query.protobuf_scan import Scanned, scan
 from runtime._query.queries import as_tuple
 from runtime._support.globs import any_of
 
+TEXTS = ("log_type", "value_name", "source", *combat_log.NAMES)
+"""The log's columns of names. Until its frame is finished, they hold ids."""
 _MODIFIER = "CDOTAModifierBuffTableEntry"
 _BAD_MODIFIERS = "some values of the modifiers' table do not parse: left out"
 
@@ -50,9 +56,9 @@ class CombatLogHandler(QueryHandler):
         self._is_wanted = any_of(types).match
 
         self._sent = {_renamed(name): kind for name, kind in schema_of(log.descriptor).items()}
-        texts = ("log_type", "value_name", "source", *combat_log.NAMES)
+        self._names = Vocabulary()
         own = [name for name in combat_log.CombatLogEntry.__dataclass_fields__ if name != "extra"]
-        self._schema = dict.fromkeys(own, pl.Int64) | self._sent | dict.fromkeys(texts, pl.String)
+        self._schema = dict.fromkeys(own, pl.Int64) | self._sent | dict.fromkeys(TEXTS, pl.UInt32)
 
     def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
         log, spans = self._log, self._log.reader.spans(batch, engine)
@@ -65,27 +71,37 @@ class CombatLogHandler(QueryHandler):
         sent, at = scanned.frame(lambda at: log.unresolved(spans.sent(at), engine), self._sent)
         if not len(at):
             return pl.DataFrame(schema=self._schema)
-        name, values = log.namer(engine), sent["value"]
-        types = named(sent["log_type"].fill_null(log.default_type), log.type_of)
-        is_named = types.is_in(log.types_with_a_name_as_value)
+        name, types = log.namer(engine), filled(sent["log_type"], log.default_type)
+        ids = {key: self._ids(filled(sent[key], 0), name) for key in combat_log.NAMES}
+        ids["source"] = self._ids(rows["id"][at], log.sources.__getitem__)
+        ids["log_type"] = self._ids(types, log.type_of)
+        is_named = mapped(
+            types, lambda one: log.type_of(one) in log.types_with_a_name_as_value, bool
+        )
+        values, has_value = filled(sent["value"], 0), sent["value"].is_not_null().to_numpy()
+        ids["value_name"] = self._ids(np.where(is_named, values, 0), name)
         resolved = [
             pl.Series("tick", rows["tick"][at]),
-            named(pl.Series("source", rows["id"][at]), log.sources.get),
-            types,
-            *(named(sent[key].fill_null(0), name) for key in combat_log.NAMES),
-            named(values.fill_null(0) * is_named, name).alias("value_name"),
-            combat_log.signed(values),
+            masked("value", combat_log.signed(values), has_value),
+            *starmap(pl.Series, ids.items()),
         ]
         frame = completed([*sent, *resolved], self._schema, len(at))
-        wanted = [*filter(self._is_wanted, occurring := types.unique())]
-        return frame if len(wanted) == len(occurring) else frame.filter(types.is_in(wanted))
+        is_wanted = mapped(types, lambda one: self._is_wanted(log.type_of(one)), bool)
+        return frame if is_wanted.all() else frame.filter(is_wanted)
 
     def finish(self, frame: pl.DataFrame, clock: GameClock) -> pl.DataFrame:
-        if clock.start_time is None:
-            return frame
-        stamp = pl.when(pl.col("timestamp_s").abs() <= LARGEST_NUMBER).then("timestamp_s")
-        seconds = (stamp + 0.5).floor().cast(pl.Int64, strict=False)
-        return frame.with_columns(game_time_s=seconds - round_half_up(clock.start_time))
+        names = self._names.enum() if isinstance(self.query, CombatLogIds) else self._names.texts()
+        columns = [names[frame[key]].alias(key) for key in TEXTS]
+        if clock.start_time is not None:
+            stamps = frame["timestamp_s"].to_numpy()
+            is_sound = np.abs(stamps) <= LARGEST_NUMBER
+            seconds = np.floor(np.where(is_sound, stamps, 0) + 0.5).astype(np.int64)
+            seconds -= round_half_up(clock.start_time)
+            columns.append(masked("game_time_s", seconds, is_sound))
+        return frame.with_columns(columns)
+
+    def _ids(self, numbers: NDArray[Any], name_of: Callable[[int], str]) -> NDArray[np.uint32]:
+        return mapped(numbers, lambda number: self._names.id_of(name_of(number)), np.uint32)
 
 
 class ModifiersHandler(QueryHandler):

@@ -20,6 +20,10 @@ class CombatLog(GameQuery):
     _handler = f"{_HANDLERS}:CombatLogHandler"
 
 
+class CombatLogIds(CombatLog):
+    """Asks for the same rows, with one enum as the type of every column of names."""
+
+
 @public("runtime.decode")
 @dataclass
 class Modifiers(GameQuery):
