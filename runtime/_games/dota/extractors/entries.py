@@ -133,11 +133,11 @@ class Entries:
         """Say whom these rows mean in a role, for the whole log."""
         self._log.arrays[role][self._rows] = slots
 
-    def renamed(self, column: str, rename: Callable[[str], str]) -> NDArray[NAME]:
+    def renamed(self, column: str, rename: Callable[[str], str]) -> NDArray[np.uint32]:
         """Give a column with other names."""
         return self._by_name(column, lambda name: self.id_of(rename(name)), NAME)
 
-    def as_illusions(self, column: str, is_illusion: Mask) -> NDArray[NAME]:
+    def as_illusions(self, column: str, is_illusion: Mask) -> NDArray[np.uint32]:
         """Give a column with the names of some rows marked as those of illusions."""
         ids = self[column].copy()
         ids[is_illusion] = self.where(is_illusion).renamed(column, "illusion_{}".format)

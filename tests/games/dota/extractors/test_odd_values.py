@@ -184,7 +184,7 @@ def test_a_match_over_a_limit_is_refused(row, what):
         scene.run_to(second).log("DEATH", "axe", "lina")
     with pytest.raises(decode.LimitError, match=f"{what}.* limit of 19 in limits.{row}"):
         scene.parse("fights", limits={row: 19})
-    assert scene.parse("fights", limits={row: 80}).fights[0].deaths == 20
+    assert scene.parse("fights", limits={row: 120}).fights[0].deaths == 20
 
 
 def test_the_time_allowed_ends_an_extractor_midway(monkeypatch):
