@@ -16,6 +16,7 @@ from runtime._core.schema.nodes import Leaf
 from runtime._core.spec.game_spec import GameSpec
 from runtime._core.state.entity import Entity
 from runtime._errors import LimitError
+from runtime._query.arrays import positions
 from runtime._query.string_tables import StringTables
 
 # One column a kind: Polars would round 64-bit ids that shared a column with floats.
@@ -55,20 +56,21 @@ class BatchFrames:
 
     def lifecycle(self, batch: Batch) -> pl.DataFrame:
         events = batch.events.compress(~np.isin(batch.events["op"], (Op.UPDATE, Op.BASELINE)))
-        return pl.DataFrame([*self.entities(events), OP_NAMES.gather(events["op"])])
+        return pl.DataFrame([*self.entities(events), OP_NAMES[positions(events["op"])]])
 
     def changes(self, batch: Batch) -> pl.DataFrame:
         labels, owners = batch.writes["label"], batch.writes["event"]
         entities = self.entities(batch.events.take(owners))
-        names = [self._texts[column].gather(labels) for column in ("name", "path")]
-        ops = OP_NAMES.gather(batch.events["op"][owners])
+        picked = positions(labels)
+        names = [self._texts[column][picked] for column in ("name", "path")]
+        ops = OP_NAMES[positions(batch.events["op"][owners])]
         groups = self._groups(batch.values, batch.writes["value"], self._shapes[labels])
         return pl.DataFrame([*entities, *names, ops, *value_columns(groups, len(labels))])
 
     def entities(self, events: Rows) -> list[pl.Series]:
         self._catch_up()
         numbers = [pl.Series(name, events[name]) for name in ("tick", "index", "serial")]
-        return [*numbers, self._texts["class"].gather(events["label"])]
+        return [*numbers, self._texts["class"][positions(events["label"])]]
 
     def _groups(
         self, values: Values, references: NDArray[np.int64], shapes: NDArray[np.int64]
@@ -108,11 +110,11 @@ def nulls(dtype: Any, height: int, name: str = "") -> pl.Series:
 
 def spread(pieces: Iterable[tuple[Any, pl.Series]], dtype: Any, height: int) -> pl.Series:
     """Put each piece's values in its rows, the later over the earlier. Other rows are null."""
-    pool, positions = pl.Series([None], dtype=dtype), np.zeros(height, np.uint32)
+    pool, places = pl.Series([None], dtype=dtype), np.zeros(height, np.uint32)
     for rows, series in pieces:
-        positions[rows] = np.arange(len(pool), len(pool) + len(series))
+        places[rows] = np.arange(len(pool), len(pool) + len(series))
         pool = pool.append(series)
-    return pool.rechunk().gather(positions) if len(pool) > 1 else nulls(dtype, height)
+    return pool.rechunk()[pl.Series(places)] if len(pool) > 1 else nulls(dtype, height)
 
 
 def with_nulls(name: str, values: NDArray[Any], is_set: NDArray[np.bool_]) -> pl.Series:
@@ -153,8 +155,8 @@ def state_frame(entities: Sequence[Entity]) -> pl.DataFrame:
     by_kind: dict[Kind, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
     for entity in entities:
         for path, name, value, kind in entity._typed_fields():
-            positions, values = by_kind[kind]
-            positions.append(len(rows))
+            places, values = by_kind[kind]
+            places.append(len(rows))
             values.append(value)
             rows.append((entity.index, entity.serial, entity.class_name, _path_text(path), name))
     schema = {"index": pl.Int64, "serial": pl.Int64}

@@ -6,6 +6,7 @@ Each makes Python tell the kernel something wrong, so the code that is tested is
 from unittest.mock import patch
 
 import runtime.decode as decode
+from runtime._core.fast import schema
 from runtime._core.fast.feed import RecordFeed
 from runtime._core.fast.kernel.loader import Overrun
 from runtime._core.fast.schema import LoweredSchema
@@ -45,7 +46,7 @@ def missed() -> list[str]:
     replay, passed = skirmish().finish(), []
     for fault, plant in PLANTED.items():
         try:
-            with _spoiling(*plant):
+            with _spoiling(*plant), patch.object(schema, "_kept", {}):  # keep nothing spoilt
                 decode.open(replay).state()
         except Overrun as caught:
             if fault in str(caught):

@@ -1,6 +1,7 @@
 """What a replay declares before its first packet: the server, the send tables and the classes."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from grammar.errors import Malformed, OverLimit
@@ -11,6 +12,23 @@ from runtime._core.spec.game_spec import GameSpec
 from runtime._core.spec.sections import MessageRole, RecordRole
 from runtime._core.state.problems import Problem
 
+_MOST_SCHEMAS_KEPT, _LARGEST_KEPT = 4, 1 << 21  # a game's send tables have about half a megabyte
+
+
+@lru_cache(maxsize=_MOST_SCHEMAS_KEPT)
+def _kept_serializers(game_spec: GameSpec, payload: bytes) -> Any:
+    return game_spec.parse(MessageRole.SERIALIZERS, payload)
+
+
+@lru_cache(maxsize=_MOST_SCHEMAS_KEPT)
+def _kept_schema(
+    game_spec: GameSpec, payload: bytes, alias_type: Any, *aliases: bytes
+) -> Schema | None:
+    """Return the schema that replays with these send tables share, or None if they may not."""
+    serializers = _kept_serializers(game_spec, payload)
+    schema = Schema(game_spec.spec, serializers, [alias_type.FromString(one) for one in aliases])
+    return schema if schema.fits_limits else None
+
 
 class Declarations(NamedTuple):
     """The three messages from which a schema is built. Those not yet read are None or empty."""
@@ -18,10 +36,15 @@ class Declarations(NamedTuple):
     server_info: Any
     serializers: Any
     class_names: dict[int, str]
+    sent: bytes = b""
+    """The bytes of `serializers`, if they are few enough to keep."""
 
 
 class SignOn:
-    """Keeps the declarations of sign-on, and builds the schema from them on first use."""
+    """Keeps the declarations of sign-on, and builds the schema from them on first use.
+
+    Replays of one build have the same send tables, so the process keeps the latest few schemas.
+    """
 
     def __init__(self, game_spec: GameSpec, on_change: Callable[[], None]) -> None:
         self._game_spec, self._on_change = game_spec, on_change
@@ -33,11 +56,15 @@ class SignOn:
         self._replace(self.declared._replace(server_info=message))
 
     def read_serializers(self, payload: bytes) -> None:
-        message = self._parse_bounded(MessageRole.SERIALIZERS, payload)
-        self._replace(self.declared._replace(serializers=message))
+        self._check_size(payload)
+        is_kept = len(payload) <= _LARGEST_KEPT
+        parse = _kept_serializers if is_kept else _kept_serializers.__wrapped__
+        message, sent = parse(self._game_spec, payload), payload if is_kept else b""
+        self._replace(self.declared._replace(serializers=message, sent=sent))
 
     def read_class_info(self, payload: bytes) -> None:
-        classes = self._parse_bounded(RecordRole.CLASS_INFO, payload).classes
+        self._check_size(payload)
+        classes = self._game_spec.parse(RecordRole.CLASS_INFO, payload).classes
         self._check_class_count(len(classes))
         names = {item.class_id: to_text(item.network_name) for item in classes}
         self.declared = self.declared._replace(class_names=names)
@@ -55,12 +82,17 @@ class SignOn:
     @property
     def schema(self) -> Schema:
         if self._schema is None:
-            server_info, serializers, _ = self.declared
+            server_info, serializers, _, sent = self.declared
             if serializers is None:
                 raise Malformed("there are entities, and no send tables before them")
             config = server_info and server_info.game_session_config
             aliases = config.quantized_float_encoder_aliases if config else ()
-            self._schema = Schema(self._game_spec.spec, serializers, aliases)
+            key = (
+                (type(aliases[0]), *(a.SerializeToString() for a in aliases)) if aliases else [None]
+            )
+            kept = _kept_schema(self._game_spec, sent, *key) if sent else None
+            spec = self._game_spec.spec
+            self._schema = kept.shared() if kept else Schema(spec, serializers, aliases)
         return self._schema
 
     @property
@@ -70,7 +102,7 @@ class SignOn:
 
     @property
     def class_count(self) -> int:
-        server_info, _, class_names = self.declared
+        server_info, _, class_names, _ = self.declared
         count = (server_info and server_info.max_classes) or len(class_names)
         if count < 0:
             raise Malformed(f"the replay claims {count} classes")
@@ -86,11 +118,10 @@ class SignOn:
         self.declared, self._schema = declared, None
         self._on_change()
 
-    def _parse_bounded(self, role: RecordRole | MessageRole, payload: bytes) -> Any:
-        """Check the size first, since a parsed message can take fifty times as much memory."""
+    def _check_size(self, payload: bytes) -> None:
+        """Check this before parsing, since a parsed message can take fifty times as much memory."""
         most = self._game_spec.limits["schema_bytes"]
         OverLimit.check(len(payload), most, "schema_bytes", "the schema takes {} bytes")
-        return self._game_spec.parse(role, payload)
 
     def _check_class_count(self, count: int) -> None:
         OverLimit.check(count, self._game_spec.limits["classes"], "classes", "there are {} classes")

@@ -332,7 +332,7 @@ class FastEngine(Engine):
         root = (
             0
             if skippable and self._m.is_skipping
-            else self._lowered_schema.root(self.class_struct(class_id))
+            else self._lowered_schema.root(self.class_struct(class_id), self.schema)
         )
         class_slots = self._machine.slots.array[["root", "watch_node", "skippable"]]
         class_slots[self._first_class + class_id] = root, watch_node, skippable

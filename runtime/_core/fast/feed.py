@@ -83,13 +83,15 @@ class RecordFeed:
         if isinstance(found, Record) or found <= len(rest):
             found = read_record(BitReader(rest), self._grammar, offset)
         assert isinstance(found, int), "the kernel refused a record that the grammar reads"
-        more = self._stream.read(found - len(rest), self._read_size)
-        self._read_size = min(2 * self._read_size, CHUNK)
-        if len(rest) + len(more) < found:
-            more += final_zeros(rest + more, found, self._stream, self._grammar)
-        if len(rest) + len(more) < found:
-            raise cut_short(offset)
-        self._machine.data.used = 0
+        data, self._machine.data.used = self._machine.data, 0
         self.append(rest)
-        self.append(more)
-        self._chunk_offset, self._chunk_size, self._unframed = offset, len(rest) + len(more), 0
+        data.reserve(len(rest) + self._read_size)
+        data.used += self._stream.read_into(data.array[len(rest) :][: self._read_size].data)
+        if data.used < found:
+            self.append(self._stream.read(found - data.used, self._read_size))
+        if data.used < found:
+            self.append(final_zeros(data.contents.tobytes(), found, self._stream, self._grammar))
+        self._chunk_offset, self._chunk_size, self._unframed = offset, data.used, 0
+        self._read_size = min(2 * self._read_size, CHUNK)
+        if data.used < found:
+            raise cut_short(offset)

@@ -21,7 +21,7 @@ from runtime._core.fast.machine import Machine
 from runtime._core.fast.structures import Structure, lower
 
 _MOST_ROWS_KEPT = 1 << 15
-_lowered: WeakKeyDictionary[Grammar, tuple[Any, Any, dict[Hashable, int]]] = WeakKeyDictionary()
+_lowered: WeakKeyDictionary[Grammar, tuple[Any, ...]] = WeakKeyDictionary()
 
 
 class Program:
@@ -32,18 +32,24 @@ class Program:
         rows, scales, named = _lowered.get(grammar) or (np.zeros(1, ROW), [], {})  # row 0 is DONE
         self._rows.append(rows)
         self._scales.append(scales)
-        self._named = dict(named)
+        self._named: dict[Hashable, int] = dict(named)
         self._steps: dict[Flow, int] = {None: DONE}
+
+    @property
+    def contents(self) -> tuple[np.ndarray, ...]:
+        """Views of the rows and the scales."""
+        return self._rows.contents, self._scales.contents
+
+    def starts_with(self, contents: tuple[np.ndarray, ...]) -> bool:
+        """Return whether the steps of a program with these contents mean the same here."""
+        pairs = zip(self.contents, contents, strict=True)
+        return all(own.tobytes().startswith(other.tobytes()) for own, other in pairs)
 
     def step_for(self, name: Hashable, lower: Callable[[], Flow]) -> int:
         if name not in self._named:
             self._named[name] = self._step(lower())
             if self._rows.used < _MOST_ROWS_KEPT:  # views will do: rows are only ever appended
-                _lowered[self._grammar] = (
-                    self._rows.contents,
-                    self._scales.contents,
-                    {**self._named},
-                )
+                _lowered[self._grammar] = (*self.contents, {**self._named})
         return self._named[name]
 
     def value_step(self, codec: Codec) -> int:

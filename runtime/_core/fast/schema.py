@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from itertools import accumulate
 from struct import Struct as Packing
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from runtime._core.fast.kernel.layout import CONTAINER_WORDS, DONE, NODE, Shape
 from runtime._core.fast.machine import Machine
 from runtime._core.fast.program import Program
 from runtime._core.schema.nodes import Leaf, Node, Pointer, Struct, Vector
+from runtime._core.schema.send_tables import Schema
 
 # A declared size is only a first capacity, and a larger one is not worth believing.
 _LARGEST_EXPECTED_SIZE = 64
@@ -18,8 +21,23 @@ _PACK_NODE = Packing("".join(NODE[name].char for name in NODE.names or ())).pack
 _LEAF_SHAPES = {Kind.STRING: Shape.TEXT, Kind.BYTES: Shape.TEXT, Kind.VECTOR: Shape.NUMBERS}
 
 
+class _Kept(NamedTuple):
+    """What an earlier pass has lowered of a schema."""
+
+    program: tuple[np.ndarray, ...]
+    """The rows and scales that the nodes refer to."""
+    nodes: np.ndarray
+    tables: list[dict[Any, Any]]
+
+
+_kept: WeakKeyDictionary[Schema, _Kept] = WeakKeyDictionary()
+
+
 class LoweredSchema:
-    """The kernel's schema nodes, and where each field lies in an entity's words."""
+    """The kernel's schema nodes, and where each field lies in an entity's words.
+
+    It starts from what earlier passes lowered of the same shared schema.
+    """
 
     def __init__(self, machine: Machine, program: Program) -> None:
         self._nodes, self._program = machine.nodes, program
@@ -31,8 +49,35 @@ class LoweredSchema:
         self._rows: dict[Node, bytes] = {}
         self._words: dict[Node, int] = {}
         self._unfilled: list[tuple[Struct, int]] = []
+        self._roots: dict[Struct, int] = {}
+        self._tables: list[dict[Any, Any]] = [
+            *(self.offsets, self.structs, self._rows, self._words, self._roots)
+        ]
+        self._only_schema: Schema | None = None
+        """The shared schema that all the nodes are from, while they are whole."""
 
-    def root(self, struct: Struct) -> int:
+    def root(self, struct: Struct, schema: Schema) -> int:
+        """Return the root node of one of the schema's classes."""
+        if self._nodes.used == 1 and schema.original:
+            self._start_from(schema.original)
+        if struct not in self._roots:
+            only, self._only_schema = self._only_schema, None
+            self._roots[struct] = self._lower(struct)
+            if only is not None and only is schema.original:
+                # Views will do: nodes are only ever appended.
+                tables = [table.copy() for table in self._tables]
+                _kept[only] = _Kept(self._program.contents, self._nodes.contents, tables)
+                self._only_schema = only
+        return self._roots[struct]
+
+    def _start_from(self, schema: Schema) -> None:
+        self._only_schema = schema
+        if (kept := _kept.get(schema)) and self._program.starts_with(kept.program):
+            self._nodes.append(kept.nodes[1:])
+            for table, earlier in zip(self._tables, kept.tables, strict=True):
+                table.update(earlier)
+
+    def _lower(self, struct: Struct) -> int:
         root = self._place([struct], [0])
         while self._unfilled:
             inner, first = self._unfilled.pop()

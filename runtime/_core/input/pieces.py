@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from typing import Protocol
 
 from grammar.errors import Malformed
 
 CHUNK = 1 << 20
 ZERO_TAIL = 8
 """This many zeros or more at the very end are padding, or what a download has yet to fill."""
+_SEEN_OF_AN_END = 256
 
 Piece = bytes | Malformed
 """A fault counts as one byte, so that what follows it has an offset of its own."""
@@ -50,14 +52,30 @@ def skipped(pieces: Iterator[Piece], count: int) -> Iterator[Piece]:
         count = max(count - size_of(piece), 0)
 
 
+class PlainFile(Protocol):
+    """Bytes that are not packed, and so can be read from any position."""
+
+    def pieces(self, position: int) -> Iterator[Piece]: ...
+
+    def read_into(self, position: int, target: memoryview) -> int: ...
+
+
 class Reader:
     """Reads pieces by byte count.
 
     Its data ends where a tail of zeros begins, since a half-zeroed record might still decode.
     """
 
-    def __init__(self, pieces: Iterator[Piece], offset: int = 0, *, is_live: bool = False) -> None:
-        self.offset = offset
+    def __init__(
+        self,
+        pieces: Iterator[Piece],
+        offset: int = 0,
+        *,
+        is_live: bool = False,
+        file: PlainFile | None = None,
+    ) -> None:
+        """`file` is where the pieces are from, if they are not unpacked on the way."""
+        self.offset, self._file = offset, file
         self.zero_tail = 0
         """Once the end is reached: how many zeros follow it."""
         self.is_cut = False
@@ -84,6 +102,20 @@ class Reader:
                 self._piece, self._at = piece, 0
         self.offset += size
         return b"".join(parts)
+
+    def read_into(self, target: memoryview) -> int:
+        """Read some bytes without a copy, and return their count. If it is 0, use `read`."""
+        if self._file is None:
+            return 0
+        count = self._file.read_into(self.offset, target)
+        # Zeros at the end may begin the tail of zeros, so they are left for the next read.
+        last = bytes(target[max(count - _SEEN_OF_AN_END, 0) : count])
+        if not (kept := last.rstrip(b"\0")):
+            return 0
+        count -= len(last) - len(kept)
+        self.offset, self._piece, self._at = self.offset + count, b"", 0
+        self._pieces = self._without_zero_tail(self._file.pieces(self.offset), False)
+        return count
 
     def unread(self, data: bytes) -> None:
         assert isinstance(self._piece, bytes)

@@ -5,6 +5,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from threading import Lock
 from typing import IO
 
@@ -119,6 +120,18 @@ class Source:
         else:
             self.follow_seconds = 0  # so that a later pass does not wait all over again
         return data
+
+    def read_into(self, position: int, target: memoryview) -> int:
+        """Read straight into memory, if this is a finished file. Return the count, or else 0."""
+        self.deadline.check()
+        with self._lock, suppress(OSError):  # `read_at` reports that
+            if self.size is None or self._is_closed or not hasattr(self._file, "readinto"):
+                return 0
+            self._file.seek(self.origin + position)
+            self.position = position + (count := int(self._file.readinto(target)))
+            self.farthest = max(self.farthest, self.position if count else 0)
+            return count
+        return 0
 
     def _read_now(self, position: int, count: int) -> bytes:
         with self._lock:

@@ -48,7 +48,8 @@ class UnpackedStream:
     def stream(self, offset: int | None = None) -> Reader:
         """Start a reader at an offset, by default at the first record."""
         offset = self.first_record if offset is None else offset
-        return Reader(self._pieces(offset), offset, is_live=self._source.is_live)
+        file = self._source if self.archive is None else None
+        return Reader(self._pieces(offset), offset, is_live=self._source.is_live, file=file)
 
     def keep_unpacked(self) -> None:
         """From now on, unpack an archive only once, into a temporary file."""

@@ -5,9 +5,13 @@ from collections.abc import Iterable
 from runtime._core.schema.nodes import Node, Pointer, Struct, inner_structs
 
 
-def structs_in(node: Node) -> set[Struct]:
-    """Return every struct in a node, including the node itself if it is one."""
-    found = {node} if isinstance(node, Struct) else set(inner_structs(node))
+def structs_in(*nodes: Node) -> set[Struct]:
+    """Return every struct in some nodes, including those that are structs themselves."""
+    found = {
+        one
+        for node in nodes
+        for one in ([node] if isinstance(node, Struct) else inner_structs(node))
+    }
     unseen = [*found]
     while unseen:
         for field in unseen.pop().fields:

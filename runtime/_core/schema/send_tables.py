@@ -1,7 +1,9 @@
 """The send tables, turned into structs as classes first need them."""
 
 from collections.abc import Iterable
-from typing import Any
+from copy import copy
+from threading import Lock
+from typing import Any, Self
 
 from grammar.errors import BadLayout, Malformed, OverLimit
 from grammar.text import to_text
@@ -9,6 +11,7 @@ from grammar.vocabulary.field_codecs import Codecs, Parameters
 from grammar.vocabulary.spec import Spec
 from runtime._core.schema.extent import Extents
 from runtime._core.schema.nodes import Field, Leaf, Pointer, Struct, Vector
+from runtime._core.schema.reach import structs_in
 from runtime._core.schema.rules import Declaration, Rules, split_type, value_type
 from runtime._errors import ReplayDataError
 
@@ -54,10 +57,36 @@ class Schema:
         self._guessed: dict[Leaf | Vector | Pointer, list[str]] = {}
         self._referenced: set[Struct] = set()
         self._unfilled: list[Struct] = []
+        self._lock = Lock()
+        self._needed: set[Struct] = set()
+        self.original: Schema | None = None
+        """For a schema from `shared`, the one whose structs it has."""
+
+    @property
+    def fits_limits(self) -> bool:
+        """Whether all the serializers could be in use at once."""
+        listed = sum(len(one.fields_index) for one in self._serializers.values())
+        return bool(listed <= self._limits["schema_fields"]["value"])
+
+    def shared(self) -> Self:
+        """Return a schema with the same structs, for another pass in any thread.
+
+        It has guesses of its own. What it does not fill itself, it does not count towards
+        `limits.schema_fields`, so share only a schema that `fits_limits`.
+        """
+        other = copy(self)
+        other.original, other._needed, other._fields_listed = self, set(), 0
+        return other
 
     def struct(self, name: str, version: int = 0) -> Struct:
         """Return a serializer with all that it refers to. A class's has its name, and version 0."""
-        root = self._reference(name, version)
+        with self._lock:
+            self._needed.add(root := self._reference(name, version))
+            self._fill_referenced()
+            self._extents.check(root)
+        return root
+
+    def _fill_referenced(self) -> None:
         try:
             for struct in self._unfilled:  # which grows meanwhile
                 self._fill(struct)
@@ -69,15 +98,13 @@ class Schema:
             raise
         finally:
             self._unfilled.clear()
-        self._extents.check(root)
-        return root
 
     def named(self, name: str, version: int = 0) -> Struct:
         """Return the same object as `struct`, but perhaps still without its fields."""
         if (name, version) not in self._structs:
             if (name, version) not in self._serializers:
                 raise Malformed(f"the send tables lack the serializer {name}, version {version}")
-            self._structs[name, version] = Struct(name, version)
+            self._structs.setdefault((name, version), Struct(name, version))
         return self._structs[name, version]
 
     @property
@@ -87,7 +114,8 @@ class Schema:
         An encoder's key is `encoder NAME`. Each has a list of its fields, as `Serializer.field`.
         """
         found: dict[str, dict[str, None]] = {}
-        for struct in self._structs.values() if self._guessed else ():
+        needed = structs_in(*self._needed) if self._guessed else ()
+        for struct in sorted(needed, key=lambda one: (one.name, one.version)):
             for field in struct.fields:
                 for name in self._guessed.get(field.node, ()):
                     found.setdefault(name, {})[f"{struct.name}.{field.name}"] = None
