@@ -15,7 +15,7 @@ For example:
     parser.parse()
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -167,6 +167,7 @@ __all__ = [
     "load_json",
     "names",
     "open",
+    "opendota_log",
     "parse",
     "parse_many",
     "parse_string_table",
@@ -245,6 +246,30 @@ def parse(
         session = _session_of(replay)
         session.must_decode_all = strict
         return session.parse(extractors, only)
+
+
+def opendota_log(
+    source: _Input,
+    *,
+    specs: _SpecPaths = (),
+    engine: str = "fast",
+    strict: bool = False,
+    limits: Mapping[str, int] | None = None,
+    timeout: float | None = None,
+) -> Iterator[str]:
+    """Read a Dota 2 replay, and give the event log of OpenDota's parser, as lines of JSON.
+
+    Each line ends in a newline. The last is the `epilogue`. A replay that is cut short or damaged
+    gives a warning and no epilogue, unless `strict` makes that an error. The other arguments are
+    those of `open`.
+    """
+    from runtime._games.dota.opendota_log.log import event_log
+
+    with open(
+        source, specs=specs, engine=engine, partial=not strict, limits=limits, timeout=timeout
+    ) as replay:
+        batches = event_log(_session_of(replay), strict=strict)
+    return (line for lines in batches for line in (lines + "\n").to_list())
 
 
 if not TYPE_CHECKING:

@@ -16,6 +16,7 @@ from runtime._cli.output import destination, say, write_frames
 
 if TYPE_CHECKING:
     from runtime._games.dota.export.parsed_match import ParsedMatch
+    from runtime._query.session import Session
 
 commands = typer.Typer()
 _DEFAULT_TABLE = "player_summary"
@@ -27,6 +28,7 @@ class MatchFormat(StrEnum):
     SUMMARY = "summary"
     JSON = "json"
     OPENDOTA = "opendota"
+    OPENDOTA_LOG = "opendota-log"
     PARQUET = "parquet"
     CSV = "csv"
 
@@ -75,7 +77,12 @@ def parse(
         raise typer.BadParameter("--json goes with --check. For the match, use --format json")
     if as_json and out is None and form is not MatchFormat.SUMMARY:
         raise typer.BadParameter("--json takes standard output, so the match needs --out PATH")
+    if check and form is MatchFormat.OPENDOTA_LOG:
+        raise typer.BadParameter("--check is for the match, and opendota-log makes none")
     with opened(file, out=out, **vars(decoding)) as replay:
+        if form is MatchFormat.OPENDOTA_LOG:
+            _write_event_log(session_of(replay), out)
+            return
         match = session_of(replay).parse()
         if out is not None or not as_json:
             _write(match, form, out, tables)
@@ -126,6 +133,17 @@ def _write(
                 file.write(json.dumps(match.to_opendota(), separators=(",", ":")).encode() + b"\n")
             else:
                 file.write(summary_text(match, for_terminal=file.isatty()).encode())
+
+
+def _write_event_log(session: Session, out: Path | None) -> None:
+    from runtime._games.dota.opendota_log.closing import why_not_whole
+    from runtime._games.dota.opendota_log.log import event_log, write_lines
+
+    lines = event_log(session)
+    with destination(out) as file:
+        write_lines(lines, file)
+    if why_not_whole(session):
+        raise typer.Exit(Exit.PARTIAL)
 
 
 def _check(match: ParsedMatch, as_json: bool) -> int | None:

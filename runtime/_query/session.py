@@ -162,9 +162,14 @@ class Session:
 
     def parse(self, extractors: Iterable[Any] = (), only: str | Iterable[str] | None = None) -> Any:
         """Build the game's model of the match. The arguments are those of `decode.parse`."""
+        self.require_match()
+        with each_once(self.warnings):
+            return self.game.parse(self, extractors, only)
+
+    def require_match(self) -> None:
+        """Refuse a replay of a game that has no model of a match."""
         if self.game.has_match:
-            with each_once(self.warnings):
-                return self.game.parse(self, extractors, only)
+            return
         able = (Layers().merged(name, None) for name, one in self._games.items() if one.has_match)
         titles = " and ".join(spec["about"]["title"]["value"] for spec in able)
         raise ReplayError(

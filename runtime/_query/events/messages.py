@@ -16,6 +16,8 @@ from runtime._core.spec.game_spec import GameSpec
 from runtime._errors import UnknownNameError
 from runtime._support.public import public
 
+LEFT_UNREAD = ": left unread"
+"""How the warning about messages that do not parse ends."""
 _WRAPPER = "CSVCMsg_UserMessage"
 
 
@@ -149,7 +151,8 @@ class MessageReader:
         try:
             return self.game_spec.protos.parse(payload_type, sent.payload)
         except Malformed:
-            engine.warn(f"some {self.name(sent.id)} messages are not a {payload_type}: left unread")
+            name = self.name(sent.id)
+            engine.warn(f"some {name} messages are not a {payload_type}{LEFT_UNREAD}")
             return None
 
     def parsed(self, batch: Batch, engine: Engine) -> Iterator[tuple[Sent, Any]]:
