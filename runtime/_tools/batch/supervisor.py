@@ -1,34 +1,18 @@
-"""Starts, watches and stops worker processes, for the driver's threads or a Dask worker's.
-
-Only a process can be stopped wherever it hangs, or crash and cost nothing else. `multiprocessing`
-would run the user's script again in each, and cannot be used inside a Dask worker.
-"""
+"""Starts, watches and stops worker processes, for the driver's threads or a Dask worker's."""
 
 import math
-import os
-import pickle
-import signal
 import socket
-import subprocess
-import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 from threading import Event, Lock, Thread
-from typing import IO, Any, cast
+from typing import Any
 
-from runtime._support.bundled import PACKAGE
 from runtime._tools.batch.tasks import BatchError, Failure, Outcome, ReplayFile, Run, WorkerDeath
+from runtime._tools.worker_process import NO_REPLY, WorkerProcess, exit_reason
 
 LOST = WorkerDeath("the Dask worker was lost")
 _WATCH_SECONDS = 0.2
 _IDLE_SECONDS = 60
-_THREAD_SETTINGS = (
-    "POLARS_MAX_THREADS",
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-)
 
 
 class _Worker:
@@ -39,19 +23,7 @@ class _Worker:
         self.is_busy, self._is_ready = True, False
         self.deadline = math.inf
         self.is_stopped = Event()
-        search_path = [str(PACKAGE.parent), *map(os.path.abspath, sys.path)]
-        settings = dict.fromkeys(_THREAD_SETTINGS, "1")
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "runtime._tools.batch.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | settings | {"PYTHONPATH": os.pathsep.join(search_path)},
-            # Ctrl-C is for the driver, and a kill must reach what an extractor has started.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # on Windows
-        )
-        self._requests = cast(IO[bytes], self._process.stdin)
-        self._replies = cast(IO[bytes], self._process.stdout)
+        self._process = WorkerProcess("runtime._tools.batch.worker")
         Thread(target=self._watch, daemon=True).start()
 
     def parse(self, file: ReplayFile) -> Outcome:
@@ -61,22 +33,20 @@ class _Worker:
                 self._is_ready = True
             self.deadline = time.monotonic() + (self.run.timeout or math.inf)
             return self._ask(file)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except NO_REPLY:
             if time.monotonic() > self.deadline:
                 return Failure(file.path, f"the timeout of {self.run.timeout:g} s has passed")
             if (status := self._process.wait()) > 0 and not self._is_ready:
-                raise BatchError(f"a worker cannot start: {_exit_reason(status)}") from None
-            return WorkerDeath(_exit_reason(status))
+                raise BatchError(f"a worker cannot start: {exit_reason(status)}") from None
+            return WorkerDeath(exit_reason(status))
 
     def _ask(self, request: object) -> Any:
-        pickle.dump(request, self._requests)
-        self._requests.flush()
-        if isinstance(reply := pickle.load(self._replies), BatchError):
+        if isinstance(reply := self._process.ask(request), BatchError):
             raise reply
         return reply
 
     def _watch(self) -> None:
-        while self._process.poll() is None and self.run.folder.exists():
+        while self._process.is_alive() and self.run.folder.exists():
             with _lock:
                 if time.monotonic() > self.deadline:
                     _workers.discard(self)
@@ -90,14 +60,10 @@ class _Worker:
             _workers.discard(self)
             if not self.is_stopped.is_set():
                 self.is_stopped.set()
-                with suppress(AttributeError, OSError):  # Windows has no groups
-                    os.killpg(self._process.pid, signal.SIGKILL)
                 self._process.kill()
         self._process.wait()
         if not self.is_busy:
-            for pipe in (self._requests, self._replies):
-                with suppress(OSError):
-                    pipe.close()
+            self._process.close()
 
 
 _lock = Lock()
@@ -151,10 +117,3 @@ def stop_workers(run: Run) -> None:
         workers = [worker for worker in _workers if worker.run == run]
     for worker in workers:
         worker.stop()
-
-
-def _exit_reason(status: int) -> str:
-    if status >= 0:
-        return f"it exited with status {status}"
-    hint = ", as when memory runs out" if -status == signal.SIGKILL else ""
-    return f"signal {-status}, {signal.strsignal(-status)}{hint}"

@@ -19,7 +19,9 @@ _Result = TypeVar("_Result")
 # Together more than a minute, which is how long a limit on calls a minute can last.
 _WAITS = (2, 4, 8, 16, 32)
 _LONGEST_WAIT = 120
-_MOST_REDIRECTS = 10
+MOST_REDIRECTS = 10
+REQUEST_ERRORS = (httpx.RequestError, httpx.InvalidURL, UnicodeError)
+USER_AGENT = {"User-Agent": f"demogram/{__version__}"}
 
 
 class TryAgain(Exception):
@@ -33,7 +35,7 @@ class TryAgain(Exception):
 def new_client(timeout: float) -> httpx.Client:
     if not 0 < timeout < math.inf:
         raise ValueError(f"timeout must be a number of seconds above 0, not {timeout!r}")
-    return httpx.Client(timeout=timeout, headers={"User-Agent": f"demogram/{__version__}"})
+    return httpx.Client(timeout=timeout, headers=USER_AGENT)
 
 
 def retry(attempt: Callable[[], _Result]) -> _Result:
@@ -72,15 +74,15 @@ def send(
 ) -> _Result:
     """Make one request, and give what `read` makes of the reply. `secret_headers` go to `url`,
     and follow no redirect."""
-    for _ in range(_MOST_REDIRECTS):
+    for _ in range(MOST_REDIRECTS):
         _log.debug("asking for %s", url.copy_with(userinfo=b"", query=None))
         try:
             request = client.build_request(method, url, headers=secret_headers)
             with closing(client.send(request, stream=True)) as reply:
                 if reply.next_request is None:
                     return read(reply)
-        except (httpx.RequestError, httpx.InvalidURL, UnicodeError) as error:
-            fault = _fault(error, url.host)
+        except REQUEST_ERRORS as error:
+            fault = fault_of(error, url.host)
             final = FetchError(f"{fault}. Check the connection, or try later.", "unavailable")
             raise TryAgain(fault, final) from None
         if (target := web_address(str(reply.next_request.url))) is None:
@@ -89,7 +91,7 @@ def send(
     raise FetchError(f"{url.host} redirects without end")
 
 
-def _fault(error: Exception, host: str) -> str:
+def fault_of(error: Exception, host: str) -> str:
     if isinstance(error, httpx.TimeoutException):
         return f"{host} did not answer in time"
     if isinstance(error, httpx.ConnectError):
