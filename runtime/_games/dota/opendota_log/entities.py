@@ -9,7 +9,7 @@ from runtime._games.dota.extractors.columns import (
     by_element,
     elements,
     globs,
-    names_matching,
+    is_any,
     own_handle,
     renamed,
 )
@@ -18,6 +18,10 @@ from runtime._games.dota.opendota_log.setting import in_cells, slot_of_id
 from runtime._query.queries import Sample
 
 _ALIVE, _DEAD = 0, 2
+
+
+def _is_of_class(rows: pl.DataFrame, glob: str) -> pl.Expr:
+    return pl.col("class").is_in([name for name in rows["class"].unique() if is_any(name, glob)])
 
 
 class DraftLines(Extractor):
@@ -83,7 +87,7 @@ class WardLines(Extractor):
             .unique(["tick", "ehandle"], keep="last", maintain_order=True)
             .filter(life != life.shift(fill_value=_DEAD).over("ehandle"), life != _DEAD)
             .with_columns(
-                is_sentry=names_matching(rows["class"], spec.match_classes.sentry),
+                is_sentry=_is_of_class(rows, spec.match_classes.sentry),
                 entityleft=life != _ALIVE,
             )
         )
@@ -135,7 +139,7 @@ class NeutralItemLines(Extractor):
         own, team = context.spec.opendota_log, context.spec.match_fields.neutral_drop_team
         rows = renamed(frames["items"].filter(op="create"), team=team, **_flags(context))
         is_token, name = pl.col("is_token"), pl.col("class")
-        rows = rows.with_columns(is_token=names_matching(rows["class"], own.token_class))
+        rows = rows.with_columns(is_token=_is_of_class(rows, own.token_class))
         rows = rows.filter(
             name.str.starts_with(own.item_class_prefix), is_token | (pl.col("team") != 0)
         )

@@ -30,7 +30,6 @@ def event_log(session: Session, *, strict: bool = False) -> Iterator[pl.Series]:
     A replay that is not whole gives a warning and no closing lines, or with `strict` an error.
     """
     session.require_match()
-    session.reader.keep_unpacked()
     session.must_decode_all = True  # the epilogue vouches for the whole replay
     context = Context(session)
     with each_once(session.warnings):
