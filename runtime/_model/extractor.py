@@ -126,11 +126,11 @@ class BaseContext(Generic[Match]):
 
     def _with_usual_classes(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Respell renamed classes as extractors know them, so that an alias is all they need."""
-        if frame.schema.get("class") != pl.String:
+        classes = frame.get_column("class", default=None)
+        if classes is None or classes.dtype != pl.String:
             return frame
-        usual = self._usual_classes.items()
-        renames = {a: b for a, b in usual if a != b and (frame["class"] == a).any()}
-        return frame.with_columns(pl.col("class").replace(renames)) if renames else frame
+        renames = {a: b for a, b in self._usual_classes.items() if a != b and (classes == a).any()}
+        return frame.with_columns(classes.replace(renames)) if renames else frame
 
     @cached_property
     def _usual_classes(self) -> dict[str, str]:

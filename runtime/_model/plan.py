@@ -12,7 +12,7 @@ from runtime._errors import ReplayDataError, ReplayError
 from runtime._model.bounds import require_within, with_deadline
 from runtime._model.collector import collector_paused
 from runtime._model.extractor import BaseContext, BaseExtractor
-from runtime._query.queries import Query
+from runtime._query.queries import Query, Sample
 
 Context = BaseContext[Any]
 Extractor = BaseExtractor[Any]
@@ -123,9 +123,13 @@ def _answer(
 ) -> dict[Extractor, dict[str, pl.DataFrame]]:
     asked = [(x, name, query) for x in extractors for name, query in x.listens(context).items()]
     answers: dict[Extractor, dict[str, pl.DataFrame]] = {x: {} for x in extractors}
+    # Such a sample's ticks count back from the start of play, so a pass reads the clock first.
+    if any(isinstance(query, Sample) and query.every_seconds for *_, query in asked):
+        context._session.reader.keep_unpacked()
     if asked:
         check = partial(_check_heights, context, built_in, asked)
-        frames = context._run_queries([query for _, _, query in asked], check)
+        with collector_paused():
+            frames = context._run_queries([query for _, _, query in asked], check)
         for (extractor, name, _), frame in zip(asked, frames, strict=True):
             answers[extractor][name] = frame
     return answers

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -83,7 +84,7 @@ class GameClock:
 
     def game_seconds_at(self, tick: int) -> int | None:
         """Give the game time at one tick in whole seconds, rounded as OpenDota does."""
-        if math.isnan(raw := float(self.raw_times(tick))) or self.start_time is None:
+        if math.isnan(raw := self._raw_time(tick)) or self.start_time is None:
             return None
         return round_half_up(raw) - round_half_up(self.start_time)
 
@@ -111,6 +112,13 @@ class GameClock:
                 end = self.last_tick if pause.end_tick is None else pause.end_tick
                 wanted += end - pause.start_tick
         return max(wanted, 0)
+
+    def _raw_time(self, tick: int) -> float:
+        """Give `raw_times` for one tick, at a tenth of NumPy's cost."""
+        if (knot := bisect_right(self.knot_ticks, tick := int(tick)) - 1) < 0:
+            return math.nan
+        run = (tick - self.knot_ticks[knot]) * self.knot_running[knot]
+        return (self.knot_readings[knot] + run) / self.ticks_per_second
 
     def _ticks_every(self, seconds: float) -> list[int]:
         """List the tick of each multiple of game time, or of the raw clock if play never starts."""

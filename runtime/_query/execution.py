@@ -18,6 +18,7 @@ from runtime._query.handlers.events import (
     EventsHandler,
     MessagesHandler,
 )
+from runtime._query.handlers.message_fields import MessageFields, MessageFieldsHandler
 from runtime._query.handlers.numbers import NumberChanges, NumberChangesHandler
 from runtime._query.handlers.samples import SampleHandler
 from runtime._query.names import Names
@@ -37,6 +38,8 @@ def _handler(query: queries.Query, session: Session) -> QueryHandler:
             return SampleHandler(query, session)
         case NumberChanges():
             return NumberChangesHandler(query)
+        case MessageFields():
+            return MessageFieldsHandler(query, game_spec)
         case queries.Events():
             return EventsHandler(query, game_spec)
         case queries.Messages():
@@ -59,16 +62,17 @@ def run_queries(
     """Answer queries in one pass. `check_heights` gets their row counts so far, and may raise."""
     require_polars()
     run = Pass(session, [_handler(query, session) for query in asked])
-    batches, heights = [], [0] * len(asked)
-    columns: list[set[str]] = [set() for _ in asked]
+    pieces: list[list[pl.DataFrame]] = [[] for _ in asked]
+    heights, columns = [0] * len(asked), [set[str]() for _ in asked]
     for batch in run:
-        batches.append(batch)
         for at, frame in enumerate(batch):
-            heights[at] += len(frame)
-            columns[at].update(frame.columns)
+            if frame is not None:
+                pieces[at].append(frame)
+                heights[at] += len(frame)
+                columns[at].update(frame.columns)
         check_heights(heights)
         require_room(session.game_spec, sum(map(mul, heights, map(len, columns))))
-    frames = [pl.concat(pieces, how="diagonal") for pieces in zip(*batches, strict=True)]
+    frames = [pl.concat(own, how="diagonal") if own else None for own in pieces]
     clock = run.clock_reader.clock()
     if not run.clock_reader.knows_start:
         clock = replace(clock, start_time=look_ahead(session).start_time)
@@ -82,9 +86,9 @@ def stream_queries(
     require_polars()
     run = Pass(session, [_handler(query, session) for query in asked])
     is_live, start_time, has_looked = session.reader.source.is_live, None, False
-    frames, has_yielded = [], False
+    has_yielded = False
     for frames in run:
-        if any(map(len, frames)):
+        if any(frame is not None and len(frame) for frame in frames):
             clock = run.clock_reader.clock()
             if not (is_live or run.clock_reader.knows_start):
                 if not has_looked:
@@ -93,7 +97,7 @@ def stream_queries(
             has_yielded = True
             yield run.finished(frames, clock)
     if not has_yielded:
-        yield run.finished(frames, GameClock())
+        yield run.finished([None] * len(asked), GameClock())
 
 
 def clock_of(session: Session) -> GameClock:

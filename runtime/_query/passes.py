@@ -46,40 +46,52 @@ class Pass:
         ends = [handler.query.to_tick for handler in handlers]
         self._last_tick = max((NEVER if end is None else end for end in ends), default=NEVER)
         self._engine = session.engine(self._watchlist)
+        self._batch_frames = BatchFrames(self._watchlist)
+        self._idle_batches: dict[QueryHandler, Batch] = {}
+        """For each handler, the first batch that had nothing for it."""
 
-    def __iter__(self) -> Iterator[list[pl.DataFrame]]:
-        """Yield a frame for each query from each batch, to be given to `finished`."""
-        frames = BatchFrames(self._watchlist)
-        sign_on = [self._frames(batch, frames) for batch in self._batches(-1)]
+    def __iter__(self) -> Iterator[list[pl.DataFrame | None]]:
+        """Yield from each batch a frame for each query, or None if it has no row for that one."""
+        sign_on = [*map(self._frames, self._batches(-1))]
         names = Names(self._engine)
         for handler in self._handlers:
             handler.check(names, self._engine)
         yield from sign_on
         if self._engine.error is None and self._engine.stop_tick is None:
             for batch in self._batches(self._last_tick):
-                yield self._frames(batch, frames)
+                yield self._frames(batch)
         self._end()
 
-    def finished(self, frames: Sequence[pl.DataFrame], clock: GameClock) -> list[pl.DataFrame]:
+    def finished(
+        self, frames: Sequence[pl.DataFrame | None], clock: GameClock
+    ) -> list[pl.DataFrame]:
         """Add game times to frames, and let each handler complete its own."""
         done = []
-        for handler, frame in zip(self._handlers, frames, strict=True):
+        for handler, given in zip(self._handlers, frames, strict=True):
+            frame = self._empty_frame(handler) if given is None else given
             if self.clock_reader.watches and handler.has_game_time:
                 times = clock.game_times(frame["tick"].to_numpy())
                 frame = frame.insert_column(1, pl.Series("game_time", times, nan_to_null=True))
             done.append(handler.finish(frame, clock))
         return done
 
-    def _frames(self, batch: Batch, frames: BatchFrames) -> list[pl.DataFrame]:
+    def _empty_frame(self, handler: QueryHandler) -> pl.DataFrame:
+        if handler not in self._empty:
+            idle = self._idle_batches[handler]
+            self._empty[handler] = handler.frame(idle, self._engine, self._batch_frames)
+        return self._empty[handler].clone()
+
+    def _frames(self, batch: Batch) -> list[pl.DataFrame | None]:
         self.clock_reader.read(batch, self._watchlist, 0)
         if self._sample_columns:
             self._sample_columns.read(batch, self._watchlist, len(self.clock_reader.watches))
-        made = []
+        made: list[pl.DataFrame | None] = []
         for handler in self._handlers:
-            if handler in self._empty and handler.is_idle(batch, self._engine):
-                made.append(self._empty[handler].clone())
+            if handler.is_idle(batch, self._engine):
+                self._idle_batches.setdefault(handler, batch)
+                made.append(None)
                 continue
-            frame, query = handler.frame(batch, self._engine, frames), handler.query
+            frame, query = handler.frame(batch, self._engine, self._batch_frames), handler.query
             if query.from_tick is not None:
                 frame = frame.filter(pl.col("tick") >= query.from_tick)
             if query.to_tick is not None:

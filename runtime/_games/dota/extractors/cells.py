@@ -31,6 +31,7 @@ def with_cells(context: Context, intervals: pl.DataFrame) -> pl.DataFrame:
 
 
 def heat_map(places: Iterable[tuple[int, int]]) -> dict[str, dict[str, int]]:
+    """Count cells by x and then by y. A mapping gives each cell's count."""
     counts: dict[str, dict[str, int]] = {}
     for (x, y), count in sorted(Counter(places).items()):
         counts.setdefault(str(x), {})[str(y)] = count

@@ -1,16 +1,24 @@
 """Chat, pings, orders, connections and cosmetics."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
-from runtime._games.dota.extractors.columns import of_players, renamed, slot_of
+from runtime._games.dota.extractors.columns import of_players, present, renamed, slot_of
 from runtime._games.dota.extractors.log import announced
 from runtime._games.dota.model.chat import ChatEntry, ChatWheelEntry, ConnectionEvent
 from runtime._query.arrays import Integers, filled, latest_rows, sums_by
-from runtime._query.queries import Messages, Sample
+from runtime._query.handlers.message_fields import MessageFields
+from runtime._query.queries import Sample
+
+_READ = {
+    "chat": ("source_player_id", "channel_type", "message_text"),
+    "old_chat": ("entityindex", "param1", "param2"),
+    "chat_wheel": ("player_id", "chat_message_id"),
+}
 
 
 def _senders(context: Context, messages: pl.DataFrame, controller: str) -> Integers:
@@ -30,15 +38,12 @@ class Chat(Extractor):
 
     def listens(self, context: Context) -> Queries:
         messages = context.spec.match_messages
-        return {
-            name: Messages(getattr(messages, name)) for name in ("chat", "old_chat", "chat_wheel")
-        }
+        return {name: MessageFields(getattr(messages, name), _READ[name]) for name in _READ}
 
     def extract(self, context: Context, frames: Frames) -> None:
         match, ids = context.match, context.spec.match_ids
         channels = {ids.all_chat: "all", ids.team_chat: "team"}
-        said = frames["chat"].select("tick", "source_player_id", "channel_type", "message_text")
-        for tick, speaker, channel, text in said.iter_rows():
+        for tick, speaker, channel, text in frames["chat"].iter_rows():
             name = channels.get(channel, str(channel or 0))
             match.chat.append(ChatEntry(tick, context.slot(speaker), name, text or ""))
         if not match.chat:
@@ -50,10 +55,9 @@ class Chat(Extractor):
                     slots, old["tick", "param1", "param2"].rows(), strict=True
                 )
             ]
-        wheel = frames["chat_wheel"].select("tick", "player_id", "chat_message_id")
         match.chat_wheel = [
             ChatWheelEntry(tick, context.slot(player), message)
-            for tick, player, message in wheel.iter_rows()
+            for tick, player, message in frames["chat_wheel"].iter_rows()
         ]
 
 
@@ -68,7 +72,7 @@ class Controllers(Extractor):
         return {"all": Sample(controller, ids, on_change=ids, missing_ok=True)}
 
     def extract(self, context: Context, frames: Frames) -> dict[str, Any]:
-        rows = renamed(frames["all"]).filter(~pl.col("op").is_in(["leave", "delete"]))
+        rows = renamed(present(frames["all"]))
         return {
             "controllers": rows.select("tick", "index", player_id=slot_of(context, "player_id"))
         }
@@ -83,14 +87,17 @@ class Input(Extractor):
 
     def listens(self, context: Context) -> Queries:
         messages = context.spec.match_messages
-        return {"orders": Messages(messages.order), "pings": Messages(messages.ping)}
+        return {
+            "orders": MessageFields(messages.order, ("entindex", "order_type")),
+            "pings": MessageFields(messages.ping, ("player_id",)),
+        }
 
     def extract(self, context: Context, frames: Frames) -> None:
         slots = _senders(context, orders := frames["orders"], "entindex")
         counts = sums_by(slots[slots >= 0], filled(orders["order_type"], 0)[slots >= 0])
         for slot, order, count in zip(*counts, strict=True):
             context.match.players[slot].actions[str(order)] = count
-        pings = dict(frames["pings"]["player_id"].value_counts().iter_rows())
+        pings = Counter(frames["pings"]["player_id"].to_list())
         for player in context.match.players:
             player.pings = pings.get(player.replay_player_id, 0)
 

@@ -42,7 +42,7 @@ def globs(*names: Names) -> list[str]:
 
 
 def is_any(name: str | None, patterns: Names) -> bool:
-    return name is not None and bool(any_of(tuple(globs(patterns))).match(name))
+    return name is not None and any_of(globs(patterns)).match(name)
 
 
 def plain(frame: pl.DataFrame) -> pl.DataFrame:
@@ -90,10 +90,16 @@ def _sound(column: pl.Series) -> pl.Series:
 def renamed(frame: pl.DataFrame, **fields: Names) -> pl.DataFrame:
     """Give a sample's fields short names. One that this build lacks is all null."""
     there = set(frame.columns)
-    kept = plain(frame[[name for name in _ENTITY_COLUMNS if name in there]])
+    kept = frame[[name for name in _ENTITY_COLUMNS if name in there]]
     return kept.hstack(
         [field_of(frame, filter(there.__contains__, globs(v)), k) for k, v in fields.items()]
     )
+
+
+def present(sample: pl.DataFrame) -> pl.DataFrame:
+    """Drop from a sample on change the rows in which an entity goes."""
+    stays = (sample["op"] != "leave") & (sample["op"] != "delete")
+    return sample if stays.all() else sample.filter(stays)
 
 
 def _element(name: str) -> int | None:
@@ -118,7 +124,8 @@ def by_element(frame: pl.DataFrame, fields: Mapping[str, Names]) -> pl.DataFrame
     indices = np.array(sorted({index for found in columns.values() for index in found}), np.int64)
     rows, places = np.indices((frame.height, len(indices))).reshape(2, -1)
     cells = positions(places * frame.height + rows)
-    result = [pl.Series("row", rows), *plain(frame["tick", "class"])[rows]]
+    picked = positions(rows)
+    result = [pl.Series("row", rows), frame["tick"][picked], frame["class"][picked]]
     result.append(pl.Series("element", indices[places]))
     for alias, found in columns.items():
         pieces = [_typed(frame, found.get(index, ()), alias) for index in indices.tolist() or [0]]
@@ -138,21 +145,11 @@ def written_integer() -> pl.Expr:
     return pl.when(value.is_between(-LARGEST_NUMBER, LARGEST_NUMBER)).then(value)
 
 
-def own_handle(context: Context) -> pl.Expr:
-    """Give the handle by which other entities point at each row's entity."""
-    bits = context.spec.handles
-    serial = pl.col("serial").cast(pl.Int64) % (1 << bits.serial_bits)
-    return (serial * (1 << bits.index_bits) + pl.col("index").cast(pl.Int64)).alias("handle")
-
-
 def handles_of(context: Context, frame: pl.DataFrame) -> pl.Series:
     """Give the `handle` by which other entities point at each row's."""
-    bits, serial, index = (
-        context.spec.handles,
-        frame["serial"].to_numpy(),
-        frame["index"].to_numpy(),
-    )
-    return pl.Series("handle", (serial % (1 << bits.serial_bits) << bits.index_bits) + index)
+    serials, bits = frame["serial"].to_numpy(), context.spec.handles
+    shifted = serials % (1 << bits.serial_bits) << bits.index_bits
+    return pl.Series("handle", shifted + frame["index"].to_numpy())
 
 
 def slot_of(context: Context, column: str) -> pl.Expr:

@@ -7,12 +7,13 @@ from typing import Any
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
-from runtime._games.dota.extractors.columns import elements, field_of, is_any
+from runtime._games.dota.extractors.columns import elements, field_of, globs, present
 from runtime._games.dota.extractors.log import announced
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.draft import DraftEvent, DraftTiming
 from runtime._query.clock import round_half_up
 from runtime._query.queries import Sample
+from runtime._support.globs import any_of
 
 
 class Draft(Extractor):
@@ -29,13 +30,12 @@ class Draft(Extractor):
 
     def extract(self, context: Context, frames: Frames) -> None:
         match, rules = context.match, frames["rules"]
-        rules = rules.filter(~pl.col("op").cast(pl.String).is_in(["leave", "delete"]))
+        rules, names = present(rules), rules.columns
         rules = rules[["tick"]].hstack(
             [
                 field_of(rules, [name], alias).alias(name)
                 for alias, pattern in vars(context.spec.draft_fields).items()
-                for name in rules.columns
-                if is_any(name, pattern)
+                for name in any_of(globs(pattern)).among(names)
             ]
         )
         steps, timings = _captains(context, rules)
@@ -74,7 +74,7 @@ def _captains(context: Context, rules: pl.DataFrame) -> tuple[list[DraftEvent], 
     acting = since = None
     for row in rules.iter_rows(named=True):
         tick, active = row["tick"], row.get(fields.active_team)
-        raw = float(context.clock.raw_times([tick])[0])
+        raw = context.clock._raw_time(tick)
         now = round_half_up(raw) if raw == raw else None
         reserve = [row[name] for name in reserves.get(0 if active == ids.radiant else 1, [])]
         for is_pick, columns in ((False, bans), (True, picks)):

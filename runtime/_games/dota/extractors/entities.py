@@ -1,9 +1,11 @@
 """Every entity's name, so that a handle can be followed."""
 
+import numpy as np
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import as_of, own_handle, renamed
+from runtime._games.dota.extractors.columns import handles_of, renamed
+from runtime._query.arrays import filled, latest_rows, positions
 from runtime._query.queries import Sample
 
 _FOLLOWED = ("index", "serial", "class", "entity_name", "charges")
@@ -27,8 +29,8 @@ class Entities(Extractor):
     def extract(self, context: Context, frames: Frames) -> Results:
         fields = context.spec.match_fields
         frame = renamed(frames["all"], level=fields.level, charges=fields.charges)
-        frame = frame.filter(pl.col("op") != "leave").with_columns(own_handle(context))
-        known = frame.filter(pl.col("op") != "delete")["tick", "handle", *_FOLLOWED]
+        frame = frame.hstack([handles_of(context, frame)]).filter(frame["op"] != "leave")
+        known = frame["tick", "handle", *_FOLLOWED].filter(frame["op"] != "delete").rechunk()
         return {"entities": frame, "known_entities": known}
 
 
@@ -38,6 +40,15 @@ def followed(context: Context, frame: pl.DataFrame) -> pl.DataFrame:
     Failing that, it is the next to have the handle: a recording may send an entity later than a
     handle to it.
     """
-    known, handles = context["known_entities"], frame["tick", "handle"]
-    before, after = (as_of(handles, known, "handle", way) for way in ("backward", "forward"))
-    return frame.with_columns(pl.coalesce(before[name], after[name]) for name in _FOLLOWED)
+    known, handles, ticks = (
+        context["known_entities"],
+        filled(frame["handle"], -1),
+        frame["tick"].to_numpy(),
+    )
+    known_handles, since = known["handle"].to_numpy(), known["tick"].to_numpy()
+    before = latest_rows(handles, ticks, known_handles, since)
+    # The next row is the latest if time runs backwards.
+    after = latest_rows(handles, -ticks, known_handles[::-1], -since[::-1])
+    rows = positions(before), positions(np.where(after < 0, -1, len(since) - 1 - after))
+    pairs = ((known[name][rows[0]], known[name][rows[1]]) for name in _FOLLOWED)
+    return frame.with_columns(pl.coalesce(*pair) for pair in pairs)

@@ -111,8 +111,9 @@ class Entries:
 
     def is_among(self, column: str, *names: str) -> Mask:
         """Mark the rows in which a column has one of these names."""
-        return np.isin(
-            self[column], [*map(self.id_of, names)], kind="sort" if len(names) < 8 else None
+        ids = self[column]
+        return reduce(
+            np.logical_or, (ids == self.id_of(n) for n in names), np.zeros(len(ids), bool)
         )
 
     def matches(self, column: str, patterns: Names) -> Mask:

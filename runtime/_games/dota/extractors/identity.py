@@ -9,7 +9,8 @@ from grammar.text import to_text
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.columns import Names, globs, renamed
 from runtime._games.dota.live.identity import match_identity
-from runtime._query.queries import Messages, Sample
+from runtime._query.handlers.message_fields import MessageFields
+from runtime._query.queries import Sample
 
 _SIDES = ("radiant", "dire")
 _FROM_DETAILS = ("cluster", "series_id", "series_type", "match_seq_num", "lobby_type")
@@ -48,8 +49,8 @@ class Identity(Extractor):
         return {
             "rules": Sample(spec.clock.rules, rules, on_change=rules, missing_ok=True),
             "teams": Sample(spec.match_classes.teams, teams, on_change=teams, missing_ok=True),
-            "details": Messages(spec.match_messages.details, payload=True),
-            "metadata": Messages(spec.match_messages.metadata, payload=True),
+            "details": MessageFields(spec.match_messages.details),
+            "metadata": MessageFields(spec.match_messages.metadata),
         }
 
     def extract(self, context: Context, frames: Frames) -> Results:
@@ -59,7 +60,7 @@ class Identity(Extractor):
         game_info = sent(sent(summary, "game_info"), "dota")
         fields = _rule_fields(context)
         history = renamed(frames["rules"], **fields)
-        rules: dict[str, Any] = {name: history[name].drop_nulls().last() for name in fields}
+        rules = {name: _last_told(history[name]) for name in fields}
         by_field = {globs(fields[name])[0]: value for name, value in rules.items()}
         known = match_identity(game_spec, summary, details, metadata, by_field)
         match.match_id, match.game_mode, match.leagueid = (
@@ -89,6 +90,10 @@ def _rule_fields(context: Context) -> dict[str, Names]:
     return {name: identity[name] for name in ("match_id", "game_mode", "leagueid", "winner")} | {
         name: fields[name] for name in ("lobby_type", "pre_game_start_time", "end_time")
     }
+
+
+def _last_told(column: pl.Series) -> Any:
+    return next((value for value in reversed(column.to_list()) if value is not None), None)
 
 
 def _last(context: Context, frames: Frames, name: str) -> Any:

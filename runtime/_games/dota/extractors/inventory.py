@@ -6,9 +6,9 @@ from runtime._games.dota.extractors.base import Context, Extractor, Frames, Quer
 from runtime._games.dota.extractors.columns import (
     changed,
     element_of_name,
+    handles_of,
     looked_up,
     of_players,
-    own_handle,
     written_integer,
 )
 from runtime._games.dota.extractors.entities import followed
@@ -21,7 +21,7 @@ from runtime._query.queries import Changes
 def _slots(context: Context, changes: pl.DataFrame) -> pl.DataFrame:
     """Writes to the real heroes' arrays of handles until play ends, with what each points at."""
     writes = changes.with_columns(
-        player_id=looked_up(own_handle(context), hero_owners(context)),
+        player_id=looked_up(pl.lit(handles_of(context, changes)), hero_owners(context)),
         slot=element_of_name(changes),
         handle=written_integer(),
     )
@@ -55,8 +55,8 @@ class Inventories(Extractor):
             player.final_items = player.items_at_tick(timeline.end_tick)
         if timeline.began_late:
             return
-        first = context["intervals"].filter("has_hero").unique("player_id", keep="first")
-        moments = first.select("player_id", "time", seen="tick")
+        first = context["intervals"]["player_id", "time", "tick", "has_hero"].filter("has_hero")
+        moments = first.unique("player_id", keep="first").select("player_id", "time", seen="tick")
         held = (
             slots.join(moments, on="player_id", maintain_order="left")
             .filter(pl.col("tick") <= pl.col("seen"))

@@ -1,6 +1,7 @@
 """The units that each player dealt the last hit to, as the log tells them."""
 
 from collections import deque
+from itertools import pairwise
 
 import numpy as np
 
@@ -43,9 +44,11 @@ class Kills(Extractor):
         tally(context, "killed_by", of_heroes, "target_player", "source")
         tally(context, "multi_kills", entries(context, "MULTIKILL"), "attacker_player", "value")
         tally(context, "kill_streaks", entries(context, "KILLSTREAK"), "attacker_player", "value")
-        for player in context.match.players:
-            if len(own := deaths.where(deaths["source_player"] == player.player_id)):
-                player.kills_log = deferred.records(CombatLogEntry, own.as_sent())
+        own = deaths.where(deaths["source_player"] >= 0)
+        sent = (own := own.take(own["source_player"].argsort(kind="stable"))).as_sent()
+        starts = own["source_player"].searchsorted(range(len(context.match.players) + 1)).tolist()
+        for player, (start, end) in zip(context.match.players, pairwise(starts), strict=True):
+            player.kills_log = deferred.records(CombatLogEntry, sent.slice(start, end - start))
         killed = {name for player in context.match.players for name in player.killed}
         kinds = {"ancient_kills": killed.intersection(catalog.ancients())}
         for field, names in vars(context.spec.kill_categories).items():

@@ -1,6 +1,6 @@
 """Lanes, roles and farm priority, by OpenDota's rules."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from enum import IntEnum
 from typing import Any
 
@@ -10,6 +10,7 @@ from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.cells import heat_map, with_cells
 from runtime._games.dota.extractors.columns import of_players
 from runtime._games.dota.model.player import ParsedPlayer
+from runtime._query.arrays import sums_by
 
 
 class Lane(IntEnum):
@@ -39,14 +40,17 @@ class Lanes(Extractor):
 
     def extract(self, context: Context, frames: Frames) -> None:
         lanes, players = context.spec.lanes, context.match.players
-        early = context["intervals"].filter(pl.col("time") <= lanes.seconds)
-        playing = set(early.filter("in_play")["player_id"].unique())
-        places = with_cells(context, early)["player_id", "x", "y"].drop_nulls()
-        for slot, own in places.rows_by_key("player_id").items():
+        intervals = context["intervals"]
+        times, slots = intervals["time"].to_numpy(), intervals["player_id"].to_numpy()
+        is_early = times <= lanes.seconds
+        playing = {*slots[is_early & intervals["in_play"].to_numpy()].tolist()}
+        places = with_cells(context, intervals["player_id", "in_play", "x", "y"].filter(is_early))
+        for slot, own in _seconds_by_cell(places.drop_nulls(["x", "y"])).items():
             players[slot].lane_pos = heat_map(own)
             if slot in playing:
                 _assign(lanes, players[slot], own)
-        for row in early.filter("is_minute", time=lanes.seconds).iter_rows(named=True):
+        is_last = (times == lanes.seconds) & intervals["is_minute"].to_numpy()
+        for row in intervals.filter(is_last).iter_rows(named=True):
             player = players[row["player_id"]]
             player.lane_last_hits, player.lane_denies = row["lh"], row["dn"]
             player.lane_total_xp = row["total_earned_xp"]
@@ -58,6 +62,14 @@ class Lanes(Extractor):
         _compare_opponents(sides)
         for side in sides:
             _estimate_positions(context, side)
+
+
+def _seconds_by_cell(places: pl.DataFrame) -> dict[int, dict[tuple[int, int], int]]:
+    found: dict[int, dict[tuple[int, int], int]] = defaultdict(dict)
+    groups = sums_by(*(places[name].to_numpy() for name in ("player_id", "x", "y")))
+    for slot, x, y, seconds in sorted(zip(*groups, strict=True)):
+        found[slot][x, y] = seconds
+    return found
 
 
 def _lane_at(lanes: Any, x: int, y: int) -> Lane | None:
@@ -75,10 +87,10 @@ def _lane_at(lanes: Any, x: int, y: int) -> Lane | None:
     return Lane.RADIANT_JUNGLE if row >= lanes.radiant_jungle_edge else Lane.MIDDLE
 
 
-def _assign(lanes: Any, player: ParsedPlayer, places: list[tuple[int, int]]) -> None:
+def _assign(lanes: Any, player: ParsedPlayer, places: dict[tuple[int, int], int]) -> None:
     counts: Counter[Lane] = Counter()
     best = None
-    for place, seconds in sorted(Counter(places).items()):
+    for place, seconds in places.items():
         if lane := _lane_at(lanes, *place):
             counts[lane] += seconds
             # A tie stays with the lane that got there first.

@@ -14,7 +14,7 @@ from runtime._games.dota.model.player import ParsedPlayer
 from runtime._model.bounds import require_within, with_deadline
 from runtime._model.extractor import Later
 from runtime._query.arrays import Mask
-from runtime._query.queries import Messages
+from runtime._query.handlers.message_fields import MessageFields
 
 _MADE_INTO_RECORDS = ("DEATH", "PURCHASE", "BUYBACK")
 
@@ -129,11 +129,12 @@ class Announcements(Extractor):
     """Reads the chat events: `tick`, `type`, `value`, the first two ids as sent (`p1`, `p2`), and
     those as slots (`player_id`, `other_player`)."""
 
-    provides = ("announcements",)
+    provides = ("announcements", "_announced")
     needs = ("players",)
 
     def listens(self, context: Context) -> Queries:
-        return {"events": Messages(context.spec.match_messages.chat_event)}
+        fields = "type", "value", "playerid_1", "playerid_2"
+        return {"events": MessageFields(context.spec.match_messages.chat_event, fields)}
 
     def extract(self, context: Context, frames: Frames) -> Results:
         events = frames["events"].select(
@@ -144,11 +145,12 @@ class Announcements(Extractor):
             p2=pl.col("playerid_2").fill_null(-1),
         )
         slots = {"player_id": slot_of(context, "p1"), "other_player": slot_of(context, "p2")}
-        return {"announcements": plain(events).with_columns(**slots)}
+        events = plain(events).with_columns(**slots)
+        return {"announcements": events, "_announced": events.to_dicts()}
 
 
 def announced(context: Context, *kinds: str) -> list[dict[str, Any]]:
-    """The chat events that these rows of the spec name, each with its row's name as `kind`."""
+    """List the chat events that these rows of the spec name, each with its row's name as `kind`."""
     names = {getattr(context.spec.chat_events, kind): kind for kind in kinds}
-    events = context["announcements"].filter(pl.col("type").is_in(list(names)))
-    return [{**event, "kind": names[event["type"]]} for event in events.iter_rows(named=True)]
+    events = (event for event in context["_announced"] if event["type"] in names)
+    return [{**event, "kind": names[event["type"]]} for event in events]

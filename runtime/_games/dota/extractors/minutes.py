@@ -1,16 +1,17 @@
 """OpenDota's samples by the minute, the advantage curves, and time spent dead."""
 
 from bisect import bisect_right
+from operator import mul
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.columns import of_players, with_heroes
 from runtime._games.dota.extractors.deaths import real_deaths
 from runtime._games.dota.extractors.entries import Entries
 from runtime._games.dota.model.player import ParsedPlayer
+from runtime._query.arrays import sums_by
 
 _COLUMNS = {
     "times_min": "tick",
@@ -37,28 +38,31 @@ class Minutes(Extractor):
     needs = ("intervals",)
 
     def extract(self, context: Context, frames: Frames) -> None:
-        match, in_play = context.match, context["intervals"].filter("in_play")
-        minutes = in_play.filter("is_minute")
-        for (slot,), rows in minutes.partition_by("player_id", as_dict=True).items():
-            for name, column in _COLUMNS.items():
-                setattr(match.players[slot], name, rows[column].to_list())
-        states = in_play.group_by("player_id", "life_state").len().drop_nulls()
-        for slot, state, count in sorted(states.iter_rows()):
+        match, intervals = context.match, context["intervals"]
+        minutes, count = intervals.filter(intervals["is_minute"]), len(context.match.players)
+        for name, column in _COLUMNS.items():
+            values = minutes[column].to_list()
+            for player in match.players:
+                setattr(player, name, values[player.player_id :: count])
+        states = intervals["life_state"].to_numpy()
+        is_told = intervals["in_play"].to_numpy() & ~np.isnan(states)
+        groups = sums_by(
+            intervals["player_id"].to_numpy()[is_told], states[is_told].astype(np.int64)
+        )
+        for slot, state, seconds in sorted(zip(*groups, strict=True)):
             player = match.players[slot]
-            player.life_state[str(state)] = count
-            player.life_state_dead = (player.life_state_dead or 0) + (count if state else 0)
+            player.life_state[str(state)] = seconds
+            player.life_state_dead = (player.life_state_dead or 0) + (seconds if state else 0)
 
-        radiant = [player.player_id for player in match.players if player.is_radiant]
-        sign = pl.when(pl.col("player_id").is_in(radiant)).then(1).otherwise(-1)
-        earned = pl.col("total_earned_gold", "total_earned_xp")
-        curves = (
-            minutes.filter(pl.all_horizontal(earned.is_not_null()).all().over("time"))
-            .group_by("time", maintain_order=True)
-            .agg((earned * sign).sum())
-        )
-        match.game_times_min, match.radiant_gold_adv, match.radiant_xp_adv = (
-            column.to_list() for column in curves
-        )
+        signs = [1 if player.is_radiant else -1 for player in match.players]
+        earned = ((player.gold_t_min, player.xp_t_min) for player in match.players)
+        by_minute = (zip(*series, strict=True) for series in zip(*earned, strict=True))
+        times = match.players[0].game_times_min if match.players else []
+        for time, gold, xp in zip(times, *by_minute, strict=True):
+            if None not in (*gold, *xp):
+                match.game_times_min.append(time)
+                match.radiant_gold_adv.append(sum(map(mul, gold, signs)))
+                match.radiant_xp_adv.append(sum(map(mul, xp, signs)))
 
 
 class RunningTotals(Extractor):

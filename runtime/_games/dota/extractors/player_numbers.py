@@ -72,12 +72,14 @@ class PlayerNumbers:
             ]
 
     def at(self, field: str, ticks: Any) -> Floats:
-        """Give a field's value after each of some ticks, by slot and then by tick."""
-        found = np.full((len(self._rows[field]), len(ticks)), np.nan)
-        for slot, rows in enumerate(self._rows[field]):
+        """Give a field's value after each of some rising ticks, by slot and then by tick."""
+        by_slot, ticks = self._rows[field], np.asarray(ticks, np.int64)
+        found = np.full((len(by_slot), len(ticks)), np.nan)
+        for slot, rows in enumerate(by_slot):
             if len(rows):
-                values = np.concatenate([[np.nan], self._values[rows]])
-                found[slot] = values[self._ticks[rows].searchsorted(ticks, "right")]
+                counts = self._ticks.take(rows).searchsorted(ticks, "right")
+                told = counts.searchsorted(1)
+                found[slot, told:] = self._values.take(rows.take(counts[told:] - 1))
         return found
 
     def values_at(self, field: str, ticks: Any) -> list[list[Any]]:

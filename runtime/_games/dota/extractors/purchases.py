@@ -15,7 +15,7 @@ from runtime._games.dota.model.economy import StartingItem
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._model.bounds import with_deadline
 from runtime._model.rows import Rows
-from runtime._query.arrays import positions
+from runtime._query.arrays import Vocabulary, positions
 
 
 class Purchases(Extractor):
@@ -130,14 +130,20 @@ class FullLog(Extractor):
         log, match = context["_sent_log"], context.match
         added = context["starting_purchases"] + [e for p in match.players for e in p.runes_log]
         ticks = np.array([entry.tick for entry in added], np.int64)
-        order = positions(np.append(log["tick"].to_numpy(), ticks).argsort(kind="stable"))
+        order = np.append(log["tick"].to_numpy(), ticks).argsort(kind="stable")
+        every_row, sent_rows = positions(order), positions(np.where(order < len(log), order, -1))
+        names = Vocabulary(log["log_type"].dtype.categories)
 
         def merged(sent: pl.Series) -> pl.Series:
-            if sent.name == "game_time":
-                more = pl.Series(context.clock.game_times(ticks), nan_to_null=True)
+            if (name := sent.name) == "game_time":
+                values = pl.Series(context.clock.game_times(ticks), nan_to_null=True).to_list()
             else:
-                kind = pl.String if sent.name in TEXTS else sent.dtype
-                more = pl.Series([getattr(entry, sent.name, None) for entry in added], dtype=kind)
-            return sent.cast(more.dtype).append(more).rechunk()[order]
+                values = [getattr(entry, name, None) for entry in added]
+            if name in TEXTS:
+                ids = np.append(sent.to_physical().to_numpy(), [*map(names.id_of, values)])
+                return names.texts()[positions(ids[order])].alias(name)
+            if values.count(None) == len(values):
+                return sent[sent_rows]
+            return pl.concat([sent, pl.Series(name, values, sent.dtype)])[every_row]
 
         match.combat_log = Rows(CombatLogEntry, pl.DataFrame([*map(merged, log)]))

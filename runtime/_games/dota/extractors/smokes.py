@@ -60,7 +60,7 @@ def _leave(context: Context, entry: dict[str, Any]) -> None:
     members = (member for smoke in context.match.smoke_events for member in smoke.participants)
     hidden = [m for m in members if m.hero_name == entry["target_name"] and m.removed_tick is None]
     for member in hidden[-1:]:
-        start, end = context.clock.raw_times([member.applied_tick, tick])
+        start, end = map(context.clock._raw_time, (member.applied_tick, tick))
         longest = member.modifier_duration_s or rules.smoke_seconds
         if end - start > longest + rules.smoke_tolerance_seconds:
             return

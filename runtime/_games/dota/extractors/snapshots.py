@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.columns import field_of, globs, handles_of, of_players
 from runtime._games.dota.extractors.player_numbers import column_of
+from runtime._games.dota.live.combat_log import ENTRY
 from runtime._games.dota.model.player import SERIES
 from runtime._model import deferred
 from runtime._model.bounds import require_within, with_deadline
@@ -49,7 +50,10 @@ class States(Extractor):
     def listens(self, context: Context) -> Queries:
         hero, fields = context.spec.match_classes.hero, globs(*_hero_fields(context).values())
         every = context.spec.match_rules.snapshot_ticks
-        return {"heroes": ClockSample(hero, fields, every, missing_ok=True)}
+        cues = [
+            (one, _state_entry_start(context)) for one in context._session.game_spec.ids_of(ENTRY)
+        ]
+        return {"heroes": ClockSample(hero, fields, every, cues=cues, missing_ok=True)}
 
     def extract(self, context: Context, frames: Frames) -> Results:
         timeline, heroes = context["timeline"], _heroes(context, frames["heroes"])
@@ -60,6 +64,13 @@ class States(Extractor):
         moments = positions(np.arange(timeline.intervals.height).repeat(len(context.match.players)))
         times = [column[moments] for column in timeline.intervals if column.name != "tick"]
         return {"snapshots": snapshots, "intervals": intervals.hstack(times)}
+
+
+def _state_entry_start(context: Context) -> bytes:
+    """Give the first bytes of a GAME_STATE entry of the log, which can be what ends play."""
+    entry = context._session.game_spec.protos.message_class(ENTRY)
+    kinds = entry.DESCRIPTOR.fields_by_name["type"].enum_type.values_by_name
+    return bytes(entry(type=kinds["DOTA_COMBATLOG_GAME_STATE"].number).SerializeToString())
 
 
 def _hero_fields(context: Context) -> dict[str, str | list[str]]:
@@ -80,7 +91,7 @@ def _missed_ticks(context: Context, sampled: Integers) -> list[int]:
     """List the timeline's ticks at which a player's hero was there, and yet was not sampled.
 
     The pass foresees them from the clock. It cannot if a field that holds the time jumps, or if
-    the log ends play at another moment than the game rules do.
+    only a log in one of its older forms ends play.
     """
     timeline, entities = context["timeline"], context["entities"]
     ticks = np.concatenate([np.array(timeline.snapshots, np.int64), timeline.intervals["tick"]])
