@@ -4,7 +4,7 @@ It reads only what is plainly well-formed numbers, lists of numbers and inner me
 with anything else in it is left for the protobuf library, which alone judges what is malformed.
 """
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -112,17 +112,16 @@ def scan(
     payloads: bytes,
     starts: Integers,
     sizes: Integers,
-    only: Container[str] | None = None,
+    only: Iterable[str] | None = None,
 ) -> Scanned:
     """Read messages into Polars columns. `only` names the fields to make columns of."""
     if (height := len(starts)) < _FEW or not descriptor.fields:
         return Scanned([], np.ones(height, np.bool_))
     single, lists, inner, is_left = scan_numbers(descriptor, payloads, starts, sizes)
     if only is not None:
-        single, lists, inner = (
-            {name: one for name, one in found.items() if name in only}
-            for found in (single, lists, inner)
-        )
+        single = {name: single[name] for name in only if name in single}
+        lists = {name: lists[name] for name in only if name in lists}
+        inner = {name: inner[name] for name in only if name in inner}
     columns = [
         with_nulls(name, _widened(values), there) for name, (values, there) in single.items()
     ]

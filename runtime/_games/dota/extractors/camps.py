@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
-from runtime._games.dota.extractors.columns import handles_of, present, renamed
+from runtime._games.dota.extractors.columns import own_handle, present, renamed
 from runtime._games.dota.extractors.log import entries
 from runtime._games.dota.model.objectives import CampStack, NeutralCamp, NeutralCreep
 from runtime._model.bounds import with_deadline
@@ -52,7 +52,7 @@ def _camps(context: Context, frame: pl.DataFrame) -> dict[int, NeutralCamp]:
     return {
         handle: NeutralCamp(index, kinds.get(kind), x, y)
         for handle, index, kind, x, y in rows.select(
-            handles_of(context, rows), "index", "kind", "x", "y"
+            own_handle(context), "index", "kind", "x", "y"
         ).iter_rows()
     }
 
@@ -73,7 +73,7 @@ def _follow_creeps(context: Context, frame: pl.DataFrame, camps: dict[int, Neutr
     crowded: Crowded = defaultdict(dict)
     # Deaths first, since a creep that dies on the tick of a spawn is not part of a stack.
     rows = rows.sort("tick", pl.col("life").fill_null(1) == 0, maintain_order=True)
-    rows = rows.select("tick", handles_of(context, rows), "op", "camp", "waiting", "life")
+    rows = rows.select("tick", own_handle(context), "op", "camp", "waiting", "life")
     for tick, handle, op, spawner, waiting, life in with_deadline(context, rows.iter_rows()):
         if op == "delete":
             living.pop(handle, None)

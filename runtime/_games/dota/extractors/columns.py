@@ -145,11 +145,11 @@ def written_integer() -> pl.Expr:
     return pl.when(value.is_between(-LARGEST_NUMBER, LARGEST_NUMBER)).then(value)
 
 
-def handles_of(context: Context, frame: pl.DataFrame) -> pl.Series:
-    """Give the `handle` by which other entities point at each row's."""
-    serials, bits = frame["serial"].to_numpy(), context.spec.handles
-    shifted = serials % (1 << bits.serial_bits) << bits.index_bits
-    return pl.Series("handle", shifted + frame["index"].to_numpy())
+def own_handle(context: Context) -> pl.Expr:
+    """Give the handle by which other entities point at each row's."""
+    bits = context.spec.handles
+    serial = pl.col("serial") % (1 << bits.serial_bits)
+    return (serial * (1 << bits.index_bits) + pl.col("index")).alias("handle")
 
 
 def slot_of(context: Context, column: str) -> pl.Expr:

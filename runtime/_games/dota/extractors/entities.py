@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import handles_of, renamed
+from runtime._games.dota.extractors.columns import own_handle, renamed
 from runtime._query.arrays import filled, latest_rows, positions
 from runtime._query.queries import Sample
 
@@ -29,7 +29,7 @@ class Entities(Extractor):
     def extract(self, context: Context, frames: Frames) -> Results:
         fields = context.spec.match_fields
         frame = renamed(frames["all"], level=fields.level, charges=fields.charges)
-        frame = frame.hstack([handles_of(context, frame)]).filter(frame["op"] != "leave")
+        frame = frame.with_columns(own_handle(context)).filter(frame["op"] != "leave")
         known = frame["tick", "handle", *_FOLLOWED].filter(frame["op"] != "delete").rechunk()
         return {"entities": frame, "known_entities": known}
 

@@ -6,9 +6,9 @@ from runtime._games.dota.extractors.base import Context, Extractor, Frames, Quer
 from runtime._games.dota.extractors.columns import (
     changed,
     element_of_name,
-    handles_of,
     looked_up,
     of_players,
+    own_handle,
     written_integer,
 )
 from runtime._games.dota.extractors.entities import followed
@@ -21,7 +21,7 @@ from runtime._query.queries import Changes
 def _slots(context: Context, changes: pl.DataFrame) -> pl.DataFrame:
     """Writes to the real heroes' arrays of handles until play ends, with what each points at."""
     writes = changes.with_columns(
-        player_id=looked_up(pl.lit(handles_of(context, changes)), hero_owners(context)),
+        player_id=looked_up(own_handle(context), hero_owners(context)),
         slot=element_of_name(changes),
         handle=written_integer(),
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import handles_of, written_integer
+from runtime._games.dota.extractors.columns import own_handle, written_integer
 from runtime._query.queries import Changes
 
 
@@ -49,7 +49,7 @@ def _falls(context: Context, writes: pl.DataFrame) -> list[Fall]:
     falls: list[Fall] = []
     alive: set[int] = set()
     lying: dict[int, Fall] = {}
-    states = writes.select("tick", handles_of(context, writes), written_integer()).drop_nulls()
+    states = writes.select("tick", own_handle(context), written_integer()).drop_nulls()
     for tick, handle, state in states.iter_rows():
         if state == 0:
             alive.add(handle)

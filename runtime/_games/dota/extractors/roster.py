@@ -10,9 +10,9 @@ from runtime._games.dota.extractors.columns import (
     by_element,
     changed,
     globs,
-    handles_of,
     looked_up,
     of_players,
+    own_handle,
     slot_of,
 )
 from runtime._games.dota.extractors.entities import followed
@@ -61,9 +61,7 @@ class Roster(Extractor):
             pl.col("handle") != context.spec.handles.none
         )
         heroes = followed(context, changed(handles, ["handle"], "player_id"))
-        facets = dict(
-            frames["facets"].select(handles_of(context, frames["facets"]), "value_uint").iter_rows()
-        )
+        facets = dict(frames["facets"].select(own_handle(context), "value_uint").iter_rows())
         last = heroes.drop_nulls("class").unique("player_id", keep="last")
         for hero in last.iter_rows(named=True):
             _name_hero(context, player := players[hero["player_id"]], hero)

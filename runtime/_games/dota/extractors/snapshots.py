@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import field_of, globs, handles_of, of_players
+from runtime._games.dota.extractors.columns import field_of, globs, of_players, own_handle
 from runtime._games.dota.extractors.player_numbers import column_of
 from runtime._games.dota.live.combat_log import ENTRY
 from runtime._games.dota.model.player import SERIES
@@ -84,7 +84,7 @@ def _heroes(context: Context, sample: pl.DataFrame) -> pl.DataFrame:
         field_of(sample, filter(there.__contains__, globs(names)), alias)
         for alias, names in _hero_fields(context).items()
     )
-    return pl.DataFrame([sample["tick"], handles_of(context, sample), *fields]).rechunk()
+    return pl.DataFrame([*sample.select("tick", own_handle(context)), *fields]).rechunk()
 
 
 def _missed_ticks(context: Context, sampled: Integers) -> list[int]:

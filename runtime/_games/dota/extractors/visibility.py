@@ -8,8 +8,8 @@ from runtime._games.dota.extractors.columns import (
     as_of,
     changed,
     element_of_name,
-    handles_of,
     looked_up,
+    own_handle,
     plain,
     renamed,
 )
@@ -106,9 +106,7 @@ class HeroVisibility(Extractor):
 
     def extract(self, context: Context, frames: Frames) -> None:
         heroes = _renamed(context, frames["units"])
-        heroes = heroes.with_columns(
-            player_id=looked_up(pl.lit(handles_of(context, heroes)), hero_owners(context))
-        )
+        heroes = heroes.with_columns(player_id=looked_up(own_handle(context), hero_owners(context)))
         moments = _timeline(context, heroes.drop_nulls("player_id"))
         events = changed(moments, _STATES, "index", "serial").rename({"entity_name": "hero_name"})
         events = check_row_limit(context, events, "changes in who sees a hero")

@@ -4,7 +4,7 @@ from typing import Any
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
 from runtime._games.dota.extractors.cells import cells, heat_map, to_tenths
-from runtime._games.dota.extractors.columns import handles_of, is_any, of_players, renamed
+from runtime._games.dota.extractors.columns import is_any, of_players, own_handle, renamed
 from runtime._games.dota.extractors.objective_list import seat
 from runtime._games.dota.extractors.objectives import deaths_of
 from runtime._games.dota.model.vision import WardEvent
@@ -34,9 +34,7 @@ class Wards(Extractor):
         rows = renamed(
             frames["wards"], x="x", y="y", z="z", team=fields.team, life=fields.life_state
         )
-        placed, departures = _follow(
-            context, rows.with_columns(handles_of(context, rows)).to_dicts()
-        )
+        placed, departures = _follow(context, rows.with_columns(own_handle(context)).to_dicts())
         deaths = list(deaths_of(context, [names.observer, names.sentry]))
         # On one tick, a ward that is too young to expire has the first claim to a killer.
         departures.sort(key=lambda d: (d[0], _is_due(context, d[1], d[0])))
