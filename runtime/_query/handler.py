@@ -53,6 +53,11 @@ class QueryHandler:
     def __init__(self, query: Query) -> None:
         self.query = query
 
+    @property
+    def end_watch(self) -> int:
+        """Where the next handler's watches start in the pass's list."""
+        return self.first_watch + len(self.watches)
+
     def check(self, names: Names, engine: Engine) -> None:
         """Refuse names that this replay does not have. Called once, after sign-on."""
 

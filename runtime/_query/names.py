@@ -14,11 +14,13 @@ from runtime._core.engine.engine import Engine
 from runtime._core.engine.watchlist import Watch
 from runtime._core.schema.nodes import Field, Leaf, Struct, Vector, inner_structs
 from runtime._errors import LimitError, ReplayError, UnknownNameError
+from runtime._query.queries import FOLLOW
 from runtime._support.globs import any_of, is_plain
 
 _ANY_INDEX = "*"
 _ONE_INDEX = "0000"
 _INDEX_PATTERN = re.compile(r"(?<=\.)(?=[^.]*[\d?])[\d?*\[\]!-]+(?=\.|$)")
+_STEP_PATTERN = re.compile(r"\.|->")
 
 
 class ListedField(NamedTuple):
@@ -83,7 +85,9 @@ class Names:
                 continue
             found = self._first(names, self._naming.axes.get(glob, (glob,))[0])
             if found is None and not missing_ok:
-                near = _near(glob, {*self._known(names), *self._naming.axes} - {glob})
+                near = self._as_followed(names, glob) or _near(
+                    glob, {*self._known(names), *self._naming.axes} - {glob}
+                )
                 raise UnknownNameError(
                     f"no field of {' or '.join(classes)} matches {glob!r}.{near}"
                 )
@@ -92,6 +96,21 @@ class Names:
             elif found and is_literal and found.name.count(".") == glob.count("."):
                 kinds[glob] = found.leaf.codec.kind
         return kinds
+
+    def require_handle(self, classes: Sequence[str], glob: str) -> None:
+        """Refuse to follow a field that holds no handle. Of a glob's matches, any may."""
+        found = self._first(self.classes(classes), glob) if is_plain(glob) else None
+        if glob in self._naming.axes or (found and not _is_handle(found)):
+            raise UnknownNameError(f"{glob!r} is not a handle, so it cannot be followed")
+
+    def _as_followed(self, classes: Sequence[str], glob: str) -> str:
+        """Suggest the spelling that follows a handle, for a name that goes on after one."""
+        for step in _STEP_PATTERN.finditer(glob):
+            handle, rest = glob[: step.start()], glob[step.end() :]
+            found = self._first(classes, handle) if is_plain(handle) else None
+            if found and _is_handle(found) and found.name.count(".") == handle.count("."):
+                return f" A sample follows a handle as '{handle}{FOLLOW}{rest}'."
+        return ""
 
     def _known(self, classes: Iterable[str]) -> Iterator[str]:
         """Yield field names for a suggestion, as many as the limit leaves room for."""
@@ -136,6 +155,10 @@ class Names:
             for inner in inner_structs(field.node):
                 for one in self._fields(inner, outer):
                     yield ListedField(f"{name}.{one.name}", one.field, one.leaf)
+
+
+def _is_handle(listed: ListedField) -> bool:
+    return listed.leaf.codec.is_integer and "handle" in listed.field.declared_type.lower()
 
 
 def require_matches(globs: Iterable[str], known: Collection[str], what: str) -> None:

@@ -9,6 +9,8 @@ from runtime._moved import moved_query
 from runtime._support.public import public
 
 Globs = str | Iterable[str] | None
+FOLLOW = "/"
+"""In a sample's field, this stands between a handle and a field of the entity that it points to."""
 _FARTHEST_TICK = 2**40
 
 
@@ -20,6 +22,15 @@ def as_tuple(given: Any, default: tuple[Any, ...] = ("*",)) -> tuple[Any, ...]:
 
 def as_tick(given: int) -> int:
     return max(-_FARTHEST_TICK, min(operator.index(given), _FARTHEST_TICK))
+
+
+def _refuse_following(globs: Globs, where: str) -> None:
+    for glob in as_tuple(globs):
+        if isinstance(glob, str) and FOLLOW in glob:
+            raise ValueError(
+                f"{glob!r} follows a handle, which {where} cannot do: ask for it among the fields "
+                "of a sample"
+            )
 
 
 class QueryOptions(TypedDict, total=False):
@@ -72,6 +83,10 @@ class Changes(Query):
     initial: bool = True
     """Whether the values that a create or a baseline sets count as writes."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _refuse_following(self.fields, "changes")
+
 
 @public("runtime.decode")
 @dataclass
@@ -94,7 +109,8 @@ class Sample(Query):
     classes: Globs = None
     """The classes of entity, as one glob or several. None is all."""
     fields: Globs = None
-    """The fields, as one glob or several, or `x`, `y` and `z` for the position. None is all."""
+    """The fields, as one glob or several, or `x`, `y` and `z` for the position. None is all.
+    `handle/field` is a field of the entity that a handle points to."""
     every: int | None = None
     """Sample at each multiple of this many ticks."""
     _: KW_ONLY
@@ -107,6 +123,7 @@ class Sample(Query):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        _refuse_following(self.on_change, "on_change")
         ways = (self.every, self.every_seconds, self.ticks, self.on_change)
         if sum(way is not None for way in ways) > 1:
             raise ValueError("give only one of every, every_seconds, ticks and on_change")

@@ -73,6 +73,8 @@ class ClassReaders(dict[str, Reader]):
             if place.kind is Kind.BOOL:
                 return _bool_reader(_number_reader(self._memory, place._replace(kind=Kind.INT)))
             return _number_reader(self._memory, place) if place.kind in _NUMBERS else no_value
+        if self._naming.can_be_carried(self._struct.name):
+            return no_value
         match [*map(self._place_of, self._naming.axes.get(name, ()))]:
             case [_Place() as cell, _Place() as offset] if (
                 cell.containers == offset.containers and {cell.kind, offset.kind} <= {*_NUMBERS}

@@ -1,6 +1,6 @@
 """The names that the specs add to a schema: aliases, world coordinates and handles."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import islice, product
@@ -8,6 +8,7 @@ from typing import Any
 
 from runtime._core.spec.aliases import alias_groups
 from runtime._core.spec.game_spec import GameSpec
+from runtime._support.globs import any_of
 
 _MOST_SPELLINGS = 256  # of a dotted name, each of whose parts may have aliases
 
@@ -22,6 +23,13 @@ def _with_aliases(glob: str, groups: Mapping[str, list[str]]) -> list[str]:
 
 
 class Naming:
+    # Pickles of version 0.1.0 lack these.
+    parent = ""
+    """The field that points to what an entity is attached to."""
+    carriers: Sequence[str] = ()
+    """The classes that give their own place to what is attached to them."""
+    _never_carried: Sequence[str] = ()
+
     def __init__(self, game_spec: GameSpec) -> None:
         self._classes = alias_groups(game_spec.spec["class_aliases"])
         self._parts = alias_groups(game_spec.spec["field_aliases"])
@@ -35,6 +43,9 @@ class Naming:
         self.name_index: str = world["name_index"]
         self.entity_names: str = game_spec.setting("tables", "entity_names")
         self._handles = game_spec.settings("handles")
+        if carrying := game_spec.settings("carrying"):
+            self.parent, self.carriers = carrying["parent"], carrying["carriers"]
+            self._never_carried = [*self.carriers, *carrying["never_carried"]]
         self._start_cache()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -73,12 +84,26 @@ class Naming:
         """Return a world coordinate from a cell and an offset. They may be numbers or columns."""
         return cell * self._cell_width + offset - self._half_size
 
+    def can_be_carried(self, class_name: str) -> bool:
+        """Tell whether a class, or any that a glob matches, might take its place from a carrier."""
+        return bool(self.carriers) and not any_of(self._never_carried).match(class_name)
+
     def short_serial(self, serial: Any) -> Any:
         """Return the low bits of a serial, which are all that a handle holds."""
         return serial % (1 << self._handles["serial_bits"])
 
     def handle(self, index: Any, serial: Any) -> Any:
         return self.short_serial(serial) * (1 << self._handles["index_bits"]) + index
+
+    def handle_index(self, handles: Any) -> Any:
+        """Return the index that a handle holds. Like the next, it takes a number or a column."""
+        return handles % (1 << self._handles["index_bits"])
+
+    def known_handles(self, handles: Any, *, from_event: bool = False) -> Any:
+        """Return handles as `handle` makes them, with -1 for a negative or a null one."""
+        shift = self._handles["event_serial_shift" if from_event else "index_bits"]
+        own = self.handle(self.handle_index(handles), handles >> shift)
+        return (own + 1) * ((handles >= 0) & (own != self._handles["none"])) - 1
 
     def split_handle(self, handle: int, from_event: bool = False) -> tuple[int, int] | None:
         """Return a handle's index and short serial, or None for the null handle."""

@@ -243,8 +243,19 @@ class Entity(Mapping[str, Any]):
             if value is not None:
                 return value
         if name in naming.axes and None not in (parts := [*map(self.get, naming.axes[name])]):
-            return naming.coordinate(*parts)
+            carrier = self._carrier()
+            return naming.coordinate(*parts) if carrier is None else carrier.get(name)
         return None
+
+    def _carrier(self) -> "Entity | None":
+        """Find the pawn that carries this entity, whose own place is then only an offset."""
+        naming = self._world.naming
+        if not naming.can_be_carried(self.class_name) or isinstance(self._world, _Saved):
+            return None
+        handle = self.get(naming.parent)
+        parent = by_handle(self._world, handle) if isinstance(handle, int) else None
+        spellings = naming.class_spellings(parent.class_name) if parent else ()
+        return parent if any(name in naming.carriers for name in spellings) else None
 
     def __iter__(self) -> Iterator[str]:
         return (field.name for field in self._typed_fields())

@@ -12,11 +12,15 @@ from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import Engine
 from runtime._core.engine.watchlist import Watch
 from runtime._core.schema.naming import Naming
+from runtime._query.arrays import Integers
+from runtime._query.field_columns import field_columns
 from runtime._query.frames import OP_NAMES, VALUE_COLUMNS, BatchFrames
 from runtime._query.handler import QueryHandler
+from runtime._query.links.carriers import Carriers
+from runtime._query.links.history import Columns, Histories, Moments
 from runtime._query.names import Names
 from runtime._query.queries import Changes, Lifecycle, as_tuple
-from runtime._query.wide_frames import Wide
+from runtime._query.wide_frames import ColumnNames, Wide
 
 
 class LifecycleHandler(QueryHandler):
@@ -50,18 +54,22 @@ class ChangesHandler(QueryHandler):
         self._axes = [name for name in naming.axes if name in self._fields]
         self._respelled: dict[str, str] = {}
         self._labels_seen = 0
+        self._histories = Histories(naming)
+        self._carriers = Carriers.if_needed(self._histories, self._classes, self._fields)
         self.watches = [Watch(self._classes, self._fields, query.initial)]
         if parts := naming.with_parts(self._axes):
             trigger = Watch(self._classes, parts, query.initial, triggers=True)
-            self.watches = [*self.watches, trigger, replace(trigger, updates=False, triggers=False)]
+            if self._carriers:
+                parts = (*parts, self._carriers.parent)
+            report = replace(trigger, fields=parts, updates=False, triggers=False)
+            self.watches = [*self.watches, trigger, report, *self._histories.watches]
 
     def check(self, names: Names, engine: Engine) -> None:
         if not self.query.missing_ok:
             names.kinds(self._classes, self._fields)
 
     def is_idle(self, batch: Batch, engine: Engine) -> bool:
-        watches = range(self.first_watch, self.first_watch + len(self.watches))
-        return not any(map(batch.has_events_for, watches))
+        return not any(map(batch.has_events_for, range(self.first_watch, self.end_watch)))
 
     def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
         writes = batch.writes
@@ -94,11 +102,25 @@ class ChangesHandler(QueryHandler):
         trigger = self.first_watch + 1
         events = np.flatnonzero(batch.events_for(trigger))
         written, stands = (Wide(batch, engine, at, events) for at in (trigger, trigger + 1))
+        carried = self._carried(batch, engine, frames, events, stands)
         for axis in self._axes:
             values, is_known = stands.axis(axis)
+            values = carried[axis].to_numpy() if axis in carried else values
             moved = is_known & written.has(*engine.naming.axes[axis])
             owners = batch.events.take(events[moved])
             name = pl.Series("name", [axis]).new_from_index(0, len(owners))
             value = pl.Series(VALUE_COLUMNS[Kind.FLOAT], values[moved])
             columns = *frames.entities(owners), name, OP_NAMES.gather(owners["op"]), value
             yield events[moved], pl.DataFrame(columns)
+
+    def _carried(
+        self, batch: Batch, engine: Engine, frames: BatchFrames, events: Integers, stands: Wide
+    ) -> Columns:
+        """Give the axes again, with the carrier's place for an entity that has just been taken."""
+        if self._carriers is None:
+            return {}
+        self._histories.read(batch, engine, frames, self.end_watch)
+        rows, fields = batch.events.take(events), [*self._axes, self._carriers.parent]
+        own = field_columns(stands, fields, engine.naming, ColumnNames(()))
+        columns = {column.name: column for column in (*frames.entities(rows), *own)}
+        return self._carriers.placed(columns, Moments("offset", rows["offset"]))

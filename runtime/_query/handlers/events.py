@@ -2,16 +2,20 @@
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import Engine
+from runtime._core.schema.naming import naming_for
 from runtime._core.spec.game_spec import GameSpec
 from runtime._query.clock import GameClock
 from runtime._query.events.game_events import GameEvents
 from runtime._query.events.messages import MessageReader, message_ids
-from runtime._query.frames import BatchFrames
+from runtime._query.frames import BatchFrames, nulls
 from runtime._query.handler import QueryHandler
+from runtime._query.links.event_players import EventPlayers
+from runtime._query.links.history import Histories, Moments
 from runtime._query.names import Names, require_matches
 from runtime._query.protobuf_frames import (
     as_row,
@@ -44,6 +48,10 @@ class EventsHandler(QueryHandler):
         self._key_fields = game_spec.protos.message_class(_KEY).DESCRIPTOR.fields_by_name
         self._names = ColumnNames(["tick", "game_time", "name"])
         self._schema: dict[str, Any] = {"tick": pl.Int64, "name": pl.String}
+        self._histories = Histories(naming_for(game_spec))
+        has_players = game_spec.settings("event_players") and game_spec.settings("players")
+        self._players = EventPlayers(game_spec, self._histories) if has_players else None
+        self.watches = self._histories.watches
 
     def check(self, names: Names, engine: Engine) -> None:
         declared = {one.name: one for one in self._events.descriptors.values()}
@@ -52,23 +60,34 @@ class EventsHandler(QueryHandler):
         for name in filter(self._is_wanted, declared if "*" not in self._globs else ()):
             for key, type_number in declared[name].keys:
                 self._column(key, self._events.value_fields.get(type_number))
+            if self._players:
+                self._players.expect(name)
 
     def frame(self, batch: Batch, engine: Engine, frames: BatchFrames) -> pl.DataFrame:
-        rows = []
+        rows, events, offsets = [], [], []
         for sent, message in self._reader.parsed(batch, engine):
             event = self._events.read(sent.id, sent.tick, message, engine)
+            if event is None and self._players:
+                self._players.declare(self._events.descriptors.values())
             if event is not None and self._is_wanted(event.name):
                 row = {"tick": sent.tick, "name": event.name}
                 row |= {self._column(key, event._fields[key]): event[key] for key in event}
                 rows.append(row)
-        return sparse_frame(rows, self._schema)
+                events.append(event)
+                offsets.append(sent.offset)
+        frame = sparse_frame(rows, self._schema)
+        if self._players is None:
+            return frame
+        self._histories.read(batch, engine, frames, self.end_watch)
+        moments = Moments("offset", np.array(offsets, np.int64))
+        return frame.hstack([*self._players.columns(events, moments)])
 
     def finish(self, frame: pl.DataFrame, clock: GameClock) -> pl.DataFrame:
-        absent = [name for name in self._schema if name not in frame.columns]
-        frame = frame.with_columns(pl.lit(None, self._schema[name]).alias(name) for name in absent)
-        return frame[
-            [*(name for name in frame.columns[:2] if name != "name"), *[*self._schema][1:]]
-        ]
+        schema = self._schema | (self._players.schema if self._players else {})
+        absent = [name for name in schema if name not in frame.columns]
+        frame = frame.hstack([nulls(schema[name], len(frame), name) for name in absent])
+        frame = frame[[*(name for name in frame.columns[:2] if name != "name"), *[*schema][1:]]]
+        return self._players.with_team(frame) if self._players else frame
 
     def _column(self, key: str, field: str | None) -> str:
         dtype = dtype_of(self._key_fields[field]) if field in self._key_fields else pl.Int64

@@ -1,8 +1,7 @@
 """The handler of `Sample`."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -15,13 +14,16 @@ from runtime._core.schema.naming import naming_for
 from runtime._query.clock import GameClock
 from runtime._query.clock_reader import has_clock, ticks_per_second
 from runtime._query.clock_schedule import ALL_TICKS, ClockSample, clock_watches
-from runtime._query.frames import OP_NAMES, VALUE_TYPES, BatchFrames, Rows, nulls, with_nulls
+from runtime._query.field_columns import field_columns
+from runtime._query.frames import OP_NAMES, VALUE_TYPES, BatchFrames, Rows, nulls
 from runtime._query.handler import QueryHandler
+from runtime._query.links.handles import followed_kind
+from runtime._query.links.samples import SampleLinks
 from runtime._query.names import Names
 from runtime._query.passes import look_ahead
-from runtime._query.queries import Sample, as_tick, as_tuple
+from runtime._query.queries import FOLLOW, Sample, as_tick, as_tuple
 from runtime._query.session import Session
-from runtime._query.wide_frames import Column, ColumnNames, Wide
+from runtime._query.wide_frames import ColumnNames, Wide
 from runtime._support.globs import any_of
 
 _DEFAULT_EVERY = 30
@@ -66,15 +68,17 @@ class SampleHandler(QueryHandler):
         game_spec = session.game_spec
         self._naming = naming = naming_for(game_spec)
         self._classes, self._fields = as_tuple(query.classes), as_tuple(query.fields)
-        self._asked = any_of(self._fields, and_inside=True)
+        self._own_fields = [name for name in self._fields if FOLLOW not in name]
+        self._links = links = SampleLinks(game_spec, self._classes, self._fields)
         self._schema_names: Names | None = None
         self._looked_up: set[str] = set()
         self.sample_columns = added = session.game.sample_columns(game_spec)
-        self._own_columns = (*_OWN_COLUMNS, *(added.names if added else ()))
+        self._own_columns = (*_OWN_COLUMNS, *(added.names if added else ()), *links.names)
         self._names, self._kinds = ColumnNames(self._own_columns), dict[str, Kind]()
-        needed = naming.with_parts(self._fields)
+        needed = (*naming.with_parts(self._own_fields), *links.fields)
+        self.tables = links.histories.tables
         if added:
-            needed, self.tables = (*needed, *added.fields), added.tables
+            needed, self.tables = (*needed, *added.fields), [*self.tables, *added.tables]
         if query.on_change is None:
             watches = [
                 Watch(self._classes, needed, updates=False, schedule=_schedule(query, session))
@@ -87,17 +91,20 @@ class SampleHandler(QueryHandler):
             )
             watches = [trigger, Watch(self._classes, needed, True, lifecycle=True, updates=False)]
         self._reporting = len(watches) - 1
-        self.watches = watches
+        self.watches = [*watches, *links.histories.watches]
 
     def check(self, names: Names, engine: Engine) -> None:
         self._schema_names = names
         if not self.query.missing_ok:
             names.kinds(self._classes, as_tuple(self.query.on_change, ()))
-            self._look_up(self._fields)
+            self._look_up(self._own_fields)
+            for path in (name for name in self._fields if FOLLOW in name):
+                followed_kind(names, self._classes, path, missing_ok=False)
 
     def is_idle(self, batch: Batch, engine: Engine) -> bool:
         watch = self.first_watch + self._reporting
-        return not (watch in batch.samples or batch.has_events_for(watch))
+        has_rows = watch in batch.samples or batch.has_events_for(watch)
+        return not has_rows and self._links.histories.is_idle(batch, self.end_watch)
 
     def rows(self, batch: Batch, engine: Engine) -> tuple[Rows, Wide]:
         """Give a batch's sampled entities and their values, without Polars."""
@@ -118,7 +125,10 @@ class SampleHandler(QueryHandler):
             columns.append(OP_NAMES.gather(events["op"]))
         if self.sample_columns:
             columns += self.sample_columns.columns(events, wide, engine)
-        return pl.DataFrame([*columns, *self._field_columns(wide)])
+        columns += field_columns(wide, self._own_fields, self._naming, self._names)
+        self._links.histories.read(batch, engine, frames, self.end_watch)
+        unit = "tick" if self.query.on_change is None else "offset"
+        return pl.DataFrame(self._links.completed(columns, events, wide, unit, self._names))
 
     def finish(self, frame: pl.DataFrame, clock: GameClock) -> pl.DataFrame:
         """Order the columns, and add one for each field that was named and has no value yet."""
@@ -141,17 +151,10 @@ class SampleHandler(QueryHandler):
         """Find the kinds of these fields. This can list every class, so it is done late."""
         if self._schema_names and (new := [g for g in globs if g not in self._looked_up]):
             self._looked_up.update(new)
-            kinds = self._schema_names.kinds(self._classes, new, missing_ok=self.query.missing_ok)
+            names, missing_ok = self._schema_names, self.query.missing_ok
+            own = [glob for glob in new if FOLLOW not in glob]
+            kinds = names.kinds(self._classes, own, missing_ok=missing_ok)
+            for path in (glob for glob in new if FOLLOW in glob):
+                if kind := followed_kind(names, self._classes, path, missing_ok=missing_ok):
+                    kinds[path] = kind
             self._kinds |= {self._names.of(name, kind): kind for name, kind in kinds.items()}
-
-    def _field_columns(self, wide: Wide) -> Iterator[pl.Series]:
-        for axis, parts in self._naming.axes.items():
-            if axis in self._fields and axis not in wide.columns and wide.has(*parts).any():
-                yield with_nulls(self._names.of(axis, Kind.FLOAT), *wide.axis(axis))
-        pieces: dict[str, list[Column]] = defaultdict(list)
-        for name, columns in wide.columns.items():
-            asked = next(filter(self._asked.match, self._naming.field_spellings(name)), None)
-            for column in columns if asked else ():
-                pieces[self._names.of(asked or name, column.codec.kind)].append(column)
-        for name, columns in pieces.items():
-            yield wide.series(columns).alias(name)
