@@ -9,7 +9,14 @@ import plotly.graph_objects as go
 from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.model.teams import DIRE, RADIANT
 from runtime._games.dota.report import colours
-from runtime._games.dota.report.leads import Curve, curve_of, gap_seconds, gold_lead, xp_lead
+from runtime._games.dota.report.leads import (
+    Curve,
+    curve_of,
+    gap_seconds,
+    gold_lead,
+    last_second,
+    xp_lead,
+)
 from runtime._games.dota.report.story import SIDES, Moment, hero_title, second_at, time_text
 from runtime._query.clock import clock_text
 from runtime._support.escapes import without_steering
@@ -55,10 +62,11 @@ def _line(curve: Curve) -> dict[str, Any]:
 
 
 def _figure(match: MatchData, height: int) -> go.Figure:
-    end = max(int(match.duration_seconds or 0), 60)
+    last = last_second(match) or 0
+    end = max(last, 60)
     # Few enough for a phone.
     step = 60 * next((minutes for minutes in (1, 2, 5, 10, 15) if end <= 400 * minutes), 30)
-    named = {*match.game_times_min, *range(0, end + 1, step), end}
+    named = {*match.game_times_min, *range(0, end + 1, step), last}
     figure = go.Figure(
         layout={
             "template": {},

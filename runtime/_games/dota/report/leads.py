@@ -7,7 +7,7 @@ from typing import NamedTuple
 from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.model.teams import DIRE, RADIANT
 from runtime._games.dota.report.overview import sides, total
-from runtime._games.dota.report.story import SIDES
+from runtime._games.dota.report.story import SIDES, second_at
 from runtime._query.clock import clock_text
 
 Curve = dict[int, int | None]
@@ -46,16 +46,23 @@ def gap_seconds(match: MatchData) -> list[tuple[int, int]]:
     ]
 
 
+def last_second(match: MatchData) -> int | None:
+    """Give the game time at which play ended, or else the replay did."""
+    if match.duration is not None or match.game_end_tick is None:
+        return match.duration
+    return second_at(match, match.game_end_tick)
+
+
 def curve_of(
     match: MatchData, seconds: list[int], values: Sequence[int | None], last: int | None
 ) -> Curve:
     """Join the minutes' samples and the value when play or the replay ended. A gap breaks it."""
     points = dict(zip(seconds, values, strict=False))
-    if last is not None and match.duration_seconds is not None:
-        points.setdefault(int(match.duration_seconds), last)
-    for start, end in gap_seconds(match):
-        points = {x: y for x, y in points.items() if not start < x < end}
-        points.setdefault((start + end) // 2, None)
+    if last is not None and (end := last_second(match)) is not None:
+        points.setdefault(end, last)
+    for start, stop in gap_seconds(match):
+        points = {x: y for x, y in points.items() if not start < x < stop}
+        points.setdefault((start + stop) // 2, None)
     return dict(sorted(points.items()))
 
 

@@ -9,7 +9,6 @@ from runtime._games.dota.analysis.geography import Point
 from runtime._games.dota.analysis.results.smokes import SmokeAnalysis
 from runtime._games.dota.analysis.results.vision import WardLife
 from runtime._games.dota.analysis.view import MatchView
-from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._games.dota.report.deaths import Fall
 from runtime._games.dota.report.outcomes import smoke_outcome, smoke_scene
@@ -38,7 +37,7 @@ class Mark(NamedTuple):
 
 def ground_marks(view: MatchView, wards: list[WardLife], smokes: list[SmokeAnalysis]) -> list[Mark]:
     """List the marks that are drawn under the heroes, the lowest first."""
-    return _placed([*_smokes(view, smokes), *_wards(view, wards), *_buildings(view.match)])
+    return _placed([*_smokes(view, smokes), *_wards(view, wards), *_buildings(view)])
 
 
 def death_marks(view: MatchView, falls: list[Fall]) -> list[Mark]:
@@ -61,10 +60,11 @@ def _placed(marks: list[Mark]) -> list[Mark]:
     return [mark for mark in marks if math.isfinite(mark.x + mark.y)]
 
 
-def _buildings(match: MatchData) -> Iterator[Mark]:
-    for one in match.buildings:
-        fell = one.destroyed_tick
-        fate = "" if fell is None else f", fallen by {time_text(match, fell)}"
+def _buildings(view: MatchView) -> Iterator[Mark]:
+    for one in view.match.buildings:
+        # The Ancient may be seen to fall just after play has ended.
+        fell = one.destroyed_tick and min(one.destroyed_tick, view.end_tick)
+        fate = "" if fell is None else f", fallen by {time_text(view.match, fell)}"
         text = f"{SIDES.get(one.team, 'Neutral')} {one.kind}{fate}."
         yield Mark(one.kind, one.team, one.x, one.y, 0, fell, text)
 

@@ -85,6 +85,11 @@ def outcome(match: MatchData) -> str:
     return f"No result: the replay ends at {time_text(match, match.game_end_tick)}"
 
 
+def is_partial(match: MatchData) -> bool:
+    """Tell whether a stretch of the match is missing from the replay."""
+    return bool(match.gaps or match.parse_error) or late_start(match) is not None
+
+
 def caveats(match: MatchData) -> list[str]:
     """Name each part of the match that the replay lacks, or that could not be read."""
     found = [
@@ -93,7 +98,8 @@ def caveats(match: MatchData) -> list[str]:
         for gap in match.gaps
     ]
     if (last := match.truncated_at_tick) is not None:
-        found.append(f"Nothing is known after {time_text(match, last)}: {match.parse_error}")
+        cause = (match.parse_error or "").removeprefix("".join(f"{gap}; " for gap in match.gaps))
+        found.append(f"Nothing is known after {time_text(match, last)}: {cause}")
     elif match.parse_error and not found:
         found.append(match.parse_error)
     if (first := late_start(match)) is not None:

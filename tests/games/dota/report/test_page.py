@@ -204,6 +204,22 @@ def test_a_cut_replay_says_so_at_the_top(tmp_path):
     assert f"Nothing is known after {last}: the replay is cut short" in top
 
 
+def test_a_gap_that_hides_a_roshan_is_owned_up_to():
+    match = parsed()
+    hidden, kept = match.roshans
+    gap = decode.Gap(match.smoke_events[1].tick + 30, hidden.tick + 30, 1, 2, "noise")
+    cut = {"truncated_at_tick": match.post_game_tick, "game_end_tick": match.post_game_tick}
+    cut |= {"duration": None, "post_game_tick": None, "parse_error": f"{gap}; it is cut short"}
+    page = replace(match, roshans=[replace(kept, kill_number=1)], gaps=[gap], **cut).to_html()
+    last = embedded(page, "playback")["seconds"][-1]
+    assert traces(page, "advantage")["Gold"]["x"][-1] == last
+    assert f"after {clock_text(last)}: it is cut short" in text_of(page, "scoreboard")
+    roshans = text_of(page, "roshans")
+    assert "Roshan at" in roshans and "Roshan 1" not in roshans
+    assert "lacks a part of the match, and any kills of Roshan in it" in roshans
+    assert "Outcome unknown" in text_of(page, "smokes")
+
+
 def test_wrong_usage_is_refused_and_nothing_is_lost(tmp_path):
     (kept := tmp_path / "kept.html").write_text("kept")
     assert demogram("report", scripted().path, "--out", tmp_path).status == 2

@@ -65,8 +65,14 @@ function drawMarks(frame) {
   });
 }
 
+let eventsSoFar = null;
+
 function drawLatest(frame) {
-  const latest = events.filter((row) => Number(row.dataset.start) <= frame).slice(-LATEST_EVENTS);
+  const past = events.filter((row) => Number(row.dataset.start) <= frame);
+  // A link that is replaced under the pointer cannot be clicked.
+  if (past.length === eventsSoFar) return;
+  eventsSoFar = past.length;
+  const latest = past.slice(-LATEST_EVENTS);
   byId("latest").replaceChildren(...latest.reverse().map((row) => row.cloneNode(true)));
 }
 
