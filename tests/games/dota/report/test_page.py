@@ -107,6 +107,13 @@ def test_lanes_roshans_and_smokes(page):
     assert f"{time(full.tick)} Radiant Won 1-0" in text_of(page, "smokes")
 
 
+def test_a_lane_with_uneven_sides_says_so(page):
+    players = [replace(parsed().players[0], position_log=[]), *parsed().players[1:]]
+    lanes = text_of(replace(parsed(), players=players).to_html(), "lanes")
+    assert "Bottom: Dire won at 10:00 , with 1 against 2" in lanes
+    assert "against" not in text_of(page, "lanes")
+
+
 def test_a_buyback_that_the_log_charges_for_is_counted_once(page):
     match = parsed()
     fights = copy.deepcopy(match.fights)
