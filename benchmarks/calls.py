@@ -49,6 +49,19 @@ LOAD_JSON = Call(
 )
 
 
+ANALYZE = Call(None, f"{_PARSED}; import runtime.analysis", "match.analyze()")
+# gem takes minutes to parse, so its match is kept beside the replay.
+GEM_ANALYZE = Call(
+    "gem",
+    """import gem, pathlib, pickle
+kept = pathlib.Path(path + '.gem.pickle')
+if not kept.exists():
+    kept.write_bytes(pickle.dumps(gem.parse(path)))
+match = pickle.loads(kept.read_bytes())""",
+    "gem.analyze(match)",
+)
+
+
 def _with_a_callback(subscription: str) -> Call:
     parsing = f"parser = ReplayParser(path); parser.{subscription}; parser.parse()"
     return Call(None, "from runtime.decode import ReplayParser", parsing)

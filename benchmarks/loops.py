@@ -9,12 +9,15 @@ from typing import IO, NamedTuple
 
 import runtime.encode as encode
 from benchmarks.traffic import Traffic
+from grammar.entities import Command
 from grammar.vocabulary.stream import parse
 from runtime._core.fast.engine import FastEngine
 from runtime._core.spec.layers import Layers
 from runtime._core.spec.sections import MessageRole, RecordRole
+from runtime._core.state.entity import Entity
 from runtime._encoder.builder import table_messages
-from runtime._encoder.builder.bit_encoder import EncodedBits, encoded_members, joined
+from runtime._encoder.builder.bit_encoder import EncodedBits, EntityEntry, encoded_members, joined
+from runtime._encoder.builder.classes import Classes
 from runtime._encoder.builder.file import ReplayFile
 from runtime._encoder.builder.message_encoder import Message, message_encoder_for
 from runtime._encoder.builder.replay_state import ReplayState
@@ -145,6 +148,30 @@ def write_play(source: Path, minutes: int, target: IO[bytes]) -> None:
     play.recording.write(play.records(round(60 * minutes * play.recording.rate)), target)
 
 
+class _Scoreboard:
+    """Keeps the players' kills and deaths in step with the log, or a parser would doubt them."""
+
+    def __init__(self, resource: Entity, classes: Classes) -> None:
+        self._index, self._classes = resource.index, classes
+        self._codec_at = classes.empty(resource.class_name).codec_at
+        paths = {field.name: field.path for field in resource.fields()}
+        self._paths = {
+            str(hero.name): [paths[f"{player}.m_iKills"], paths[f"{player}.m_iDeaths"]]
+            for player in (name.rpartition(".")[0] for name in paths if name.endswith(".m_iKills"))
+            if (hero := resource.follow(f"{player}.m_hSelectedHero"))
+        }
+
+    def update(self, traffic: Traffic, net_tick: int) -> Message:
+        encoder = self._classes.message_encoder
+        writes = [
+            (path, encoder.bit_encoder.value(self._codec_at(path), counter[hero])[0])
+            for hero, paths in self._paths.items()
+            for path, counter in zip(paths, (traffic.kills, traffic.deaths), strict=True)
+        ]
+        entry = EntityEntry(self._index, Command.UPDATE, encoder.bit_encoder.block(sorted(writes)))
+        return encoder.entities([entry], self._classes.count, net_tick, net_tick - _TICKS_A_PACKET)
+
+
 class _Play:
     """The records of a match: the recording's entities, looped, among made-up messages."""
 
@@ -165,6 +192,7 @@ class _Play:
             lambda name: row.index if (row := table.get(name)) else table.add(name),
         )
         self._new_names = table_messages.updates(recording.encoder, tables)
+        self._scoreboard = _Scoreboard(state.find("CDOTA_PlayerResource")[0], end.classes)
 
     def records(self, last_tick: int) -> Iterator[Unpacked]:
         recording, loop = self.recording, self._loop()
@@ -175,7 +203,10 @@ class _Play:
             messages = [*recording.shifted(own, tick - own_tick)]
             if number == len(loop):
                 messages += self._new_names
+            deaths = self._traffic.deaths.total()
             messages += [*self._log(tick, tick == ticks[-1]), *self._traffic.orders_and_effects()]
+            if self._traffic.deaths.total() > deaths:
+                messages.append(self._scoreboard.update(self._traffic, tick + self._server_lead))
             record = Unpacked(recording.ids[RecordRole.PACKET], tick, recording.packet(messages))
             yield record
             if full_packet is None:
@@ -221,6 +252,7 @@ class _Play:
         recording = self.recording
         fields = recording.spec.parse(RecordRole.FULL_PACKET, full_packet.payload)
         messages = recording.messages(fields.packet.SerializeToString())
-        moved = recording.shifted(messages, tick - full_packet.tick)
+        moved = [*recording.shifted(messages, tick - full_packet.tick)]
+        moved.append(self._scoreboard.update(self._traffic, tick + self._server_lead))
         fields.packet.ParseFromString(recording.packet(moved))
         return Unpacked(full_packet.kind, tick, fields.SerializeToString())

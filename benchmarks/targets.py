@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -30,6 +29,7 @@ class Group(StrEnum):
     COMMAND = "command"
     BATCH = "batch"
     JSON = "json"
+    ANALYZE = "analyze"
     MEMORY = "memory"
     DECODE = "decode"
     QUERIES = "queries"
@@ -76,24 +76,21 @@ def _at_most(work: str, ours: float, most: float, unit: str) -> Row:
     return Row(work, f"{_figure(ours)} {unit}", "", "", f"≤ {most:g} {unit}", ours <= most)
 
 
-@contextmanager
-def _held_to(cores: int) -> Iterator[None]:
-    """Hold this process and its children to so many cores. It needs Linux."""
-    allowed = os.sched_getaffinity(0)
-    if len(allowed) < cores:
+def _held_to(cores: int, command: Command) -> Command:
+    """Hold a command to so many cores. It needs Linux."""
+    if len(allowed := sorted(os.sched_getaffinity(0))) < cores:
         sys.exit(f"these rows need {cores} cores")
-    os.sched_setaffinity(0, sorted(allowed)[:cores])
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, allowed)
+    return ["taskset", "--cpu-list", ",".join(map(str, allowed[:cores])), *command]
 
 
 class Bench:
     """Makes each group's rows. With no runs, a group only makes its inputs and sets up peers."""
 
-    def __init__(self, recordings: Path, minutes: int, runs: int, gem_runs: int) -> None:
+    def __init__(
+        self, recordings: Path, minutes: int, runs: int, slow_runs: int, gem_runs: int
+    ) -> None:
         self._recordings, self._runs, self._gem_runs = recordings, runs, gem_runs
+        self._slow_runs = slow_runs if runs else 0
         self._pregame = recordings / "dota_2024_pregame.dem"
         self._hour = inputs.hour_of_play(self._pregame, minutes)
         self._release = python_with("release")
@@ -120,14 +117,25 @@ class Bench:
 
     def batch(self) -> Iterator[Row]:
         folder = inputs.copies(self._hour, _BATCH_OF_HOURS)
-        with _held_to(1):
-            ours, theirs = self._commands("batch", folder, "--out", "dataset", "--workers", "1")
+        batch = "batch", folder, "--out", "dataset", "--workers", "1"
+        ours, theirs = self._timed(
+            ours=_held_to(1, demogram(*batch)),
+            release=_held_to(1, demogram(*batch, python=self._release)),
+        )
         whole = ours.process_seconds, _RELEASE, theirs.process_seconds
         yield _faster(f"a batch of {_BATCH_OF_HOURS}, on one core", *whole, 2)
 
     def json(self) -> Iterator[Row]:
         yield self._call("`to_json`", calls.TO_JSON, self._hour, 3, warm_runs=0)
         yield self._call("`load_json`", calls.LOAD_JSON, self._hour, 2, warm_runs=0)
+
+    def analyze(self) -> Iterator[Row]:
+        if not Path(f"{self._hour}.gem.pickle").exists():
+            run_once(calls.GEM_ANALYZE.on(self._hour))
+        ours, gem = self._timed(
+            ours=calls.ANALYZE.on(self._hour), gem=calls.GEM_ANALYZE.on(self._hour)
+        )
+        yield _faster("`match.analyze()`", ours.seconds, "gem", gem.seconds, 1)
 
     def memory(self) -> Iterator[Row]:
         long, as_json = inputs.scripted(120), ("--format", "json", "--out", "match.json")
@@ -165,7 +173,7 @@ class Bench:
             ("a callback that reads three fields of heroes", calls.HERO_CALLBACK, 7),
             ("a callback that reads four attributes of log entries", calls.LOG_CALLBACK, 4),
         ):
-            yield self._call(work, call, self._hour, times, warm_runs=0)
+            yield self._call(work, call, self._hour, times, warm_runs=0, runs=self._slow_runs)
 
     def install(self) -> Iterator[Row]:
         for way in installs.WAYS:
@@ -206,13 +214,15 @@ class Bench:
         yield _within(f"{work}: memory", ten.mebibytes, "MiB", "once", one.mebibytes, 1.2)
 
     def cores(self) -> Iterator[Row]:
-        folder, seconds = inputs.copies(inputs.scripted(18), _BATCH_OF_SHORT_MATCHES), []
-        for count in (1, 2):
-            command = demogram("batch", folder, "--out", "dataset", "--workers", str(count))
-            with _held_to(count):
-                seconds += [self._timed(min(self._runs, 1), batch=command)[0].process_seconds]
+        folder = inputs.copies(inputs.scripted(18), _BATCH_OF_SHORT_MATCHES)
+        batch = "batch", folder, "--out", "dataset", "--workers"
+        one, two = self._timed(
+            self._slow_runs,
+            one=_held_to(1, demogram(*batch, "1")),
+            two=_held_to(2, demogram(*batch, "2")),
+        )
         work = f"a batch of {_BATCH_OF_SHORT_MATCHES} short scripted matches, on two cores"
-        yield _faster(work, seconds[1], "on one", seconds[0], 1.7)
+        yield _faster(work, two.process_seconds, "on one", one.process_seconds, 1.7)
 
     def gem(self) -> Iterator[Row]:
         if not self._gem_runs:
@@ -231,11 +241,17 @@ class Bench:
         return inputs.with_build_num(self._recordings / "deadlock_2024_midgame.dem")
 
     def _call(
-        self, work: str, call: calls.Call, path: Path, times: float, warm_runs: int = 1
+        self,
+        work: str,
+        call: calls.Call,
+        path: Path,
+        times: float,
+        warm_runs: int = 1,
+        runs: int | None = None,
     ) -> Row:
         """Time a call beside the same call in the release."""
         released = call._replace(peer="release").on(path, warm_runs)
-        ours, theirs = self._timed(ours=call.on(path, warm_runs), release=released)
+        ours, theirs = self._timed(runs, ours=call.on(path, warm_runs), release=released)
         return _faster(work, ours.seconds, _RELEASE, theirs.seconds, times)
 
     def _commands(self, *arguments: str | Path) -> list[Timing]:
@@ -269,6 +285,7 @@ def targets(
     runs: Annotated[
         int, typer.Option(min=0, help="With 0, only make the inputs and set up the peers.")
     ] = 3,
+    slow_runs: Annotated[int, typer.Option(min=1, help="For `callbacks` and `cores`.")] = 1,
     gem_runs: Annotated[int, typer.Option(min=0, help="Each takes minutes.")] = 1,
     only: Annotated[list[Group] | None, typer.Option(help="Only these rows. Repeatable.")] = None,
     minutes: Annotated[
@@ -276,7 +293,7 @@ def targets(
     ] = 60,
 ) -> None:
     """Set up the peers and the inputs, time each job beside its peer, and print the table."""
-    bench = Bench(recordings, minutes, runs, gem_runs)
+    bench = Bench(recordings, minutes, runs, slow_runs, gem_runs)
     if runs:
         print("| work | demogram | beside | ratio | target | met |\n|---|---|---|---|---|---|")
     for group in only or Group:

@@ -28,7 +28,7 @@ print(json.dumps({{"seconds": statistics.median(seconds[-{warm_runs}:])}}))
 _LAUNCHER = """
 import os, sys, time
 start = time.perf_counter()
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
 print(f"\\n{time.perf_counter() - start} {usage.ru_maxrss}")
 sys.exit(status != 0)
 """
@@ -58,7 +58,7 @@ def run_once(command: Command, **variables: str) -> Timing:
     """Time a command. It runs in an empty folder, so that it can write where it stands."""
     # An installed package has its bytecode, so a checkout must be let to keep it too.
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", **variables}
-    environment["PYTHONPATH"] = str(ROOT) if command[0] == sys.executable else ""
+    environment["PYTHONPATH"] = str(ROOT) if sys.executable in command else ""
     launch = [sys.executable, "-S", "-c", _LAUNCHER, *command]
     with TemporaryDirectory() as folder:
         done = subprocess.run(launch, cwd=folder, env=environment, capture_output=True)

@@ -1,9 +1,10 @@
 """A made-up combat log, orders and effects, at the rates and in the mix of a real match.
 
-They are drawn at random with a fixed seed, so they never repeat, and they tell no story.
+They are drawn at random with a fixed seed, so they never repeat.
 """
 
 import random
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -88,6 +89,9 @@ class Traffic:
         self._others = [*creeps * 5, *neutrals]
         self._items = [row_of(f"item_{name}") for name in _ITEMS]
         self._auras = [row_of(f"modifier_item_{name}") for name in _ITEMS]
+        self._hero_names = {one.name: name for one, name in zip(self._heroes, heroes, strict=True)}
+        self.kills, self.deaths = Counter[str](), Counter[str]()
+        """Each hero's kills and deaths in the log so far."""
         self._ancient = Unit(row_of("npc_dota_badguys_fort"), DIRE)
 
     def orders_and_effects(self) -> Iterator[Message]:
@@ -125,7 +129,11 @@ class Traffic:
             dice.choice(self._heroes if dice.random() < share else self._others)
             for share in _HERO_SHARES[kind]
         )
-        fields = self._pair(attacker, target) | {"health": dice.randrange(3000)}
+        if is_kill := kind == "DEATH" and bool(target.spells):
+            attacker = dice.choice([one for one in self._heroes if one.team != target.team])
+            self.kills[self._hero_names[attacker.name]] += 1
+            self.deaths[self._hero_names[target.name]] += 1
+        fields = self._pair(attacker, target) | {"health": 0 if is_kill else dice.randrange(3000)}
         if kind.startswith("MODIFIER"):
             fields |= {
                 "inflictor_name": dice.choice([*attacker.modifiers, *self._auras]),
