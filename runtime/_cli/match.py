@@ -128,7 +128,7 @@ def _write(
     else:
         with destination(out) as file:
             if form is MatchFormat.JSON:
-                file.writelines(piece.encode() for piece in json_pieces(match))
+                file.writelines(json_pieces(match))
             elif form is MatchFormat.OPENDOTA:
                 file.write(json.dumps(match.to_opendota(), separators=(",", ":")).encode() + b"\n")
             else:

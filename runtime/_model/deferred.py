@@ -64,6 +64,11 @@ def peek(record: object, name: str) -> list[Any]:
     return list(held.items_of(held.frame)) if isinstance(held, _Unread) else held
 
 
+def is_allowed(kind: type) -> bool:
+    """Say whether any field of a class can be deferred."""
+    return any(isinstance(field, _DeferredField) for field in vars(kind).values())
+
+
 def columns_of(record: object, name: str) -> pl.DataFrame | None:
     """Give a field's columns if it has not been read. Once it has, its list may have changed."""
     field = getattr(type(record), name, None)

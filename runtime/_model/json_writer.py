@@ -1,85 +1,168 @@
-"""A match as JSON: the model's fields under their names, by the rules of `text_formats`."""
+"""A match as JSON: the model's fields under their names, by the rules of `text_formats`.
 
+Libraries write nearly all of it. They know nothing of the rules for numbers that JSON cannot hold,
+so whatever has such a number is written again, more slowly, by code that does.
+"""
+
+import io
 import json
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import is_dataclass
 from typing import Any
 
 import polars as pl
 
-from runtime._model import json_extras
-from runtime._model.record_columns import extra_columns, frame_of, hints_of
+from runtime._model import deferred, json_extras
+from runtime._model.json_extras import EXACT_IN_JSON
+from runtime._model.record_columns import extra_columns, frame_of, hints_of, item_kind
 from runtime._model.rows import EXTRA, Rows
 from runtime._model.version import FORMAT_VERSION
 from runtime._query.text_formats import as_json
+from runtime._support.escapes import STEERING
 from runtime._support.forks import require_polars
 
-_ROWS_AT_ONCE = 20_000
-_dumps = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+_ROWS_AT_ONCE = 8192
+_STEERING = f"[{''.join(sorted(STEERING))}]"
+_LONG_INTEGER = re.compile(r"[:,\[]-?\d{16}")
 
 
-def json_pieces(match: Any, model: type, computed: Sequence[str] = ()) -> Iterator[str]:
+def members(value: Any) -> Any:
+    """Give a record as a dictionary, and another collection as a list, for `json` to write."""
+    if is_dataclass(value):
+        return {name: getattr(value, name) for name in hints_of(type(value))}
+    return list(value)
+
+
+_dumps = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=members).encode
+
+
+def json_pieces(match: Any, model: type, computed: Sequence[str] = ()) -> Iterator[bytes]:
     """Write a line for each field of the dataclass `model`, and for each `computed` property.
 
     It comes in pieces, so that a long log need not be held as one text.
     """
     require_polars()
-    yield f'{{"format_version":{FORMAT_VERSION}'
+    yield b'{"format_version":%d' % FORMAT_VERSION
     for name in (*hints_of(model), *computed):
-        yield f',\n"{name}":'
+        yield f',\n"{name}":'.encode()
         value = getattr(match, name)
         if name == "extras":
-            yield _dumps(json_extras.written(value))
+            yield _dumps(json_extras.written(value)).encode()
         elif isinstance(value, Rows):
             yield from _rows(value)
+        elif isinstance(value, list) and any(map(deferred.is_allowed, {*map(type, value)})):
+            for at, record in enumerate(value):
+                yield b"," if at else b"["
+                yield from _record(record)
+            yield b"]"
         else:
-            yield _dumps(_plain(value))
-    yield "}\n"
+            yield _value(value)
+    yield b"}\n"
 
 
-def _plain(value: Any) -> Any:
+def _record(record: Any) -> Iterator[bytes]:
+    """Write a record, and leave those of its lists that are still columns unread."""
+    for at, (name, hint) in enumerate(hints_of(type(record)).items()):
+        yield f'{"," if at else "{"}"{name}":'.encode()
+        if (columns := deferred.columns_of(record, name)) is None:
+            yield _value(getattr(record, name))
+        elif is_dataclass(kind := item_kind(hint)):
+            yield from _rows(Rows(kind, columns))  # type: ignore[arg-type]
+        else:
+            yield _numbers(columns)
+    yield b"}"
+
+
+def _value(value: Any) -> bytes:
+    try:
+        if not _LONG_INTEGER.search(f":{(text := _dumps(value))}"):
+            return text.encode()
+    except ValueError:  # a float is not finite
+        pass
+    return _dumps(_quoted(value)).encode()
+
+
+def _quoted(value: Any) -> Any:
+    """Copy a value, with text for each number that JSON cannot hold."""
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, int):
-        return value if abs(value) <= json_extras.EXACT_IN_JSON else str(value)
+        return value if abs(value) <= EXACT_IN_JSON else str(value)
     if isinstance(value, float):
         return value if math.isfinite(value) else json.dumps(value)
-    if isinstance(value, dict):
-        return {key: _plain(one) for key, one in value.items()}
-    if is_dataclass(value):
-        return {name: _plain(getattr(value, name)) for name in hints_of(type(value))}
-    return [_plain(one) for one in value]
+    if isinstance(inside := value if isinstance(value, dict) else members(value), dict):
+        return {key: _quoted(one) for key, one in inside.items()}
+    return [*map(_quoted, inside)]
 
 
-def _rows(records: Rows[Any]) -> Iterator[str]:
-    """Write what `_plain` would give, without making the records."""
-    yield "["
+def _numbers(columns: pl.DataFrame) -> bytes:
+    """Write one column as a list of numbers, and several as a list of lists."""
+    texts = [_text(column).fill_null("null") for column in columns]
+    text = texts[0] if len(texts) == 1 else "[" + pl.concat_str(texts, separator=",") + "]"
+    return f"[{columns.select(text.str.join(',')).item() if len(columns) else ''}]".encode()
+
+
+def _rows(records: Rows[Any]) -> Iterator[bytes]:
+    """Write a line for each record, without making the records."""
+    yield b"["
     for start in range(0, len(records), _ROWS_AT_ONCE):
         part = Rows(records.kind, records.frame.slice(start, _ROWS_AT_ONCE))
-        frame = frame_of(part.kind, part)
-        members = [_member(name, dtype, "null") for name, dtype in frame.schema.items()]
+        cells = [_open_objects(frame_of(part.kind, part))]
         if EXTRA in hints_of(part.kind):
-            frame = frame.with_columns(extra_texts(part))
-            members.append(f'"{EXTRA}":' + pl.col(EXTRA).fill_null("{}"))
-        objects = frame.lazy().select(pl.concat_str(members, separator=",").str.join("},\n{"))
-        yield f"{',' if start else ''}\n{{{objects.collect().item()}}}"
-    yield "]"
+            cells.append((f'"{EXTRA}":' + extra_texts(part).fill_null("{}")).alias(EXTRA))
+        lines = io.BytesIO()
+        lines.write(b",\n" if start else b"\n")
+        # Polars has no quicker way from a column of text to bytes.
+        pl.DataFrame(cells).write_csv(
+            lines, include_header=False, quote_style="never", line_terminator="},\n"
+        )
+        lines.truncate(lines.tell() - len(",\n"))
+        yield lines.getvalue()
+    yield b"]"
 
 
-def _member(name: str, dtype: Any, absent: str | None) -> pl.Expr:
-    text = as_json(pl.col(name), dtype)
-    return f"{json.dumps(name)}:" + (text if absent is None else text.fill_null(absent))
+def _open_objects(frame: pl.DataFrame) -> pl.Series:
+    """Write each row as an object that lacks its closing brace."""
+    if all(map(_needs_no_care, frame)):
+        return frame.to_struct().struct.json_encode().str.strip_suffix("}")
+    texts = [_key(column) + _text(column).fill_null("null") for column in frame]
+    return frame.select("{" + pl.concat_str(texts, separator=",")).to_series()
+
+
+def _needs_no_care(column: pl.Series) -> bool:
+    """Say whether Polars' own JSON for a column is what the rules ask for."""
+    if column.null_count() == len(column) or column.dtype == pl.Boolean:
+        return True
+    if column.dtype == pl.String:
+        return not column.unique().str.contains(_STEERING).any()
+    if column.dtype.is_float():
+        return math.isfinite(column.sum())
+    ends: Any = (column.min(), column.max()) if column.dtype.is_integer() else None
+    return ends is not None and max(map(abs, ends)) <= EXACT_IN_JSON
+
+
+def _key(column: pl.Series) -> str:
+    return f"{json.dumps(column.name)}:"
+
+
+def _text(column: pl.Series) -> pl.Expr:
+    """Write each value of a column as JSON. Null stays null."""
+    if column.dtype != pl.String and _needs_no_care(column):
+        return pl.col(column.name).cast(pl.String)
+    return as_json(pl.col(column.name), column.dtype)
 
 
 def extra_texts(entries: Sequence[Any]) -> pl.Series:
     """Give each log entry's `extra` as JSON, or null if it is empty."""
     if not isinstance(entries, Rows):
-        texts = [dict(sorted(entry.extra.items())) for entry in entries]
-        return pl.Series(EXTRA, [_dumps(_plain(one)) if one else None for one in texts], pl.String)
-    frame = extra_columns(entries)
-    if not frame.width:
-        return pl.repeat(None, len(entries), dtype=pl.String, eager=True).alias(EXTRA)
-    members = [_member(name, frame.schema[name], None) for name in sorted(frame.columns)]
-    joined = pl.concat_str(members, separator=",", ignore_nulls=True).replace("", None)
-    return frame.select(("{" + joined + "}").alias(EXTRA)).to_series()
+        extras = (dict(sorted(entry.extra.items())) for entry in entries)
+        return pl.Series(
+            EXTRA, [_value(one).decode() if one else None for one in extras], pl.String
+        )
+    if not (columns := extra_columns(entries)):
+        return pl.Series(EXTRA, dtype=pl.String).clear(len(entries))
+    texts = [_key(one) + _text(one) for one in sorted(columns, key=lambda one: one.name)]
+    joined = pl.concat_str(texts, separator=",", ignore_nulls=True).replace("", None)
+    return pl.DataFrame(columns).select(("{" + joined + "}").alias(EXTRA)).to_series()

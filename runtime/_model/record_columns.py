@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from types import NoneType, UnionType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
@@ -12,6 +12,7 @@ from runtime._model.rows import Rows
 from runtime._support.forks import require_polars
 
 _SCALARS = {bool: pl.Boolean(), int: pl.Int64(), float: pl.Float64(), str: pl.String()}
+_WIDER: dict[Any, Any] = {pl.Float32(): pl.Float64(), pl.List(pl.Float32): pl.List(pl.Float64)}
 _UNSIGNED = ("match_id", "match_seq_num", "steam_id")
 
 
@@ -49,23 +50,40 @@ def schema_of(kind: Any, *, lists: bool = True) -> Mapping[str, Any]:
     }
 
 
+def item_kind(hint: Any) -> Any:
+    """Give the annotation of a list's items."""
+    return get_args(hint)[0]
+
+
 def from_rows(rows: Iterable[Sequence[Any]], schema: Mapping[str, Any]) -> pl.DataFrame:
-    listed = list(rows)
-    return pl.DataFrame(
-        pl.Series(name, [*map(itemgetter(at), listed)], dtype)
-        for at, (name, dtype) in enumerate(schema.items())
-    )
+    if not (columns := [*zip(*rows, strict=True)]):
+        return _empty(tuple(schema.items())).clone()
+    return pl.DataFrame([*map(pl.Series, schema, columns, schema.values())])
+
+
+@cache
+def _empty(schema: tuple[tuple[str, Any], ...]) -> pl.DataFrame:
+    return pl.DataFrame(schema=schema)
 
 
 def frame_of(kind: type, records: Sequence[Any], *, lists: bool = True) -> pl.DataFrame:
     schema = schema_of(kind, lists=lists)
     if isinstance(records, Rows):
         require_polars()
-        return records.frame.select(pl.col(name).cast(dtype) for name, dtype in schema.items())
+        return pl.DataFrame([typed(records.frame[name], dtype) for name, dtype in schema.items()])
     return from_rows(map(attrgetter(*schema), records), schema)
 
 
-def extra_columns(records: Rows[Any]) -> pl.DataFrame:
-    """Pick the columns that go to each record's `extra`, with floats as wide as Python's."""
-    others = records.frame.drop(*hints_of(records.kind), "game_time", strict=False)
-    return others.cast({pl.Float32: pl.Float64, pl.List(pl.Float32): pl.List(pl.Float64)})
+def typed(column: pl.Series, dtype: Any) -> pl.Series:
+    """Cast a column. Polars takes its time even where there is nothing to do."""
+    return column if column.dtype == dtype else column.cast(dtype)
+
+
+def extra_columns(records: Rows[Any]) -> list[pl.Series]:
+    """Pick the columns that hold something for the records' `extra`, with Python's wide floats."""
+    own = {*hints_of(records.kind), "game_time"}
+    return [
+        typed(one, _WIDER.get(one.dtype, one.dtype))
+        for one in records.frame.get_columns()
+        if one.name not in own and one.null_count() < len(one)
+    ]

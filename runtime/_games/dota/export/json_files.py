@@ -12,7 +12,7 @@ _COMPUTED = ("duration_seconds", "duration_minutes")
 """Properties, which are written for readers and not read back."""
 
 
-def json_pieces(match: MatchData) -> Iterator[str]:
+def json_pieces(match: MatchData) -> Iterator[bytes]:
     """Write a match as JSON, in pieces."""
     return json_writer.json_pieces(match, MatchData, _COMPUTED)
 
@@ -21,6 +21,6 @@ def read_fields(source: json_reader.JsonInput) -> dict[str, Any]:
     """Read the fields of a match from JSON. The log gets its `game_time` column back."""
     found = json_reader.read_fields(source, MatchData, marker="game_clock", computed=_COMPUTED)
     if isinstance(log := found.get("combat_log"), Rows):
-        times = game_times(found["game_clock"], log.frame["tick"])
-        log.frame = log.frame.insert_column(1, times.alias("game_time"))
+        times = game_times(found["game_clock"], log.frame["tick"], "game_time")
+        log.frame = log.frame.insert_column(1, times)
     return found

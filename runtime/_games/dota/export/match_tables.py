@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from itertools import chain
 from typing import Any, get_args
 
 import numpy as np
@@ -13,8 +13,9 @@ from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.model.fights import Fight, FightPlayer, OpenDotaTeamfight
 from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.model.vision import SmokeEvent, SmokeParticipant
-from runtime._model.json_writer import extra_texts
-from runtime._model.record_columns import frame_of, from_rows, hints_of, schema_of
+from runtime._model import deferred
+from runtime._model.json_writer import extra_texts, members
+from runtime._model.record_columns import frame_of, from_rows, hints_of, schema_of, typed
 from runtime._model.version import FORMAT_VERSION
 from runtime._query.clock import Pause
 
@@ -49,8 +50,9 @@ def _records(field: str) -> Table:
 
 
 def log_frame(entries: Sequence[CombatLogEntry]) -> pl.DataFrame:
-    present = pl.col(_FLAGS).is_not_null().name.suffix("_present")
-    return frame_of(CombatLogEntry, entries).with_columns(present, extra_texts(entries))
+    frame = frame_of(CombatLogEntry, entries)
+    present = [frame[flag].is_not_null().alias(f"{flag}_present") for flag in _FLAGS]
+    return frame.hstack([*present, extra_texts(entries)])
 
 
 def _match(match: MatchData) -> pl.DataFrame:
@@ -62,15 +64,30 @@ def _match(match: MatchData) -> pl.DataFrame:
     )
 
 
-def series_frame(owner: Any, **fields: str) -> pl.DataFrame:
-    """Turn lists of one length into columns. A list that no extractor filled is null."""
-    lists = {name: getattr(owner, field) for name, field in fields.items()}
-    length = max(map(len, lists.values()))
-    kind: Any = type(owner)
-    dtypes = {name: schema_of(kind)[field].inner for name, field in fields.items()}
-    return pl.DataFrame(
-        pl.Series(name, values or [None] * length, dtypes[name]) for name, values in lists.items()
-    )
+def series_frame(
+    owners: Sequence[Any], kind: type, **fields: str
+) -> tuple[pl.DataFrame, list[int]]:
+    """Turn each owner's lists, which have one length, into rows. Also give how many each has.
+
+    A list that no extractor filled is null, and one that is still a column stays unread.
+    """
+    lists = [[_unread_or_list(owner, field) for owner in owners] for field in fields.values()]
+    counts = [max(map(len, own)) for own in zip(*lists, strict=True)]
+    columns = []
+    for (name, field), parts in zip(fields.items(), lists, strict=True):
+        dtype = schema_of(kind)[field].inner
+        filled = [one if len(one) else [None] * n for one, n in zip(parts, counts, strict=True)]
+        if any(isinstance(one, pl.Series) for one in filled):
+            column = pl.concat([typed(pl.Series(name, one), dtype) for one in filled], rechunk=True)
+        else:
+            column = pl.Series(name, [*chain.from_iterable(filled)], dtype)
+        columns.append(column)
+    return pl.DataFrame(columns), counts
+
+
+def _unread_or_list(owner: Any, field: str) -> Any:
+    columns = deferred.columns_of(owner, field)
+    return getattr(owner, field) if columns is None else columns.to_series()
 
 
 def with_minute(frame: pl.DataFrame) -> pl.DataFrame:
@@ -80,7 +97,7 @@ def with_minute(frame: pl.DataFrame) -> pl.DataFrame:
 
 def _advantage(match: MatchData) -> pl.DataFrame:
     curves = {name: name for name in ("radiant_gold_adv", "radiant_xp_adv")}
-    return with_minute(series_frame(match, game_time_s="game_times_min", **curves))
+    return with_minute(series_frame([match], MatchData, game_time_s="game_times_min", **curves)[0])
 
 
 def _objectives(match: MatchData) -> pl.DataFrame:
@@ -109,7 +126,7 @@ def under(parents: pl.DataFrame, counts: list[int], own: pl.DataFrame) -> pl.Dat
 
 
 def numbered(name: str, kind: type, records: Sequence[Any]) -> pl.DataFrame:
-    return frame_of(kind, records).with_row_index(name).cast({name: INT})
+    return frame_of(kind, records).insert_column(0, pl.Series(name, np.arange(len(records)), INT))
 
 
 def _fight_players(match: MatchData) -> pl.DataFrame:
@@ -136,7 +153,7 @@ def _opendota_objectives(match: MatchData) -> pl.DataFrame:
 
 def _opendota_teamfights(match: MatchData) -> pl.DataFrame:
     fights = match.opendota_teamfights
-    players = [json.dumps([*map(asdict, fight.players)]) for fight in fights]
+    players = [json.dumps(fight.players, default=members) for fight in fights]
     return frame_of(OpenDotaTeamfight, fights).with_columns(pl.Series("players", players, TEXT))
 
 

@@ -78,9 +78,9 @@ class ParsedMatch(MatchData):
     def to_json(self, path: _Path | None = None) -> str | None:
         """Give every field as JSON text, or write that to a file. `load_json` reads it back."""
         if path is None:
-            return "".join(json_pieces(self))
+            return "".join(piece.decode() for piece in json_pieces(self))
         with whole_file(path) as file:
-            file.writelines(piece.encode() for piece in json_pieces(self))
+            file.writelines(json_pieces(self))
         return None
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """The tables that have rows for each player."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, get_args, get_origin
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
+from typing import Any, get_origin
 
 import polars as pl
 
@@ -21,11 +22,14 @@ from runtime._games.dota.model import catalog
 from runtime._games.dota.model.economy import BuybackEvent, GoldLedgerSnapshot
 from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.model.player import ParsedPlayer
-from runtime._model.record_columns import frame_of, from_rows, hints_of, schema_of
+from runtime._model import deferred
+from runtime._model.record_columns import frame_of, from_rows, hints_of, item_kind, schema_of, typed
+from runtime._model.rows import Rows
 
 _WHO = ("player_id", "player_name", "hero_name", "team")
 _HINTS = hints_of(ParsedPlayer)
 _DAMAGE_TYPES = ("physical", "magical", "pure", "other")
+_POSITION = {"tick": INT, "x": FLOAT, "y": FLOAT}
 _HARDEST_HIT = {"value": INT, "inflictor": TEXT, "key": TEXT, "time": INT}
 _COUNTERS = [
     name for name, hint in _HINTS.items() if hint in (dict[str, int], dict[str, dict[str, int]])
@@ -53,52 +57,55 @@ def _summary(match: MatchData) -> pl.DataFrame:
     return frame_of(ParsedPlayer, match.players, lists=False).hstack(more)
 
 
-def _each(who: tuple[str, ...], make: Callable[[ParsedPlayer], pl.DataFrame]) -> Table:
-    """A table of what `make` gives for each player, after the columns that name them."""
+def _each(rows_of: Callable[[ParsedPlayer], Iterable[Sequence[Any]]], **schema: Any) -> Table:
+    """Make a table of each player's rows, after the player's id."""
+    return lambda match: from_rows(
+        ((player.player_id, *row) for player in match.players for row in rows_of(player)),
+        {"player_id": INT, **schema},
+    )
+
+
+def _series(suffix: str, **first: str) -> Table:
+    lists = (n for n, hint in _HINTS.items() if n.endswith(suffix) and get_origin(hint) is list)
+    fields = first | {name.removesuffix(suffix): name for name in lists}
 
     def table(match: MatchData) -> pl.DataFrame:
-        frames = [*map(make, match.players)]
-        together = pl.concat(frames or [make(ParsedPlayer(0))])
-        return under(_naming(match, who), [*map(len, frames)], together)
+        frame, counts = series_frame(match.players, ParsedPlayer, **fields)
+        return under(_naming(match, _WHO), counts, frame)
 
     return table
 
 
-def _series(suffix: str, **first: str) -> Callable[[ParsedPlayer], pl.DataFrame]:
-    lists = (n for n, hint in _HINTS.items() if n.endswith(suffix) and get_origin(hint) is list)
-    fields = {name.removesuffix(suffix): name for name in lists}
-    return lambda player: series_frame(player, **first, **fields)
+def _minutes(match: MatchData) -> pl.DataFrame:
+    return with_minute(_series("_t_min", tick="times_min", game_time_s="game_times_min")(match))
 
 
-def _minutes(player: ParsedPlayer) -> pl.DataFrame:
-    return with_minute(_series("_t_min", tick="times_min", game_time_s="game_times_min")(player))
+def _positions(match: MatchData) -> pl.DataFrame:
+    frames = [*map(_own_positions, match.players)]
+    together = pl.concat(frames or [from_rows((), _POSITION)], rechunk=True)
+    return under(_naming(match, ("player_id", "hero_name", "team")), [*map(len, frames)], together)
 
 
-def _positions(player: ParsedPlayer) -> pl.DataFrame:
-    return from_rows(player.position_log, {"tick": INT, "x": FLOAT, "y": FLOAT})
+def _own_positions(player: ParsedPlayer) -> pl.DataFrame:
+    if (columns := deferred.columns_of(player, "position_log")) is None:
+        return from_rows(player.position_log, _POSITION)
+    return pl.DataFrame([typed(columns[name], dtype) for name, dtype in _POSITION.items()])
 
 
-def _breakdowns(player: ParsedPlayer) -> pl.DataFrame:
-    rows = [
-        (stat, key, subkey, value)
-        for stat in _COUNTERS
-        for key, inner in getattr(player, stat).items()
-        for subkey, value in (inner.items() if isinstance(inner, dict) else [(None, inner)])
-    ]
-    return from_rows(rows, {"stat": TEXT, "key": TEXT, "subkey": TEXT, "value": INT})
+def _breakdowns(player: ParsedPlayer) -> Iterator[tuple[str, str, str | None, int]]:
+    for stat in _COUNTERS:
+        for key, inner in getattr(player, stat).items():
+            for subkey, value in inner.items() if isinstance(inner, dict) else [(None, inner)]:
+                yield stat, key, subkey, value
 
 
-def _items(player: ParsedPlayer) -> pl.DataFrame:
-    rows = ((slot, item, catalog.item_id(item)) for slot, item in player.final_items.items())
-    return from_rows(rows, {"slot": INT, "item": TEXT, "item_id": INT})
+def _items(player: ParsedPlayer) -> Iterator[tuple[int, str, int | None]]:
+    return ((slot, item, catalog.item_id(item)) for slot, item in player.final_items.items())
 
 
-def _upgrades(player: ParsedPlayer) -> pl.DataFrame:
-    rows = (
-        (order, name, int(name) if name.isdecimal() else catalog.ability_id(name))
-        for order, name in enumerate(player.ability_upgrades, 1)
-    )
-    return from_rows(rows, {"order": INT, "ability": TEXT, "ability_id": INT})
+def _upgrades(player: ParsedPlayer) -> Iterator[tuple[int, str, int | None]]:
+    for order, name in enumerate(player.ability_upgrades, 1):
+        yield order, name, int(name) if name.isdecimal() else catalog.ability_id(name)
 
 
 def _listed(kind: type, records: Callable[[ParsedPlayer], list[Any]]) -> Table:
@@ -109,7 +116,23 @@ def _listed(kind: type, records: Callable[[ParsedPlayer], list[Any]]) -> Table:
 
 
 def _field(name: str) -> Table:
-    return _listed(get_args(_HINTS[name])[0], lambda player: getattr(player, name))
+    """Make the table of a list of records, from its columns if no player's has been read."""
+    kind = item_kind(_HINTS[name])
+
+    def table(match: MatchData) -> pl.DataFrame:
+        held = [deferred.columns_of(player, name) for player in match.players]
+        frames = [one for one in held if one is not None]
+        lists = (
+            getattr(p, name) for p, one in zip(match.players, held, strict=True) if one is None
+        )
+        if not frames or any(lists):
+            return _listed(kind, attrgetter(name))(match)
+        rows: Rows[Any] = Rows(kind, pl.concat(frames, how="diagonal", rechunk=True))
+        own = log_frame(rows) if kind is CombatLogEntry else frame_of(kind, rows)
+        counts = [0 if one is None else len(one) for one in held]
+        return under(_naming(match, ("player_id",)), counts, own)
+
+    return table
 
 
 def _buybacks(match: MatchData) -> pl.DataFrame:
@@ -126,12 +149,12 @@ def _final_ledger(player: ParsedPlayer) -> list[GoldLedgerSnapshot]:
 
 TABLES: dict[str, Table] = {
     "player_summary": _summary,
-    "player_timeseries": _each(_WHO, _series("_t", tick="times")),
-    "players_minute": _each(_WHO, _minutes),
-    "positions": _each(("player_id", "hero_name", "team"), _positions),
-    "player_breakdowns": _each(("player_id",), _breakdowns),
-    "player_final_items": _each(("player_id",), _items),
-    "player_ability_upgrades": _each(("player_id",), _upgrades),
+    "player_timeseries": _series("_t", tick="times"),
+    "players_minute": _minutes,
+    "positions": _positions,
+    "player_breakdowns": _each(_breakdowns, stat=TEXT, key=TEXT, subkey=TEXT, value=INT),
+    "player_final_items": _each(_items, slot=INT, item=TEXT, item_id=INT),
+    "player_ability_upgrades": _each(_upgrades, order=INT, ability=TEXT, ability_id=INT),
     "player_buyback_log": _buybacks,
     "player_gold_ledger": _listed(GoldLedgerSnapshot, _final_ledger),
     "player_gold_ledger_minutes": _listed(

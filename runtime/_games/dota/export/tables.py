@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
+import numpy as np
 import polars as pl
 
 from grammar.errors import suggestion
@@ -27,9 +28,12 @@ TableNames = str | Iterable[str] | None
 TABLES: dict[str, Callable[[MatchData], pl.DataFrame]] = match_tables.TABLES | player_tables.TABLES
 
 
-def game_times(clock: GameClock | None, ticks: pl.Series) -> pl.Series:
-    times = (clock or GameClock()).game_times(ticks.fill_null(0).to_numpy())
-    return pl.Series(times, nan_to_null=True).set(ticks.is_null(), None)
+def game_times(clock: GameClock | None, ticks: pl.Series, name: str) -> pl.Series:
+    """Make a column of the game times of some ticks. It is null where there is none."""
+    numbers = ticks.to_numpy()  # with NaN for null
+    is_absent = np.isnan(numbers)
+    times = (clock or GameClock()).game_times(np.where(is_absent, 0, numbers).astype(np.int64))
+    return pl.Series(name, np.where(is_absent, np.nan, times), nan_to_null=True)
 
 
 def checked_names(names: TableNames, known: Iterable[str]) -> list[str]:
@@ -86,17 +90,16 @@ def frames_of(
 
 def _finished(match: MatchData, frame: pl.DataFrame, with_times: bool) -> pl.DataFrame:
     """Put `match_id` first, `game_time` after `tick`, and `end_game_time` after `end_tick`."""
-    columns = []
-    if "match_id" not in frame.columns:
-        same = pl.repeat(match.match_id, len(frame), dtype=pl.UInt64, eager=True)
-        columns.append(same.alias("match_id"))
-    for column in frame:
-        columns.append(column)
-        is_tick = column.name.rpartition("_")[2] == "tick" and column.dtype.is_integer()
-        name = column.name.removesuffix("tick") + "game_time"
-        if with_times and is_tick and name not in frame.columns:
-            columns.append(game_times(match.game_clock, column).alias(name))
-    return pl.DataFrame(columns)
+    finished, names = frame.clone(), frame.columns
+    for at, name in reversed([*enumerate(names)] if with_times else []):
+        if name.rpartition("_")[2] == "tick" and (ticks := frame[name]).dtype.is_integer():
+            timed = name.removesuffix("tick") + "game_time"
+            if timed not in names:
+                finished.insert_column(at + 1, game_times(match.game_clock, ticks, timed))
+    if "match_id" not in names:
+        match_id = pl.Series("match_id", [match.match_id], pl.UInt64())
+        finished = pl.DataFrame([match_id.new_from_index(0, len(frame))]).hstack(finished)
+    return finished
 
 
 def as_pandas(frames: dict[str, pl.DataFrame]) -> dict[str, Any]:

@@ -11,8 +11,10 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 from runtime import decode
+from runtime._model import deferred
 from runtime._model.rows import Rows
 from runtime.decode import CombatLogEntry, ParsedMatch, ParsedPlayer, ReplayError, load_json
 from tests.support.scripted import parsed
@@ -85,6 +87,29 @@ def test_what_json_cannot_hold_is_text_and_comes_back(as_rows):
     assert document["combat_log"][1]["extra"] == {"large": str(2**62), "players": [1, 2]}
     loaded = load_json(match.to_json())
     assert (list(loaded.combat_log), loaded.players) == (entries, [player])
+
+
+def test_lists_that_are_still_columns_are_exported_as_if_read_and_stay_unread():
+    def made():
+        kills = load_json(ParsedMatch(combat_log=[kill]).to_json()).combat_log.frame
+        first, second = ParsedPlayer(0), ParsedPlayer(1, times=[9], mana_t=[0.5])
+        first.times = deferred.numbers(pl.Series([3, 2**60]))
+        first.mana_t = deferred.numbers(pl.Series([None, math.inf]))
+        first.position_log = deferred.tuples(pl.DataFrame({"tick": [3], "x": [1.5], "y": [-2.0]}))
+        first.kills_log = deferred.records(CombatLogEntry, kills)
+        return ParsedMatch(players=[first, second])
+
+    kill = CombatLogEntry(3, "DEATH", target_name="a\u202eb", extra={"stack_count": 2})
+    unread, read = made(), pickle.loads(pickle.dumps(made()))
+    player = strictly(text := unread.to_json())["players"][0]
+    assert (player["times"], player["mana_t"]) == ([3, str(2**60)], [None, "Infinity"])
+    assert player["position_log"] == [[3, 1.5, -2.0]]
+    assert "\u202e" not in text
+    assert strictly(text) == strictly(read.to_json())
+    for name, frame in read.to_dataframes().items():
+        assert_frame_equal(unread.to_dataframes(name)[name], frame)
+    for name in ("times", "mana_t", "position_log", "kills_log"):
+        assert deferred.columns_of(unread.players[0], name) is not None
 
 
 def test_extras_keep_their_types():
