@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import is_dataclass
 from typing import Any
 
+import msgspec
 import polars as pl
 
 from runtime._model import deferred, json_extras
@@ -23,8 +24,8 @@ from runtime._query.text_formats import as_json
 from runtime._support.escapes import STEERING
 from runtime._support.forks import require_polars
 
-_ROWS_AT_ONCE = 8192
-_STEERING = f"[{''.join(sorted(STEERING))}]"
+_ROWS_AT_ONCE = 4096
+_STEERING = re.compile(f"[{''.join(one for one in sorted(STEERING) if one > ' ')}]")
 _LONG_INTEGER = re.compile(r"[:,\[]-?\d{16}")
 
 
@@ -70,8 +71,10 @@ def _record(record: Any) -> Iterator[bytes]:
             yield _value(getattr(record, name))
         elif is_dataclass(kind := item_kind(hint)):
             yield from _rows(Rows(kind, columns))  # type: ignore[arg-type]
+        elif all(map(_needs_no_care, columns)):
+            yield msgspec.json.encode(deferred.peek(record, name))
         else:
-            yield _numbers(columns)
+            yield _value(deferred.peek(record, name))
     yield b"}"
 
 
@@ -97,46 +100,52 @@ def _quoted(value: Any) -> Any:
     return [*map(_quoted, inside)]
 
 
-def _numbers(columns: pl.DataFrame) -> bytes:
-    """Write one column as a list of numbers, and several as a list of lists."""
-    texts = [_text(column).fill_null("null") for column in columns]
-    text = texts[0] if len(texts) == 1 else "[" + pl.concat_str(texts, separator=",") + "]"
-    return f"[{columns.select(text.str.join(',')).item() if len(columns) else ''}]".encode()
-
-
 def _rows(records: Rows[Any]) -> Iterator[bytes]:
     """Write a line for each record, without making the records."""
+    own = frame_of(records.kind, records)
+    cells, extras = [_open_object(own)], []
+    if EXTRA in hints_of(records.kind):
+        extras = extra_columns(records)
+        cells.append((f'"{EXTRA}":' + _object(extras)).alias(EXTRA))
     yield b"["
-    for start in range(0, len(records), _ROWS_AT_ONCE):
-        part = Rows(records.kind, records.frame.slice(start, _ROWS_AT_ONCE))
-        cells = [_open_objects(frame_of(part.kind, part))]
-        if EXTRA in hints_of(part.kind):
-            cells.append((f'"{EXTRA}":' + extra_texts(part).fill_null("{}")).alias(EXTRA))
+    for number, part in enumerate(own.hstack(extras).iter_slices(_ROWS_AT_ONCE)):
         lines = io.BytesIO()
-        lines.write(b",\n" if start else b"\n")
-        # Polars has no quicker way from a column of text to bytes.
-        pl.DataFrame(cells).write_csv(
+        lines.write(b",\n" if number else b"\n")
+        # Polars has no quicker way from columns of text to bytes.
+        part.select(cells).write_csv(
             lines, include_header=False, quote_style="never", line_terminator="},\n"
         )
         lines.truncate(lines.tell() - len(",\n"))
-        yield lines.getvalue()
+        yield _escaped(lines.getvalue())
     yield b"]"
 
 
-def _open_objects(frame: pl.DataFrame) -> pl.Series:
-    """Write each row as an object that lacks its closing brace."""
+def _open_object(frame: pl.DataFrame) -> pl.Expr:
+    """Write a frame's row as an object that lacks its closing brace."""
     if all(map(_needs_no_care, frame)):
-        return frame.to_struct().struct.json_encode().str.strip_suffix("}")
+        return pl.struct(frame.columns).struct.json_encode().str.head(-1)
     texts = [_key(column) + _text(column).fill_null("null") for column in frame]
-    return frame.select("{" + pl.concat_str(texts, separator=",")).to_series()
+    return pl.concat_str(pl.lit("{"), pl.concat_str(texts, separator=",")).alias(frame.columns[0])
+
+
+def _object(columns: list[pl.Series]) -> pl.Expr:
+    """Write a row's values as an object, by name, without those that are null."""
+    texts = [_key(one) + _text(one) for one in sorted(columns, key=lambda one: one.name)]
+    inside = pl.concat_str(texts, separator=",", ignore_nulls=True) if texts else pl.lit("")
+    return pl.concat_str(pl.lit("{"), inside, pl.lit("}"))
+
+
+def _escaped(lines: bytes) -> bytes:
+    """Escape the characters that steer a terminal. Polars has escaped those before the space."""
+    if lines.isascii() and b"\x7f" not in lines:
+        return lines
+    return _STEERING.sub(lambda found: f"\\u{ord(found[0]):04x}", lines.decode()).encode()
 
 
 def _needs_no_care(column: pl.Series) -> bool:
-    """Say whether Polars' own JSON for a column is what the rules ask for."""
-    if column.null_count() == len(column) or column.dtype == pl.Boolean:
+    """Say whether JSON can hold each of a column's values as it is."""
+    if column.null_count() == len(column) or column.dtype in (pl.Boolean, pl.String):
         return True
-    if column.dtype == pl.String:
-        return not column.unique().str.contains(_STEERING).any()
     if column.dtype.is_float():
         return math.isfinite(column.sum())
     ends: Any = (column.min(), column.max()) if column.dtype.is_integer() else None
@@ -163,6 +172,4 @@ def extra_texts(entries: Sequence[Any]) -> pl.Series:
         )
     if not (columns := extra_columns(entries)):
         return pl.Series(EXTRA, dtype=pl.String).clear(len(entries))
-    texts = [_key(one) + _text(one) for one in sorted(columns, key=lambda one: one.name)]
-    joined = pl.concat_str(texts, separator=",", ignore_nulls=True).replace("", None)
-    return pl.DataFrame(columns).select(("{" + joined + "}").alias(EXTRA)).to_series()
+    return pl.DataFrame(columns).select(_object(columns).replace("{}", None).alias(EXTRA))[EXTRA]
