@@ -17,7 +17,6 @@ from benchmarks import loops
 from benchmarks.timing import ROOT, demogram
 from runtime._support.atomic_files import whole_file
 
-MATCH_LOOPS = 390
 _LOOPING = [ROOT / "benchmarks/loops.py"]
 _PLAYING = [*_LOOPING, ROOT / "benchmarks/traffic.py"]
 
@@ -27,7 +26,7 @@ def hour_of_play(pregame: Path, minutes: int = 60) -> Path:
     return _written(f"play_{minutes}.dem", _PLAYING, partial(loops.write_play, pregame, minutes))
 
 
-def stretched(pregame: Path, times: int = MATCH_LOOPS) -> Path:
+def stretched(pregame: Path, times: int = 390) -> Path:
     """Make a replay of the recording's own packets, repeated, which every peer can read."""
     write = partial(loops.write_stretched, pregame, times)
     return _written(f"stretched_{times}.dem", _LOOPING, write)

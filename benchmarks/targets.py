@@ -207,11 +207,11 @@ class Bench:
             yield _within(f"`demogram {name}`", one.process_seconds, "s", *beside, 2)
 
     def growth(self) -> Iterator[Row]:
-        paths = (inputs.stretched(self._pregame, n * inputs.MATCH_LOOPS) for n in (1, 10))
+        paths = (inputs.stretched(self._pregame, loops) for loops in (100, 1000))
         one, ten = self._timed(**{path.name: _decoding(path) for path in paths})
-        work = "stretched ten times as far"
-        yield _within(f"{work}: time", ten.seconds, "s", "once", one.seconds, 11)
-        yield _within(f"{work}: memory", ten.mebibytes, "MiB", "once", one.mebibytes, 1.2)
+        work = "stretched 1,000 times"
+        yield _within(f"{work}: time", ten.seconds, "s", "100 times", one.seconds, 11)
+        yield _within(f"{work}: memory", ten.mebibytes, "MiB", "100 times", one.mebibytes, 1.2)
 
     def cores(self) -> Iterator[Row]:
         folder = inputs.copies(inputs.scripted(18), _BATCH_OF_SHORT_MATCHES)

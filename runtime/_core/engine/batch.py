@@ -72,7 +72,7 @@ class Samples:
 NO_SAMPLES = Samples((), np.zeros((len(SAMPLE_COLUMNS), 0), np.int64), np.zeros((0, 0), np.bool_))
 
 
-@dataclass(frozen=True)
+@dataclass  # a frozen one is slow to make, and with callbacks each packet is a batch
 class Batch:
     """What a run of whole records gave, in stream order. It never holds half a packet."""
 
