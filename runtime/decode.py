@@ -79,6 +79,8 @@ if TYPE_CHECKING:
     from runtime._games.dota.model.results import Difference
     from runtime._tools.batch.driver import BatchResult, parse_many
     from runtime._tools.batch.tasks import BatchError, Failure
+    from runtime._tools.scouting.maps import MapFigure
+    from runtime._tools.scouting.scouting import Scouting, scout
     from runtime._tools.spec_tester.results import RowOutcome, RowResult, SpecReport
     from runtime._tools.spec_tester.tester import round_trip_specs
 
@@ -93,10 +95,12 @@ _LATE = {
     "Extractor": "runtime._games.dota.extractors.base:Extractor",
     "Failure": "runtime._tools.batch.tasks:Failure",
     "FetchResult": "runtime._games.dota.fetch.many:FetchResult",
+    "MapFigure": "runtime._tools.scouting.maps:MapFigure",
     "ParsedMatch": "runtime._games.dota.export.parsed_match:ParsedMatch",
     "ParsedPlayer": "runtime._games.dota.model.player:ParsedPlayer",
     "RowOutcome": "runtime._tools.spec_tester.results:RowOutcome",
     "RowResult": "runtime._tools.spec_tester.results:RowResult",
+    "Scouting": "runtime._tools.scouting.scouting:Scouting",
     "SpecReport": "runtime._tools.spec_tester.results:SpecReport",
     "analysis": "runtime.analysis",
     "fetch": "runtime._games.dota.fetch.download:fetch",
@@ -106,6 +110,7 @@ _LATE = {
     "parse_many": "runtime._tools.batch.driver:parse_many",
     "records": "runtime.records",
     "round_trip_specs": "runtime._tools.spec_tester.tester:round_trip_specs",
+    "scout": "runtime._tools.scouting.scouting:scout",
 }
 
 __all__ = [
@@ -132,6 +137,7 @@ __all__ = [
     "Lifecycle",
     "LimitError",
     "LossyText",
+    "MapFigure",
     "Message",
     "Messages",
     "Modifiers",
@@ -150,6 +156,7 @@ __all__ = [
     "RowOutcome",
     "RowResult",
     "Sample",
+    "Scouting",
     "SpecError",
     "SpecReport",
     "State",
@@ -173,6 +180,7 @@ __all__ = [
     "parse_string_table",
     "records",
     "round_trip_specs",
+    "scout",
 ]
 
 

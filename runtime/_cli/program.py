@@ -15,6 +15,7 @@ from runtime._cli import (
     query_commands,
     read_commands,
     report,
+    scout,
     specs,
     warm,
     write_commands,
@@ -33,6 +34,7 @@ app.add_typer(example.commands)
 app.add_typer(report.commands)
 app.add_typer(batch.commands)
 app.add_typer(fetch.commands)
+app.add_typer(scout.commands)
 app.add_typer(doctor.commands)
 app.add_typer(specs.commands)
 app.add_typer(warm.commands)

@@ -24,7 +24,7 @@ from runtime._tools.batch.replay_ids import REPLAY_ID_LENGTH
 from runtime._tools.batch.tasks import BatchError, Failure, StagedTables
 
 FAILURES = "failures.jsonl"
-_MANIFEST = "dataset.json"
+MANIFEST = "dataset.json"
 _OWN_FILES = "[0-9a-f]" * REPLAY_ID_LENGTH + SUFFIX
 _BEING_DELETED = "being deleted"
 _NAMES_SHOWN = 4
@@ -41,7 +41,7 @@ def opened_dataset(folder: Path, job: Job, overwrite: bool) -> Iterator["Dataset
     except Timeout:
         raise BatchError(f"another batch is writing to {folder}") from None
     with lock:
-        known = _read_manifest(folder / _MANIFEST)
+        known = read_manifest(folder / MANIFEST)
         dataset = Dataset(folder, private)
         dataset.clean_up()
         try:
@@ -93,7 +93,7 @@ class Dataset:
         (self._folder / FAILURES).unlink(missing_ok=True)
         for table in contents:
             if (first := next(self._files(table), None)) is not None:
-                with _reporting_damage(first):
+                with reporting_damage(first):
                     self._set_schema(table, schemas.read_schema(first))
 
     def records(self) -> Iterator[dict[str, Any]]:
@@ -147,7 +147,7 @@ class Dataset:
             shutil.rmtree(staged := self.run_folder / "wider", ignore_errors=True)
             staged.mkdir()
             for path in self._files(table):
-                with _reporting_damage(path):
+                with reporting_damage(path):
                     schemas.conform(path, schema, staged / path.name)
             self._publisher.table(table, staged)
         self._set_schema(table, schema)
@@ -168,7 +168,7 @@ class Dataset:
 
     def _write_manifest(self, tables: dict[str, str]) -> None:
         manifest = {"format_version": FORMAT_VERSION, "tables": tables}
-        with whole_file(self._folder / _MANIFEST) as file:
+        with whole_file(self._folder / MANIFEST) as file:
             file.write(json.dumps(manifest, indent=2).encode() + b"\n")
 
     def _path(self, table: str, replay_id: str) -> Path:
@@ -188,14 +188,14 @@ def _record_in(path: Path) -> dict[str, Any] | None:
 
 
 @contextmanager
-def _reporting_damage(path: Path) -> Iterator[None]:
+def reporting_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except pl.exceptions.PolarsError as error:
         raise BatchError(f"{path} is damaged: delete it, and run again ({error})") from None
 
 
-def _read_manifest(path: Path) -> dict[str, str]:
+def read_manifest(path: Path) -> dict[str, str]:
     try:
         manifest = json.loads(path.read_bytes())
         if (version := manifest["format_version"]) != FORMAT_VERSION:

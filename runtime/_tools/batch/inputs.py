@@ -12,7 +12,7 @@ from runtime._tools.batch.tasks import Failure, ReplayFile
 PathName = str | os.PathLike[str]
 Paths = PathName | Iterable[PathName]
 
-_SUFFIXES = (".dem", ".bz2", ".zst", ".zstd", ".gz", ".zip")
+SUFFIXES = (".dem", ".bz2", ".zst", ".zstd", ".gz", ".zip")
 _BROADCAST_MARKS = ("sync", "sync.json")
 _FRAGMENTS = ("start", "full", "delta")
 
@@ -46,7 +46,7 @@ class Inputs:
                 is_empty = False
                 yield found
         if is_empty:
-            reason = f"it holds no {', '.join(_SUFFIXES)} file" if exists else "no such file"
+            reason = f"it holds no {', '.join(SUFFIXES)} file" if exists else "no such file"
             self.unusable.append(Failure(given, reason))
 
     def _search(self, folder: str) -> Iterator[str]:
@@ -59,7 +59,7 @@ class Inputs:
                     if entry.is_dir(follow_symlinks=False):
                         if not (is_broadcast and entry.name.isdecimal()):  # a fragment's folder
                             yield from self._search(entry.path)
-                    elif entry.name.lower().endswith(_SUFFIXES):
+                    elif entry.name.lower().endswith(SUFFIXES):
                         yield entry.path
         except OSError as error:
             self.unusable.append(Failure(folder, f"cannot list it: {error.strerror}"))

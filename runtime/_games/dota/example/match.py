@@ -48,14 +48,17 @@ def play(
     random = Random(seed)
     classes = Classes(schema_from, server_tick=random.randrange(2000, 5000))
     named = dict(zip((RADIANT, DIRE), teams, strict=True)) if teams else {}
-    number = crc32(repr((seed, minutes, all_pick, teams)).encode()) if teams else seed
+    number, day = seed, 0
+    if teams:  # ids grow with the date, as real ones do
+        day = seed % 9999
+        number = 100_000 * (day + 1) + crc32(repr((minutes, all_pick, teams)).encode()) % 100_000
     truth = Truth(
         match_id=_FIRST_MATCH_ID + number % 1_000_000_000,
         game_mode=ALL_DRAFT if all_pick else CAPTAINS_MODE,
         league_id=0 if all_pick else 99_001,
         lobby_type=_RANKED_LOBBY if all_pick else _PRACTICE_LOBBY,
         winner=RADIANT if seed % 2 else DIRE,
-        start_time=_START_TIME + _DAY_SECONDS * (seed % 365 if teams else 0),
+        start_time=_START_TIME + _DAY_SECONDS * day,
         teams={RADIANT: (0, "#DOTA_GoodGuys", ""), DIRE: (0, "#DOTA_BadGuys", "")}
         if all_pick
         else {RADIANT: TEAM_ONE, DIRE: TEAM_TWO, **named},

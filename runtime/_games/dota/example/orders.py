@@ -65,6 +65,6 @@ def _with_targets(player: Player, cast: Cast) -> tuple[dict[str, Any], dict[str,
         usable: dict[str, ScriptedEntity] = dict(player.abilities)
         if "cast" in name:
             usable |= {f"item_{item}": entity for item, entity in player.items.values()}
-        known["ability"] = random.choice([*usable])
-        sent["ability_id"] = usable[known["ability"]].index
+        known["ability"] = used = random.choice([*usable])
+        sent["ability_id"] = usable[used].index
     return sent, known

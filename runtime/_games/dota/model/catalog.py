@@ -99,7 +99,7 @@ def look_up(kind: str, key: int | str | None) -> list[tuple[int, str, str | None
         ids = [table.ids[exact[0]]]
     else:
         by_title, by_name = _spellings(kind)
-        ids = sorted(by_title.get(letters_of(key)) or by_name.get(letters_of(key), ()))
+        ids = sorted(by_title.get(letters_of(key)) or by_name.get(letters_of(key), set()))
     return [(id, table.names[id], table.titles[table.names[id]] or None) for id in ids]
 
 
