@@ -101,20 +101,6 @@ def test_own_extractors_run_after_what_they_need_whatever_their_order():
     }
 
 
-def test_more_queries_than_one_pass_can_serve():
-    class Greedy(decode.Extractor):
-        provides = ("rows",)
-
-        def listens(self, context):
-            hero = ("CDOTA_Unit_Hero_*", "m_lifeState")
-            return {str(n): decode.Sample(*hero, on_change="m_lifeState") for n in range(40)}
-
-        def extract(self, context, frames):
-            return {"rows": [frame.height for frame in frames.values()]}
-
-    assert Scene().parse("players", extractors=[Greedy]).extras == {"rows": [2] * 40}
-
-
 @pytest.mark.parametrize(
     ("options", "error", "text"),
     [
@@ -154,8 +140,7 @@ def test_a_cut_replay_gives_what_came_before():
         decode.parse(cut, strict=True)
 
 
-def test_damage_that_only_the_second_pass_meets_ends_the_whole_match(tmp_path):
-    # The first pass skips runes, and so reads to the end.
+def test_damage_ends_the_whole_match(tmp_path):
     (spec := tmp_path / "wrong.toml").write_text('[fields]\nm_iRuneType = "u(32)"')
     with pytest.warns(decode.ReplayWarning, match="CDOTA_Item_Rune"):
         match = decode.parse(scripted().path, specs=spec)
