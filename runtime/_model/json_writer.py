@@ -24,7 +24,7 @@ from runtime._query.text_formats import as_json
 from runtime._support.escapes import STEERING
 from runtime._support.forks import require_polars
 
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE = 2048
 _STEERING = re.compile(f"[{''.join(one for one in sorted(STEERING) if one > ' ')}]")
 _LONG_INTEGER = re.compile(r"[:,\[]-?\d{16}")
 
