@@ -72,7 +72,7 @@ def run_queries(
                 columns[at].update(frame.columns)
         check_heights(heights)
         require_room(session.game_spec, sum(map(mul, heights, map(len, columns))))
-    frames = [pl.concat(own, how="diagonal") if own else None for own in pieces]
+    frames = [pl.concat(own, how="diagonal_relaxed") if own else None for own in pieces]
     clock = run.clock_reader.clock()
     if not run.clock_reader.knows_start:
         clock = replace(clock, start_time=look_ahead(session).start_time)

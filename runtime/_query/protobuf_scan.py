@@ -125,11 +125,7 @@ def scan(
     columns = [
         with_nulls(name, _widened(values), there) for name, (values, there) in single.items()
     ]
-    for name, (owners, values) in lists.items():
-        listed = pl.DataFrame({"owner": owners, "value": _widened(values)})
-        grouped = listed.group_by("owner", maintain_order=True).all()
-        rows, column = grouped["owner"].to_numpy(), grouped["value"]
-        columns.append(spread([(rows, column)], column.dtype, height).alias(name))
+    columns += [list_column(name, *elements, height) for name, elements in lists.items()]
     for name, (there, *spans) in inner.items():
         message_type = descriptor.fields_by_name[name].message_type
         scanned = scan(message_type, payloads, *spans)
@@ -138,6 +134,14 @@ def scan(
         column = spread([(there, structs.to_struct())], pl.Struct(structs.schema), height)
         columns.append(column.alias(name))
     return Scanned(columns, is_left)
+
+
+def list_column(name: str, owners: Integers, values: NDArray[Any], height: int) -> pl.Series:
+    """Make the column of one of `Numbers.lists`."""
+    listed = pl.DataFrame({"owner": owners, "value": _widened(values)})
+    grouped = listed.group_by("owner", maintain_order=True).all()
+    rows, column = grouped["owner"].to_numpy(), grouped["value"]
+    return spread([(rows, column)], column.dtype, height).alias(name)
 
 
 def _plain_form(field: Any) -> tuple[int, Scan] | None:

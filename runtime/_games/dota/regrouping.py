@@ -8,7 +8,7 @@ from runtime._games.dota.analysis.view import MatchView
 from runtime._games.dota.extractors.entries import Entries
 from runtime._games.dota.extractors.fights import FightBuilder, fight_deeds
 from runtime._games.dota.extractors.snapshots import Track
-from runtime._games.dota.live.handlers import TEXTS
+from runtime._games.dota.live.log_columns import TEXTS, ids_of
 from runtime._games.dota.model.fights import Fight
 from runtime._games.dota.model.match import MatchData
 
@@ -49,7 +49,9 @@ def find_fights(
 
 
 def _with_ids(log: pl.DataFrame) -> pl.DataFrame:
-    """Give a match's log one enum for all its names, as the extractors have it."""
+    """Give a match's log ids for its names, as in the compact form that the extractors have."""
     texts = log.select(pl.col(TEXTS).fill_null(""))
-    names = pl.concat(column.unique() for column in texts).unique()
-    return log.with_columns(texts.cast(pl.Enum(names))).rechunk()
+    texts = texts.cast(pl.Enum(pl.concat(column.unique() for column in texts).unique()))
+    return log.with_columns(
+        one if one.name == "log_type" else ids_of(one) for one in texts
+    ).rechunk()

@@ -72,7 +72,9 @@ class SampleHandler(QueryHandler):
         self._links = links = SampleLinks(game_spec, self._classes, self._fields)
         self._schema_names: Names | None = None
         self._looked_up: set[str] = set()
-        self.sample_columns = added = session.game.sample_columns(game_spec)
+        self.has_game_time = is_for_users = not isinstance(query, ClockSample)
+        added = session.game.sample_columns(game_spec) if is_for_users else None
+        self.sample_columns = added
         self._own_columns = (*_OWN_COLUMNS, *(added.names if added else ()), *links.names)
         self._names, self._kinds = ColumnNames(self._own_columns), dict[str, Kind]()
         needed = (*naming.with_parts(self._own_fields), *links.fields)

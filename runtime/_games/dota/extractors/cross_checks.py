@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.buildings import log_name
@@ -151,7 +152,7 @@ def _ledgers(context: Context) -> Iterator[Difference]:
 def _clock(context: Context) -> Iterator[Difference]:
     """Compare our clock with the log's timestamps, at the entry where they are furthest apart."""
     rules, log = context.spec.match_rules, context["_sent_log"]
-    stamps = log["timestamp_s"].to_numpy().astype(np.float64)
+    stamps = log["timestamp_s"].cast(pl.Float64).to_numpy()
     ours = context.clock.raw_times(log["tick"].to_numpy())
     is_timed = np.isfinite(stamps) & np.isfinite(ours) & (stamps > 0)
     if not is_timed.any():

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from runtime._games.dota.extractors.columns import Names, globs
 from runtime._games.dota.live.combat_log import CombatLogEntry
-from runtime._games.dota.live.handlers import TEXTS
+from runtime._games.dota.live.log_columns import TEXTS, expanded, ids_of, names_of, widened
 from runtime._model.rows import records_of
 from runtime._query.arrays import Mask, Vocabulary, filled, mapped, masked, positions, sums_by
 from runtime._support.globs import any_of
@@ -34,22 +34,14 @@ _COLUMNS = (
 )
 
 
-def with_texts(log: pl.DataFrame) -> pl.DataFrame:
-    """Turn rows of the answer to `CombatLogIds` into those of `CombatLog`."""
-    return pl.DataFrame([one.cast(pl.String) if one.name in TEXTS else one for one in log])
-
-
 class _Log:
     """The columns of a whole log, which all its `Entries` share."""
 
     def __init__(self, sent: pl.DataFrame) -> None:
         self.sent, self.all_rows = sent, np.arange(sent.height)
-        self.names = Vocabulary(sent["log_type"].dtype.categories)  # type: ignore[attr-defined]
+        self.names = Vocabulary(names_of(sent))
         self.arrays: dict[str, NDArray[Any]] = {}
         """The columns that are not just as they were sent."""
-
-    def sent_column(self, name: str) -> pl.Series:
-        return self.sent["game_time_s" if name == "time" else name]
 
 
 class Entries:
@@ -65,9 +57,9 @@ class Entries:
         self._own: dict[str, NDArray[Any]] = {}
         """The columns that only these rows have."""
         arrays = self._log.arrays
-        arrays |= {name: sent[name].to_physical().to_numpy().astype(NAME) for name in TEXTS}
+        arrays |= {name: ids_of(sent[name]).to_numpy() for name in TEXTS}
         arrays |= {name: filled(sent[name], False) for name in _FLAGS}
-        arrays |= {"entry": self._rows, "value": filled(sent["value"], 0)}
+        arrays |= {"entry": self._rows, "value": filled(sent["value"], 0).astype(np.int64)}
         owner, is_illusion = arrays["damage_source_name"], arrays["target_is_illusion"]
         arrays["source"] = np.where(owner != self.id_of(""), owner, arrays["attacker_name"])
         arrays["inflictor"] = self.renamed(
@@ -87,7 +79,7 @@ class Entries:
         if name in self._log.arrays:
             column = self._log.arrays[name]
             return column if self._rows is self._log.all_rows else column.take(self._rows)
-        return self._log.sent_column(name)[self._index].to_numpy()
+        return self._sent_column(name).to_numpy()
 
     # Choosing rows
 
@@ -150,7 +142,7 @@ class Entries:
         """Give a column as Python's values, with names as text and None for what is absent."""
         if name in self._own or name in self._log.arrays:
             return self._spelled(self[name].tolist(), self[name].dtype)
-        return self._log.sent_column(name)[self._index].to_list()
+        return self._sent_column(name).to_list()
 
     def tuples(self, *names: str) -> Iterator[tuple[Any, ...]]:
         """Yield the `values` of these columns, row by row."""
@@ -173,7 +165,7 @@ class Entries:
         texts, columns = self._log.names.texts(), []
         for name in self._column_names:
             if name not in self._own and name not in self._log.arrays:
-                column = self._log.sent_column(name)[self._index]
+                column = self._sent_column(name)
             elif (array := self[name]).dtype == SLOT:
                 column = masked(name, array.astype(np.int64), array >= 0)
             else:
@@ -183,11 +175,15 @@ class Entries:
 
     def as_sent(self) -> pl.DataFrame:
         """Give the rows of `raw_log`."""
-        return with_texts(pl.DataFrame([column[self._index] for column in self._log.sent]))
+        return expanded(pl.DataFrame([column[self._index] for column in self._log.sent]))
 
     def records(self) -> Iterator[CombatLogEntry]:
         """Yield a record of each row, with all that was sent."""
         return records_of(CombatLogEntry, self.as_sent()) if len(self) else iter(())
+
+    def _sent_column(self, name: str) -> pl.Series:
+        column = self._log.sent["game_time_s" if name == "time" else name]
+        return widened(column if self._rows is self._log.all_rows else column[self._index])
 
     @cached_property
     def _index(self) -> pl.Series:

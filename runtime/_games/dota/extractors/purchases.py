@@ -10,7 +10,7 @@ from runtime._games.dota.extractors.base import Context, Extractor, Frames, Resu
 from runtime._games.dota.extractors.columns import is_any, of_players, with_heroes
 from runtime._games.dota.extractors.log import entries
 from runtime._games.dota.live.combat_log import CombatLogEntry
-from runtime._games.dota.live.handlers import TEXTS
+from runtime._games.dota.live.log_columns import TEXTS, ids_of, names_of, widened
 from runtime._games.dota.model.economy import StartingItem
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._model.bounds import with_deadline
@@ -132,7 +132,7 @@ class FullLog(Extractor):
         ticks = np.array([entry.tick for entry in added], np.int64)
         order = np.append(log["tick"].to_numpy(), ticks).argsort(kind="stable")
         every_row, sent_rows = positions(order), positions(np.where(order < len(log), order, -1))
-        names = Vocabulary(log["log_type"].dtype.categories)
+        names = Vocabulary(names_of(log))
 
         def merged(sent: pl.Series) -> pl.Series:
             if (name := sent.name) == "game_time":
@@ -140,10 +140,11 @@ class FullLog(Extractor):
             else:
                 values = [getattr(entry, name, None) for entry in added]
             if name in TEXTS:
-                ids = np.append(sent.to_physical().to_numpy(), [*map(names.id_of, values)])
-                return names.texts()[positions(ids[order])].alias(name)
+                more = pl.Series([*map(names.id_of, values)], dtype=pl.UInt32)
+                return names.texts()[ids_of(sent).clone().append(more)[every_row]].alias(name)
             if values.count(None) == len(values):
-                return sent[sent_rows]
-            return pl.concat([sent, pl.Series(name, values, sent.dtype)])[every_row]
+                return widened(sent[sent_rows])
+            wide = widened(sent)
+            return wide.clone().append(pl.Series(values, dtype=wide.dtype))[every_row]
 
         match.combat_log = Rows(CombatLogEntry, pl.DataFrame([*map(merged, log)]))

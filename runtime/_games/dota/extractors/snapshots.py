@@ -1,5 +1,8 @@
 """Each player's state, second by second."""
 
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +16,7 @@ from runtime._games.dota.live.combat_log import ENTRY
 from runtime._games.dota.model.player import SERIES
 from runtime._model import deferred
 from runtime._model.bounds import require_within, with_deadline
+from runtime._model.extractor import Later
 from runtime._query.arrays import Integers, positions
 from runtime._query.clock_schedule import ClockSample
 from runtime._query.queries import Sample
@@ -40,10 +44,11 @@ class States(Extractor):
     """Samples each player's hero and economy.
 
     `snapshots` is at gem's ticks, and `intervals` at OpenDota's. Each has a row for each `tick` and
-    `player_id`, with `x`, `y`, `gold` and the spec's hero and economy fields.
+    `player_id`, with `x`, `y`, `gold` and the spec's hero and economy fields. `_snapshots` has the
+    same rows, player by player.
     """
 
-    provides = ("snapshots", "intervals")
+    provides = ("snapshots", "_snapshots", "intervals")
     needs = ("players", "heroes", "entities", "timeline", "_numbers")
     _long_answers = ("heroes",)
 
@@ -59,11 +64,15 @@ class States(Extractor):
         timeline, heroes = context["timeline"], _heroes(context, frames["heroes"])
         if missed := _missed_ticks(context, heroes["tick"].to_numpy()):
             heroes = pl.concat([heroes, _sampled_again(context, missed)], rechunk=True)
-        snapshots = _states(context, heroes, np.array(timeline.snapshots, np.int64), of_all=False)
-        intervals = _states(context, heroes, timeline.intervals["tick"].to_numpy(), of_all=True)
+        snapshots = _states(context, heroes, np.array(timeline.snapshots, np.int64), _with_a_hero)
+        intervals = _states(context, heroes, timeline.intervals["tick"].to_numpy(), _tick_by_tick)
         moments = positions(np.arange(timeline.intervals.height).repeat(len(context.match.players)))
         times = [column[moments] for column in timeline.intervals if column.name != "tick"]
-        return {"snapshots": snapshots, "intervals": intervals.hstack(times)}
+        return {
+            "snapshots": Later(partial(snapshots.sort, "tick", maintain_order=True)),
+            "_snapshots": snapshots,
+            "intervals": intervals.hstack(times),
+        }
 
 
 def _state_entry_start(context: Context) -> bytes:
@@ -116,11 +125,20 @@ def _sampled_again(context: Context, ticks: list[int]) -> pl.DataFrame:
     return _heroes(context, sample)
 
 
-def _states(context: Context, heroes: pl.DataFrame, ticks: Integers, of_all: bool) -> pl.DataFrame:
-    """Make a row for each tick and player. Without `of_all`, only for those who have a hero."""
+def _with_a_hero(rows: Integers) -> Integers:
+    return np.flatnonzero(rows >= 0)
+
+
+def _tick_by_tick(rows: Integers) -> Integers:
+    return np.arange(rows.size).reshape(rows.shape).T.ravel()
+
+
+def _states(
+    context: Context, heroes: pl.DataFrame, ticks: Integers, pick: Callable[[Integers], Integers]
+) -> pl.DataFrame:
+    """Make rows of players at ticks. `pick` chooses and orders them, among the `_hero_rows`."""
     handles, rows = _hero_rows(context, heroes, ticks)
-    moments, slots = np.nonzero((rows.T >= 0) | of_all)
-    cells = slots * len(ticks) + moments
+    slots, moments = np.divmod(cells := pick(rows), len(ticks))
     handles, rows, numbers = handles.take(cells), rows.take(cells), context["_numbers"]
     economy = {
         field: numbers.at(field, ticks).take(cells) for field in vars(context.spec.economy_fields)
@@ -165,20 +183,21 @@ class Snapshots(Extractor):
     each slot."""
 
     provides = ("_tracks", *of_players("times position_log", *SERIES))
-    needs = ("snapshots",)
+    needs = ("_snapshots",)
 
     def extract(self, context: Context, frames: Frames) -> Results:
-        snapshots, tracks = context["snapshots"], []
-        slots, *places = (snapshots[name].to_numpy() for name in ("player_id", *Track._fields))
-        is_placed = ~np.isnan(places[1] + places[2])
-        for player in context.match.players:
-            own = np.flatnonzero(slots == player.player_id)
-            rows, placed = positions(own), own[is_placed[own]]
-            tracks.append(track := Track(*(column[placed] for column in places)))
-            player.position_log = deferred.tuples(pl.DataFrame(track._asdict()))
-            player.times = deferred.numbers(snapshots["tick"][rows])
+        snapshots, players, tracks = context["_snapshots"], context.match.players, []
+        starts = snapshots["player_id"].to_numpy().searchsorted(range(len(players) + 1)).tolist()
+        for player, (start, end) in zip(players, pairwise(starts), strict=True):
+            own = snapshots.slice(start, end - start)
+            ticks, x, y = (own[name].to_numpy() for name in Track._fields)
+            is_placed = ~np.isnan(x + y)
+            tracks.append(track := Track(ticks[is_placed], x[is_placed], y[is_placed]))
+            places = map(pl.Series, Track._fields, track)
+            player.position_log = deferred.tuples(pl.DataFrame([*places]))
+            player.times = deferred.numbers(own["tick"])
             for name in SERIES:
-                setattr(player, name, deferred.numbers(snapshots[name.removesuffix("_t")][rows]))
+                setattr(player, name, deferred.numbers(own[name.removesuffix("_t")]))
         return {"_tracks": tracks}
 
 

@@ -8,12 +8,11 @@ import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.columns import renamed
-from runtime._games.dota.extractors.entries import with_texts
-from runtime._games.dota.live.combat_log import CombatLogEntry
+from runtime._games.dota.live.log_columns import expanded, ids_of, names_of
 from runtime._games.dota.live.queries import CombatLogIds
 from runtime._model.bounds import require_within
 from runtime._model.extractor import Later
-from runtime._query.arrays import masked
+from runtime._query.arrays import Vocabulary, masked
 from runtime._query.clock import round_half_up
 from runtime._query.queries import Sample
 
@@ -42,7 +41,7 @@ class Moments:
 
 class Timeline(Extractor):
     """Reads the clock and the combat log. `timeline` is a `Moments`, and `_sent_log` is
-    `raw_log` with ids for its names."""
+    `raw_log` in its compact form."""
 
     provides = (
         *("timeline", "raw_log", "_sent_log", "game_clock", "pauses"),
@@ -56,8 +55,7 @@ class Timeline(Extractor):
         return {"log": CombatLogIds(), "states": states}
 
     def extract(self, context: Context, frames: Frames) -> Results:
-        match, clock, states = context.match, context.clock, frames["states"]
-        log = _without_unused_columns(frames["log"])
+        match, clock, log, states = context.match, context.clock, frames["log"], frames["states"]
         match.game_clock, match.game_start_tick = clock, clock.start_tick
         match.game_end_tick = last_tick = max(clock.last_tick, 0)
         match.post_game_tick, duration = _end_of_play(context, log, states)
@@ -79,13 +77,7 @@ class Timeline(Extractor):
             snapshots=snapshots,
             intervals=intervals,
         )
-        return {"timeline": moments, "raw_log": Later(partial(with_texts, log)), "_sent_log": log}
-
-
-def _without_unused_columns(log: pl.DataFrame) -> pl.DataFrame:
-    """Drop the columns of the many fields that are never sent."""
-    kept = {*CombatLogEntry.__dataclass_fields__, "game_time", "assist_players"}
-    return pl.DataFrame([one.rechunk() for one in log if one.name in kept or one.count()])
+        return {"timeline": moments, "raw_log": Later(partial(expanded, log)), "_sent_log": log}
 
 
 def _end_of_play(
@@ -93,7 +85,8 @@ def _end_of_play(
 ) -> tuple[int | None, int | None]:
     """The tick and the game time at which play ended."""
     spec = context.spec.clock
-    for row in (log["log_type"].cast(pl.String) == "GAME_STATE").arg_true():
+    is_state = ids_of(log["log_type"]).to_numpy() == Vocabulary(names_of(log)).id_of("GAME_STATE")
+    for row in np.flatnonzero(is_state).tolist():
         if log["value"][row] == spec.post_game_state:
             return log["tick"][row], log["game_time_s"][row]
     for tick, state in renamed(states, state=spec.state)["tick", "state"].iter_rows():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from runtime._query.queries import GameQuery, Globs
 from runtime._support.public import public
 
-_HANDLERS = "runtime._games.dota.live.handlers"
+_HANDLERS = "runtime._games.dota.live"
 
 
 @public("runtime.decode")
@@ -17,11 +17,15 @@ class CombatLog(GameQuery):
     """The types of entry, such as "DEATH", as globs. None is all."""
 
     _subject = "combat log"
-    _handler = f"{_HANDLERS}:CombatLogHandler"
+    _handler = f"{_HANDLERS}.log_columns:CombatLogHandler"
 
 
 class CombatLogIds(CombatLog):
-    """Asks for the same rows, with one enum as the type of every column of names."""
+    """Asks for the same rows in a compact form, which `log_columns.expanded` undoes.
+
+    Names are ids into the enum that is the type of `log_type`. Numbers may have 32 bits, and the
+    fields that no entry has are left out, unless `CombatLogEntry` names them.
+    """
 
 
 @public("runtime.decode")
@@ -30,4 +34,4 @@ class Modifiers(GameQuery):
     """Asks for a row for each time that a Dota modifier is added, changed or removed."""
 
     _subject = "table of modifiers"
-    _handler = f"{_HANDLERS}:ModifiersHandler"
+    _handler = f"{_HANDLERS}.modifiers:ModifiersHandler"
