@@ -84,7 +84,7 @@ def scan_numbers(descriptor: Any, payloads: bytes, starts: Integers, sizes: Inte
     if len(payloads) >= _MOST_BYTES:
         return Numbers({}, {}, {}, np.ones(len(starts), np.bool_))
     fields = {1 + 2 * at: field for at, field in enumerate(descriptor.fields)}
-    tags = {}
+    tags: dict[int, tuple[Scan, int]] = {}
     for column, field in fields.items():
         tags |= {field.number << 3 | wire_type: (Scan.LEAVE, 0) for wire_type in range(8)}
         if plain := _plain_form(field):
