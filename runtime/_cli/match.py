@@ -70,6 +70,7 @@ def parse(
 
     Example: demogram parse match.dem --format parquet --out tables/
     """
+    from runtime._games.dota.export.collected_tables import also_collecting
     from runtime._query.session import session_of
 
     tables = _checked_tables(form, out, tables, analysis)
@@ -83,7 +84,7 @@ def parse(
         if form is MatchFormat.OPENDOTA_LOG:
             _write_event_log(session_of(replay), out)
             return
-        match = session_of(replay).parse()
+        match = session_of(replay).parse((), tables and also_collecting(None, tables))
         if out is not None or not as_json:
             _write(match, form, out, tables)
         status = _check(match, as_json) if check else None

@@ -88,5 +88,5 @@ Fields = Annotated[
 ]
 Analysis = Annotated[
     bool,
-    Option("--analysis", help="Also make the analysis tables: Roshans, smokes, lanes and more."),
+    Option("--analysis", help="Also make the tables on request: smokes, lanes, orders and more."),
 ]

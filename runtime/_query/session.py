@@ -20,6 +20,7 @@ from runtime._core.spec.layers import Layers, SpecPaths
 from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError
 from runtime._query.engines import engine_name, load_engine
 from runtime._query.game import Game
+from runtime._query.replay_file import ReplayFile
 from runtime._support import forks  # noqa: F401  (it must be watching before any fork)
 from runtime._support.deadline import Deadline
 from runtime._support.warn import each_once, warn
@@ -105,6 +106,15 @@ class Session:
             on_failure.callback((opened := _source(source, layers, follow, self.deadline)).close)
             self.reader = reader = ReplayReader(opened, layers)
             on_failure.pop_all()
+        self.file: ReplayFile | None = None
+        """The way back to the replay after this is closed, if it came from a plain file's path."""
+        if isinstance(source, str | os.PathLike) and source != "-" and os.path.isfile(source):
+            self.file = ReplayFile(
+                source,
+                lambda path: Session(
+                    path, games, specs=layers, engine=engine, partial=True, resume=resume
+                ),
+            )
         self._games = games
         self.game = games.get(reader.game) or Game()
         if resume:

@@ -92,6 +92,15 @@ def parsed(name: str = "captains"):
     return once(f"{name}-parsed", lambda: decode.parse(path))
 
 
+@cache
+def analysed(name: str = "captains"):
+    """The same with `analysis=True`, so that it has the tables for models."""
+    from runtime import decode
+
+    path = scripted(name).path
+    return once(f"{name}-analysed-parsed", lambda: decode.parse(path, analysis=True))
+
+
 def parsed_recording(name: str):
     """`decode.parse()` of a real recording, also made once in a run."""
     from runtime import decode

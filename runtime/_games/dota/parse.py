@@ -1,11 +1,12 @@
 """Running the extractors over a replay, to give a `ParsedMatch`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from runtime._games.dota.analysis.rules import own_values
+from runtime._games.dota.export import collected_tables
 from runtime._games.dota.export.parsed_match import ParsedMatch
 from runtime._games.dota.extractors.base import Context, Extractor
-from runtime._games.dota.extractors.built_in import ALWAYS, BUILT_IN
+from runtime._games.dota.extractors.built_in import ALWAYS, BUILT_IN, BY_DEFAULT
 from runtime._model.needs import renames
 from runtime._model.plan import Plan
 from runtime._query.session import Session
@@ -18,13 +19,13 @@ def parse_replay(
 ) -> ParsedMatch:
     """Build the match of a Dota replay. The other arguments are those of `decode.parse`."""
     own = [checked_extractor(extractor) for extractor in extractors]
-    wanted = BUILT_IN if only is None else [only] if isinstance(only, str) else list(only)
-    plan = Plan(BUILT_IN, wanted, own, always=ALWAYS)
+    plan = Plan(BUILT_IN, _wanted(only, own), own, always=ALWAYS)
     context = Context(session)
     returned = plan.run(context)
     match = context.match
     for extractor in own:
         match.extras |= returned[extractor]
+    collected_tables.keep(match, context._results, session.file)
     match.gaps, match.guesses = session.gaps(), session.guesses()
     match.spec_values = own_values(session.game_spec.spec)
     causes = [str(gap) for gap in match.gaps]
@@ -36,6 +37,18 @@ def parse_replay(
     match.parse_error = "; ".join(causes) or None
     _warn_of_renames(session)
     return match
+
+
+def _wanted(only: str | Iterable[str] | None, own: list[Extractor]) -> Iterator[Extractor | str]:
+    """Resolve `only`. A name that a user's extractor provides is never taken for a table's."""
+    taken = {name for extractor in own for name in extractor.provides}
+    for name in collected_tables.also_collecting(only, ()):
+        if name in taken:
+            yield name
+        elif name == collected_tables.DEFAULT_FIELDS:
+            yield from BY_DEFAULT
+        else:
+            yield collected_tables.COLLECTED.get(name, name)
 
 
 def _warn_of_renames(session: Session) -> None:

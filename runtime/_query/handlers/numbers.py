@@ -28,6 +28,8 @@ class NumberChanges(Query):
 
     classes: tuple[str, ...]
     fields: tuple[str, ...]
+    with_handles: bool = False
+    """Whether to add the `handle` of the entity that was written to."""
 
 
 class NumberChangesHandler(QueryHandler):
@@ -60,6 +62,9 @@ class NumberChangesHandler(QueryHandler):
             values[rows] = batch.values.take(writes["value"][rows], codec)
         ticks, kept = batch.events["tick"].take(writes["event"]), kinds >= 0
         columns = {"tick": ticks, "owner": owners, "name": names, "value": values}
+        if self.query.with_handles:
+            handles = engine.naming.handle(batch.events["index"], batch.events["serial"])
+            columns["handle"] = handles.take(writes["event"])
         return pl.DataFrame([pl.Series(name, column[kept]) for name, column in columns.items()])
 
     def finish(self, frame: pl.DataFrame, clock: GameClock) -> pl.DataFrame:

@@ -10,8 +10,7 @@ from runtime._core.engine.batch import EVENT, Batch, Op
 from runtime._core.engine.engine import Engine
 from runtime._core.engine.watchlist import Watch
 from runtime._core.schema.naming import Naming
-from runtime._query.arrays import Integers, filled, positions
-from runtime._query.as_of import AsOf
+from runtime._query.arrays import AsOf, Integers, filled, positions
 from runtime._query.field_columns import entity_names, field_columns
 from runtime._query.frames import BatchFrames
 from runtime._query.wide_frames import ColumnNames, Wide

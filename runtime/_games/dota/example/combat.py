@@ -12,6 +12,7 @@ from runtime._games.dota.example.units import Unit
 _PURE_SPELLS = ("axe_culling_blade", "queenofpain_sonic_wave", "meepo_poof")
 _SHIELDED_HERO, _SHIELD = "npc_dota_hero_axe", 40
 _NO_ONE = "dota_unknown"
+_COOLDOWN_SECONDS = 6.0
 
 
 def parties(attacker: Unit, target: Unit) -> dict[str, Any]:
@@ -143,6 +144,7 @@ def cast(player: Player, name: str, target: Unit | None = None) -> None:
     )
     if not is_item:
         player["mana"] = max(0.0, player["mana"] - 80)
+        player.set_cooldowns({name: _COOLDOWN_SECONDS})
     player.stage.record(
         "cast",
         by=player.slot,

@@ -83,6 +83,8 @@ class Player(Unit):
         self.values: Counter[str] = Counter()
         self.items: dict[int, tuple[str, ScriptedEntity]] = {}
         self.abilities: dict[str, ScriptedEntity] = {}
+        self.cooldowns: dict[str, float] = {}
+        """The seconds left, of the abilities that have any."""
         self.shopping_list = deque(self.role["build"])
         self.savings = 150
         """The gold that shopping leaves alone."""
@@ -132,6 +134,12 @@ class Player(Unit):
 
     def set_health(self, health: int) -> None:
         self["health"] = self.health = health
+
+    def set_cooldowns(self, seconds_left: dict[str, float]) -> None:
+        for name, seconds in seconds_left.items():
+            self.abilities[name]["m_fCooldown"] = seconds
+        self.cooldowns = {n: left for n, left in (self.cooldowns | seconds_left).items() if left}
+        self.note("cooldowns", self.cooldowns)
 
     def move_to(self, place: Place) -> None:
         self.stage.move(self.entity, place, self.place)

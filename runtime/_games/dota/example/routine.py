@@ -41,6 +41,8 @@ def routine(stage: Stage, cast: Cast, verdicts: Verdicts) -> Scene:
         beat = stage.now // TICKS_A_SECOND
         for player in cast.players:
             _walk(player)
+            if player.cooldowns:
+                player.set_cooldowns({name: left - 1 for name, left in player.cooldowns.items()})
             if (beat + player.slot) % 4 == 0:
                 _recover(player)
         for player in cast.players:

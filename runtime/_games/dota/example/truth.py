@@ -97,7 +97,8 @@ class PlayerTruth:
     cosmetic: int = 0
     buffs: list[int] = field(default_factory=list)
     history: History = field(default_factory=History)
-    """The names in `player.FIELDS`, and place, items (by slot) and abilities (levels by name)."""
+    """The names in `player.FIELDS`, and place, items (by slot), abilities (levels by name) and
+    cooldowns (seconds by name)."""
     courier: History = field(default_factory=History)
     """place, state and flying."""
 

@@ -12,6 +12,7 @@ import polars as pl
 from runtime._core.spec.layers import SpecPaths
 from runtime._games.dota.export import tables as _tables
 from runtime._games.dota.export.check import differences
+from runtime._games.dota.export.collected_tables import FILE_ATTRIBUTE
 from runtime._games.dota.export.json_files import json_pieces, read_fields
 from runtime._games.dota.export.opendota import opendota_shape
 from runtime._games.dota.export.tables import TableNames
@@ -134,7 +135,8 @@ class ParsedMatch(MatchData):
         return all(_equal(getattr(self, name), getattr(other, name)) for name in names)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"format_version": FORMAT_VERSION, **vars(self)}
+        kept = {name: value for name, value in vars(self).items() if name != FILE_ATTRIBUTE}
+        return {"format_version": FORMAT_VERSION, **kept}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         require_readable(state.pop("format_version", None), "the pickle")

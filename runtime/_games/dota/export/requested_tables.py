@@ -34,6 +34,7 @@ from runtime._games.dota.analysis.roshan import roshan_conversions
 from runtime._games.dota.analysis.smokes import smoke_analysis
 from runtime._games.dota.analysis.view import MatchView
 from runtime._games.dota.analysis.wards import ward_lives
+from runtime._games.dota.export.collected_tables import COLLECTED, collected_table
 from runtime._games.dota.export.match_tables import FLOAT, INT, nested, numbered, under
 from runtime._model.record_columns import frame_of, from_rows
 
@@ -161,6 +162,10 @@ def _lanes(view: MatchView) -> pl.DataFrame:
     return frame_of(LaneResult, results).hstack(_sides(LaneSide, results))
 
 
+def _collected(name: str) -> RequestedTable:
+    return RequestedTable(lambda view: collected_table(view.match, name), (COLLECTED[name],))
+
+
 ON_REQUEST = {
     "roshan_conversions": RequestedTable(_conversions, _ROSHAN),
     "roshan_conversion_fights": RequestedTable(_conversion_fights, _ROSHAN),
@@ -180,4 +185,5 @@ ON_REQUEST = {
         lambda view: frame_of(WardLife, ward_lives(view)), (*_MAP, *_SIGHT, "wards")
     ),
     "camps": RequestedTable(lambda view: frame_of(Camp, view.map.camps), _MAP),
+    **{name: _collected(name) for name in COLLECTED},
 }

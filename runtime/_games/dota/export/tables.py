@@ -14,6 +14,7 @@ import polars as pl
 from grammar.errors import suggestion
 from runtime._errors import UnknownNameError
 from runtime._games.dota.export import match_tables, player_tables
+from runtime._games.dota.export.collected_tables import without_missing
 from runtime._games.dota.model.match import MatchData
 from runtime._query.clock import GameClock
 from runtime._query.frames import PARQUET_METADATA
@@ -76,7 +77,9 @@ def frames_of(
     """Make the tables that `chosen_tables` lists."""
     require_polars()
     own = {f"extras_{k}": v for k, v in match.extras.items() if isinstance(v, pl.DataFrame)}
-    chosen = chosen_tables(names, analysis, own)
+    names = names if names is None or isinstance(names, str) else [*names]
+    named = chosen_tables(names, own=own)
+    chosen = without_missing(match, chosen_tables(names, analysis, own), named)
     if requested := [name for name in chosen if name not in TABLES and name not in own]:
         from runtime._games.dota.analysis.view import MatchView
 

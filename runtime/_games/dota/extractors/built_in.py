@@ -21,6 +21,7 @@ from runtime._games.dota.extractors import (
     fights,
     gold,
     hero_kills,
+    hero_states,
     identity,
     inventory,
     kills,
@@ -33,6 +34,7 @@ from runtime._games.dota.extractors import (
     objectives,
     official,
     opendota_figures,
+    orders,
     outcome,
     player_numbers,
     purchases,
@@ -49,7 +51,7 @@ from runtime._games.dota.extractors import (
 )
 from runtime._games.dota.extractors.base import Extractor
 
-BUILT_IN: tuple[Extractor, ...] = (
+BY_DEFAULT: tuple[Extractor, ...] = (
     building_sites.BuildingSites(),
     buybacks.Buybacks(),
     buildings.Buildings(),
@@ -113,6 +115,8 @@ BUILT_IN: tuple[Extractor, ...] = (
     visibility.UnitVisibility(),
     wards.Wards(),
 )
+
+BUILT_IN = (*BY_DEFAULT, hero_states.HeroStates(), orders.Orders())
 
 # Whatever else is asked for, a match says which it is, who played, and how far it was read.
 ALWAYS = ("match_id", "players", "game_clock")

@@ -21,7 +21,7 @@ _READ = {
 }
 
 
-def _senders(context: Context, messages: pl.DataFrame, controller: str) -> Integers:
+def senders(context: Context, messages: pl.DataFrame, controller: str) -> Integers:
     """Give the slot, or -1, of the controller whose entity index a column of messages holds."""
     since, indices, slots = (filled(column, -1) for column in context["controllers"])
     rows = latest_rows(
@@ -48,7 +48,7 @@ class Chat(Extractor):
             match.chat.append(ChatEntry(tick, context.slot(speaker), name, text or ""))
         if not match.chat:
             old = frames["old_chat"]
-            slots = _senders(context, old, "entityindex").tolist()
+            slots = senders(context, old, "entityindex").tolist()
             match.chat = [
                 ChatEntry(tick, None if slot < 0 else slot, "all", text or "", name)
                 for slot, (tick, name, text) in zip(
@@ -93,7 +93,7 @@ class Input(Extractor):
         }
 
     def extract(self, context: Context, frames: Frames) -> None:
-        slots = _senders(context, orders := frames["orders"], "entindex")
+        slots = senders(context, orders := frames["orders"], "entindex")
         counts = sums_by(slots[slots >= 0], filled(orders["order_type"], 0)[slots >= 0])
         for slot, order, count in zip(*counts, strict=True):
             context.match.players[slot].actions[str(order)] = count

@@ -14,8 +14,7 @@ from runtime._core.engine.watchlist import Watch, Watchlist
 from runtime._core.schema.naming import naming_for
 from runtime._core.schema.nodes import Leaf
 from runtime._core.spec.game_spec import GameSpec
-from runtime._query.arrays import Integers
-from runtime._query.as_of import AsOf
+from runtime._query.arrays import AsOf, Integers
 from runtime._query.field_columns import entity_names
 from runtime._query.frames import Rows, with_nulls
 from runtime._query.queries import as_tuple

@@ -13,13 +13,13 @@ from runtime._games.dota.extractors.built_in import ALWAYS, BUILT_IN
 from runtime._model.plan import Plan
 from runtime._tools.batch.table_fields import fields_for
 from tests.support.command import demogram
-from tests.support.scripted import parsed, scripted
+from tests.support.scripted import analysed, parsed, scripted
 from tests.tools.batch.support import batch_here, tables_of, tiny, write_files
 
 
 @cache
 def tables():
-    return parsed().to_dataframes([], analysis=True)
+    return analysed().to_dataframes([], analysis=True)
 
 
 @pytest.mark.parametrize("needs", dict.fromkeys(table.needs for table in ON_REQUEST.values()))
@@ -48,7 +48,7 @@ def test_the_tables_hold_the_results():
 
 
 def test_they_are_made_only_when_asked_for(tmp_path):
-    match = decode.ParsedMatch()
+    match = decode.parse(tiny(), analysis=True)
     assert [*match.to_dataframes()] == [*TABLES]
     assert [*match.to_dataframes(analysis=True)] == [*TABLES, *ON_REQUEST]
     assert [*match.to_dataframes("wards", analysis=True)] == ["wards", *ON_REQUEST]
