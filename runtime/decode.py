@@ -224,6 +224,7 @@ def parse(
     *,
     extractors: "Iterable[runtime.decode.Extractor | type[runtime.decode.Extractor]]" = (),
     only: str | Iterable[str] | None = None,
+    analysis: bool = False,
     specs: _SpecPaths = (),
     engine: str = "fast",
     strict: bool = False,
@@ -235,13 +236,18 @@ def parse(
 
     Your own `extractors` run beside the built-in ones, and their results go in `match.extras`. With
     `only`, such as `["wards", "players.kills"]`, just the extractors for those fields are run.
-    `"players"` stands for all the fields of the players.
+    `"players"` stands for all the fields of the players. `analysis` also collects the tables
+    `hero_states` and `orders`, for which the match would otherwise read its file again.
 
     A replay that is cut short or damaged gives what came before, with a warning and `parse_error`
     set, unless `strict` makes that an error. `strict` also decodes the entities that no extractor
     needs, to find damage there.
     """
     _refuse_strict_resume(strict, resume)
+    if analysis:
+        from runtime._games.dota.export.collected_tables import also_collecting
+
+        only = also_collecting(only)
     with open(
         source,
         specs=specs,

@@ -36,7 +36,7 @@ def keep(match: MatchData, results: dict[str, pl.DataFrame], file: ReplayFile | 
 
 
 def without_missing(match: MatchData, tables: list[str], named: list[str]) -> list[str]:
-    """Drop, with a warning, the tables that a match cannot give. One that is `named` is an error."""
+    """Drop the tables that a match cannot give, with a warning. A `named` one is an error."""
     kept = getattr(match, _TABLES_ATTRIBUTE, ())
     missing = [name for name in tables if name in COLLECTED and name not in kept]
     file = getattr(match, FILE_ATTRIBUTE, None)

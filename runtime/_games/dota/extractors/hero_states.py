@@ -6,7 +6,14 @@ import numpy as np
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import Names, elements, field_of, globs, own_handle, present
+from runtime._games.dota.extractors.columns import (
+    Names,
+    elements,
+    field_of,
+    globs,
+    own_handle,
+    present,
+)
 from runtime._games.dota.extractors.player_numbers import Floats, column_of
 from runtime._games.dota.model import catalog
 from runtime._model.bounds import require_within

@@ -6,9 +6,9 @@ import pickle
 import pytest
 
 from runtime import analysis, decode
-from tests.release.files import stored
 from runtime._games.dota.export.collected_tables import COLLECTED
 from runtime._games.dota.export.requested_tables import ON_REQUEST
+from tests.release.files import stored
 from tests.support.scripted import parsed, parsed_recording, scripted
 from tests.support.truths import rows
 
@@ -22,7 +22,10 @@ def everything(match):
     analysis.assess_point_vision(match, 2, end, 0, 0)
     analysis.find_fights(match)
     schemas = [
-        {name: frame.schema for name, frame in one.to_dataframes(ON_REQUEST.keys() - COLLECTED).items()}
+        {
+            name: frame.schema
+            for name, frame in one.to_dataframes(ON_REQUEST.keys() - COLLECTED).items()
+        }
         for one in (match, decode.ParsedMatch())
     ]
     assert schemas[0] == schemas[1]

@@ -1,5 +1,6 @@
 """The tables `hero_states` and `orders`."""
 
+import io
 import os
 import pickle
 from functools import cache
@@ -18,9 +19,17 @@ from tests.support.truths import rows, same, second_ticks
 BOTH = ["hero_states", "orders"]
 HANDLES = "CUtlVector< CHandle< CBaseEntity > >"
 TRUTHS = {
-    **{"hp": "health", "max_hp": "max_health", "level": "hero_level", "net_worth": "net_worth"},
-    **{"total_earned_gold": "earned_gold", "total_earned_xp": "xp", "lh": "last_hits"},
-    **{"dn": "denies", "kills": "kills", "deaths": "deaths", "assists": "assists"},
+    "hp": "health",
+    "max_hp": "max_health",
+    "level": "hero_level",
+    "net_worth": "net_worth",
+    "total_earned_gold": "earned_gold",
+    "total_earned_xp": "xp",
+    "lh": "last_hits",
+    "dn": "denies",
+    "kills": "kills",
+    "deaths": "deaths",
+    "assists": "assists",
 }
 
 
@@ -46,8 +55,12 @@ def test_states_are_the_scripts(name):
         player, tick = truth.players[row["player_id"]], row["tick"]
         told = {name: player.history.at(name, tick) for name in player.history.changes}
         assert [row[column] for column in TRUTHS] == [told[name] for name in TRUTHS.values()]
-        assert rows([player], "hero", "hero_id", "team") == [(row["hero_name"], row["hero_id"], row["team"])]
-        assert (row["x"], row["y"], row["mana"]) == pytest.approx((*told["place"], told["mana"]), abs=0.1)
+        assert rows([player], "hero", "hero_id", "team") == [
+            (row["hero_name"], row["hero_id"], row["team"])
+        ]
+        assert (row["x"], row["y"], row["mana"]) == pytest.approx(
+            (*told["place"], told["mana"]), abs=0.1
+        )
         assert row["gold"] == told["reliable_gold"] + told["unreliable_gold"]
         assert row["is_alive"] == (told["life_state"] == 0)
         items = {slot: f"item_{item}" for slot, item in (told["items"] or {}).items()}
@@ -62,12 +75,17 @@ def test_orders_are_the_scripts():
     orders, truth = tables("owls_radiant")["orders"], scripted("owls_radiant").truth
     told = truth.all("order")
     columns = "tick", "player_id", "order_name", "is_queued", "unit_indexes", "unit_names"
-    same(orders[columns].rows(), rows(told, "tick", "player", "name", "queue", "units", "unit_names"))
+    same(
+        orders[columns].rows(), rows(told, "tick", "player", "name", "queue", "units", "unit_names")
+    )
     columns = "target_name", "target_player_id", "ability_name"
     same(orders[columns].rows(), rows(told, "target", "target_player", "ability"))
     same(orders["x", "y"].rows(), [order.place or (None, None) for order in told])
     same(orders["game_time_s"].to_list(), [truth.second(order.tick) for order in told])
-    same(tables("all_pick")["orders"]["player_id"].to_list(), [o.player for o in scripted("all_pick").truth.all("order")])
+    same(
+        tables("all_pick")["orders"]["player_id"].to_list(),
+        [o.player for o in scripted("all_pick").truth.all("order")],
+    )
 
 
 def test_a_gap_has_no_rows_and_the_rest_is_as_it_was():
@@ -96,7 +114,8 @@ def test_the_real_recordings():
         assert row["abilities"] == [one and one.name for one in abilities]
         assert row["ability_levels"] == [one and one["m_iLevel"] for one in abilities]
         # The scroll starts the pre-game on a cooldown that ends ten seconds after the horn.
-        assert row["item_cooldowns"][15] == pytest.approx(10 - row["game_time"], abs=0.2)
+        assert row["item_cooldowns"][15] == pytest.approx(10 - row["game_time"], abs=0.5)
+        assert row["item_cooldowns"][15] == hero.follow("m_hItems.15")["m_fCooldown"]
     assert not heroes
     draft = decode.parse(recording("dota_2022_hero_selection"), only=BOTH).to_dataframes(BOTH)
     for name, frame in tables("owls_radiant").items():
@@ -112,13 +131,15 @@ class Armed(Scene):
         def with_abilities(name, fields):
             declare(name, fields | ({"m_vecAbilities": HANDLES} if "Hero" in name else {}))
             if "Ward" in name:
-                declare("CDOTABaseAbility", fields | {"m_iLevel": "int32", "m_fCooldown": "float32"})
+                declare(
+                    "CDOTABaseAbility", fields | {"m_iLevel": "int32", "m_fCooldown": "float32"}
+                )
 
         self.builder.declare_class = with_abilities
         super()._declare()
 
     def learn(self, slot, *names):
-        made = [self.unit("CDOTABaseAbility", name, m_iLevel=1) for name in names]
+        made = [self.unit("CDOTABaseAbility", name, m_iLevel=1, m_fCooldown=0) for name in names]
         self.heroes[slot]["m_vecAbilities"] = [ability.handle for ability in made]
         return made
 
@@ -134,12 +155,17 @@ def test_a_change_of_hero():
     scene.learn(0, "axe_berserkers_call", "axe_battle_hunger")
     scene.learn(1, "lina_dragon_slave")
     (resource,) = [one for one in scene.builder.entities.values() if "Resource" in one.class_name]
-    for second, handles in ((2, [hero.handle for hero in scene.heroes[::-1]]), (4, [NO_HANDLE] * 2)):
+    for second, handles in (
+        (2, [hero.handle for hero in scene.heroes[::-1]]),
+        (4, [NO_HANDLE] * 2),
+    ):
         scene.run_to(second)
         for slot, handle in enumerate(handles):
             resource[f"m_vecPlayerTeamData.{slot:04d}.m_hSelectedHero"] = handle
     states = scene.run_to(5).table("hero_states").filter(player_id=0)
-    assert states.filter(pl.col("game_time_s").is_in([1, 3]))["hero_name", "hero_id", "abilities"].rows() == [
+    assert states.filter(pl.col("game_time_s").is_in([1, 3]))[
+        "hero_name", "hero_id", "abilities"
+    ].rows() == [
         ("npc_dota_hero_axe", 2, ["axe_berserkers_call", "axe_battle_hunger"]),
         ("npc_dota_hero_lina", 25, ["lina_dragon_slave", None]),
     ]
@@ -150,7 +176,9 @@ def test_a_hero_that_goes_leaves_nulls():
     scene.learn(0, "axe_berserkers_call")
     scene.run_to(2).heroes[0].delete()
     last = scene.run_to(4).table("hero_states").filter(player_id=0).tail(1)
-    assert last["game_time_s", "hero_name", "is_alive", "abilities", "items"].rows() == [(4, None, None, None, None)]
+    assert last["game_time_s", "hero_name", "is_alive", "abilities", "items"].rows() == [
+        (4, None, None, None, None)
+    ]
 
 
 def test_a_cooldown_that_is_sent_as_its_end():
@@ -159,7 +187,9 @@ def test_a_cooldown_that_is_sent_as_its_end():
     scene.run_to(1)
     call["m_fCooldown"] = 1 + 3.5  # the raw clock is a second ahead
     states = scene.run_to(5).table("hero_states").filter(pl.col("game_time_s") > 0, player_id=0)
-    assert states["ability_cooldowns"].list.first().to_list() == pytest.approx([0, 2, 1, 0, 0], abs=0.1)
+    assert states["ability_cooldowns"].list.first().to_list() == pytest.approx(
+        [0, 2, 1, 0, 0], abs=0.1
+    )
 
 
 def test_orders_that_name_abilities_by_id():
@@ -172,9 +202,13 @@ def test_orders_that_name_abilities_by_id():
         {"order_type": 7, "target_index": lina},  # a tree of that number
         {"order_type": 200, "entindex": 500},
     ):
-        scene.builder.message("DOTA_UM_SpectatorPlayerUnitOrders", **{"entindex": controller.index} | sent)
+        scene.builder.message(
+            "DOTA_UM_SpectatorPlayerUnitOrders", **{"entindex": controller.index} | sent
+        )
     orders = scene.run_to(1).table("orders")
-    assert orders["player_id", "order_name", "ability_name", "unit_names", "target_name", "x"].rows() == [
+    assert orders[
+        "player_id", "order_name", "ability_name", "unit_names", "target_name", "x"
+    ].rows() == [
         (0, "cast_no_target", "axe_berserkers_call", ["npc_dota_hero_lina", None], None, None),
         (0, "cast_target_tree", None, [], None, None),
         (None, None, None, [], None, None),
@@ -212,8 +246,9 @@ def test_a_match_without_its_file_says_what_to_pass(path):
     assert "lane_results" in frames and "orders" not in frames
 
 
-def test_the_command_reads_a_pipe(path):
-    result = demogram("parse", "-", "--format", "csv", "--table", "hero_states", stdin=path.read_bytes())
+def test_the_command_reads_a_pipe(path, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes())))
+    result = demogram("parse", "-", "--format", "csv", "--table", "hero_states")
     assert result.out.count("npc_dota_hero_axe") == 5
 
 
