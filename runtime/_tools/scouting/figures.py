@@ -59,6 +59,9 @@ def basis(matches: pl.DataFrame, figure: str) -> pl.DataFrame:
     matches = matches.filter(has_tables(matches, figure))
     if figure.startswith("smoke"):  # only the combat log tells of smokes
         matches = matches.filter(col("has_combat_log").fill_null(True))
+    if figure in ("roshans", "conversions", "items"):
+        # After a late start, the first Roshan or Blink Dagger to be seen may not be the first.
+        matches = matches.filter(col("first_second").fill_null(0) <= 0)
     if figure in ("smoke_map", "smoke_routes"):
         matches = matches.filter(pl.int_range(pl.len()).over("side") < ROUTE_MATCHES)
     return matches
@@ -158,6 +161,7 @@ def _smoke_rows(matches: pl.DataFrame) -> Iterator[pl.DataFrame]:
 
 
 def smokes(matches: pl.DataFrame) -> pl.DataFrame:
+    matches = basis(matches, "smokes")
     counts = tally(
         _smoke_rows(matches),
         *("side", _stretch("game_time")),
@@ -166,7 +170,7 @@ def smokes(matches: pl.DataFrame) -> pl.DataFrame:
         kills=col("kills").sum(),
         losses=col("losses").sum(),
     )
-    return _by_stretch(counts, _stretches(basis(matches, "smokes")), ["side", "stretch"])
+    return _by_stretch(counts, _stretches(matches), ["side", "stretch"])
 
 
 def smoke_routes(matches: pl.DataFrame) -> pl.DataFrame:
@@ -223,6 +227,7 @@ def _roshan_rows(matches: pl.DataFrame) -> Iterator[pl.DataFrame]:
 
 
 def roshans(matches: pl.DataFrame) -> pl.DataFrame:
+    matches = basis(matches, "roshans")
     # The clock's floats can fall a hair short of a whole second.
     second = col("time").round(2).floor().cast(pl.Int64).alias("second")
     counts = tally(_roshan_rows(matches), "roshan", "by", second, count=pl.len())
@@ -233,7 +238,7 @@ def roshans(matches: pl.DataFrame) -> pl.DataFrame:
 def conversions(matches: pl.DataFrame) -> pl.DataFrame:
     gains = "fights_won", "fights_lost", "towers_taken", "barracks_taken", "net_worth_swing"
     counts = tally(
-        batches(matches, "roshan_conversions"),
+        batches(basis(matches, "conversions"), "roshan_conversions"),
         *(col("rosh_number").alias("roshan"), _by("conversion_team")),
         conversions=pl.len(),
         aegis_consumed=(col("aegis_fate") == "consumed").sum(),
@@ -297,18 +302,19 @@ def items(matches: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def draft(matches: pl.DataFrame) -> pl.DataFrame:
+def _draft_rows(matches: pl.DataFrame) -> Iterator[pl.DataFrame]:
     # A phase is a round of bans and the picks after it, whatever order the patch has.
     starts = ~col("is_pick") & col("is_pick").shift(fill_value=False)
     phase = (starts.cum_sum() + 1).cast(pl.Int64)
     phases = pl.when(phase.max() > 1).then(phase).over("key").alias("phase")
-    steps = (
-        rows.drop_nulls("team").with_columns(phases, _by("team"))
-        for rows in batches(matches, "draft")
-    )
+    for rows in batches(matches, "draft"):
+        yield rows.drop_nulls("team").with_columns(phases, _by("team"))
+
+
+def draft(matches: pl.DataFrame) -> pl.DataFrame:
     action = pl.when("is_pick").then(pl.lit("pick")).otherwise(pl.lit("ban")).alias("action")
     counts = tally(
-        steps,
+        _draft_rows(matches),
         *("phase", "by", action, "hero_id", "hero_name"),
         times=pl.len(),
         wins=col("is_win").sum(),
@@ -318,4 +324,7 @@ def draft(matches: pl.DataFrame) -> pl.DataFrame:
     titles = counts.select(hero=name.map_elements(hero_title, pl.String)).to_series()
     counts = counts.insert_column(counts.get_column_index("times"), titles)
     counts = counts.sort("phase", "by", "action", -col("times"), "hero", nulls_last=True)
-    return _with_basis(counts, matches, "draft")
+    drafts = tally(
+        (rows.unique(["key", "phase"]) for rows in _draft_rows(matches)), "phase", **_BASIS
+    )
+    return counts.join(drafts, "phase", nulls_equal=True, maintain_order="left")

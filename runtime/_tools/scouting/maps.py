@@ -118,10 +118,11 @@ def heat(points: pl.DataFrame, weight: str | None) -> Heat:
     is_free = np.ones(len(places), bool)
     for at in np.argsort(heats, kind="stable")[::-1]:
         if is_free[at] and len(peaks) < _PEAKS:
-            near = is_free & (abs(places - places[at]) <= _PEAK_REACH)
+            distances = abs(places - places[at])
+            near = distances <= _PEAK_REACH
             centre = np.average(places[near], weights=weights[near])
             peaks.append(Spot(centre.real, centre.imag, weights[near].sum()))
-            is_free &= ~near
+            is_free &= distances > 2 * _PEAK_REACH  # so that nothing is counted twice
     return Heat([*map(Spot, x, y, opacities)], peaks)
 
 

@@ -155,7 +155,7 @@ def scout(
         paths, workers=workers, timeout=timeout, on_progress=on_progress, **reading
     ) as sources:
         every = distinct_matches(sources.replays)
-        subject = find_team(every, team) if team is not None else find_player(every, player or 0)
+        subject = find_player(every, str(player)) if team is None else find_team(every, str(team))
         matches = subject.matches
         found = Scouting(
             kind="team" if team is not None else "player",
@@ -188,7 +188,7 @@ def _caveats(matches: pl.DataFrame, failures: list[Failure]) -> list[str]:
     if failures:
         names = ", ".join(Path(one.path).name for one in failures[:3])
         more = f" and {len(failures) - 3} more" if len(failures) > 3 else ""
-        caveats.append(f"Left out, since it could not be read: {names}{more}.")
+        caveats.append(f"Could not be read, and left out: {names}{more}.")
     of_all = f"of {counted(matches.height)}"
     if partial := matches["is_partial"].sum():
         caveats.append(f"Partial: {partial} {of_all}, so counts may be too low.")

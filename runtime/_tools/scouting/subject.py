@@ -6,13 +6,13 @@ import polars as pl
 from polars import col
 
 from runtime._errors import UnknownNameError
+from runtime._games.dota.analysis.rules import load_rules
 from runtime._games.dota.model.teams import DIRE, RADIANT
 from runtime._tools.batch.tasks import BatchError
 from runtime._tools.scouting.sources import REMEDY
 from runtime._tools.scouting.tables import all_rows, batches, has, tally
 
 SIDES = {RADIANT: "radiant", DIRE: "dire"}
-_FIRST_STEAM_ID = 76561197960265728
 _HIDDEN_ACCOUNT = 2**32 - 1
 _NAMES_LISTED = 30
 
@@ -57,7 +57,7 @@ def distinct_matches(replays: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def find_team(matches: pl.DataFrame, wanted: int | str) -> Subject:
+def find_team(matches: pl.DataFrame, wanted: str) -> Subject:
     """Find a team by its id, or by a name or tag that it has had."""
     sides = [
         matches.with_row_index("age").select(
@@ -74,7 +74,7 @@ def find_team(matches: pl.DataFrame, wanted: int | str) -> Subject:
     return _find(matches, pl.concat(sides).sort("age", "own_team"), "team", wanted)
 
 
-def find_player(matches: pl.DataFrame, wanted: int | str) -> Subject:
+def find_player(matches: pl.DataFrame, wanted: str) -> Subject:
     """Find a player by their account id or Steam id, or by a name that they have had."""
     if not has(matches, "player_summary").any():
         raise BatchError(f"the dataset has no table `player_summary` to find a player in. {REMEDY}")
@@ -87,8 +87,9 @@ def find_player(matches: pl.DataFrame, wanted: int | str) -> Subject:
         own_team="team",
         own_player="player_id",
     )
-    if (text := str(wanted).strip()).isdecimal() and int(text) > _FIRST_STEAM_ID:
-        wanted = int(text) - _FIRST_STEAM_ID
+    first_steam_id = load_rules(None).match_ids.first_steam_id
+    if wanted.strip().isdecimal() and int(wanted) > first_steam_id:
+        wanted = str(int(wanted) - first_steam_id)
     return _find(matches, players.filter(col("own_team").is_in([*SIDES])), "player", wanted)
 
 
@@ -97,10 +98,10 @@ def account_id() -> pl.Expr:
     return pl.when(~col("account_id").is_in([0, _HIDDEN_ACCOUNT])).then("account_id")
 
 
-def _find(matches: pl.DataFrame, entries: pl.DataFrame, kind: str, wanted: int | str) -> Subject:
+def _find(matches: pl.DataFrame, entries: pl.DataFrame, kind: str, wanted: str) -> Subject:
     """Pick one team or player from the `entries`, which have a row for each in each match."""
     entries = entries.with_columns(col("name", "tag").replace("", None))
-    text = str(wanted).strip()
+    text = wanted.strip()
     tests = [col("id").cast(str) == text, col("name") == text]
     for name in ("name", "tag"):
         tests.append(col(name).str.strip_chars().str.to_lowercase() == text.lower())

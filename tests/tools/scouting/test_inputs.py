@@ -71,6 +71,7 @@ def test_a_late_start_is_partial(tmp_path):
     found = scouted(tmp_path, "Partial: 1 of 1 match")
     assert found.matches["partial_reason"].item() == "the replay starts after the horn"
     assert set(found.wards["stretch"]) == {"10-20"}
+    assert found.roshans.is_empty() and found.items.is_empty() and found.heroes.height == 5
 
 
 def test_a_dataset_without_the_analyses_gives_what_it_can(owls, league, tmp_path):
@@ -91,6 +92,20 @@ def test_a_dataset_with_only_the_match_table_still_gives_a_page(league, tmp_path
     assert scouted(bare, "wards").to_html().count("No match has what this needs") == 6
     with pytest.raises(decode.BatchError, match="no table `player_summary`"):
         decode.scout(bare, player=1)
+
+
+def test_a_match_without_phases_or_a_log_does_not_count_for_those(league, tmp_path):
+    dataset = copy_of(league, tmp_path / "mixed")
+    is_usual = pl.col("match_id") == scripted("owls_dire").truth.match_id
+    edit(
+        dataset, "draft", team=pl.when(is_usual | pl.col("is_pick")).then("team")
+    )  # as in all pick
+    edit(dataset, "match", has_combat_log=is_usual)
+    found = scouted(dataset, "No combat log, and so no smokes: 1 of 2")
+    phases = found.draft.group_by("phase", "matches", maintain_order=True).agg(pl.sum("times"))
+    assert phases.rows() == [(1, 1, 9), (2, 1, 9), (3, 1, 6), (None, 1, 10)]
+    assert found.coverage.filter(figure="smokes")["side"].to_list() == ["dire"]
+    assert set(found.smokes["side"]) == {"dire"}
 
 
 def test_a_dataset_of_the_release(tmp_path):
