@@ -64,7 +64,9 @@ def test_a_ward_map_has_its_dots_where_the_wards_stood(owls, tmp_path):
 
 
 def test_a_heat_map_of_any_points(owls):
-    points = pl.DataFrame({"x": [10, 50, None, 900], "y": [0, 40, 5, -900], "n": [3, 1, 9, 2]})
+    fringe = 900, -900, 1  # too near the peak for a label of its own
+    rows = [(10, 0, 3), (50, 40, 1), (None, 5, 9), fringe, (4000, -900, 2)]
+    points = pl.DataFrame(rows, ["x", "y", "n"], orient="row")
     figure = owls.heat_map(points, weight="n", caption="<&>")
-    assert dots(figure.svg) == [(20, 10, "4"), (900, -900, "2")]
+    assert dots(figure.svg) == [(20, 10, "4"), (4000, -900, "2")]
     assert isinstance(figure, decode.MapFigure) and dots(owls.heat_map(points[:0]).svg) == []
