@@ -16,6 +16,7 @@ from runtime._cli import (
     read_commands,
     report,
     scout,
+    serve,
     specs,
     warm,
     write_commands,
@@ -35,6 +36,7 @@ app.add_typer(report.commands)
 app.add_typer(batch.commands)
 app.add_typer(fetch.commands)
 app.add_typer(scout.commands)
+app.add_typer(serve.commands)
 app.add_typer(doctor.commands)
 app.add_typer(specs.commands)
 app.add_typer(warm.commands)

@@ -28,11 +28,12 @@ _THREAD_SETTINGS = (
 
 
 class WorkerProcess:
-    """The parent's end. The child runs `module`, which must make a `Parent`."""
+    """The parent's end. The child runs `module`, which must make a `Parent`, with `variables` added
+    to its environment."""
 
-    def __init__(self, module: str) -> None:
+    def __init__(self, module: str, **variables: str) -> None:
         search_path = [str(PACKAGE.parent), *map(os.path.abspath, sys.path)]
-        settings = dict.fromkeys(_THREAD_SETTINGS, "1")
+        settings = dict.fromkeys(_THREAD_SETTINGS, "1") | variables
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", module],
             stdin=subprocess.PIPE,

@@ -25,11 +25,13 @@ from runtime._core.spec.layers import Layers
 from runtime._encoder.rewrite.edit_files import load_edit
 from tests.support.command import demogram
 from tests.support.shared import ROOT
+from tests.tools.serve.support import running
 
 _FOR_THE_CHECKOUT = re.compile(r"\.venv|\.ci/|benchmarks/|\b(pip|pytest|git) ")
 _NEEDS_A_SHELL = re.compile(r"[|<>&;$*?`]")
 _PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 _EDITS = {"replace", "add", "remove", "set"}
+_SERVICE = "localhost:5600"
 _SCHEDULER = "tcp://scheduler:8786"
 
 
@@ -44,7 +46,7 @@ class Reader(ExitStack):
     def __init__(self, monkeypatch, tools):
         super().__init__()
         self._monkeypatch, self._namespace = monkeypatch, {"__name__": "__main__"}
-        self._scheduler = None
+        self._scheduler = self._service = None
         for name, module in {"python": "", "demogram": "-m runtime"}.items():
             (tools / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" {module} "$@"\n')
             (tools / name).chmod(0o755)
@@ -81,6 +83,12 @@ class Reader(ExitStack):
                 assert set(extras.split(",")) <= _PROJECT["optional-dependencies"].keys(), line
         elif words[0] == "export":
             self._monkeypatch.setenv(*words[1].split("=", 1))
+        elif words == ["demogram", "serve", "&"]:
+            self._service = self.enter_context(running(Path.cwd(), "--workers", 1))
+        elif words[0] == "curl":
+            assert _SERVICE in line and self._service, f"start the service at {_SERVICE} first"
+            status, said = self._run(line.replace(_SERVICE, self._service.url))
+            assert status == 0, f"{line}\n{said}"
         elif words[0] == "dask":
             self._start_dask([word for word in words[1:] if word != "&"])
         else:
