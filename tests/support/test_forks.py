@@ -49,6 +49,8 @@ in_fork("parse", parse)
 in_fork("query", lambda: decode.open(path).changes())
 in_fork("stream", lambda: list(decode.open(path).stream(decode.Changes())))
 in_fork("tables", match.to_dataframes)
+in_fork("report", match.to_html)
+in_fork("analyze", match.analyze)
 in_fork("to_json", match.to_json)
 in_fork("load_json", lambda: decode.load_json(text))
 in_fork("pickle", lambda: pickle.dumps(match))
@@ -73,6 +75,7 @@ def test_a_forked_worker_works_or_says_to_use_spawn(tmp_path):
     assert done.returncode == 0, done.stderr
     works = ["parse before Polars has run", "header", "state", "clock", "callbacks"]
     refused = ["parse after the user's own Polars", "parse", "query", "stream", "tables"]
+    refused += ["report", "analyze"]
     assert json.loads(done.stdout) == {
         **dict.fromkeys([*works, "the match's records"], "works"),
         **dict.fromkeys([*refused, "to_json", "load_json", "pickle"], "refused"),

@@ -23,6 +23,7 @@ from runtime._games.dota.model.vision import HeroVisibilityEvent, Visibility
 from runtime._model.record_columns import frame_of
 from runtime._model.rows import Rows
 from runtime._query.clock import GameClock
+from runtime._support.forks import require_polars
 
 Result = TypeVar("Result")
 ENEMY: dict[int | None, int] = {RADIANT: DIRE, DIRE: RADIANT}
@@ -61,6 +62,7 @@ class MatchView:
     def __init__(self, match: MatchData, specs: SpecPaths = ()) -> None:
         if not isinstance(match, MatchData):
             raise TypeError(f"expected a match from decode.parse(), not {type(match).__name__}")
+        require_polars()
         self.match = match
         self.rules = load_rules(match, specs)
         self.clock = match.game_clock or GameClock()

@@ -27,13 +27,18 @@ class BuildingSites(Extractor):
     def extract(self, context: Context, frames: Frames) -> None:
         fields, classes = context.spec.match_fields, _classes(context)
         rows = renamed(frames["all"], x="x", y="y", team=fields.team, life=fields.life_state)
-        went_in_a_gap = (pl.col("op") == "delete") & pl.col("tick").is_in(context._resume_ticks)
+        # No packet may show a building dead before it is deleted, as after a gap.
+        horn, is_last = context.clock.start_tick, pl.struct("index", "serial").is_last_distinct()
+        in_play = pl.lit(False) if horn is None else (pl.col("tick") > horn) & is_last
+        is_gone = (pl.col("op") == "delete") & (
+            in_play | pl.col("tick").is_in(context._resume_ticks)
+        )
         sites = (
-            rows.filter(went_in_a_gap | pl.all_horizontal(pl.col("x", "y").is_not_null()))
+            rows.filter(is_gone | pl.all_horizontal(pl.col("x", "y").is_not_null()))
             .group_by("index", "serial", maintain_order=True)
             .agg(
                 pl.col("class", "entity_name", "team", "x", "y").first(),
-                fell=pl.col("tick").filter(went_in_a_gap | (pl.col("life") != 0)).first(),
+                fell=pl.col("tick").filter(is_gone | (pl.col("life") != 0)).first(),
             )
             .drop_nulls(["x", "y"])
         )

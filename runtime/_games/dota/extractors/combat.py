@@ -73,6 +73,7 @@ class Credits(Extractor):
 
 def _credited_amounts(context: Context, damage: Entries, heals: Entries) -> dict[str, Entries]:
     names, log = context.spec.match_names, context["_log"]
+    damage = felt(damage, context.spec.match_ids.absorbed_damage)
     hits = damage.where(damage.matches("target_name", names.damaged_building))
     for is_radiant, side in ((True, names.radiant_unit), (False, names.dire_unit)):
         own = [p.player_id for p in context.match.players if p.is_radiant is is_radiant]
@@ -87,7 +88,7 @@ def _credited_amounts(context: Context, damage: Entries, heals: Entries) -> dict
         return rows.where(rows.marks("target_name", lambda n: n.startswith(names.hero_prefix)))
 
     return {
-        "hero_damage": by_source(on_heroes(felt(damage, context.spec.match_ids.absorbed_damage))),
+        "hero_damage": by_source(on_heroes(damage)),
         "tower_damage": by_source(hits),
         "hero_healing": by_source(on_heroes(heals)),
         "stuns": stuns.with_columns(

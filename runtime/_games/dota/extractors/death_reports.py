@@ -65,7 +65,8 @@ def reported_deaths(context: Context, entries: list[Entry]) -> list[Death]:
     for entry in with_deadline(context, sorted(left, key=_is_self_inflicted)):
         victims = candidates(context, entry, "target_player")
         is_repeat = any(d.entry and d.victim in victims for d in deaths.near(entry["tick"], reach))
-        verdict: Verdict = "copy" if is_repeat else "death"
+        is_late = _is_self_inflicted(entry) and _lies_dead(context, victims, entry["tick"])
+        verdict: Verdict = "copy" if is_repeat or is_late else "death"
         deaths.add(Death(entry["tick"], entry["target_player"], entry=entry, verdict=verdict))
     return deaths.events
 
@@ -74,22 +75,34 @@ def _is_self_inflicted(entry: Entry) -> bool:
     return bool(entry["source"] == entry["target_name"])
 
 
+def _lies_dead(context: Context, slots: list[int], tick: int) -> bool:
+    """Tell whether one of these players' heroes had died before a tick, and was not back yet."""
+    return any(
+        fall.slot in slots and fall.tick < tick < (fall.back_tick or tick + 1)
+        for fall in context["_falls"]
+    )
+
+
 def _pair_entries(context: Context, deaths: ByTick[Death], entries: list[Entry]) -> list[Entry]:
     """Give each death the entry that fits it best, and return the entries that are left."""
     rules, players = context.spec.match_rules, context.match.players
-    kills = ByTick(context["_counters"]["kills"].rises)
+    counter = context["_counters"]["kills"]
+    kills = ByTick(counter.rises)
 
     def misfit(death: Death, entry: Entry) -> tuple[bool, ...]:
         """The ways in which an entry does not fit, the gravest first."""
         assert death.victim is not None
         sources = candidates(context, entry, "source_player")
         enemies = [slot for slot in sources if players[slot].team != players[death.victim].team]
+        scorers = [rise.slot for rise in kills.near(death.tick, rules.witness_ticks)]
         return (
             death.is_counted and bool(entry["will_reincarnate"]),
             death.announced_killer not in enemies,
-            not any(rise.slot in enemies for rise in kills.near(death.tick, rules.witness_ticks)),
+            not any(slot in enemies for slot in scorers),
             death.victim in sources,
             abs(death.tick - entry["tick"]) > rules.same_moment_ticks,
+            # A player who finishes a real hero gets the kill, unless another player does.
+            not scorers and any(slot in counter.start for slot in enemies),
         )
 
     pairs = [

@@ -94,7 +94,9 @@ def _verdict(context: Context, death: Death, is_expected: bool, sets_flags: bool
     seems_undone = is_expected if is_soon is None else is_soon
     victims = candidates(context, entry, "target_player") if entry else [death.victim]
     if victims and all(slot in context["_counters"]["deaths"].start for slot in victims):
-        if seems_undone:
+        # The counter did not rise, so any reason to expect a reincarnation is enough.
+        is_king = entry and entry["target_name"] == context.spec.match_names.reincarnating_hero
+        if seems_undone or is_expected or (is_king and is_soon is None):
             return "reincarnation"
         return "after_end" if _is_too_late_to_count(context, death.tick) else "uncounted"
     is_flagged_final = entry is not None and (sets_flags or entry["will_reincarnate"] is False)

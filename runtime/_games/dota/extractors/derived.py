@@ -1,5 +1,6 @@
 """The outcome as the stream alone tells it, by Valve's rules."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -53,7 +54,7 @@ def _since_horn(context: Context, raw_time: float | None) -> int | None:
     clock = context.clock
     if not raw_time or not abs(raw_time) < LARGEST_NUMBER or clock.start_time is None:
         return None
-    return int(raw_time - clock.start_time + _FLOAT_ERROR)
+    return math.floor(raw_time - clock.start_time + _FLOAT_ERROR)
 
 
 def _end_time(context: Context) -> Any:

@@ -40,6 +40,16 @@ def test_without_a_log_the_entities_tell_what_fell_and_the_counter_to_whom():
 
 
 @no_log
+@pytest.mark.parametrize("has_log", [True, False])
+def test_a_tower_that_is_deleted_without_being_seen_dead_has_fallen(has_log):
+    siege = Siege(has_log=has_log).run_to(5)
+    siege.raze("bad_tower1_mid", is_seen=False)
+    siege.buildings["bad_tower1_mid"].delete()
+    match = siege.run_to(10).end().parse("tower_status_dire", "cross_checks")
+    assert (match.tower_status_dire, match.check()) == (2039, [])
+
+
+@no_log
 def test_without_a_log_the_announcements_tell_who_killed_or_denied_a_tower():
     siege = Siege(has_log=False).run_to(5)
     siege.raze("bad_tower1_top")

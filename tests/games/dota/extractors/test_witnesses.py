@@ -10,7 +10,7 @@ import runtime.decode as decode
 from runtime import encode
 from tests.release.values import differences
 from tests.support.shared import shared
-from tests.support.witnessed import HERO, HORN, TOWERS, Play
+from tests.support.witnessed import HERO, HORN, NEUTRAL, TOWERS, Play
 
 DEATHS = ("players.deaths_log", "players.total_deaths_t_min", "fights")
 NO_LOG = "the replay has no combat log"
@@ -55,6 +55,23 @@ def test_a_double_is_no_death_but_to_opendota(hero, without):
     assert (axe.killed, axe.hero_kills) == ({f"illusion_{HERO}{hero}": 1}, 0)
     shape = match.to_opendota()["players"][0]
     assert (shape["killed"], shape["hero_kills"]) == ({HERO + hero: 1}, 1)
+
+
+def test_clones_that_are_logged_while_meepo_lies_dead_raise_no_alarm():
+    play = Play(["lion", "meepo"])
+    play.at(20).kill(1, by=0)
+    play.at(21).log("DEATH", 1, 1)
+    match = play.end(35).parse("cross_checks", *DEATHS)
+    assert (times(match.players[1].deaths_log), match.check()) == ([20], [])
+
+
+def test_a_double_that_dies_with_its_hero_does_not_lend_him_its_killer():
+    play = Play(["axe", "arc_warden"])
+    play.at(20).log("DEATH", 0, 1)
+    play.kill(1, by=NEUTRAL)
+    match = play.end(25).parse("radiant_score", "players.killed", *DEATHS)
+    axe, warden = match.players
+    assert (warden.deaths_log[0].killer, axe.hero_kills, match.radiant_score) == (NEUTRAL, 0, 0)
 
 
 def test_a_spirit_bear_is_no_hero():
@@ -128,6 +145,12 @@ def test_a_deny_is_no_kill_and_no_first_blood_but_opendota_lists_it():
     assert [row["time"] for row in match.to_opendota()["players"][0]["kills_log"]] == [5, 9]
 
 
+def test_first_blood_before_the_horn_is_not_later_than_its_kill():
+    play = Play(["axe", "lion"])
+    play.at(-3).kill(1, by=0)
+    assert play.end(10).parse("first_blood_time").first_blood_time == -3
+
+
 def test_two_kills_in_a_tick_that_nothing_pairs_have_no_victim():
     play = Play(["axe", "lina", "lion", "zuus"], without={"announcements"})
     play.at(5).kill(2, by=TOWERS[2], credit=0)
@@ -160,6 +183,15 @@ def test_any_heros_unflagged_reincarnation_is_no_death(without):
     play.at(9).kill(1, by=0)
     axe, undying = quietly(play.end(25).parse, *DEATHS).players
     assert (times(undying.deaths_log), times(axe.hero_kills_log)) == ([9], [9])
+
+
+def test_an_uncounted_death_with_an_aegis_or_of_wraith_king_raises_no_alarm():
+    play = Play(["axe", "skeleton_king"], without={"flags"})
+    play.at(2).take_aegis(0)
+    play.at(5).reincarnate(0, by=1, dead_for=7)
+    play.at(15).log("DEATH", 0, 1)
+    match = play.end(20).parse("cross_checks", *DEATHS)
+    assert ([player.deaths_log for player in match.players], match.check()) == ([[], []], [])
 
 
 def test_a_quick_buyback_is_no_reincarnation():
@@ -291,6 +323,13 @@ def test_absorbed_damage_counts_only_for_opendota(without):
     axe = match.players[0]
     assert (axe.hero_damage, axe.total_hero_damage_t_min) == (667, [0, 667])
     assert match.to_opendota()["players"][0]["hero_damage_t"] == [0, 2035]
+
+
+def test_damage_that_a_tower_absorbed_is_no_tower_damage():
+    play = Play(["axe", "lion"], without={"counters"})
+    play.at(5).log("DAMAGE", 0, TOWERS[3], value=100, damage_type=1)
+    play.log("DAMAGE", 0, TOWERS[3], value=50, damage_type=0)
+    assert play.end(6).parse("players.tower_damage").players[0].tower_damage == 100
 
 
 def test_the_damage_counter_wins_unless_it_was_not_kept():
