@@ -44,9 +44,12 @@ from runtime._core.state.snapshot import Stored
 from runtime._core.state.tables import Table, baseline_key
 
 _NOT_REQUESTS = (Status.OK, Status.PAUSED, Status.YIELD)
-_TIMED = (Role.PACKET, Role.FULL_PACKET)
 _TABLE_LOG_WORDS = 1 << 19
 _TABLE_LOG_ENTRIES = 1 << 16
+
+
+def _is_timed(records: NDArray[Any]) -> NDArray[np.bool_]:
+    return (records["role"] == int(Role.PACKET)) | (records["role"] == int(Role.FULL_PACKET))
 
 
 def _with_entry(table: Buffer, number: int) -> NDArray[Any]:
@@ -123,7 +126,7 @@ class FastEngine(Engine):
         while True:
             feed.refill()
             records = machine.records.contents
-            ticks = np.where(np.isin(records["role"], _TIMED), records["tick"], -1)
+            ticks = np.where(_is_timed(records), records["tick"], -1)
             records["tick"] = np.maximum.accumulate(ticks).clip(reached)
             before_stop = records[np.cumsum(np.isin(records["kind"], stops)) == 0]
             yield from before_stop[["tick", "offset"]][
@@ -223,7 +226,7 @@ class FastEngine(Engine):
         A tick far ahead waits until its record is the next, since it may be damage.
         """
         records = self._machine.records.contents
-        if not len(timed := np.flatnonzero(np.isin(records["role"], _TIMED))):
+        if not len(timed := np.flatnonzero(_is_timed(records))):
             return
         ticks = records["tick"][timed]
         after = ticks[0] - 1 if self._sampled_to is None else self._sampled_to
@@ -319,10 +322,10 @@ class FastEngine(Engine):
             self._run(Task.SAMPLE)
 
     def _apply_eager_entries(self, first: int) -> None:
-        changed = self._machine.table_entries.contents[["table", "index"]][first:].tolist()
+        changed = self._machine.table_entries.contents[first:].tolist()
         apply_log(self._machine, self._tables, first)
         if changed and (table := self._tables[changed[0][0]]).name == self.baselines.table_name:
-            self._forget_baselines(table.rows[index].key for _, index in changed)
+            self._forget_baselines(table.rows[index].key for _, _, index, *_ in changed)
 
     def _lower_class(self, class_id: int) -> None:
         """Lower a class for the kernel. One that is only ever skipped needs just its name."""
@@ -334,8 +337,8 @@ class FastEngine(Engine):
             if skippable and self._m.is_skipping
             else self._lowered_schema.root(self.class_struct(class_id), self.schema)
         )
-        class_slots = self._machine.slots.array[["root", "watch_node", "skippable"]]
-        class_slots[self._first_class + class_id] = root, watch_node, skippable
+        slot = self._machine.slots.array[self._first_class + class_id]
+        slot["root"], slot["watch_node"], slot["skippable"] = root, watch_node, skippable
         self._send_watch_nodes()
 
     def _send_children(self, watch_node: int, position: int) -> None:
@@ -345,7 +348,8 @@ class FastEngine(Engine):
             watch_children.append(child or -distance)
         self._send_watch_nodes()
         first = self._machine.watch_children.append(watch_children[::-1])
-        self._machine.watch_nodes.array[["first", "count"]][watch_node] = first, len(watch_children)
+        node = self._machine.watch_nodes.array[watch_node]
+        node["first"], node["count"] = first, len(watch_children)
 
     def _lower_entity_stream(self) -> None:
         m, program, count = self._m, self._program, self.class_count
@@ -372,7 +376,8 @@ class FastEngine(Engine):
     def _send_watch_nodes(self) -> None:
         new = self.watchlist.labels[self._machine.watch_nodes.used :]
         self._machine.watch_nodes.append([(node.bits, 0, 0) for node in new])
-        self._machine.watch_columns.append([column for node in new for column in node.columns])
+        if self.watchlist.sampled:
+            self._machine.watch_columns.append([column for node in new for column in node.columns])
 
     def _fill_table(self, table_id: int, data: bytes, count: int) -> None:
         m, table = self._m, self._tables[table_id]

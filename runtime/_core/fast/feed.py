@@ -1,6 +1,5 @@
 """The supply of records to the kernel, a chunk of the file at a time."""
 
-import numpy as np
 
 from grammar.errors import GrammarError
 from grammar.replay import Grammar
@@ -32,8 +31,10 @@ class RecordFeed:
         """Replace the kernel's records with the next ones. There is at least one, or an error."""
         offset = self._chunk_offset + self._unframed
         try:
-            while not self._frame(offset):
+            is_framed = self._frame(offset) or (self._read_directly(offset) and self._frame(offset))
+            while not is_framed:
                 self._read_more(offset)
+                is_framed = self._frame(offset)
             count_record(self._count + 1, self._grammar)
             self._count += self._machine.records.used
             if (excess := self._count - self._most_records) > 0:
@@ -64,7 +65,7 @@ class RecordFeed:
         """Put bytes where the kernel can read them. Returns their start and end in bits."""
         buffer = self._machine.data
         buffer.reserve(buffer.used + len(data) + DATA_PADDING)
-        return 8 * buffer.append(np.frombuffer(data, np.uint8)), 8 * buffer.used
+        return 8 * buffer.append_bytes(data), 8 * buffer.used
 
     def _frame(self, offset: int) -> bool:
         m = self._machine.m
@@ -76,6 +77,18 @@ class RecordFeed:
         self._machine.data.reserve(self._machine.data.used + DATA_PADDING)
         return self._machine.records.used > 0
 
+    def _read_directly(self, offset: int) -> bool:
+        """Read a chunk straight into the kernel's data, if the stream can."""
+        data, size = self._machine.data, self._chunk_size - self._unframed
+        if size > CHUNK:
+            return False
+        data.reserve(size + self._read_size)
+        data.array[:size] = data.array[self._unframed : self._chunk_size]
+        count = self._stream.read_into(data.array[size : size + self._read_size].data)
+        self._chunk_offset, self._chunk_size, self._unframed = offset, size + count, 0
+        self._read_size = min(2 * self._read_size, CHUNK)
+        return count > 0
+
     def _read_more(self, offset: int) -> None:
         """Read more of the file, after the kernel has found no whole record."""
         rest = self._machine.data.array[self._unframed : self._chunk_size].tobytes()
@@ -85,13 +98,9 @@ class RecordFeed:
         assert isinstance(found, int), "the kernel refused a record that the grammar reads"
         data, self._machine.data.used = self._machine.data, 0
         self.append(rest)
-        data.reserve(len(rest) + self._read_size)
-        data.used += self._stream.read_into(data.array[len(rest) :][: self._read_size].data)
-        if data.used < found:
-            self.append(self._stream.read(found - data.used, self._read_size))
+        self.append(self._stream.read(found - len(rest), self._read_size))
         if data.used < found:
             self.append(final_zeros(data.contents.tobytes(), found, self._stream, self._grammar))
         self._chunk_offset, self._chunk_size, self._unframed = offset, data.used, 0
-        self._read_size = min(2 * self._read_size, CHUNK)
         if data.used < found:
             raise cut_short(offset)

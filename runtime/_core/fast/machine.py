@@ -83,11 +83,18 @@ class Buffer:
         self.on_move()
 
     def grow_as_wanted(self) -> None:
-        self.reserve(self._header.wanted)
+        if self._header.wanted:
+            self.reserve(self._header.wanted)
 
     def append(self, items: Any) -> int:
         """Append items, and return the index of the first."""
         self.put(first := self.extend(len(items)), items)
+        return first
+
+    def append_bytes(self, data: bytes) -> int:
+        """Append to a buffer of bytes, without the cost of a NumPy call."""
+        first = self.extend(len(data))
+        self._bytes[first : first + len(data)] = data
         return first
 
     def extend(self, count: int) -> int:

@@ -61,6 +61,7 @@ class Samplers:
                 ).first(rows)
                 self._arrays[number] = _NO_CELLS
                 self._expected_rows[number] = max(rows + rows // 4, _FIRST_ROWS)
-                samplers[["rows", "capacity", "width"]][number] = 0, 0, 0
+                sampler = samplers[number]
+                sampler["rows"] = sampler["capacity"] = sampler["width"] = 0
         self._machine.m.sampled_words = 0
         return taken

@@ -115,6 +115,15 @@ def read_paths(m: Ref, at: int, end: int) -> int:
 
 
 @inlined
+def _unit_z(m: Ref, to: int, is_negative: int) -> int:
+    x = np.float64(word_to_float(m.heap[to - 2]))
+    y = np.float64(word_to_float(m.heap[to - 1]))
+    rest = 1.0 - x * x - y * y
+    z = np.float32(math.sqrt(rest) if rest > 0 else 0.0)
+    return float_to_word(-z if is_negative else z)
+
+
+@inlined
 def read_numbers(m: Ref, step: int, to: int, at: int, end: int) -> int:
     """Read a value's numbers into the heap, from the word `to` on."""
     while True:
@@ -124,15 +133,13 @@ def read_numbers(m: Ref, step: int, to: int, at: int, end: int) -> int:
             share = np.float32(np.float64(number)) * scale.step
             number = float_to_word(scale.low + scale.span * share)
         elif not likely(row.action != Action.UNIT_Z):
-            x = np.float64(word_to_float(m.heap[to - 2]))
-            y = np.float64(word_to_float(m.heap[to - 1]))
-            rest = 1.0 - x * x - y * y
-            z = np.float32(math.sqrt(rest) if rest > 0 else 0.0)
-            number = float_to_word(-z if number else z)
+            number = _unit_z(m, to, number)
         m.heap[to] = number
-        to, step = to + 1, row.next
-        if likely(step == DONE) or at > end:
+        if likely(row.next == DONE):
             return at
+        if at > end:
+            return at
+        to, step = to + 1, row.next
 
 
 @inlined

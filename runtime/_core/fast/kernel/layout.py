@@ -162,6 +162,9 @@ ENTITY_SLOT = np.dtype(
 # Each entity has this many `cached_fields`: each value's cell and step, up to a step of DONE.
 CACHED_FIELD, MAX_CACHED_FIELDS = np.dtype([("cell", np.uint32), ("step", np.int32)]), 16
 MAX_PLAIN_FIELDS = 256  # so many more come first, for the update at hand
+# Plain updates look their header and length up by so many bits. An entry of `shortcuts` is what the
+# steps gave for those bits, as `number << 4 | bits taken`, or 0. The headers' follow the lengths'.
+LENGTH_BITS, HEADER_BITS = 8, 12
 # `slots` has the entities, two sets of per-entity baselines, and then the classes' baselines.
 ENTITY_SETS = 3
 
@@ -246,6 +249,7 @@ BUFFERS: dict[str, np.dtype] = {
     "marks": BYTE,
     "records": RECORD,
     "queue": QUEUED,
+    "shortcuts": np.dtype(np.uint16),
     "probes": PROBE,
     "guards": PROBE,
     "paths": WORD,  # each its depth, then its components
@@ -278,7 +282,7 @@ _SCALARS = (
     *("until_tick", "until_offset", "tick", "tick_before", "net_tick", "offset"),
     # Steps.
     *("record_step", "message_step", "path_step", "header_step", "visibility_header_step"),
-    *("length_step", "deletion_count_step", "deletion_gap_step"),
+    *("shortcut_step", "length_step", "deletion_count_step", "deletion_gap_step"),
     # From the spec.
     *("no_tick", "history_size", "least_deletion_bits"),
     "class_ids",  # how many classes `slots` has room for

@@ -47,7 +47,7 @@ class _Dispatcher(CPUDispatcher):
     def get_call_template(self, args: Any, keywords: Any) -> Any:
         """Numba would compile a function anew for each constant that it is called with."""
         is_number = types.IntegerLiteral | types.IntEnumMember
-        plain = tuple(types.int64 if isinstance(arg, is_number) else arg for arg in args)
+        plain = tuple(types.int64 if isinstance(a, is_number) else types.unliteral(a) for a in args)
         return super().get_call_template(plain, keywords)
 
 

@@ -14,7 +14,9 @@ from runtime._core.fast.kernel.blocks import rare_path_step, read_numbers
 from runtime._core.fast.kernel.layout import (
     COMMAND_BITS,
     DONE,
+    HEADER_BITS,
     LENGTH,
+    LENGTH_BITS,
     MAX_CACHED_FIELDS,
     MAX_PLAIN_FIELDS,
     START,
@@ -30,6 +32,7 @@ from runtime._core.fast.kernel.steps import STOPPED, WORD_BITS, peek, read_numbe
 
 _PARTIAL = -1  # as `cached_count`: the values that no one looks at are left unread
 _MOST_CELLS = 1 << 32
+_HEADERS, _SIZE_BITS, _LARGEST_SHORTCUT = 1 << LENGTH_BITS, 4, (1 << 12) - 1
 
 
 @inlined
@@ -92,7 +95,7 @@ def _resolve_paths(m: Ref, slot: Ref, index: int, start: int, end: int) -> int:
         return STOPPED
     while likely(at <= end):
         number, row, at = read_number(m, step, at, end)
-        if likely(row.action == Action.ADD and row.argument >= depth):
+        if likely((row.action == Action.ADD) & (row.argument >= depth)):
             position += number
         elif likely(row.action == Action.END):
             break
@@ -140,46 +143,90 @@ def _read_block(m: Ref, slot: Ref, index: int, at: int, end: int) -> int:
         at, number = at + slot.cached_length, _cache_of(index)
     else:
         at, number = _resolve_paths(m, slot, index, at, end), 0
-    while likely(at <= end) and m.cached_fields[number].step != DONE:
+    while likely(at <= end):
         field, number = m.cached_fields[number], number + 1
+        if field.step == DONE:
+            break
         at = read_numbers(m, field.step, slot.start + field.cell, at, end)
     return at
 
 
 @native
-def read_plain_updates(m: Ref, header_step: int, end: int) -> int:
-    """Apply the message's next entries while they are plain updates. Return how many there were."""
+def _learn(m: Ref, is_header: bool, at: int, end: int) -> int:
+    """Read a plain update's gap or length by its steps, and keep a shortcut if it is short.
+
+    Return `number << 32 | bits taken`, or -1 for anything else.
+    """
+    number, row, after = read_number(m, m.shortcut_step if is_header else m.length_step, at, end)
+    if is_header:
+        if number & (1 << COMMAND_BITS) - 1 != Op.UPDATE or row.next != DONE:
+            return -1
+        number >>= COMMAND_BITS
+    if after > end or not 0 <= number < 1 << 31:
+        return -1
+    first, bits = (_HEADERS, HEADER_BITS) if is_header else (0, LENGTH_BITS)
+    if after - at <= bits and number <= _LARGEST_SHORTCUT:
+        m.shortcuts[first + (peek(m, at) & (1 << bits) - 1)] = number << _SIZE_BITS | after - at
+    return number << 32 | after - at
+
+
+@inlined
+def _read_short(m: Ref, is_header: bool, at: int, end: int) -> tuple[int, int]:
+    """Return a plain update's gap or length, which is never negative, and the position after it."""
+    first, bits = (_HEADERS, HEADER_BITS) if is_header else (0, LENGTH_BITS)
+    known = m.shortcuts[first + (peek(m, at) & (1 << bits) - 1)]
+    if likely(known != 0):
+        return known >> _SIZE_BITS, at + (known & (1 << _SIZE_BITS) - 1)
+    known = _learn(m, is_header, at, end)
+    return (known >> 32, at + (known & 0xFFFFFFFF)) if known >= 0 else (0, STOPPED)
+
+
+@inlined
+def _read_updates(m: Ref, has_lengths: bool, is_skipping: bool, end: int) -> None:
     at, index, left, length_at = m.entity_at, m.last_index, m.entities_left, m.length_at
     lengths_end = m.registers.serialized_entities + m.registers.serialized_entities_size
-    has_lengths = m.check_lengths != 0 and m.registers.serialized_entities_size != 0
-    while left > 0 and (has_lengths or not m.is_skipping):
-        number, row, start = read_number(m, header_step, at, end)
-        next_index = index + (number >> COMMAND_BITS)
-        if not likely(
-            number & (1 << COMMAND_BITS) - 1 == Op.UPDATE
-            and row.next == DONE
-            and start <= end
-            and 0 <= next_index < m.index_bound
-            and m.slots[next_index].state == SlotState.ACTIVE
-        ):
-            break
-        slot, stop, next_length_at = m.slots[next_index], end, length_at
+    while left > 0:
+        gap, start = _read_short(m, True, at, end)
+        stop, next_length_at, next_index = end, length_at, index + gap
         if has_lengths:
-            stated, _, next_length_at = read_number(m, m.length_step, length_at, lengths_end)
-            if not likely(next_length_at <= lengths_end and 0 <= stated <= end - start):
-                break
+            stated, next_length_at = _read_short(m, False, length_at, lengths_end)
             stop = start + stated
-        if not m.is_skipping & slot.skippable:
+            if not likely(next_length_at <= lengths_end):
+                break
+        if not likely(max(start, stop) <= end and 0 <= next_index < m.index_bound):
+            break
+        slot = m.slots[next_index]
+        if not likely(slot.state == SlotState.ACTIVE):
+            break
+        if not (is_skipping and slot.skippable):
             after = _read_block(m, slot, next_index, start, stop)
-            if slot.cached_count == _PARTIAL:
-                if after >= stop:
+            if is_skipping and slot.cached_count == _PARTIAL:
+                if not likely(after < stop):
                     break
-            elif likely(after == stop or (after < stop and not has_lengths)):
+            elif likely(after == stop if has_lengths else after <= stop):
                 m.updated, m.fields_written = m.updated + 1, m.fields_written + slot.cached_count
                 stop = after
             else:
                 break
         at, index, left, length_at = stop, next_index, left - 1, next_length_at
-    count = m.entities_left - left
     m.entity_at, m.last_index, m.entities_left, m.length_at = at, index, left, length_at
-    return count
+
+
+@native
+def read_plain_updates(m: Ref, header_step: int, end: int) -> int:
+    """Apply the message's next entries while they are plain updates. Return how many there were."""
+    if m.shortcut_step != header_step:
+        m.shortcut_step = header_step
+        for bits in range(1 << HEADER_BITS):
+            m.shortcuts[_HEADERS + bits] = 0
+        m.work_until_yield -= 1 << HEADER_BITS
+    left = m.entities_left
+    # Each call is compiled to a loop of its own, without the tests that its constants settle.
+    if m.check_lengths and m.registers.serialized_entities_size:
+        if m.is_skipping:
+            _read_updates(m, True, True, end)
+        else:
+            _read_updates(m, True, False, end)
+    elif not m.is_skipping:
+        _read_updates(m, False, False, end)
+    return left - m.entities_left

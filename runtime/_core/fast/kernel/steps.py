@@ -79,25 +79,30 @@ def read_varint(m: Ref, at: int, width: int) -> tuple[int, int]:
 
 
 @inlined
+def read_row(m: Ref, step: int, at: int) -> tuple[int, Ref, int]:
+    """Run one row of a step. Returns what it adds to the number, the row and the position."""
+    word = peek(m, at)
+    row = m.rows[(step >> PEEK_BITS) + (word & step & ((1 << PEEK_BITS) - 1))]
+    if likely(row.operand == Operand.BITS):
+        return (word >> row.skip & row.mask) * row.factor + row.addend, row, at + row.length
+    if not likely(row.operand != Operand.INVALID):
+        return 0, row, STOPPED
+    operand, at = read_varint(m, at + row.skip, row.length)
+    if row.operand == Operand.ZIGZAG:
+        operand = (operand >> 1 & (1 << 63) - 1) ^ -(operand & 1)
+    return operand * row.factor + row.addend, row, at
+
+
+@inlined
 def read_number(m: Ref, step: int, at: int, end: int) -> tuple[int, Ref, int]:
     """Add up rows until one has an action. Returns the number, that row and the position."""
-    number = 0
-    while True:
-        word = peek(m, at)
-        row = m.rows[(step >> PEEK_BITS) + (word & step & ((1 << PEEK_BITS) - 1))]
-        if likely(row.operand == Operand.BITS):
-            operand = (word >> row.skip) & row.mask
-            at += row.length
-        elif row.operand == Operand.INVALID:
-            return 0, row, STOPPED
-        else:
-            operand, at = read_varint(m, at + row.skip, row.length)
-            if row.operand == Operand.ZIGZAG:
-                operand = (operand >> 1 & (1 << 63) - 1) ^ -(operand & 1)
-        number += operand * row.factor + row.addend
-        if likely(row.action != Action.MORE) or at > end:
-            return number, row, at
-        step = row.next
+    number, row, at = read_row(m, step, at)
+    if likely(row.action != Action.MORE):
+        return number, row, at
+    while row.action == Action.MORE and at <= end:
+        more, row, at = read_row(m, row.next, at)
+        number += more
+    return number, row, at
 
 
 @native
