@@ -323,15 +323,15 @@ def _scan(trial, data, specs, dice):
 def _snappy(trial, data, specs, dice):
     """What the kernel unpacks, the library unpacks to the same."""
     with decode.open(data, specs=specs) as replay:
-        reader = session_of(replay).reader
-    plain = data[dice.randrange(len(data)) :][: dice.choice((9, 300, 3000))] * dice.choice((1, 9))
-    for changes in (0, 1, 1, 1, 2, 3):
-        packed = snappy.pack(plain)
-        for _ in range(changes):
-            packed = other_bytes(dice, packed)
-        unpacked = unpacked_by_kernel(reader, packed)
-        assert changes or unpacked == plain
-        assert unpacked is None or unpacked == snappy.unpack(packed, 1 << 30)
+        plain = data[dice.randrange(len(data)) :][: dice.choice((9, 300, 3000))]
+        plain *= dice.choice((1, 9))
+        for changes in (0, 1, 1, 1, 2, 3):
+            packed = snappy.pack(plain)
+            for _ in range(changes):
+                packed = other_bytes(dice, packed)
+            unpacked = unpacked_by_kernel(session_of(replay).reader, packed)
+            assert changes or unpacked == plain
+            assert unpacked is None or unpacked == snappy.unpack(packed, 1 << 30)
 
 
 _TRIALS = {

@@ -4,7 +4,7 @@ import ctypes
 import mmap
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -138,8 +138,9 @@ class Machine:
         self.m.register_words.address = ctypes.addressof(self.m.registers)
         self.m.register_words.size = ctypes.sizeof(self.m.registers) // 8
 
-    def __getattr__(self, name: str) -> Buffer:
-        raise AttributeError(name)
+    if TYPE_CHECKING:  # at run time it would turn off Python's caches of attributes
+
+        def __getattr__(self, name: str) -> Buffer: ...
 
     def call(self, task: Task) -> int:
         """Run a task and return its `Status`. FULL and BUSY are handled here."""

@@ -28,7 +28,7 @@ from runtime._core.fast.program import Program
 from runtime._core.records.reader import ReplayReader
 from runtime._core.spec.game_spec import PAYLOADS, GameSpec
 from runtime._core.spec.sections import MessageRole, RecordRole
-from runtime._core.state.problems import CREDIT_BYTES
+from runtime._core.state.problems import WORK_BUDGET_BYTES
 
 _KERNEL_ROLES = {
     RecordRole.PACKET: Role.PACKET,
@@ -69,7 +69,7 @@ def new_machine(replay_reader: ReplayReader, watchlist: Watchlist) -> tuple[Mach
     for limit in LIMITS:
         setattr(m, limit, game_spec.limits[limit])
     m.work_per_byte = min(game_spec.limits["work_per_byte"], _MOST_WORK_PER_BYTE)
-    m.work_budget = CREDIT_BYTES * m.work_per_byte
+    m.work_budget = WORK_BUDGET_BYTES * m.work_per_byte
     machine.data.reserve(DATA_PADDING)
     machine.entity_masks.reserve(m.entities)
     machine.cached_fields.reserve(MAX_PLAIN_FIELDS + m.entities * MAX_CACHED_FIELDS)

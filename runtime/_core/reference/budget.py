@@ -5,7 +5,7 @@ Each engine counts for its own way of storing them, so near a limit one may refu
 
 from collections.abc import Hashable, Mapping
 
-from runtime._core.state.problems import CREDIT_BYTES, Problem
+from runtime._core.state.problems import WORK_BUDGET_BYTES, Problem
 from runtime._core.state.tree import Tree
 
 
@@ -14,13 +14,13 @@ class Budget:
 
     def __init__(self, limits: Mapping[str, int]) -> None:
         self._words_left, self._work_per_byte = limits["entity_bytes"] // 8, limits["work_per_byte"]
-        self._work_left = CREDIT_BYTES * self._work_per_byte
+        self._work_left = WORK_BUDGET_BYTES * self._work_per_byte
         self._largest: dict[Hashable, int] = {}
 
     def refill(self, packet_bytes: int) -> None:
         """Top up the work budget for a packet of this size."""
-        saved = min(self._work_left, CREDIT_BYTES * self._work_per_byte)
-        self._work_left = saved + min(packet_bytes, CREDIT_BYTES) * self._work_per_byte
+        saved = min(self._work_left, WORK_BUDGET_BYTES * self._work_per_byte)
+        self._work_left = saved + min(packet_bytes, WORK_BUDGET_BYTES) * self._work_per_byte
 
     def charge_work(self, words: int) -> None:
         self._work_left -= words

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 from grammar.errors import Malformed, OverLimit
 
-CREDIT_BYTES = 1 << 17
+WORK_BUDGET_BYTES = 1 << 17
 """For `limits.work_per_byte`, a pass has the budget of this many bytes at most."""
 ROW_BYTES = 256
 """What a row counts as under `limits.table_bytes`, beside its key and value."""

@@ -109,12 +109,12 @@ class Table:
         """Replace all rows with the `items` of a CDemoStringTables table."""
         if len(items) > self._limits["table_rows"]:
             raise Problem.TABLE_TOO_LONG.error()
-        rows = [TableRow(from_text(item.str), item.data or None) for item in items]
-        if max((len(row.key) for row in rows), default=0) > self._limits["string_bytes"]:
+        keys, values = [from_text(item.str) for item in items], [item.data for item in items]
+        if max(map(len, keys), default=0) > self._limits["string_bytes"]:
             raise Problem.STRING_TOO_LONG.error()
-        self.size = sum(row.size for row in rows)
-        self.rows = dict(enumerate(rows))
-        self.index_of_key = {row.key: index for index, row in self.rows.items()}
+        self.size = ROW_BYTES * len(keys) + sum(map(len, keys)) + sum(map(len, values))
+        self.rows = dict(enumerate(map(TableRow, keys, [data or None for data in values])))
+        self.index_of_key = {key: index for index, key in enumerate(keys)}
 
 
 def room_left(tables: Sequence[Table]) -> int:

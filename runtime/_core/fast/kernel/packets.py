@@ -16,7 +16,7 @@ from runtime._core.fast.kernel.steps import (
     request,
     words_for,
 )
-from runtime._core.state.problems import CREDIT_BYTES, MOST_UNPACKED, ROW_BYTES, Problem
+from runtime._core.state.problems import WORK_BUDGET_BYTES, MOST_UNPACKED, ROW_BYTES, Problem
 
 # A packet's messages are gone through three times: a message may use a table entry that its own
 # packet adds later.
@@ -63,8 +63,8 @@ def _frame_messages(m: Ref, record: Ref) -> None:
         return
     at, end = registers.data, registers.data + registers.data_size
     queue.used = count = 0
-    saved = min(m.work_budget, CREDIT_BYTES * m.work_per_byte)
-    m.work_budget = saved + min(record.size >> 3, CREDIT_BYTES) * m.work_per_byte
+    saved = min(m.work_budget, WORK_BUDGET_BYTES * m.work_per_byte)
+    m.work_budget = saved + min(record.size >> 3, WORK_BUDGET_BYTES) * m.work_per_byte
     while end - at >= 8 and has_room(m, queue, queue.used + 1):
         at, count = read_structure(m, m.message_step, at, end), count + 1
         if at > end or count > m.packet_messages:

@@ -72,10 +72,10 @@ def _sample_entity(m: Ref, sample: Ref, index: int) -> bool:
     elif not _fits_probes(m, slot):
         m.probes.used, m.guards.used, m.probed_class = 0, 0, slot.watch_node
         _list_cells(m, sample, slot, m.nodes[slot.root], 0, slot.watch_node)
-    words = _OWN_COLUMNS
+    words, start = _OWN_COLUMNS, slot.start
     for number in range(m.probes.used if m.status == Status.OK else 0):
         probe = m.probes[number]
-        if m.marks[slot.start + probe.cell] == Mark.SET:
+        if m.marks[start + probe.cell] == Mark.SET:
             at, words = probe.number * capacity + row, words + 1
             cells[at], sampler.is_set[at] = reference(m, slot, probe, probe.cell), True
     if m.status != Status.OK:
