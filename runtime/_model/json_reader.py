@@ -22,10 +22,10 @@ from msgspec.structs import asdict, astuple
 
 from runtime._errors import ReplayError
 from runtime._model import json_extras
-from runtime._model.collector import collector_paused
 from runtime._model.record_columns import hints_of, plain_hint, schema_of
 from runtime._model.rows import EXTRA, Rows
 from runtime._model.version import require_readable
+from runtime._support.collector import collector_paused
 from runtime._support.forks import require_polars
 from runtime._support.warn import warn
 

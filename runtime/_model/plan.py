@@ -10,9 +10,9 @@ import polars as pl
 from grammar.errors import suggestion
 from runtime._errors import ReplayDataError, ReplayError
 from runtime._model.bounds import require_within, with_deadline
-from runtime._model.collector import collector_paused
 from runtime._model.extractor import BaseContext, BaseExtractor
 from runtime._query.queries import Query, Sample
+from runtime._support.collector import collector_paused
 
 Context = BaseContext[Any]
 Extractor = BaseExtractor[Any]

@@ -10,7 +10,7 @@ from grammar.vocabulary.codec import Kind
 from runtime._core.engine.engine import Engine
 from runtime._core.schema.naming import Naming
 from runtime._core.state.tables import key_in
-from runtime._query.frames import with_nulls
+from runtime._query.arrays import masked, positions
 from runtime._query.wide_frames import Column, ColumnNames, Wide
 from runtime._support.globs import any_of
 
@@ -21,7 +21,7 @@ def field_columns(
     """Make a column of each field that matches and has a value, under the name that matched."""
     for axis, parts in naming.axes.items():
         if axis in globs and axis not in wide.columns and wide.has(*parts).any():
-            yield with_nulls(names.of(axis, Kind.FLOAT), *wide.axis(axis))
+            yield masked(names.of(axis, Kind.FLOAT), *wide.axis(axis))
     matches = any_of(globs, and_inside=True).match
     pieces: dict[str, list[Column]] = defaultdict(list)
     for name, columns in wide.columns.items():
@@ -39,4 +39,4 @@ def entity_names(wide: Wide, engine: Engine) -> pl.Series:
     table = engine.table(naming.entity_names) if indices.max(initial=-1) >= 0 else None
     keys = [key_in(table, index) for index in indices.tolist()]
     names = [None if key is None else str(key) for key in keys]
-    return pl.Series("entity_name", names, pl.String).gather(places)
+    return pl.Series("entity_name", names, pl.String)[positions(places)]

@@ -40,6 +40,10 @@ Group = tuple[Kind, NDArray[np.intp], Any]
 """A kind, the rows that have it, and their values."""
 
 
+def op_names(rows: Rows) -> pl.Series:
+    return OP_NAMES[positions(rows["op"])]
+
+
 def _path_text(path: Iterable[int]) -> str:
     return "/".join(map(str, path))
 
@@ -56,7 +60,7 @@ class BatchFrames:
 
     def lifecycle(self, batch: Batch) -> pl.DataFrame:
         events = batch.events.compress(~np.isin(batch.events["op"], (Op.UPDATE, Op.BASELINE)))
-        return pl.DataFrame([*self.entities(events), OP_NAMES[positions(events["op"])]])
+        return pl.DataFrame([*self.entities(events), op_names(events)])
 
     def changes(self, batch: Batch) -> pl.DataFrame:
         labels, owners = batch.writes["label"], batch.writes["event"]

@@ -112,14 +112,13 @@ class Wide:
 
     def numbers(self, name: str) -> tuple[NDArray[np.float64], Mask]:
         """Give a field's numbers as floats, and mark the rows in which it is set. Others are 0."""
-        floats = np.zeros(self.height)
         columns = [column for column in self._named(name) if column.codec.is_number]
-        for _, rows, values in self._set(columns[::-1]):
-            if isinstance(rows, slice):
-                floats = np.asarray(values, np.float64)
-            else:
-                floats = floats.copy()
-                floats[rows] = values
+        pieces = [*self._set(columns[::-1])]
+        if len(pieces) == 1 and isinstance(pieces[0][1], slice):
+            return np.asarray(pieces[0][2], np.float64), columns[0].is_set
+        floats = np.zeros(self.height)
+        for _, rows, values in pieces:
+            floats[rows] = values
         return floats, self.has(name)
 
     def _named(self, *names: str) -> list[Column]:

@@ -16,7 +16,7 @@ from grammar.vocabulary.integers import UInt
 from runtime._core.fast.kernel import loader
 from tests.support.bits import bits_of, text, u
 from tests.support.command import demogram
-from tests.support.recipes import Recipe, create, field, game_spec, update
+from tests.support.recipes import Recipe, create, field, game_spec, skirmish, update
 from tests.support.views import assert_same, everything
 
 EDITS = {
@@ -238,6 +238,16 @@ def test_all_follow_the_other_structures(edit, edit_grammar):
     replay = scripted(specs)
     assert replay != usual
     assert_decodes(replay, specs)
+
+
+def test_a_pass_goes_on_after_damage_whatever_a_record_starts_with(edit_grammar):
+    specs = edit_grammar(*OTHER_STRUCTURES["a record's tick first"])
+    recipe = skirmish(ticks=2, specs=specs)
+    recipe.packet(3, ("entities", b"\xff"))
+    recipe.packet(4, recipe.entities(create(5, "Item"), delta=False), role="full_packet")
+    with pytest.warns(decode.ReplayWarning):
+        replay = decode.open(recipe.finish(), specs=specs, resume=True)
+        assert ([*replay.state().entities], [gap.resume_tick for gap in replay.gaps]) == ([5], [4])
 
 
 HEADER = '"header" / Flat(header),'

@@ -42,6 +42,7 @@ from runtime._core.state.entity import Entity, path_name
 from runtime._core.state.problems import Problem
 from runtime._core.state.snapshot import Stored
 from runtime._core.state.tables import Table, baseline_key
+from runtime._support.collector import collector_paused
 
 _NOT_REQUESTS = (Status.OK, Status.PAUSED, Status.YIELD)
 _TABLE_LOG_WORDS = 1 << 19
@@ -265,7 +266,8 @@ class FastEngine(Engine):
             case Status.NEED_HEADER:
                 self._lower_entity_stream()
             case Status.NEED_CLASS:
-                self._lower_class(m.subject)
+                with collector_paused():
+                    self._lower_class(m.subject)
             case Status.RELEASE:
                 self._views.release(m.subject)
             case Status.NEED_BASELINE:
@@ -394,7 +396,7 @@ class FastEngine(Engine):
         self._handle_request(self._machine.call(Task.TABLE))
 
     def _apply_snapshot(self, snapshot: Any) -> None:
-        with log_set_aside(self._machine, self._tables):
+        with log_set_aside(self._machine, self._tables), collector_paused():
             super()._apply_snapshot(snapshot)
 
     def _tables_changed(self) -> None:

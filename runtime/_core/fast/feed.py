@@ -1,6 +1,5 @@
 """The supply of records to the kernel, a chunk of the file at a time."""
 
-
 from grammar.errors import GrammarError
 from grammar.replay import Grammar
 from grammar.vocabulary.stream import BitReader

@@ -72,9 +72,12 @@ def final_zeros(start: bytes, needed: int, stream: Reader, grammar: Grammar) -> 
     """
     ends = (RecordRole.STOP, RecordRole.SUMMARY)
     kinds = [row["id"] for row in grammar.spec["records"].values() if row.get("role") in ends]
+    found: Record | int = needed
     with suppress(GrammarError):
-        if grammar.record.command.parse_stream(BitReader(start)).number in kinds:
-            return stream.zeros(needed - len(start))
+        while start and isinstance(found, int) and found <= len(start) + stream.zero_tail:
+            found = read_record(BitReader(start.ljust(found, b"\0")), grammar, 0)
+    if isinstance(found, Record) and found.kind in kinds:
+        return stream.zeros(needed - len(start))
     return b""
 
 

@@ -73,13 +73,14 @@ def _candidates(
     commands = [build(layout.command, {"number": kind, "flag": flag}) for flag in (False, True)]
     tag = b"[%s]" % re.escape(tags)
     either = b"|".join(map(re.escape, commands))
-    pattern = re.compile(b"(?s)(?:%s)(?=.{0,%d}%s)" % (either, _LONGEST_HEAD, tag))
+    before = b"" if layout.subcons[0].name == "command" else b".{0,%d}" % _LONGEST_HEAD
+    pattern = re.compile(b"(?s)%s(?:%s)(?=.{0,%d}%s)" % (before, either, _LONGEST_HEAD, tag))
     window, tried = _Window(unpacked.stream(offset)), 0
     while True:
         has_more = window.reaches(4 * _LONGEST_HEAD)
         if not (found := pattern.search(window.data)):
             if has_more:
-                window.drop(len(window.data) - 2 * _LONGEST_HEAD)
+                window.drop(len(window.data) - 3 * _LONGEST_HEAD)
             elif window.has_fault:
                 window = _Window(unpacked.stream(window.start + len(window.data) + 1))
             else:
@@ -92,7 +93,8 @@ def _candidates(
             parsed = head.parse_stream(reader := BitReader(bytes(window.data[:_LONGEST_HEAD])))
             start, is_packed = reader.position // 8, parsed.command.flag
             if (
-                parsed.tick in ticks
+                parsed.command.number == kind
+                and parsed.tick in ticks
                 and parsed.size <= limit
                 and re.search(tag, window.data[start : start + (_TAG_WITHIN if is_packed else 1)])
                 and window.reaches(start + parsed.size)

@@ -14,7 +14,7 @@ from runtime._core.engine.watchlist import Watch
 from runtime._core.schema.naming import Naming
 from runtime._query.arrays import Integers
 from runtime._query.field_columns import field_columns
-from runtime._query.frames import OP_NAMES, VALUE_COLUMNS, BatchFrames
+from runtime._query.frames import VALUE_COLUMNS, BatchFrames, op_names
 from runtime._query.handler import QueryHandler
 from runtime._query.links.carriers import Carriers
 from runtime._query.links.history import Columns, Histories, Moments
@@ -110,7 +110,7 @@ class ChangesHandler(QueryHandler):
             owners = batch.events.take(events[moved])
             name = pl.Series("name", [axis]).new_from_index(0, len(owners))
             value = pl.Series(VALUE_COLUMNS[Kind.FLOAT], values[moved])
-            columns = *frames.entities(owners), name, OP_NAMES.gather(owners["op"]), value
+            columns = *frames.entities(owners), name, op_names(owners), value
             yield events[moved], pl.DataFrame(columns)
 
     def _carried(

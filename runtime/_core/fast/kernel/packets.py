@@ -16,7 +16,7 @@ from runtime._core.fast.kernel.steps import (
     request,
     words_for,
 )
-from runtime._core.state.problems import WORK_BUDGET_BYTES, MOST_UNPACKED, ROW_BYTES, Problem
+from runtime._core.state.problems import MOST_UNPACKED, ROW_BYTES, WORK_BUDGET_BYTES, Problem
 
 # A packet's messages are gone through three times: a message may use a table entry that its own
 # packet adds later.
