@@ -123,6 +123,9 @@ def _answer(
 ) -> dict[Extractor, dict[str, pl.DataFrame]]:
     asked = [(x, name, query) for x in extractors for name, query in x.listens(context).items()]
     answers: dict[Extractor, dict[str, pl.DataFrame]] = {x: {} for x in extractors}
+    for extractor, _, query in asked:
+        if extractor in built_in:
+            query._is_lean = True
     # Such a sample's ticks count back from the start of play, so a pass reads the clock first.
     if any(isinstance(query, Sample) and query.every_seconds for *_, query in asked):
         context._session.reader.keep_unpacked()

@@ -51,7 +51,7 @@ def masked(name: str, values: NDArray[Any], is_set: Mask) -> pl.Series:
     series = pl.Series(name, values)
     if is_set.all():
         return series
-    return series.zip_with(pl.Series(is_set), series.clear(1))
+    return series.zip_with(pl.Series(is_set), pl.Series([None], dtype=series.dtype))
 
 
 def filled(column: pl.Series, absent: Any) -> NDArray[Any]:

@@ -26,7 +26,7 @@ class ClockSample(Sample):
     first packet at which the rounded raw clock reaches each second; each packet that starts play,
     or begins or ends a pause; each packet for a second after the state of play changes; and the
     last packet. Where a field holds the time, a jump of that field is only seen within a second.
-    It has no `game_time`, and none of the columns that a game adds.
+    It has none of the columns that a game adds.
     """
 
     cues: Sequence[tuple[int, bytes]] = field(default=(), kw_only=True)

@@ -53,6 +53,9 @@ class Query:
     """The last tick to give rows for, which is included. None is the end."""
     missing_ok: bool = False
     """If true, a name that matches nothing in the replay is no error."""
+    _is_lean = False
+    """If true, a sample lacks `game_time` and the columns that have no value. Finding the types of
+    those can take every class's fields."""
 
     def __post_init__(self) -> None:
         self.from_tick, self.to_tick = (

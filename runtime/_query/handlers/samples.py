@@ -72,8 +72,8 @@ class SampleHandler(QueryHandler):
         self._links = links = SampleLinks(game_spec, self._classes, self._fields)
         self._schema_names: Names | None = None
         self._looked_up: set[str] = set()
-        self.has_game_time = is_for_users = not isinstance(query, ClockSample)
-        added = session.game.sample_columns(game_spec) if is_for_users else None
+        self.has_game_time = not query._is_lean
+        added = None if isinstance(query, ClockSample) else session.game.sample_columns(game_spec)
         self.sample_columns = added
         self._own_columns = (*_OWN_COLUMNS, *(added.names if added else ()), *links.names)
         self._names, self._kinds = ColumnNames(self._own_columns), dict[str, Kind]()
@@ -135,7 +135,8 @@ class SampleHandler(QueryHandler):
     def finish(self, frame: pl.DataFrame, clock: GameClock) -> pl.DataFrame:
         """Order the columns, and add one for each field that was named and has no value yet."""
         there = set(frame.columns)
-        self._look_up([glob for glob in self._fields if glob not in there])
+        if not self.query._is_lean:
+            self._look_up([glob for glob in self._fields if glob not in there])
         absent = (name for name in self._kinds if name not in there)
         frame = frame.hstack([nulls(VALUE_TYPES[self._kinds[n]], len(frame), n) for n in absent])
         patterns = [any_of([glob], and_inside=True) for glob in self._fields]

@@ -52,10 +52,7 @@ class _Removal:
 
 
 def _flags(entry: CombatLogEntry) -> dict[str, bool | None]:
-    return {
-        name: getattr(entry, logged) if getattr(entry, f"{logged}_present") else None
-        for name, logged in _FLAGS.items()
-    }
+    return {name: getattr(entry, logged) for name, logged in _FLAGS.items()}
 
 
 class Reveals(Extractor):
@@ -141,10 +138,11 @@ def _agrees(window: VisionModifierEvent, entry: CombatLogEntry) -> bool:
     ):
         if added and removed and added != removed:
             return False
-    return all(
-        flag is None or not getattr(window, f"{name}_present") or getattr(window, name) == flag
-        for name, flag in _flags(entry).items()
-    )
+    for name, logged in _FLAGS.items():
+        flag = getattr(entry, logged)
+        if flag not in (None, getattr(window, name)) and getattr(window, f"{name}_present"):
+            return False
+    return True
 
 
 def _is_overdue(context: Context, window: _Window, time: float) -> bool:
