@@ -100,11 +100,25 @@ def _unlogged_items(
         return max(moves, default=item.tick)
 
     left, reach = list(player.starting_items), context.spec.match_rules.same_moment_ticks
-    for entry in logged:
+    for entry in _without_later_arrivals(player, logged, reach):
         same = [item for item in left if item.item == entry.value_name]
         if explained := [item for item in same if entry.tick <= arrival(item) + reach]:
             left.remove(min(explained, key=lambda item: abs(arrival(item) - entry.tick)))
     return left
+
+
+def _without_later_arrivals(
+    player: ParsedPlayer, logged: list[CombatLogEntry], reach: int
+) -> list[CombatLogEntry]:
+    """Keep the purchases up to the first sample, but not those whose item came just after it."""
+    seen = max((item.tick for item in player.starting_items), default=0)
+    early = [entry for entry in logged if entry.tick <= seen + 2 * reach]
+    for move in player.inventory_log:
+        if move.tick > seen:
+            near = (entry for entry in reversed(early) if abs(entry.tick - move.tick) <= reach)
+            if own := next((entry for entry in near if entry.value_name == move.item), None):
+                early.remove(own)
+    return early
 
 
 def _count(context: Context, player: ParsedPlayer, purchases: list[CombatLogEntry]) -> None:

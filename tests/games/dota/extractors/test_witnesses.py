@@ -365,6 +365,14 @@ def test_an_item_bought_around_the_first_sample_counts_once(held, tick, lag):
     assert axe.purchase == {"tango": 1 + held} and len(axe.purchase_log) == 1 + held
 
 
+def test_one_more_of_a_starting_item_just_after_the_first_sample_counts_too():
+    play = Play(["axe", "lion"], spawn_tick=60)
+    play.give(0, "item_branches", place=1)
+    play.at(0, 62 - HORN).buy(0, "item_branches")
+    axe = play.end(2).parse("players.purchase").players[0]
+    assert ([item.tick for item in axe.starting_items], axe.purchase) == ([60], {"branches": 2})
+
+
 # The draft.
 
 
