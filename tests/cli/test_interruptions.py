@@ -20,6 +20,7 @@ from tests.support.recipes import skirmish
 from tests.support.scene import Scene
 from tests.support.server import Reply, as_opendota, offer, serving
 from tests.tools.batch.support import without_processes
+from tests.tools.scouting.support import league_dataset
 
 
 def fed_all_but_the_end(*arguments, **options):
@@ -113,6 +114,7 @@ WRITERS = [
     "parse in.dem --format csv --out out/",
     "parse in.dem --format parquet --out out/",
     "report in.dem --out out",
+    "scout league --team owls --out out",
     "rewrite in.dem out",
     "example out",
     "fetch 1 --out out",
@@ -132,6 +134,8 @@ def test_a_full_disk_leaves_the_old_output_as_it_was(line, tmp_path, monkeypatch
         example, "play", lambda *_, **__: (short_match(), SimpleNamespace(duration=2))
     )
     Path("in.dem").write_bytes(short_match())
+    if "scout" in line:  # a link, so that its files do not count as written
+        Path("league").symlink_to(league_dataset())
     Path("new.dem").write_bytes(new_timer() if "new.dem" in line else b"")
     with serving() as server:
         as_opendota(server, monkeypatch)

@@ -1,13 +1,25 @@
-"""Changed copies of a dataset, which cost no parsing."""
+"""A dataset to scout, and changed copies of it, which cost no parsing."""
 
 import shutil
 
 import polars as pl
 
+from runtime._tools.scouting.sources import TABLES
+from tests.support.scripted import LEAGUE, once, run_folder, scripted
+from tests.tools.batch.support import batch_here
+
 FRAMES = (
     *("coverage", "wards", "ward_spots", "smokes", "smoke_routes", "lanes", "roshans"),
     *("conversions", "heroes", "items", "draft"),
 )
+
+
+def league_dataset():
+    """A dataset of the two matches in which the teams change sides. Do not change it."""
+    out, tables = run_folder() / "league", [*TABLES, "smoke_events", "objectives"]
+    paths = [scripted(name).path for name in LEAGUE]
+    once("league", lambda: batch_here(paths, out, tables=[*tables, "player_purchase_log"]))
+    return out
 
 
 def copy_of(dataset, out, without=()):
