@@ -47,7 +47,7 @@ def clock_watches(replay_reader: ReplayReader, query: ClockSample, every: int) -
 
 
 class _ClockScheduler:
-    """Wakes once a second, and whenever the rules change how the clock runs."""
+    """Samples once a second, and wakes whenever the rules change how the clock runs."""
 
     def __init__(self, settings: Mapping[str, Any], rate: float, every: int) -> None:
         self._settings, self._rate, self._every = settings, rate, every
@@ -58,7 +58,8 @@ class _ClockScheduler:
         self._second = self._every_packet_until = -math.inf
         self._has_start_time = self._has_started = False
 
-    def wake(self, tick: int, net_tick: int, written: Sequence[Entity]) -> Decision:
+    def wake(self, tick: int, net_tick: int, written: Sequence[Entity], spared: int) -> Decision:
+        self._second += spared
         has_changed, schedule = False, None
         if written:
             self._entity, before = written[-1], self._rules
@@ -86,7 +87,10 @@ class _ClockScheduler:
         if net_tick < self._every_packet_until:
             return Decision(net_tick, True, schedule)
         wake_at = NEVER if is_counted and not self._runs else net_tick + wait
-        return Decision(wake_at, is_new or has_changed, schedule)
+        is_steady = is_counted and self._runs and self._rate.is_integer()
+        return Decision(
+            wake_at, is_new or has_changed, schedule, int(self._rate) if is_steady else 0
+        )
 
     def _starts_play(self) -> bool:
         """The start time says so, and until there is one, the state."""

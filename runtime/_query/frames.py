@@ -73,7 +73,7 @@ class BatchFrames:
 
     def entities(self, events: Rows) -> list[pl.Series]:
         self._catch_up()
-        numbers = [pl.Series(name, events[name]) for name in ("tick", "index", "serial")]
+        numbers = [pl.Series(name, events[name].copy()) for name in ("tick", "index", "serial")]
         return [*numbers, self._texts["class"][positions(events["label"])]]
 
     def _groups(

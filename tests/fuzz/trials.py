@@ -40,7 +40,9 @@ _WATCHES = {
     "callbacks": [Watch(fields=("f0", "f2"), initial=True, lifecycle=True, pauses=True)],
     "samples": [
         Watch(fields=_ALL, updates=False, schedule=(0, 3, 4, 6)),
-        Watch(("S0",), ("f0",), initial=True, scheduler=lambda: _Restless(), cues=((4, b"\x08"),)),
+        Watch(
+            ("S0",), ("f0",), initial=True, scheduler=lambda: _Restless(), cues=((4, b"\x08\x03"),)
+        ),
         Watch(("S0", "S1"), ("f1", "f2"), updates=False, schedule=(1, 5)),
     ],
     "triggers": [Watch(fields=("f0",), triggers=True), Watch(fields=_ALL, updates=False)],
@@ -147,9 +149,15 @@ def _value(batch, reference, codec):
 class _Restless:
     """A scheduler whose every choice shows when it was woken, and with what."""
 
-    def wake(self, tick, net_tick, written):
-        schedule = range(tick + len(written), 9, 2) if written else None
-        return Decision(net_tick + 2, not written, schedule)
+    def __init__(self):
+        self._due = 0
+
+    def wake(self, tick, net_tick, written, spared):
+        self._due += 2 * spared
+        is_on_time = self._due <= net_tick < self._due + 2 and not written
+        self._due = (self._due if is_on_time else net_tick) + 2
+        schedule = range(tick + len(written), 9, 3) if written else None
+        return Decision(self._due, is_on_time, schedule, period=2)
 
 
 def _reports(batch, labels):

@@ -482,27 +482,31 @@ class Engine(ABC):
         self._sampled_to = max(after, last_tick)
         return self._schedules.due(after, last_tick)
 
-    def _wake_schedulers(self, is_written: bool, is_cued: bool) -> int:
-        """Let the schedulers see the latest packet. Return the net tick at which to do so again."""
-        schedules, tick, net_tick = self._schedules, self.tick, self.net_tick
+    def _wake_schedulers(self, is_written: bool, is_cued: bool, spared: int = 0) -> tuple[int, int]:
+        """Let the schedulers see the latest packet.
+
+        Return the net tick at which to do so again, and the `period` if there is just one of them.
+        """
+        schedules, tick, net_tick, period = self._schedules, self.tick, self.net_tick, 0
         if self._is_decoding_again:
-            return net_tick
+            return net_tick, 0
         for number, scheduler in schedules.schedulers.items():
             watch = self.watchlist.sampled[number] - 1
             if is_cued and tick >= 0 and self.watchlist.watches[watch].cues:
                 self._sample_now(number)
-            if not is_written and net_tick < schedules.wake_at[number]:
+            if not (is_written or is_cued) and net_tick < schedules.wake_at[number]:
                 continue
             indices = self._indices_for(watch) if is_written else ()
-            decision = scheduler.wake(tick, net_tick, [*filter(None, map(self.entity, indices))])
-            schedules.wake_at[number] = decision.wake_at
+            written = [*filter(None, map(self.entity, indices))]
+            decision = scheduler.wake(tick, net_tick, written, spared)
+            schedules.wake_at[number], period = decision.wake_at, decision.period
             if decision.schedule is not None:
                 span = tick, -NEVER if self._sampled_to is None else self._sampled_to
                 waiting = self._waiting_samples
                 self._replace_samples(schedules.replace(number, decision.schedule, waiting, *span))
             if decision.samples_now and tick >= 0:
                 self._sample_now(number)
-        return min(schedules.wake_at.values())
+        return min(schedules.wake_at.values()), period if len(schedules.schedulers) == 1 else 0
 
     def _sample_last_packet(self) -> None:
         for number in self._schedules.schedulers:

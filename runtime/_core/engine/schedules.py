@@ -24,14 +24,18 @@ class Decision(NamedTuple):
     """Whether to sample at this packet's tick, beside the schedule."""
     schedule: Sequence[int] | None = None
     """Rising ticks that replace the schedule from this packet's tick on."""
+    period: int = 0
+    """A promise: woken only for `wake_at`, less than so many ticks late, it would sample and put
+    `wake_at` off by so many, again and again. An engine may do that without waking it."""
 
 
 class Scheduler(Protocol):
     """Chooses a watch's samples as the pass goes. The last packet is always sampled too."""
 
-    def wake(self, tick: int, net_tick: int, written: Sequence[Entity]) -> Decision:
+    def wake(self, tick: int, net_tick: int, written: Sequence[Entity], spared: int) -> Decision:
         """Look at the state after a packet. `written` has live views of its own watch's entities
-        if one of their fields may have been written, and is empty otherwise."""
+        if one of their fields may have been written, and is empty otherwise. `spared` counts the
+        wakes that the engine has left out for the latest decision's `period`."""
 
 
 class Schedules:

@@ -71,6 +71,7 @@ class FastEngine(Engine):
         self._feed = RecordFeed(self._machine, self._stream, self.grammar)
         self._views = EntityViews(self._machine, self._lowered_schema, self)
         self._samplers = Samplers(self._machine, self.watchlist, self.game_spec.limits)
+        self._m.wake_sampler = min(self._schedules.schedulers, default=0)
         self._first_class = ENTITY_SETS * self._m.entities
         self._decoded_baselines: set[bytes] = set()
         self._send_watch_nodes()
@@ -247,7 +248,10 @@ class FastEngine(Engine):
         m = self._m
         match status:
             case Status.WAKE:
-                m.wake_at = self._wake_schedulers(m.is_written != 0, m.is_cued != 0)
+                causes = m.is_written != 0, m.is_cued != 0, m.spared_wakes
+                m.wake_at, m.wake_period = self._wake_schedulers(*causes)
+                if not self._is_decoding_again:
+                    m.spared_wakes = 0
                 m.wake_due = m.is_written = m.is_cued = 0
             case Status.NEED_SAMPLE_ROOM:
                 self._samplers.make_room(m.subject)
@@ -427,6 +431,21 @@ class FastEngine(Engine):
             self._samplers.take(),
             self.watchlist,
         )
+
+    def _last_batch(self) -> Batch:
+        """Also give back the batches' memory, since a finished engine is kept for its state."""
+        batch = super()._last_batch()
+        for name in (
+            "events",
+            "writes",
+            "extra",
+            "messages",
+            "table_writes",
+            "payloads",
+            "packets",
+        ):
+            getattr(self._machine, name).release()
+        return batch
 
     def _place(self) -> Place:
         m = self._m

@@ -82,6 +82,11 @@ class Buffer:
         self._header.address, self._header.size = grown.ctypes.data, count
         self.on_move()
 
+    def release(self) -> None:
+        """Drop the contents, and go back to the first size."""
+        self.array, self._header.used, self._header.wanted = self._nothing, 0, 0
+        self.reserve(_FIRST_SIZE)
+
     def grow_as_wanted(self) -> None:
         if self._header.wanted:
             self.reserve(self._header.wanted)

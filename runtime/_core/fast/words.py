@@ -133,4 +133,5 @@ def _numbers(words: NDArray[np.int64], kind: Kind) -> NDArray[Any]:
             return words.astype(np.uint32).view(np.float32).astype(np.float64)
     if kind is Kind.BOOL:
         return words != 0
-    return words.view(np.uint64) if kind is Kind.UINT else words
+    # A copy, since a view would keep all the columns of a batch's samples alive.
+    return words.astype(np.uint64 if kind is Kind.UINT else np.int64)

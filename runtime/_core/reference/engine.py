@@ -235,7 +235,7 @@ class ReferenceEngine(Engine):
         is_cued = any(m.id in cues and m.payload.startswith(cues[m.id]) for m in messages)
         is_written, self._batch.wake_due = self._batch.wake_due, False
         if is_written or is_cued or self._net_tick >= self._wake_at:
-            self._wake_at = self._wake_schedulers(is_written, is_cued)
+            self._wake_at, _ = self._wake_schedulers(is_written, is_cued)
 
     def _fill_table(self, table_id: int, data: bytes, count: int) -> None:
         if not 0 <= table_id < len(self._tables):

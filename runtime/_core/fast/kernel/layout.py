@@ -295,7 +295,8 @@ _SCALARS = (
     # From the watchlist.
     *("on_update", "on_every_update", "on_create", "on_lifecycle", "on_trigger", "pausing"),
     *("logs_packets", "batch_rows", "pause_due"),
-    *("waking", "wake_at", "wake_due", "is_written", "is_cued"),
+    *("waking", "wake_at", "wake_period", "wake_sampler", "spared_wakes"),
+    *("wake_due", "is_written", "is_cued"),
     *("sample_index", "sampled_words", "probed_class", "index_bound"),
     *("may_skip", "agreed_lengths", "is_skipping", "has_entities"),
     *("unpack_start", "unpack_room"),  # the bytes of `data` that the packet at hand is unpacked to

@@ -230,13 +230,25 @@ def _apply_packet(m: Ref, record: Ref) -> None:
             return
 
 
+@native
+def _spare_wake(m: Ref) -> bool:
+    """Do what the scheduler has said it would do, if it has. See `Decision.period`."""
+    if m.net_tick >= m.wake_at + m.wake_period or m.tick < 0 or m.samples.used == m.samples.size:
+        return False
+    m.samples.used += 1
+    sample = m.samples[m.samples.used - 1]
+    sample.tick, sample.sampler = m.tick, m.wake_sampler
+    m.wake_at, m.spared_wakes = m.wake_at + m.wake_period, m.spared_wakes + 1
+    return True
+
+
 @inlined
 def _end_packet(m: Ref) -> None:
     if m.logs_packets:
         packet = m.packets[m.packets.used]
         packet.offset, packet.tick, packet.net_tick = m.offset, m.tick, m.net_tick
         m.packets.used += 1
-    m.wake_due = (m.is_written | m.is_cued) != 0 or m.net_tick >= m.wake_at
+    m.wake_due = (m.is_written | m.is_cued) != 0 or (m.net_tick >= m.wake_at and not _spare_wake(m))
     rows = m.events.used + m.writes.used + m.messages.used + m.packets.used
     rows += m.table_writes.used << 3  # each is a whole message, and becomes a wide row
     rows += (m.payloads.used + m.extra.used + m.sampled_words) >> 2
