@@ -78,10 +78,21 @@ def download(
         raise ValueError(f"{path} is not a file, and a download needs one to be checked in")
     with whole_files(path.parent) as whole_file, whole_file(path) as file:
         url = opendota.replay_url(match_id, wait)
-        receive = partial(_receive, match_id, file, on_progress)
-        if retries.retry(lambda: retries.send(client, "GET", url, receive)):
+        if receive(client, url, match_id, file, on_progress):
             return None
     return CutAtItsHost(f"{path} is all that {url.host} has, and it is cut short")
+
+
+def receive(
+    client: httpx.Client,
+    url: httpx.URL,
+    match_id: int,
+    file: IO[bytes],
+    on_progress: _OnProgress | None = None,
+) -> bool:
+    """Download a replay into a file on disk, and say whether it is whole."""
+    save = partial(_save, match_id, file, on_progress)
+    return retries.retry(lambda: retries.send(client, "GET", url, save))
 
 
 def checked_id(given: int, kind: str = "match") -> int:
@@ -101,7 +112,7 @@ def replay_in(folder: Path, match_id: int) -> Path:
     return folder / f"{match_id}.dem.bz2"
 
 
-def _receive(
+def _save(
     match_id: int, file: IO[bytes], on_progress: _OnProgress | None, reply: httpx.Response
 ) -> bool:
     """Write the reply to `file`, and say whether the replay in it is whole."""

@@ -76,6 +76,13 @@ class OpenDota:
             _log.info("taking the latest %d of this %s's %d matches", count, owner, len(found))
         return found[:count]
 
+    def match(self, match_id: int) -> dict[str, Any]:
+        """Give all that OpenDota has on a match."""
+        try:
+            return retries.retry(lambda: self._known_match(match_id))
+        except _NoAddress as missing:
+            raise missing.error from None
+
     def replay_url(self, match_id: int, wait: float | None) -> httpx.URL:
         """Find a replay's address. If OpenDota lacks it, request the match and wait up to `wait`
         seconds, unless that is None."""
@@ -127,6 +134,9 @@ class OpenDota:
         )
 
     def _known_url(self, match_id: int) -> httpx.URL:
+        return _replay_url(match_id, self._known_match(match_id))
+
+    def _known_match(self, match_id: int) -> dict[str, Any]:
         status, match = self._call("GET", f"matches/{match_id}")
         if status == httpx.codes.NOT_FOUND or _complaint(match) == "not found":
             text = (
@@ -136,7 +146,7 @@ class OpenDota:
             raise _NoAddress(FetchError(text, "unknown_match"))
         if not (httpx.codes.is_success(status) and isinstance(match, dict)) or _complaint(match):
             raise FetchError(f"{_answered(status)}, and not with a match. Check the base address.")
-        return _replay_url(match_id, match)
+        return match
 
     def _call(self, method: str, route: str, cost: int = 1) -> tuple[int, Any]:
         """Make one call, which counts as `cost`, and give the reply's status and JSON."""

@@ -118,7 +118,8 @@ def compared():
 
 
 def documented():
-    section = (ROOT / "docs" / "from-gem.md").read_text("utf-8").partition("\n## Analysis\n")[2]
+    page = (ROOT / "docs" / "from-gem.md").read_text("utf-8")
+    section = page.partition("\n### Analysis\n")[2].partition("\n## ")[0]
     cells = (line.split("|")[2] for line in section.splitlines() if line.startswith("| "))
     return {field for cell in cells for field in re.findall(r"`(.+?)`", cell)}
 

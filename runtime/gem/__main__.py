@@ -1,0 +1,3 @@
+from runtime.gem.cli import main
+
+main()
