@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
-import numpy as np
 import polars as pl
 from google.protobuf.descriptor import FieldDescriptor
-from numpy.typing import NDArray
 
 from grammar.text import to_text
+from runtime._query.arrays import distinct, positions
 from runtime._query.frames import nulls, spread
 
 _TYPES: Mapping[int, Any] = {
@@ -103,13 +102,5 @@ def named(numbers: pl.Series, name_of: Callable[[int], str | None]) -> pl.Series
         there = numbers.is_not_null()
         known = named(numbers.filter(there), name_of)
         return spread([(there.to_numpy(), known)], pl.String, len(numbers)).alias(numbers.name)
-    distinct, places = _distinct(numbers.to_numpy())
-    return pl.Series(numbers.name, [*map(name_of, distinct.tolist())], pl.String).gather(places)
-
-
-def _distinct(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Find the distinct numbers, and each one's place among them. Small ones need no sort."""
-    if not len(numbers) or numbers.min() < 0 or numbers.max() > max(len(numbers), 2**12):
-        return np.unique(numbers, return_inverse=True)
-    occurs = np.bincount(numbers) > 0
-    return np.flatnonzero(occurs), (np.cumsum(occurs, dtype=np.uint32) - 1)[numbers]
+    known, places = distinct(numbers.to_numpy())
+    return pl.Series(numbers.name, [*map(name_of, known.tolist())], pl.String)[positions(places)]

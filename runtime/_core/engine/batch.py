@@ -89,6 +89,11 @@ class Batch:
     watchlist: Watchlist
 
     @cached_property
+    def message_ids(self) -> NDArray[np.int64]:
+        """The messages' ids, as an array that is quick to search."""
+        return np.ascontiguousarray(self.messages["id"])
+
+    @cached_property
     def _write_masks(self) -> NDArray[np.int64]:
         return np.ascontiguousarray(self.writes["mask"])
 

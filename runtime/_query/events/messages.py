@@ -123,7 +123,7 @@ class MessageReader:
         rows, payloads = batch.messages, [batch.payloads]
         if not self.watched:
             return Spans(rows[:0], b"")
-        ids = np.ascontiguousarray(rows["id"])
+        ids = batch.message_ids
         chosen = _among(ids, self.ids) if isinstance(self.ids, frozenset) else np.arange(len(rows))
         places, unwrapped, end = [], [], len(batch.payloads)
         for at in _among(ids, self._wrappers).tolist():

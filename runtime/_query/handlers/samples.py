@@ -11,6 +11,7 @@ from runtime._core.engine.batch import NO_SAMPLES, Batch, Op
 from runtime._core.engine.engine import NEVER, Engine
 from runtime._core.engine.watchlist import Watch
 from runtime._core.schema.naming import naming_for
+from runtime._query.arrays import positions
 from runtime._query.clock import GameClock
 from runtime._query.clock_reader import has_clock, ticks_per_second
 from runtime._query.clock_schedule import ALL_TICKS, ClockSample, clock_watches
@@ -124,7 +125,7 @@ class SampleHandler(QueryHandler):
         if self.query.on_change is None:
             columns.append(pl.Series("active", events["op"] == Op.SAMPLE))
         else:
-            columns.append(OP_NAMES.gather(events["op"]))
+            columns.append(OP_NAMES[positions(events["op"])])
         if self.sample_columns:
             columns += self.sample_columns.columns(events, wide, engine)
         columns += field_columns(wide, self._own_fields, self._naming, self._names)

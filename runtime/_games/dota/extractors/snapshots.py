@@ -93,7 +93,8 @@ def _heroes(context: Context, sample: pl.DataFrame) -> pl.DataFrame:
         field_of(sample, filter(there.__contains__, globs(names)), alias)
         for alias, names in _hero_fields(context).items()
     )
-    return pl.DataFrame([*sample.select("tick", own_handle(context)), *fields]).rechunk()
+    columns = *sample["tick", "index", "serial"].select("tick", own_handle(context)), *fields
+    return pl.DataFrame([column.rechunk() for column in columns])
 
 
 def _missed_ticks(context: Context, sampled: Integers) -> list[int]:
