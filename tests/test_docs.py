@@ -23,6 +23,7 @@ from tests.support.shared import ROOT
 from tests.tools.batch.support import without_processes
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+WITH_EXAMPLES = [page for page in PAGES if blocks(page) and page.name != "api.md"]  # signatures
 
 
 @cache
@@ -72,7 +73,7 @@ def reader(tmp_path_factory, tmp_path, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::runtime._errors.ReplayWarning")
-@pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_examples(page, reader, tmp_path):
     match_ids = re.findall(r"\d+", " ".join(re.findall(r"fetch[ (]([\d ]+)", page.read_text())))
     for match_id in [1, *match_ids]:

@@ -70,4 +70,5 @@ def test_help_gives_the_meaning_of_a_field():
 
 
 def test_the_reference_is_current():
-    assert PAGE.read_text() == page(), "run python docs/make_api.py"
+    is_current = PAGE.read_text() == page()  # a diff of it would take pytest long
+    assert is_current, "run python docs/make_api.py"

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from grammar.errors import BadLayout, DoesNotFit, Malformed
 from grammar.vocabulary.codec import Kind
-from grammar.vocabulary.expressions import as_wire, evaluate
+from grammar.vocabulary.expressions import as_codec, evaluate
 from grammar.vocabulary.field_codecs import Parameters
 from grammar.vocabulary.floats import single
 from grammar.vocabulary.quantized import quantized
@@ -21,8 +21,8 @@ CODECS = game_spec().grammar.codecs
 ONE, TWO = u(0x3F800000, 32), u(0x40000000, 32)
 
 
-def wire(expression, **parameters):
-    return as_wire(evaluate(expression, CODECS.names(Parameters(**parameters))))
+def codec(expression, **parameters):
+    return as_codec(evaluate(expression, CODECS.names(Parameters(**parameters))))
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def wire(expression, **parameters):
     ],
 )
 def test_known_bits(expression, value, bits):
-    pin(wire(expression), value, bits)
+    pin(codec(expression), value, bits)
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_quantized_floats(declaration, escape, step, value):
 
 @given(layouts, noise)
 def test_any_layout_builds_the_bits_that_it_parsed(expression, data):
-    layout = wire(expression)
+    layout = codec(expression)
     try:
         raw = layout.parse_stream(source := BitReader(data, raw=True))
     except Malformed:
@@ -142,7 +142,7 @@ SPELLED_IN_SPECS = {
 def test_every_codec_keeps_its_bits_and_its_values(expression, data):
     declared = data.draw(st.sampled_from(declarations)).values()
     names = ("encoder", "bits", "flags", "low", "high")
-    layout = wire(expression, **dict(zip(names, declared, strict=True)))
+    layout = codec(expression, **dict(zip(names, declared, strict=True)))
     raw = data.draw(raw_values(layout))
     assert parse(layout, build(layout, raw), raw=True).raw == raw.raw
     numbers = raw.value if layout.kind is Kind.VECTOR else [raw.value]
@@ -152,15 +152,15 @@ def test_every_codec_keeps_its_bits_and_its_values(expression, data):
 
 
 def test_one_value_can_have_two_spellings():
-    layout, present_zero = wire("angles", encoder="qangle_precise"), "100" + u(2**19, 20)
+    layout, present_zero = codec("angles", encoder="qangle_precise"), "100" + u(2**19, 20)
     raw = layout.parse_stream(reader(present_zero, raw=True))
     assert raw.value == (0, 0, 0)
     assert (bits_of(layout, raw), bits_of(layout, raw.value)) == (present_zero, "000")
 
 
 def test_text_that_is_not_utf8_keeps_its_bytes():
-    value = parse(wire("string"), b"a\xff\x00")
-    assert (value, value.raw, build(wire("string"), value)) == ("a\ufffd", b"a\xff", b"a\xff\x00")
+    value = parse(codec("string"), b"a\xff\x00")
+    assert (value, value.raw, build(codec("string"), value)) == ("a\ufffd", b"a\xff", b"a\xff\x00")
 
 
 @pytest.mark.parametrize(
@@ -185,7 +185,7 @@ def test_text_that_is_not_utf8_keeps_its_bytes():
 )
 def test_a_value_that_does_not_fit_is_refused(expression, value):
     with pytest.raises(DoesNotFit):
-        build(wire(expression), value)
+        build(codec(expression), value)
 
 
 @pytest.mark.parametrize(
@@ -193,7 +193,7 @@ def test_a_value_that_does_not_fit_is_refused(expression, value):
 )
 def test_bits_that_mean_nothing_are_refused(expression, data):
     with pytest.raises(Malformed):
-        parse(wire(expression), data)
+        parse(codec(expression), data)
 
 
 @pytest.mark.parametrize(
@@ -220,4 +220,4 @@ def test_bits_that_mean_nothing_are_refused(expression, data):
 )
 def test_a_bad_expression_is_explained(expression, cause):
     with pytest.raises(BadLayout, match=cause):
-        wire(expression)
+        codec(expression)

@@ -27,11 +27,12 @@ LOST = {
 @pytest.mark.parametrize("source", [bytes, gzip.compress, Pipe])
 @pytest.mark.parametrize("kind", LOST)
 def test_a_lost_summary_leaves_all_of_the_play_and_a_warning(kind, source, engine):
-    replay = decode.open(source(LOST[kind]), engine=engine)
-    with warnings.catch_warnings(record=True) as given:
-        warnings.simplefilter("always")
-        assert health_ticks(replay) == [0, 1, 2, 3, 4]
-    assert (replay.error, replay.header.match_id) == (None, None)
+    with decode.open(source(LOST[kind]), engine=engine) as replay:
+        with warnings.catch_warnings(record=True) as given:
+            warnings.simplefilter("always", decode.ReplayWarning)
+            warnings.simplefilter("ignore", ResourceWarning)  # of files that other tests left open
+            assert health_ticks(replay) == [0, 1, 2, 3, 4]
+        assert (replay.error, replay.header.match_id) == (None, None)
     # Live input is not read past the stop record, unless its header promises more.
     is_unread = source is Pipe and "does not point" in kind
     assert ["summary" in str(one.message) for one in given] == ([] if is_unread else [True])
