@@ -65,6 +65,15 @@ def test_weapons():
             assert row[f"{WEAPON}/m_iClip1"] == weapon["m_iClip1"]
 
 
+def test_an_ability_has_no_place_but_its_owner_has():
+    replay = decode.open(recording("deadlock_10423"))
+    frame = replay.sample(
+        ["CCitadel_Ability_*", "CCitadelPlayerPawn"], ["x", "m_hOwnerEntity/x"], ticks=[100]
+    )
+    (place,) = frame["x"].drop_nulls()
+    assert {*frame.filter(pl.col("x").is_null())["m_hOwnerEntity/x"].drop_nulls()} == {place}
+
+
 def test_troopers_follow_nothing_else():
     session = session_of(decode.open(recording("deadlock_2024_midgame")))
     handler = SampleHandler(

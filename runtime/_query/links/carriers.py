@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import polars as pl
-
 from runtime._query.links.history import Columns, Histories, Moments, first_handles
 
 
@@ -27,7 +25,10 @@ class Carriers:
         return None
 
     def placed(self, columns: Columns, moments: Moments) -> Columns:
-        """Give the axes among some rows' columns, which also have `class` and the parent."""
+        """Give the axes among some rows' columns, which also have `class` and the parent.
+
+        An entity that has no place of its own, such as an ability, gets none.
+        """
         parents = first_handles(self._naming, columns, [self.parent], len(moments.values))
         if not (parents >= 0).any():
             return {}
@@ -35,7 +36,9 @@ class Carriers:
         parents[~columns["class"].is_in(can).fill_null(False).to_numpy()] = -1
         carrier = self._places.by_handle(parents, moments)
         return {
-            axis: pl.select(pl.coalesce(carrier[axis], columns[axis])).to_series()
+            axis: carrier[axis].zip_with(
+                carrier[axis].is_not_null() & columns[axis].is_not_null(), columns[axis]
+            )
             for axis in self._axes
             if axis in carrier and axis in columns
         }

@@ -7,6 +7,7 @@ import os
 import random
 import warnings
 from collections import defaultdict
+from functools import cache
 
 import pytest
 
@@ -137,17 +138,27 @@ class OddReplay:
         self.builder.combat_log(type=f"DOTA_COMBATLOG_{pick(LOG_TYPES.split())}", **fields)
 
 
+@cache
+def model_schemas():
+    tables = (
+        Scene().run_to(1).parse("orders", "hero_states").to_dataframes(["hero_states", "orders"])
+    )
+    return {name: table.schema for name, table in tables.items()}
+
+
 @pytest.mark.parametrize("seed", range(ROUNDS))
 def test_any_values_of_any_type_give_a_match_that_goes_out_in_every_form(seed):
     data = OddReplay(seed).to_bytes()
     with warnings.catch_warnings():
         warnings.simplefilter("error", RuntimeWarning)
         warnings.simplefilter("ignore", decode.ReplayWarning)
-        match = decode.parse(data)
+        match = decode.parse(data, analysis=True)
     assert match.parse_error is None and len(match.combat_log) >= 160 and match.fights
     tables = match.to_dataframes()
     empty = decode.ParsedMatch().to_dataframes()
     assert {n: t.schema for n, t in tables.items()} == {n: t.schema for n, t in empty.items()}
+    for name, table in match.to_dataframes(["hero_states", "orders"]).items():
+        assert table.schema == model_schemas()[name]
     text = match.to_json()
     assert decode.load_json(text).to_json() == text
     json.dumps(match.to_opendota(), allow_nan=False)
