@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from runtime._games.dota.extractors.columns import of_players
+
 _OF_MATCH = """version match_id teamfights pauses objectives chat radiant_gold_adv radiant_xp_adv
     cosmetics draft_timings players"""
 _OF_PLAYER = """player_slot obs_placed sen_placed creeps_stacked camps_stacked rune_pickups
@@ -12,6 +14,17 @@ _OF_PLAYER = """player_slot obs_placed sen_placed creeps_stacked camps_stacked r
     ability_targets damage_targets hero_hits damage damage_taken damage_inflictor runes killed_by
     kill_streaks multi_kills life_state healing damage_inflictor_received randomed repicked
     pred_vict neutral_tokens_log neutral_item_history performance_others"""
+
+NEEDED_FIELDS = (
+    *("match_id", "opendota_teamfights", "pauses", "objectives", "chat", "chat_wheel"),
+    *("radiant_gold_adv", "cosmetics", "draft_timings", "has_combat_log"),
+    *of_players(
+        "obs_placed damage gold_t_min total_hero_damage_t_min obs_log purchase_log starting_items",
+        "killed opendota buyback_log runes_log connection_log lane_pos actions gold_reasons",
+        "ability_uses neutral_item_history",
+    ),
+)
+"""A field of each extractor that those keys come from. The others need not run."""
 
 
 def blob_of(shape: dict[str, Any]) -> dict[str, Any]:

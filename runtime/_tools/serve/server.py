@@ -32,6 +32,7 @@ async def _serve(listener: socket.socket, folder: Path, settings: Settings) -> N
         config = uvicorn.Config(
             new_app(settings, pool, folder),
             lifespan="off",
+            http="h11",  # which bounds the size of a request's headers
             ws="none",
             log_level="error",
             proxy_headers=False,

@@ -21,7 +21,7 @@ from runtime._games.dota.opendota_log.closing import why_not_whole
 from runtime._games.dota.opendota_log.log import event_log, write_lines
 from runtime._query.engines import EngineName, load_engine
 from runtime._query.session import Session
-from runtime._tools.serve.blob import blob_of
+from runtime._tools.serve.blob import NEEDED_FIELDS, blob_of
 from runtime._tools.serve.tasks import Settings, Task, Verdict
 from runtime._tools.worker_process import Parent
 
@@ -48,7 +48,7 @@ def _write(settings: Settings, replay: IO[bytes], file: IO[bytes], wants_blob: b
             write_lines(event_log(session, strict=True), file)
             return
         session.must_decode_all = True
-        match = session.parse()
+        match = session.parse(only=NEEDED_FIELDS)
         if fault := why_not_whole(session):
             raise fault
     file.write(json.dumps(blob_of(match.to_opendota()), separators=(",", ":")).encode())
