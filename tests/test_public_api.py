@@ -2,8 +2,6 @@
 
 import dataclasses
 import inspect
-import pickle
-import pickletools
 import pydoc
 import subprocess
 import sys
@@ -14,6 +12,7 @@ import pytest
 
 from docs.make_api import MODULES, PAGE, exported, members, page
 from runtime import decode
+from tests.support.pickles import modules_named_by
 from tests.support.scripted import parsed
 
 THINGS = [(home, *item) for home in MODULES for item in exported(import_module(home)).items()]
@@ -31,9 +30,7 @@ def test_each_class_is_named_by_its_public_module():
 
 
 def test_a_pickled_match_names_no_private_module():
-    texts = {text for _, text, _ in pickletools.genops(pickle.dumps(parsed())) if type(text) is str}
-    ours = {text for text in texts if text.startswith(("runtime", "grammar"))}
-    assert ours == {"runtime.decode", "runtime.records"}
+    assert modules_named_by(parsed()) == {"runtime.decode", "runtime.records"}
 
 
 def test_a_traceback_names_the_public_class():

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from runtime._core.schema.naming import Naming
 from runtime._core.state.entity import Entity, World, by_handle
 from runtime._core.state.snapshot import Snapshot
 from runtime._core.state.tables import Table
@@ -61,12 +62,13 @@ class State:
 
     def __getstate__(self) -> dict[str, Any]:
         state = {**vars(self), "string_tables": self.string_tables}
-        state["_naming"] = state.pop("_snapshot").naming
+        state["_naming"] = state.pop("_snapshot").naming.__getstate__()
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._snapshot = Snapshot.of_unpickled(vars(self).pop("_naming"), self.entities)
+        naming = Naming.restored(vars(self).pop("_naming"))
+        self._snapshot = Snapshot.of_unpickled(naming, self.entities)
 
     def __repr__(self) -> str:
         marked = ", partial" if self.partial else ""

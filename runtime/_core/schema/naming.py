@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import islice, product
-from typing import Any
+from typing import Any, Self
 
 from runtime._core.spec.aliases import alias_groups
 from runtime._core.spec.game_spec import GameSpec
@@ -23,7 +23,8 @@ def _with_aliases(glob: str, groups: Mapping[str, list[str]]) -> list[str]:
 
 
 class Naming:
-    # Pickles of version 0.1.0 lack these.
+    """One game's aliases, and its rules for positions and handles."""
+
     parent = ""
     """The field that points to what an entity is attached to."""
     carriers: Sequence[str] = ()
@@ -54,6 +55,13 @@ class Naming:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._start_cache()
+
+    @classmethod
+    def restored(cls, state: dict[str, Any]) -> Self:
+        """Make one from its `__getstate__`, which a pickle can hold without naming this module."""
+        naming = object.__new__(cls)
+        naming.__setstate__(state)
+        return naming
 
     def _start_cache(self) -> None:
         self.field_spellings = lru_cache(maxsize=1 << 14)(self._field_spellings)

@@ -214,7 +214,7 @@ class Entity(Mapping[str, Any]):
 
     def _typed_fields(self, *, shape: bool = False) -> Iterator[TypedValue]:
         if self._saved:
-            return map(TypedValue._make, self._saved.fields)
+            return (TypedValue(p, name, v, Kind(kind)) for p, name, v, kind in self._saved.fields)
         return walk(self._store, self._struct, self._store.root, shape=shape)
 
     def __getitem__(self, name: str) -> Any:
@@ -280,12 +280,13 @@ class Entity(Mapping[str, Any]):
         return copy
 
     def __getstate__(self) -> tuple[Any, ...]:
-        fields = [tuple(field) for field in self._typed_fields()]
-        return *self._identity(), self.name, fields, self._world.naming
+        """Give only plain values, so that a pickle names no private module."""
+        fields = [(*field[:3], field.kind.value) for field in self._typed_fields()]
+        return *self._identity(), self.name, fields, self._world.naming.__getstate__()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.index, self.serial, self.class_name, *saved = state
-        self._saved = self._world = _Saved(*saved)
+        self.index, self.serial, self.class_name, active, name, fields, naming = state
+        self._saved = self._world = _Saved(active, name, fields, Naming.restored(naming))
         self._readers = NO_READERS
 
     def __repr__(self) -> str:

@@ -4,11 +4,12 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, overload
+from typing import Any, Literal, overload
 
 import polars as pl
 
 from runtime._core.spec.layers import SpecPaths
+from runtime._games.dota.report.ground import Ground
 from runtime._support.atomic_files import whole_file
 from runtime._support.forks import require_polars
 from runtime._support.public import public
@@ -122,6 +123,14 @@ class Scouting:
         with whole_file(Path(path)) as file:
             file.write(text.encode())
         return None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Give the terrain as plain tuples, so that a pickle names no private module."""
+        return vars(self) | {"_terrain": (tuple(self._terrain.ground), self._terrain.buildings)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        ground, buildings = state["_terrain"]
+        vars(self).update(state, _terrain=maps.Terrain(Ground(*ground), buildings))
 
     def __repr__(self) -> str:
         return f"<Scouting of {self.name!r}: {counted(self.matches.height)}>"

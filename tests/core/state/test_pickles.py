@@ -4,6 +4,7 @@ import pickle
 import pytest
 
 import runtime.decode as decode
+from tests.support.pickles import modules_named_by
 from tests.support.recipes import Recipe, create, field, leave
 
 SCHEMA = {
@@ -54,6 +55,11 @@ def test_a_pickled_state_answers_as_before(copied, engine):
     assert (state.entities[2]["level"], state.entities[2].active) == (4, False)
     assert (state.tick, state.partial, state.entities) == (5, False, before.entities)
     assert state.string_tables == before.string_tables
+
+
+def test_a_pickled_state_names_no_private_module(engine):
+    with decode.open(replay(), engine=engine) as opened:
+        assert modules_named_by(opened.state()) == {"runtime.decode"}
 
 
 def test_an_entity_pickled_in_a_callback_keeps_its_values(engine):

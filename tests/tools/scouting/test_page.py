@@ -1,5 +1,6 @@
 """The scouting page in a browser, and the maps that a notebook shows."""
 
+import pickle
 import re
 from xml.etree import ElementTree
 
@@ -9,6 +10,7 @@ import pytest
 from runtime import decode
 from tests.support.browser import DESK, PHONE, chromium, contrasts, opened
 from tests.support.command import demogram
+from tests.support.pickles import modules_named_by
 from tests.support.scripted import scripted
 from tests.tools.scouting.support import copy_of, edit
 
@@ -61,6 +63,11 @@ def test_a_ward_map_has_its_dots_where_the_wards_stood(owls, tmp_path):
     assert owls.ward_map(stretch="30+").caption == "0 observers, minutes 30+, from 0 matches"
     with pytest.raises(ValueError, match="radiant, dire, not 'Dire'"):
         owls.smoke_map("Dire")
+
+
+def test_a_pickle_draws_the_same_maps_and_names_no_private_module(owls):
+    assert pickle.loads(pickle.dumps(owls)).ward_map().svg == owls.ward_map().svg
+    assert modules_named_by(owls) <= {"runtime.analysis", "runtime.decode", "runtime.records"}
 
 
 def test_a_heat_map_of_any_points(owls):
