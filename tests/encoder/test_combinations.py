@@ -55,7 +55,8 @@ def test_added_rows_without_a_key_are_each_a_row():
 
 
 @pytest.mark.parametrize(
-    ("name", "options"), [("-", {}), ("new/", {}), ("a.dem.bz2", {}), ("a.dem", {"from_tick": 1.5})]
+    ("name", "options"),
+    [("-", {}), ("new/", {}), ("a.dem.bz2", {}), ("a.zstd", {}), ("a.dem", {"from_tick": 1.5})],
 )
 def test_a_request_that_makes_no_sense_writes_nothing(tmp_path, monkeypatch, name, options):
     monkeypatch.chdir(tmp_path)

@@ -18,6 +18,7 @@ _KINDS = {
     "gzip": re.compile(rb"\x1f\x8b"),
     "zip": re.compile(rb"PK(\x03\x04|\x05\x06)"),
 }
+ARCHIVE_SUFFIXES = (".bz2", ".zst", ".zstd", ".gz", ".zip")
 MAGIC_BYTES = 4
 _MOST_LAYERS = 3
 

@@ -11,6 +11,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from runtime._core.input.archives import ARCHIVE_SUFFIXES
 from runtime._core.input.source import Input, Source
 from runtime._core.records.reader import ReplayReader
 from runtime._core.schema.naming import naming_for
@@ -113,7 +114,7 @@ def check_request(
     if not all(isinstance(tick, Integral | None) for tick in (from_tick, to_tick)):
         raise ValueError("a clip's ticks must be whole numbers")
     name = os.fspath(output) if isinstance(output, str | os.PathLike) else "a file"
-    if name == "-" or name.endswith(("/", os.sep, ".bz2", ".zst", ".gz", ".zip")):
+    if name == "-" or name.endswith(("/", os.sep, *ARCHIVE_SUFFIXES)):
         raise ValueError(f"the output is one plain replay file, so {name!r} is no name for it")
     if min(from_tick or 0, to_tick or 0) < 0:
         raise ValueError("a clip's ticks cannot be negative")

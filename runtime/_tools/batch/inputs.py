@@ -7,12 +7,13 @@ import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from runtime._core.input.archives import ARCHIVE_SUFFIXES
 from runtime._tools.batch.tasks import Failure, ReplayFile
 
 PathName = str | os.PathLike[str]
 Paths = PathName | Iterable[PathName]
 
-SUFFIXES = (".dem", ".bz2", ".zst", ".zstd", ".gz", ".zip")
+SUFFIXES = (".dem", *ARCHIVE_SUFFIXES)
 _BROADCAST_MARKS = ("sync", "sync.json")
 _FRAGMENTS = ("start", "full", "delta")
 
