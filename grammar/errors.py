@@ -19,7 +19,7 @@ class OutOfBits(GrammarError):
 
 
 class Malformed(GrammarError):
-    """No input that starts with these bits is valid."""
+    """The input is invalid, and no further bits could make it valid."""
 
 
 class OverLimit(Malformed):

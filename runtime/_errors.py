@@ -7,7 +7,10 @@ from runtime._support.public import public
 
 @public("runtime.decode")
 class ReplayError(Exception):
-    """`offset` is that of the record in the unpacked file. What is not known is None."""
+    """The base of every error about a replay, with its cause and its place.
+
+    `offset` is that of the record in the unpacked file. What is not known is None.
+    """
 
     _is_damage = False
     """Whether the file is known to be damaged, so that a new format cannot be the cause."""

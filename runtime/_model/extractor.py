@@ -134,7 +134,7 @@ class BaseContext(Generic[Match]):
 
     @cached_property
     def _usual_classes(self) -> dict[str, str]:
-        """For each class with aliases: the spelling in `[match_classes]`, or else their target."""
+        """Map each aliased class to its name in `[match_classes]`, or else to its target."""
         game_spec = self._session.game_spec
         named, aliases = (
             game_spec.settings("match_classes").values(),

@@ -106,7 +106,7 @@ def _plain(member: Any) -> Any:
 
 
 def _typed(member: Any, mirror: Any) -> Any:
-    """Without `strict`, numbers may come as text, as large and infinite ones do."""
+    """Convert JSON to a type. Numbers may come as text, as large and infinite ones do."""
     if isinstance(member, msgspec.Raw):
         return msgspec.json.decode(member, type=mirror, strict=False)
     return msgspec.convert(member, mirror, strict=False, str_keys=True)

@@ -102,7 +102,7 @@ class _Survey:
         return not any(fnmatchcase(row, glob) for glob in self._needs["optional"])
 
     def _rows(self, globs: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
-        """As `section.row`, with the names that it holds."""
+        """Yield each matching spec row as `section.row`, with the names that it holds."""
         for section, _, glob in (one.partition(".") for one in globs):
             for name, value in self._engine.game_spec.settings(section).items():
                 if fnmatchcase(name, glob) and isinstance(value, str | list) and value:
@@ -119,7 +119,10 @@ class _Survey:
         return [self._spellings[name] for name in any_of([glob]).among(self._spellings)]
 
     def _roots_of(self, owner: str) -> list[Struct] | None:
-        """None for any class, and nothing if the class is missing, which is reported itself."""
+        """Return the struct of the class that a row names, or None if any class will do.
+
+        The list is empty if the class is missing, which is reported on its own.
+        """
         if owner == _ANY_CLASS:
             return None
         globs = (glob for _, globs in self._rows([owner]) for glob in globs)
@@ -130,7 +133,7 @@ class _Survey:
             return []
 
     def _first_break(self, name: str, structs: list[Struct] | None) -> tuple[int, set[str]] | None:
-        """Which part of a dotted name is missing, and what there is in its place."""
+        """Find the first missing part of a dotted name, and the names in its place."""
         for at, part in enumerate(name.split(".")):
             if not part.strip("?*0123456789"):
                 continue
@@ -144,14 +147,17 @@ class _Survey:
         return None
 
     def _near(self, row: str, name: str, offered: Collection[str]) -> list[str]:
-        """By spelling. A name that has gained a word or changed its prefix still holds its stem."""
+        """Return the likely new names of a missing one, by their spelling.
+
+        A name that has gained a word or changed its prefix still holds its stem.
+        """
         if self._only_needed and not self.is_needed(row):
             return []
         matcher, stem, scores = SequenceMatcher(b=_stem(name)), _stem(name), {}
         least = _NEEDS["least_likeness" if self.is_needed(row) else "least_likeness_if_optional"]
         for other in sorted(set(offered) - self._taken):
             matcher.set_seq1(other_stem := _stem(other))
-            bonus = _NEEDS["holding_bonus"] * (len(stem) > 3 and stem in other_stem)
+            bonus = _NEEDS["holding_bonus"] if len(stem) > 3 and stem in other_stem else 0
             if matcher.quick_ratio() + bonus >= least <= (score := matcher.ratio() + bonus):
                 scores[other] = score
         return sorted(scores, key=lambda other: -scores[other])[:_RENAMES_SHOWN]

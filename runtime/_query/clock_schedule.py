@@ -93,7 +93,7 @@ class _ClockScheduler:
         )
 
     def _starts_play(self) -> bool:
-        """The start time says so, and until there is one, the state."""
+        """Tell whether play starts, by the start time or, until there is one, the game state."""
         if self._has_start_time:
             return False
         self._has_start_time = self._rules["start_time"] > 0

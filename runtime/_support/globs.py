@@ -34,6 +34,9 @@ _compiled = lru_cache(maxsize=1024)(Globs)
 
 
 def any_of(globs: Iterable[str], *, and_inside: bool = False) -> Globs:
-    """With `and_inside`, each glob also matches the dotted names that go on from its matches."""
+    """Compile globs into one matcher.
+
+    With `and_inside`, each glob also matches the dotted names that go on from its matches.
+    """
     globs = tuple(globs)
     return _compiled((*globs, *(f"{glob}.*" for glob in globs)) if and_inside else globs)

@@ -18,7 +18,7 @@ _TYPE = re.compile(r"([^<\[*]*+)(?:<(.*)>)?\s*+(\*)?\s*+(?:\[([^\]]*+)\])?", re.
 
 
 class DeclaredType(NamedTuple):
-    """`base< inner >*[size]`, all but the base optional."""
+    """The parts of a field's type, `base< inner >*[size]`. All but the base are optional."""
 
     base: str
     inner: str | None

@@ -142,7 +142,8 @@ def jungle(stage: Stage, cast: Cast) -> Scene:
             stage.start(booked([player for player, _ in pairs], _stack(stage, pairs)))
         for team, side in camps.items():
             is_laning = stage.time < LANING_SECONDS
-            farmers = [(0, 0)] * (minute in (4, 7)) if is_laning else [(minute % 3, minute % 4)]
-            for position, size in farmers:
-                if not (player := cast.side(team)[position]).bookings:
-                    stage.start(booked([player], side[size].clear(player)))
+            if is_laning and minute not in (4, 7):
+                continue
+            position, size = (0, 0) if is_laning else (minute % 3, minute % 4)
+            if not (player := cast.side(team)[position]).bookings:
+                stage.start(booked([player], side[size].clear(player)))

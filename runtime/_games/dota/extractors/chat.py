@@ -62,7 +62,10 @@ class Chat(Extractor):
 
 
 class Controllers(Extractor):
-    """`controllers` has the `player_id` at each entity `index`, from each `tick` on."""
+    """Finds whose each player controller is.
+
+    `controllers` has the `player_id` at each entity `index`, from each `tick` on.
+    """
 
     provides = ("controllers",)
     needs = ("players",)

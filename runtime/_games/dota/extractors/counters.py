@@ -26,7 +26,10 @@ class Counter:
 
 
 class Counters(Extractor):
-    """`_counters` has a `Counter` under each of its names in the spec's scoreboard fields."""
+    """Follows the scoreboard's counters, such as kills and deaths.
+
+    `_counters` has a `Counter` under each of its names in the spec's scoreboard fields.
+    """
 
     provides = ("_counters",)
     needs = ("_numbers", "timeline")

@@ -20,7 +20,9 @@ from runtime._query.arrays import Mask
 
 
 class HeroDeaths(Extractor):
-    """`_deaths` has a `Death` for all that was reported, `_first_blood` one of them or None, and
+    """Settles the heroes' deaths from all their witnesses.
+
+    `_deaths` has a `Death` for all that was reported, `_first_blood` one of them or None, and
     `_unpaired_kills` the rises of kill counters whose victim cannot be told.
 
     `_logged_deaths` has the DEATH `Entries`, with the players that the other witnesses name and

@@ -22,7 +22,9 @@ class Fall:
 
 
 class Lives(Extractor):
-    """`lives` has, by slot and by whether the hero was dead, the seconds at which that was so.
+    """Finds when each hero was alive and when it was dead.
+
+    `lives` has, by slot and by whether the hero was dead, the seconds at which that was so.
     `_falls` has the exact ticks, also of copies."""
 
     provides = ("lives", "_falls")

@@ -79,7 +79,7 @@ def _seats(context: Context, rows: pl.DataFrame) -> list[dict[str, Any]]:
 
 
 def _latest(rows: pl.DataFrame) -> dict[int, dict[str, Any]]:
-    """By element, the last real value of each field: a player who leaves may be blanked."""
+    """Return each player's last real values, since the game may blank one who leaves."""
     name, numbers = pl.col("player_name"), ("steam_id", "hero_id", "hero_variant")
     latest = rows.group_by("element").agg(
         name.filter(name != "").last(), *(pl.col(n).filter(pl.col(n) > 0).last() for n in numbers)

@@ -23,7 +23,7 @@ from runtime._query.queries import Sample
 
 
 class Track(NamedTuple):
-    """Where one player's hero was at each snapshot that tells."""
+    """The positions of one player's hero, at the snapshots that have one."""
 
     tick: Integers
     x: NDArray[np.float64]

@@ -24,7 +24,9 @@ _STATES = ["radiant_state", "dire_state"]
 
 
 class Sightings(Extractor):
-    """`sightings` has the `tick`, `team`, `index` and `is_seen` of each change in what a side sees,
+    """Follows which units each side can see.
+
+    `sightings` has the `tick`, `team`, `index` and `is_seen` of each change in what a side sees,
     and `sighted_teams` the sides for which the replay says so."""
 
     provides = ("sightings", "sighted_teams")
