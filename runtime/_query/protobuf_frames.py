@@ -100,7 +100,7 @@ def named(numbers: pl.Series, name_of: Callable[[int], str | None]) -> pl.Series
     """Turn numbers into names, looking each distinct one up once. Null stays null."""
     if numbers.has_nulls():
         there = numbers.is_not_null()
-        known = named(numbers.filter(there), name_of)
-        return spread([(there.to_numpy(), known)], pl.String, len(numbers)).alias(numbers.name)
+        names = named(numbers.filter(there), name_of)
+        return spread([(there.to_numpy(), names)], pl.String, len(numbers)).alias(numbers.name)
     known, places = distinct(numbers.to_numpy())
     return pl.Series(numbers.name, [*map(name_of, known.tolist())], pl.String)[positions(places)]
