@@ -13,7 +13,9 @@ from itertools import repeat
 from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple, get_args, get_origin, get_type_hints
 
-from runtime._model.record_columns import frame_of, plain_hint
+import polars as pl
+
+from runtime._model.record_columns import plain_hint, schema_of
 from runtime._support.public import summary
 from runtime.gem import _enums
 from runtime.gem._conversions import HINTS, conversion_for, same
@@ -47,6 +49,7 @@ class _Storage:
 
 
 _stored: Callable[[Any], dict[str, Any]] = vars(_Storage)["__dict__"].__get__
+_store = vars(_Storage)["__dict__"].__set__
 _set_source = vars(_Storage)["_source"].__set__
 
 
@@ -228,7 +231,10 @@ def _from_rows(rows: Rows[Any]) -> list[Any]:
         if (empty := field.empty()) is not None:
             column = [empty if value is None else value for value in column]
         columns.append(column)
-    return list(map(cls, *columns))
+    converted = list(map(object.__new__, repeat(cls, len(rows))))
+    for one, row in zip(converted, zip(*columns, strict=True), strict=True):
+        _store(one, dict(zip(cls._fields, row, strict=False)))
+    return converted
 
 
 def _reader(hint: Any) -> Convert:
@@ -303,6 +309,13 @@ def _to_our_value(value: Any) -> Any:
     return value
 
 
-def as_rows(kind: type, ours: Sequence[Any]) -> Rows[Any]:
-    """Hold a list of our records as columns, which the analyses read quicker."""
-    return Rows(kind, frame_of(kind, ours))
+def to_rows(cls: Any, records: Sequence[Record]) -> Rows[Any]:
+    """Turn a long list of flat records back by the column."""
+    schema, columns = schema_of(cls._ours), {}
+    for name, field in cls._fields.items():
+        if field.write is not None:
+            values = list(map(attrgetter(name), records))
+            is_same = field.write is _to_our_value and not _is(field.hint, Enum)
+            columns[name] = values if is_same else list(map(cache(field.write), values))
+    absent = [None] * len(records)
+    return Rows(cls._ours, pl.DataFrame({n: columns.get(n, absent) for n in schema}, dict(schema)))

@@ -145,15 +145,14 @@ class ReplayParser:
         self._tick_handlers.append(callback)
 
     def _start_next_tick(self, ended: int = -1) -> None:
-        """Start the tick that follows, once all that were started have ended."""
+        """Start each packet up to those of the first tick after the one that has ended."""
         coming = self._coming
-        if not coming or ended < self._started:
-            return
-        self._started = tick = coming[0][0]
-        while coming and coming[0][0] == tick and tick <= self._last_tick:
-            self._starting = coming.popleft()
-            for handler in self._tick_handlers:
-                handler(self._starting[1])
+        while coming and (self._started <= ended or self._started == coming[0][0]):
+            self._started, net_tick = coming.popleft()
+            if self._started <= self._last_tick:
+                self._starting = max(self._started, 0), net_tick
+                for handler in self._tick_handlers:
+                    handler(net_tick)
         self._starting = None
 
     # ---- The state ----

@@ -6,18 +6,21 @@ import json
 import pickle
 import subprocess
 import sys
+from enum import EnumType
+from typing import Literal, get_args, get_origin, get_type_hints
 
 import pytest
 
 import runtime.gem as gem
 from runtime import decode
-from runtime.gem._records import _stored, from_ours
+from runtime.gem._records import _CLASSES, _stored, from_ours
+from runtime.gem.cli import main
 from runtime.gem.extractors import CourierExtractor, PlayerExtractor, WardsExtractor
 from runtime.gem.parser import ReplayParser
 from tests.query.scripts import timed_match
 from tests.support.scripted import parsed, parsed_recording, scripted
 from tests.support.server import Reply, as_opendota, offer, serving
-from tests.support.shared import ROOT
+from tests.support.shared import ROOT, recording
 
 pytestmark = pytest.mark.filterwarnings("ignore::runtime.decode.ReplayWarning")
 
@@ -44,6 +47,18 @@ def test_each_module_is_an_attribute_under_its_own_name():
     names = "analysis catalog combat constants errors extractors parser replays results state"
     for name in names.split():
         assert getattr(gem, name).__name__ == f"runtime.gem.{name}"
+
+
+def test_each_enum_has_all_the_values_that_our_records_can_hold():
+    checked = 0
+    for ours, cls in _CLASSES.items():
+        for name, hint in get_type_hints(ours).items():
+            if name in cls._fields and isinstance(enum := cls._fields[name].hint, EnumType):
+                choices = [one for one in (hint, *get_args(hint)) if get_origin(one) is Literal]
+                values = {value for one in choices for value in get_args(one)}
+                assert values <= {member.value for member in enum}, (cls, name)
+                checked += bool(values)
+    assert checked > 20
 
 
 def test_a_long_list_is_converted_only_when_it_is_read(match):
@@ -180,6 +195,16 @@ def test_a_real_recording_goes_through_every_way_out(name):
     assert len(frames["player_summary"]) == len(match.players) > 0
 
 
+def test_a_real_tick_starts_before_its_entities_are_updated():
+    parser, starts, pairs = ReplayParser(recording("dota_2024_pregame")), [], set()
+    parser.on_tick_start(lambda net_tick: starts.append((parser.tick, net_tick)))
+    parser.on_entity(lambda *_: pairs.add((starts[-1], (parser.tick, parser.net_tick))))
+    parser.stop_after_tick(40)
+    parser.parse()
+    assert starts[:3] + starts[-1:] == [(0, 255), (0, 3857), (2, 3859), (40, 3897)]
+    assert len(pairs) > 15 and all(started == now for started, now in pairs)
+
+
 def test_a_batch_refuses_to_overwrite_and_keeps_its_deadline(short, tmp_path):
     with pytest.raises(ValueError, match="several replays are named short"):
         gem.parse_many_to_parquet([short, tmp_path / "other" / "short.dem"], tmp_path / "out")
@@ -220,8 +245,6 @@ def test_the_command_prints_a_summary_and_reports_a_failure(short, tmp_path, mon
     command = [sys.executable, "-m", "runtime.gem", short, "--no-banner"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT, check=True)
     assert "Venomancer" in done.stdout and "warning: " in done.stderr
-
-    from runtime.gem.cli import main
 
     out = tmp_path / "out"
     monkeypatch.setattr(sys, "argv", ["gem", "batch", str(short), "no.dem", "--output", str(out)])
