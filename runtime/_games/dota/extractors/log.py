@@ -76,13 +76,13 @@ def _tell_shared_heroes(context: Context, heroes: HeroNames, log: Entries) -> No
 
 
 def candidates(context: Context, entry: dict[str, Any], role: str) -> list[int]:
-    """The slots that a row of `log` can mean in a role such as `target_player`."""
+    """List the slots that a row of `log` can mean in a role such as `target_player`."""
     name, team = ROLES[role]
     return context["_hero_names"].candidates(entry[name], entry["tick"], entry[team])
 
 
 def told_players(context: Context, rows: Entries, *roles: str) -> list[ParsedPlayer]:
-    """The players whose part in these rows of `log` is certain, so that a sum over them holds."""
+    """List the players whose part in these entries is certain, so that a sum over them holds."""
     if not context.match.has_combat_log:
         return []
     heroes, unclear = context["_hero_names"], set[int]()
@@ -120,7 +120,7 @@ def is_mirror(rows: Entries) -> Mask:
 
 
 def killer_of(death: dict[str, Any]) -> int | None:
-    """The player who dealt the last hit of a DEATH row."""
+    """Give the player who dealt the last hit of a DEATH row."""
     source = death["source_player"]
     return death["attacker_player"] if source is None else source
 
