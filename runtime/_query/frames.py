@@ -121,13 +121,6 @@ def spread(pieces: Iterable[tuple[Any, pl.Series]], dtype: Any, height: int) -> 
     return pool.rechunk()[pl.Series(places)] if len(pool) > 1 else nulls(dtype, height)
 
 
-def with_nulls(name: str, values: NDArray[Any], is_set: NDArray[np.bool_]) -> pl.Series:
-    if is_set.all():
-        return pl.Series(name, values)
-    series = pl.Series(name, values)
-    return series.zip_with(pl.Series(is_set), pl.Series([None], dtype=series.dtype))
-
-
 def typed_series(kind: Kind, values: Any) -> pl.Series:
     """Make a column from what a batch's `values.take` gives."""
     if kind is Kind.VECTOR and isinstance(values, np.ndarray):

@@ -111,7 +111,8 @@ class Pass:
                 # The stated lengths may be what is wrong. Decode everything, and find out.
                 self._watchlist.may_skip = False
                 self._engine = self._session.engine(self._watchlist)
-                for _ in self._engine.run(last_tick, error.offset or 0):
+                told = last_tick if error.last_good_tick is None else error.last_good_tick
+                for _ in self._engine.run(min(told, last_tick), error.offset or 0):
                     pass
                 yield from self._engine.run(last_tick)
         except (TruncatedReplayError, ReplayDataError):

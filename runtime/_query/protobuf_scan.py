@@ -13,7 +13,8 @@ from google.protobuf.descriptor import FieldDescriptor
 from numpy.typing import NDArray
 
 from runtime._core.fast.kernel.layout import Scan
-from runtime._query.frames import spread, with_nulls
+from runtime._query.arrays import masked
+from runtime._query.frames import spread
 from runtime._query.protobuf_frames import completed, schema_of, sparse_columns
 
 Integers = NDArray[np.int64]
@@ -122,9 +123,7 @@ def scan(
         single = {name: single[name] for name in only if name in single}
         lists = {name: lists[name] for name in only if name in lists}
         inner = {name: inner[name] for name in only if name in inner}
-    columns = [
-        with_nulls(name, _widened(values), there) for name, (values, there) in single.items()
-    ]
+    columns = [masked(name, _widened(values), there) for name, (values, there) in single.items()]
     columns += [list_column(name, *elements, height) for name, elements in lists.items()]
     for name, (there, *spans) in inner.items():
         message_type = descriptor.fields_by_name[name].message_type

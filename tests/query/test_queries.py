@@ -290,6 +290,17 @@ def test_skipping_by_stated_lengths_never_changes_a_result(wrong_from):
     assert session_of(replay).completed.has_skipped == (wrong_from is None)
 
 
+def test_no_sample_is_lost_before_the_packet_whose_stated_lengths_are_wrong():
+    recipe = units()
+    recipe.packet(0, recipe.entities(create(1, "Item"), create(2, "Unit"), delta=False))
+    for tick in range(3, 61, 3):
+        entries = update(1, {(0,): tick}), update(2, {(HEALTH,): tick})
+        recipe.packet(tick, recipe.entities(*entries, lengths=[19, 2] if tick > 50 else True))
+    with pytest.warns(decode.ReplayWarning, match="entity lengths"):
+        samples = decode.open(recipe.finish()).sample("Unit", "health", every=1)
+    assert samples["tick"].to_list() == list(range(61))
+
+
 @pytest.mark.parametrize("pointer", ["m_pMode", "m_pOuter.m_pMode"])
 def test_a_variant_that_no_query_names_still_says_where_later_values_start(pointer):
     builder, mode = ReplayBuilder("dota"), {"m_pMode": Field("CNarrow*", variants=["CWide"])}

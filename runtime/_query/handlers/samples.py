@@ -11,12 +11,11 @@ from runtime._core.engine.batch import NO_SAMPLES, Batch, Op
 from runtime._core.engine.engine import NEVER, Engine
 from runtime._core.engine.watchlist import Watch
 from runtime._core.schema.naming import naming_for
-from runtime._query.arrays import positions
 from runtime._query.clock import GameClock
 from runtime._query.clock_reader import has_clock, ticks_per_second
 from runtime._query.clock_schedule import ALL_TICKS, ClockSample, clock_watches
 from runtime._query.field_columns import field_columns
-from runtime._query.frames import OP_NAMES, VALUE_TYPES, BatchFrames, Rows, nulls
+from runtime._query.frames import VALUE_TYPES, BatchFrames, Rows, nulls, op_names
 from runtime._query.handler import QueryHandler
 from runtime._query.links.handles import followed_kind
 from runtime._query.links.samples import SampleLinks
@@ -125,7 +124,7 @@ class SampleHandler(QueryHandler):
         if self.query.on_change is None:
             columns.append(pl.Series("active", events["op"] == Op.SAMPLE))
         else:
-            columns.append(OP_NAMES[positions(events["op"])])
+            columns.append(op_names(events))
         if self.sample_columns:
             columns += self.sample_columns.columns(events, wide, engine)
         columns += field_columns(wide, self._own_fields, self._naming, self._names)

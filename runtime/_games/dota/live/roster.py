@@ -14,9 +14,9 @@ from runtime._core.engine.watchlist import Watch, Watchlist
 from runtime._core.schema.naming import naming_for
 from runtime._core.schema.nodes import Leaf
 from runtime._core.spec.game_spec import GameSpec
-from runtime._query.arrays import AsOf, Integers
+from runtime._query.arrays import AsOf, Integers, masked
 from runtime._query.field_columns import entity_names
-from runtime._query.frames import Rows, with_nulls
+from runtime._query.frames import Rows
 from runtime._query.queries import as_tuple
 from runtime._query.wide_frames import LARGEST_ID, Wide
 
@@ -108,7 +108,7 @@ class Roster:
         ids[rest] = self._ability_owners(handles[rest], ticks[rest])
         return [
             entity_names(wide, engine),
-            with_nulls("player_id", ids, ids >= 0),
+            masked("player_id", ids, ids >= 0),
             pl.Series("is_real_hero", self._is_hero.as_of(handles, ticks) == 1),
         ]
 
