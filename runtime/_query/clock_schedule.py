@@ -12,21 +12,20 @@ from runtime._core.records.reader import ReplayReader
 from runtime._core.state.entity import Entity
 from runtime._query.clock import LARGEST_NUMBER
 from runtime._query.clock_reader import PARTS, raw_reading, ticks_per_second
-from runtime._query.queries import Sample
+from runtime._query.queries import BareSample
 
 ALL_TICKS = 2**32
 _WAKING_PARTS = ("paused", "pause_start_tick", "total_paused_ticks", "start_time", "state")
 
 
 @dataclass
-class ClockSample(Sample):
+class ClockSample(BareSample):
     """Asks for samples that follow the game clock, without a pass of its own to read that.
 
     It samples each multiple of `every` ticks, counted anew from the tick at which play starts; the
     first packet at which the rounded raw clock reaches each second; each packet that starts play,
     or begins or ends a pause; each packet for a second after the state of play changes; and the
     last packet. Where a field holds the time, a jump of that field is only seen within a second.
-    It has none of the columns that a game adds.
     """
 
     cues: Sequence[tuple[int, bytes]] = field(default=(), kw_only=True)

@@ -136,6 +136,10 @@ class Sample(Query):
             raise ValueError("every_seconds must be from 0.001 to a billion")
 
 
+class BareSample(Sample):
+    """A sample without the columns that a game adds, for an extractor that reads none of them."""
+
+
 @public("runtime.decode")
 @dataclass
 class Events(Query):

@@ -21,7 +21,7 @@ from runtime._query.links.handles import followed_kind
 from runtime._query.links.samples import SampleLinks
 from runtime._query.names import Names
 from runtime._query.passes import look_ahead
-from runtime._query.queries import FOLLOW, Sample, as_tick, as_tuple
+from runtime._query.queries import FOLLOW, BareSample, Sample, as_tick, as_tuple
 from runtime._query.session import Session
 from runtime._query.wide_frames import ColumnNames, Wide
 from runtime._support.globs import any_of
@@ -73,7 +73,7 @@ class SampleHandler(QueryHandler):
         self._schema_names: Names | None = None
         self._looked_up: set[str] = set()
         self.has_game_time = not query._is_lean
-        added = None if isinstance(query, ClockSample) else session.game.sample_columns(game_spec)
+        added = None if isinstance(query, BareSample) else session.game.sample_columns(game_spec)
         self.sample_columns = added
         self._own_columns = (*_OWN_COLUMNS, *(added.names if added else ()), *links.names)
         self._names, self._kinds = ColumnNames(self._own_columns), dict[str, Kind]()

@@ -10,7 +10,7 @@ from runtime._games.dota.extractors.columns import own_handle, present, renamed
 from runtime._games.dota.extractors.log import entries
 from runtime._games.dota.model.objectives import CampStack, NeutralCamp, NeutralCreep
 from runtime._model.bounds import with_deadline
-from runtime._query.queries import Sample
+from runtime._query.queries import BareSample
 
 Crowd = tuple[int, int]
 """How many older creeps lived when a camp spawned, and how many spawns it then held."""
@@ -28,8 +28,8 @@ class Camps(Extractor):
         classes, fields = context.spec.match_classes, context.spec.match_fields
         kind, creep = fields.camp_type, [fields.camp, fields.waiting_to_spawn, fields.life_state]
         return {
-            "camps": Sample(classes.camp, ["x", "y", kind], on_change=kind, missing_ok=True),
-            "creeps": Sample(classes.neutral, creep, on_change=creep, missing_ok=True),
+            "camps": BareSample(classes.camp, ["x", "y", kind], on_change=kind, missing_ok=True),
+            "creeps": BareSample(classes.neutral, creep, on_change=creep, missing_ok=True),
         }
 
     def extract(self, context: Context, frames: Frames) -> None:

@@ -12,7 +12,7 @@ from runtime._games.dota.extractors.log import announced
 from runtime._games.dota.model.chat import ChatEntry, ChatWheelEntry, ConnectionEvent
 from runtime._query.arrays import Integers, filled, latest_rows, sums_by
 from runtime._query.handlers.message_fields import MessageFields
-from runtime._query.queries import Sample
+from runtime._query.queries import BareSample, Sample
 
 _READ = {
     "chat": ("source_player_id", "channel_type", "message_text"),
@@ -127,7 +127,7 @@ class Cosmetics(Extractor):
     def listens(self, context: Context) -> Queries:
         fields, wearable = context.spec.match_fields, context.spec.match_classes.wearable
         read = [fields.wearer, fields.item_definition]
-        return {"worn": Sample(wearable, read, on_change=read, missing_ok=True)}
+        return {"worn": BareSample(wearable, read, on_change=read, missing_ok=True)}
 
     def extract(self, context: Context, frames: Frames) -> None:
         fields, match = context.spec.match_fields, context.match

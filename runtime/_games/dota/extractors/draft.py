@@ -12,7 +12,7 @@ from runtime._games.dota.extractors.log import announced
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.draft import DraftEvent, DraftTiming
 from runtime._query.clock import round_half_up
-from runtime._query.queries import Sample
+from runtime._query.queries import BareSample
 from runtime._support.globs import any_of
 
 
@@ -26,7 +26,9 @@ class Draft(Extractor):
         fields = vars(context.spec.draft_fields)
         watched = [field for name, field in fields.items() if name != "extra_time"]
         rules = context.spec.clock.rules
-        return {"rules": Sample(rules, list(fields.values()), on_change=watched, missing_ok=True)}
+        return {
+            "rules": BareSample(rules, list(fields.values()), on_change=watched, missing_ok=True)
+        }
 
     def extract(self, context: Context, frames: Frames) -> None:
         match, rules = context.match, frames["rules"]

@@ -10,7 +10,7 @@ from runtime._games.dota.extractors.base import Context, Extractor, Frames, Quer
 from runtime._games.dota.extractors.columns import Names, globs, renamed
 from runtime._games.dota.live.identity import match_identity
 from runtime._query.handlers.message_fields import MessageFields
-from runtime._query.queries import Sample
+from runtime._query.queries import BareSample
 
 _SIDES = ("radiant", "dire")
 _FROM_DETAILS = ("cluster", "series_id", "series_type", "match_seq_num", "lobby_type")
@@ -47,8 +47,8 @@ class Identity(Extractor):
         rules = globs(*_rule_fields(context).values())
         teams = [fields.team, fields.team_id, fields.team_name, fields.team_tag, fields.team_kills]
         return {
-            "rules": Sample(spec.clock.rules, rules, on_change=rules, missing_ok=True),
-            "teams": Sample(spec.match_classes.teams, teams, on_change=teams, missing_ok=True),
+            "rules": BareSample(spec.clock.rules, rules, on_change=rules, missing_ok=True),
+            "teams": BareSample(spec.match_classes.teams, teams, on_change=teams, missing_ok=True),
             "details": MessageFields(spec.match_messages.details),
             "metadata": MessageFields(spec.match_messages.metadata),
         }

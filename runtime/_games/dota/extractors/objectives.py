@@ -24,7 +24,7 @@ from runtime._games.dota.model.objectives import (
     WisdomCapture,
 )
 from runtime._model.bounds import with_deadline
-from runtime._query.queries import Sample
+from runtime._query.queries import BareSample, Sample
 
 Row = dict[str, Any]
 _COUNTERS = ("wisdom_shrines", "tower_kills", "roshans_killed")
@@ -118,7 +118,7 @@ class Roshan(Extractor):
         own = [fields.items, fields.life_state]
         banner = ["x", "y", fields.team, fields.life_state]
         return {
-            "roshan": Sample(classes.roshan, own, on_change=own, missing_ok=True),
+            "roshan": BareSample(classes.roshan, own, on_change=own, missing_ok=True),
             "banners": Sample(classes.banner, banner, on_change=fields.life_state, missing_ok=True),
         }
 

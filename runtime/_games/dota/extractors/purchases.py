@@ -1,5 +1,6 @@
 """Purchases, and the log with the entries that other sources add to it."""
 
+from functools import cache, partial
 from operator import attrgetter
 from typing import Any
 
@@ -16,6 +17,7 @@ from runtime._games.dota.model.player import ParsedPlayer
 from runtime._model.bounds import with_deadline
 from runtime._model.rows import Rows
 from runtime._query.arrays import Vocabulary, positions
+from runtime._query.frames import nulls
 
 
 class Purchases(Extractor):
@@ -147,6 +149,7 @@ class FullLog(Extractor):
         order = np.append(log["tick"].to_numpy(), ticks).argsort(kind="stable")
         every_row, sent_rows = positions(order), positions(np.where(order < len(log), order, -1))
         names = Vocabulary(names_of(log))
+        empty = cache(partial(nulls, height=len(order)))  # so that such columns share their memory
 
         def merged(sent: pl.Series) -> pl.Series:
             if (name := sent.name) == "game_time":
@@ -157,7 +160,7 @@ class FullLog(Extractor):
                 more = pl.Series([*map(names.id_of, values)], dtype=pl.UInt32)
                 return names.texts()[ids_of(sent).clone().append(more)[every_row]].alias(name)
             if values.count(None) == len(values):
-                return widened(sent[sent_rows])
+                return widened(sent[sent_rows] if sent.count() else empty(sent.dtype).alias(name))
             wide = widened(sent)
             return wide.clone().append(pl.Series(values, dtype=wide.dtype))[every_row]
 

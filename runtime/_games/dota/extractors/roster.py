@@ -22,7 +22,7 @@ from runtime._games.dota.extractors.flat_arrays import (
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._query.clock import LARGEST_NUMBER
-from runtime._query.queries import Changes, Sample
+from runtime._query.queries import BareSample, Changes
 
 
 class Roster(Extractor):
@@ -45,7 +45,7 @@ class Roster(Extractor):
         resource = context.spec.roster.players
         hero, facet = context.spec.match_classes.hero, context.spec.match_fields.facet_key
         return {
-            "players": Sample(resource, fields, on_change=fields, missing_ok=True),
+            "players": BareSample(resource, fields, on_change=fields, missing_ok=True),
             "facets": Changes(hero, facet, missing_ok=True),
         }
 

@@ -8,7 +8,7 @@ from runtime._games.dota.extractors.columns import of_players, renamed
 from runtime._games.dota.extractors.log import announced
 from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.model.objectives import Rune
-from runtime._query.queries import Sample
+from runtime._query.queries import BareSample
 
 _OUTCOMES: Any = {"rune_pickup": "picked_up", "rune_bottle": "bottled", "rune_deny": "denied"}
 
@@ -21,7 +21,7 @@ class Runes(Extractor):
 
     def listens(self, context: Context) -> Queries:
         rune, kind = context.spec.match_classes.rune, context.spec.match_fields.rune_type
-        return {"runes": Sample(rune, ["x", "y", kind], on_change=kind, missing_ok=True)}
+        return {"runes": BareSample(rune, ["x", "y", kind], on_change=kind, missing_ok=True)}
 
     def extract(self, context: Context, frames: Frames) -> None:
         rows = renamed(frames["runes"], x="x", y="y", kind=context.spec.match_fields.rune_type)

@@ -14,7 +14,7 @@ from runtime._model.bounds import require_within
 from runtime._model.extractor import Later
 from runtime._query.arrays import Vocabulary, masked
 from runtime._query.clock import round_half_up
-from runtime._query.queries import Sample
+from runtime._query.queries import BareSample
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Timeline(Extractor):
 
     def listens(self, context: Context) -> Queries:
         clock = context.spec.clock
-        states = Sample(clock.rules, [clock.state], on_change=[clock.state], missing_ok=True)
+        states = BareSample(clock.rules, [clock.state], on_change=[clock.state], missing_ok=True)
         return {"log": CombatLogIds(), "states": states}
 
     def extract(self, context: Context, frames: Frames) -> Results:
