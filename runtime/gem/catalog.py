@@ -115,7 +115,7 @@ def ability_display(internal: str) -> str:
         return item_display(internal)
     if title := table.ability_title(internal):
         return title
-    owners = [name.removeprefix(_HERO) + "_" for name in HEROES]
+    owners = ["ability_", *(name.removeprefix(_HERO) + "_" for name in HEROES)]
     owner = max(filter(internal.startswith, owners), key=len, default="")
     return _titled(internal.removeprefix(owner))
 
