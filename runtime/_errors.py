@@ -108,6 +108,7 @@ def data_error(cause: Exception, **place: Any) -> ReplayDataError:
     from grammar.errors import OverLimit  # late, since `--help` has no need of construct
 
     error = (LimitError if isinstance(cause, OverLimit) else ReplayDataError)(str(cause), **place)
+    error.__context__ = cause  # also where the error is kept, and raised later
     error._is_damage = getattr(cause, "is_damage", False)
     error._spoils_all = getattr(cause, "spoils_all", False)
     error._limit_row = getattr(cause, "limit_row", None)

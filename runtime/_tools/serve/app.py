@@ -69,9 +69,11 @@ class _Replays:
             else:
                 await _while_connected(request, self._parse_download(request, task))
             replay.unlink()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self._settings.transfer_timeout):
+            try:
+                async with asyncio.timeout(seconds := self._settings.transfer_timeout):
                     await _reply(task)(scope, receive, send)
+            except TimeoutError:
+                _log.info("a client has not read its reply in %g s, and is cut off", seconds)
 
     async def _parse_upload(self, request: Request, task: Task) -> None:
         async with self._in_time("the body", 408):

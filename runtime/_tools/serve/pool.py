@@ -44,7 +44,7 @@ class _Worker:
 
 
 class Pool:
-    """Gives each task to the next free worker. One that dies, hangs or is given up is replaced."""
+    """Gives each task to the next free worker. One that fails or is given up is replaced."""
 
     def __init__(self, settings: Settings, folder: Path) -> None:
         self._settings, self._folder = settings, folder
@@ -78,10 +78,13 @@ class Pool:
             await worker.warm()
             try:
                 async with asyncio.timeout(timeout):
-                    return await worker.ask(task)
+                    verdict = await worker.ask(task)
             except asyncio.CancelledError:
                 worker = self._replaced(worker)
                 raise
+            if verdict and not verdict.blames_replay:  # it may be unfit for the next task too
+                worker = self._replaced(worker)
+            return verdict
         except TimeoutError:
             worker = self._replaced(worker)
             return Verdict(f"the timeout of {timeout:g} s has passed", blames_replay=False)

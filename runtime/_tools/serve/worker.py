@@ -4,6 +4,7 @@ It gets the `Settings` and the service's folder, and then a `Task` at a time.
 """
 
 import ctypes
+import errno
 import gc
 import json
 import shutil
@@ -32,14 +33,26 @@ def answer(settings: Settings, task: Task) -> Verdict | None:
         # Neither is made here, so that a request that has just been given up leaves no file.
         with task.replay.open("rb") as replay, task.answer.open("r+b") as file:
             _write(settings, replay, file, task.wants_blob)
-    except ReplayError as error:
+    except Exception as error:
+        return _verdict(error, task)
+    return None
+
+
+def _verdict(error: Exception, task: Task) -> Verdict:
+    first: BaseException = error
+    while first.__context__ is not None:
+        first = first.__context__
+    # The library reports these as a limit or as an unreadable file, but the replay may be sound.
+    if isinstance(first, MemoryError):
+        return Verdict("the worker has run out of memory", blames_replay=False)
+    if isinstance(first, OSError) and first.errno in (errno.ENOMEM, errno.ENOSPC, errno.EIO):
+        return Verdict(f"the worker failed: {first.strerror}", blames_replay=False)
+    if isinstance(error, ReplayError):
         reason = error._without_advice().replace(str(task.replay), "the replay")
         is_ours = isinstance(error, SpecError)
         return Verdict(reason, not is_ours, isinstance(error, TruncatedReplayError))
-    except Exception as error:
-        traceback.print_exc()
-        return Verdict(f"the worker failed with {type(error).__name__}", blames_replay=False)
-    return None
+    traceback.print_exception(error)
+    return Verdict(f"the worker failed with {type(error).__name__}", blames_replay=False)
 
 
 def _write(settings: Settings, replay: IO[bytes], file: IO[bytes], wants_blob: bool) -> None:
