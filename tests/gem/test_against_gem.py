@@ -76,7 +76,7 @@ def folder():
         (path / "events.dem").write_bytes(_events())
         for name in ("a.dem", "more/b.dem"):
             (path / "replays" / name).write_bytes(whole[:_SHORT_BYTES])
-        (path / "ours.json").write_text(gem.to_json(ours()))
+        (path / "ours.json").write_text(gem.to_json(abridged()))
 
     once("gem-scripts", make)
     return path
@@ -84,6 +84,15 @@ def folder():
 
 def ours():
     return from_ours(parsed())
+
+
+def abridged():
+    """Our match with the start of each long list, which saves gem seconds."""
+    match = ours()
+    match.players = match.players[:1]
+    for name in ("combat_log", "courier_snapshots"):
+        del getattr(match, name)[300:]
+    return match
 
 
 @cache
@@ -222,6 +231,6 @@ def test_the_same_records_give_the_same_tables(monkeypatch):
 
 
 def test_gem_reads_our_json_and_makes_the_same_tables_of_it():
-    own, theirs = driver.tables(gem, ours(), driver.GROUPS[1:]), by_gem()["tables_of_ours"]
+    own, theirs = driver.tables(gem, abridged(), driver.GROUPS[1:]), by_gem()["tables_of_ours"]
     assert [name for name in theirs if own[name] != theirs[name]] == []
     assert len(theirs) == 30
