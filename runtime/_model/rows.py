@@ -1,9 +1,9 @@
 """A long list of records, kept as columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from itertools import repeat, starmap
-from typing import Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import polars as pl
 
@@ -40,13 +40,31 @@ class Rows(Sequence[Record]):
     """The class of the records."""
     frame: pl.DataFrame
     """The same data as a Polars frame."""
+    _unread: tuple[int, Callable[[], pl.DataFrame]]
 
     def __init__(self, kind: type[Record], frame: pl.DataFrame) -> None:
         self.kind = kind
         self.frame = frame
 
+    @classmethod
+    def _later(
+        cls, kind: type[Record], count: int, make: Callable[[], pl.DataFrame]
+    ) -> "Rows[Record]":
+        """Stand for `count` records, whose frame is made when it is first read."""
+        rows = object.__new__(cls)
+        vars(rows).update(kind=kind, _unread=(count, make))
+        return rows
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name == "frame" and (unread := vars(self).get("_unread")):
+                self.frame = unread[1]()
+                vars(self).pop("_unread", None)
+            return object.__getattribute__(self, name)
+
     def __len__(self) -> int:
-        return self.frame.height
+        return self.frame.height if "frame" in vars(self) else self._unread[0]
 
     def __iter__(self) -> Iterator[Record]:
         return records_of(self.kind, self.frame)
@@ -69,7 +87,7 @@ class Rows(Sequence[Record]):
 
     def __getstate__(self) -> dict[str, Any]:
         require_polars()  # which pickles a frame in its threads
-        return vars(self)
+        return {"kind": self.kind, "frame": self.frame}
 
     def __repr__(self) -> str:
         return f"<{len(self)} {self.kind.__name__} records>"

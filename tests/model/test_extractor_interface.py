@@ -199,6 +199,14 @@ def test_the_log_reads_like_a_list():
         log[len(entries)]
 
 
+def test_a_log_that_was_never_read_is_whole_in_a_pickle():
+    scene = Scene()
+    scene.log("DAMAGE", "axe", "lina", value=7)
+    log = scene.parse("combat_log").combat_log
+    assert len(log) == 2 and not hasattr(log, "columns")
+    assert [entry.value for entry in pickle.loads(pickle.dumps(log))] == [5, 7]
+
+
 def test_finding_a_player():
     match = parsed()
     player = next(p for p in match.players if p.hero_name == "npc_dota_hero_shadow_demon")

@@ -3,6 +3,7 @@
 import bz2
 import logging
 import random
+import weakref
 
 import pytest
 
@@ -11,6 +12,7 @@ from runtime._core.input.unpacked_stream import UnpackedStream
 from runtime._games.dota.extractors.base import Context
 from runtime._model.plan import Plan
 from runtime._query.session import Session
+from runtime._support.collector import collector_paused
 from tests.support.scene import Scene, at_second
 from tests.support.scripted import parsed, scripted
 from tests.support.shared import shared
@@ -97,6 +99,17 @@ def test_an_archive_is_unpacked_once_and_kept_only_for_another_pass(after, monke
     assert len(match.chat) == 3
     assert caplog.text.count("unpacking its") == 1
     assert bool(kept) == bool(after)
+
+
+def test_the_results_on_the_way_go_with_the_parse_and_need_no_collection():
+    class Spy(decode.Extractor):
+        provides = ("context",)
+
+        def extract(self, context, frames):
+            return {"context": weakref.ref(context)}
+
+    with collector_paused():
+        assert Scene().parse(extractors=[Spy]).extras["context"]() is None
 
 
 def test_damage_that_only_a_later_pass_meets_ends_all_results(tmp_path):

@@ -1,5 +1,6 @@
 """The numbers that the game keeps for each player, such as gold and kills, at any tick."""
 
+import weakref
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -55,7 +56,8 @@ class PlayerNumbers:
     """
 
     def __init__(self, context: Context, writes: pl.DataFrame) -> None:
-        self._context, self.fields = context, _fields(context)
+        # The context holds this object, and a cycle would keep all results past the parse.
+        self._context, self.fields = weakref.proxy(context), _fields(context)
         self._ticks, values = writes["tick"].to_numpy(), writes["value"].to_numpy()
         self._values = np.where(np.abs(values) <= LARGEST_NUMBER, values, np.nan)
         arrays = _by_array(writes)

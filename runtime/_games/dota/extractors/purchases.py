@@ -146,22 +146,32 @@ class FullLog(Extractor):
         log, match = context["_sent_log"], context.match
         added = context["starting_purchases"] + [e for p in match.players for e in p.runes_log]
         ticks = np.array([entry.tick for entry in added], np.int64)
-        order = np.append(log["tick"].to_numpy(), ticks).argsort(kind="stable")
-        every_row, sent_rows = positions(order), positions(np.where(order < len(log), order, -1))
-        names = Vocabulary(names_of(log))
-        empty = cache(partial(nulls, height=len(order)))  # so that such columns share their memory
-
-        def merged(sent: pl.Series) -> pl.Series:
-            if (name := sent.name) == "game_time":
-                values = pl.Series(context.clock.game_times(ticks), nan_to_null=True).to_list()
-            else:
-                values = [getattr(entry, name, None) for entry in added]
+        times = pl.Series(context.clock.game_times(ticks), nan_to_null=True).to_list()
+        names, more = Vocabulary(names_of(log)), []
+        for column in log.clear():
+            name = column.name
+            values: list[Any] = (
+                times if name == "game_time" else [getattr(e, name, None) for e in added]
+            )
             if name in TEXTS:
-                more = pl.Series([*map(names.id_of, values)], dtype=pl.UInt32)
-                return names.texts()[ids_of(sent).clone().append(more)[every_row]].alias(name)
-            if values.count(None) == len(values):
-                return widened(sent[sent_rows] if sent.count() else empty(sent.dtype).alias(name))
-            wide = widened(sent)
-            return wide.clone().append(pl.Series(values, dtype=wide.dtype))[every_row]
+                more.append(pl.Series(name, [*map(names.id_of, values)], pl.UInt32))
+            else:
+                more.append(pl.Series(name, values, widened(column).dtype))
+        make = partial(_merged, log, pl.DataFrame(more), names)
+        match.combat_log = Rows._later(CombatLogEntry, len(log) + len(added), make)
 
-        match.combat_log = Rows(CombatLogEntry, pl.DataFrame([*map(merged, log)]))
+
+def _merged(log: pl.DataFrame, added: pl.DataFrame, names: Vocabulary) -> pl.DataFrame:
+    """Expand the compact log, with the added entries after the others of their ticks."""
+    order = np.append(log["tick"].to_numpy(), added["tick"].to_numpy()).argsort(kind="stable")
+    every_row, sent_rows = positions(order), positions(np.where(order < len(log), order, -1))
+    empty = cache(partial(nulls, height=len(order)))  # so that such columns share their memory
+
+    def column(sent: pl.Series, more: pl.Series) -> pl.Series:
+        if sent.name in TEXTS:
+            return names.texts()[ids_of(sent).clone().append(more)[every_row]]
+        if more.count():
+            return widened(sent).clone().append(more)[every_row]
+        return widened(sent[sent_rows]) if sent.count() else empty(more.dtype)
+
+    return pl.DataFrame([column(one, added[one.name]).alias(one.name) for one in log])
