@@ -31,7 +31,7 @@ def value_of(match, name):
 def test_every_field_has_an_extractor():
     provided = {name for extractor in BUILT_IN for name in extractor.provides}
     of_any_parse = {"extras", "parse_error", "truncated_at_tick", "gaps", "guesses", "caveats"}
-    assert FIELDS - provided == of_any_parse | {"spec_values"}
+    assert FIELDS - provided == of_any_parse | {"spec_values", "left_out"}
 
 
 def test_each_extractor_says_all_that_it_needs(monkeypatch):

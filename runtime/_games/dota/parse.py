@@ -27,6 +27,7 @@ def parse_replay(
         match.extras |= returned[extractor]
     collected_tables.keep(match, context._results, session.file)
     match.gaps, match.guesses = session.gaps(), session.guesses()
+    match.left_out = _left_out(plan)
     match.spec_values = own_values(session.game_spec.spec)
     causes = [str(gap) for gap in match.gaps]
     if (error := session.ending) is not None:
@@ -49,6 +50,12 @@ def _wanted(only: str | Iterable[str] | None, own: list[Extractor]) -> Iterator[
             yield from BY_DEFAULT
         else:
             yield collected_tables.COLLECTED.get(name, name)
+
+
+def _left_out(plan: Plan) -> list[str]:
+    """List the match's fields that no extractor of a plan fills in."""
+    names = (name for one in BY_DEFAULT if one not in plan.order for name in one.provides)
+    return sorted(n for n in names if n.partition(".")[0] in ParsedMatch.__dataclass_fields__)
 
 
 def _warn_of_renames(session: Session) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import polars as pl
 
 from runtime._games.dota.analysis.results.roshan import AegisFate, AegisFateSource
-from runtime._games.dota.analysis.view import MatchView
+from runtime._games.dota.analysis.view import ENEMY, MatchView
 from runtime._games.dota.model.player import ParsedPlayer
 
 
@@ -113,6 +113,8 @@ def _logged_death(view: MatchView, player: ParsedPlayer, first: int, last: int) 
     deaths = view.log.lazy().filter(
         pl.col("tick").is_between(first, last),
         ~pl.col("target_is_illusion").fill_null(False),
+        # The other side may have the same hero.
+        pl.col("target_team").ne_missing(ENEMY.get(player.team, -1)),
         log_type="DEATH",
         target_name=player.hero_name or "?",
     )

@@ -82,7 +82,7 @@ class MatchAnalysis:
 
 def analyze(match: MatchData, *, specs: SpecPaths = ()) -> MatchAnalysis:
     """Work out Roshans, smokes, farming, fight positions, lanes, item timings and wards."""
-    view = MatchView(match, specs)
+    view = MatchView(match, specs, warns=False)
     return MatchAnalysis(
         smoke=smokes.smoke_analysis(view),
         roshan_conversions=roshan.roshan_conversions(view),
@@ -114,6 +114,7 @@ def _caveats(view: MatchView) -> list[str]:
         no_towers=view.map.source == "standard",
     )
     return [
+        *view.skipped,
         *(_CAVEATS[lack].format(end=time(view.end_tick)) for lack in lacks),
         *(_GAP.format(time(gap.last_good_tick), time(gap.resume_tick)) for gap in match.gaps),
     ]
@@ -238,7 +239,10 @@ def assess_point_vision(
 
 def ward_vision_impact(ward: WardEvent, match: MatchData, *, specs: SpecPaths = ()) -> int:
     """Count the enemy heroes that came alive into an observer's range. It is 0 for a sentry."""
-    return len(wards.samples_in_range(MatchView(match, specs), ward))
+    view = MatchView(match, specs)
+    if view.left_out(["players.position_log"]):
+        view.skip("What a ward saw is unknown, since `only` left out players.position_log.")
+    return len(wards.samples_in_range(view, ward))
 
 
 def is_daytime(match: MatchData, tick: int, *, specs: SpecPaths = ()) -> bool | None:

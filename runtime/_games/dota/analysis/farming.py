@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import polars as pl
 
+from runtime._games.dota.analysis import needs
 from runtime._games.dota.analysis.geography import Camp
 from runtime._games.dota.analysis.results.farming import (
     Boundary,
@@ -37,6 +38,7 @@ class _Visit:
     is_merged: bool = False
 
 
+@needs.reading(needs.FARMING, "farming routes")
 def farming_routes(view: MatchView, rules: SimpleNamespace | None = None) -> list[FarmingRoute]:
     rules = rules or view.rules.analysis_farming
     on_neutrals = view.log.lazy().filter(

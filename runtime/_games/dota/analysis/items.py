@@ -4,6 +4,7 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 from functools import cache
 
+from runtime._games.dota.analysis import needs
 from runtime._games.dota.analysis.results.economy import ItemSource, ItemTiming
 from runtime._games.dota.analysis.view import MatchView
 from runtime._games.dota.model.catalog import item_title
@@ -11,6 +12,7 @@ from runtime._games.dota.model.catalog import item_title
 _First = tuple[int, ItemSource]
 
 
+@needs.reading(needs.ITEMS, "item timings")
 def item_timings(view: MatchView) -> list[ItemTiming]:
     rules, prefix = view.rules.analysis_items, view.rules.match_names.item_prefix
     is_unlisted, is_minor = (_matcher(globs, prefix) for globs in (rules.unlisted, rules.minor))

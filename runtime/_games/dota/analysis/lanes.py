@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from runtime._games.dota.analysis import needs
 from runtime._games.dota.analysis.geography import LANES, distance_to
 from runtime._games.dota.analysis.results.economy import LaneResult, LaneSide
 from runtime._games.dota.analysis.results.status import Winner
@@ -12,6 +13,7 @@ from runtime._games.dota.model.player import ParsedPlayer
 from runtime._games.dota.model.teams import DIRE, RADIANT
 
 
+@needs.reading(needs.LANES, "lane results")
 def lane_results(view: MatchView) -> list[LaneResult]:
     """Compare the sides of each lane, at each of the spec's minutes that the match reached."""
     rules, horn = view.rules.analysis_lanes, view.match.game_start_tick

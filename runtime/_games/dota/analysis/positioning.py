@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from types import SimpleNamespace
 
+from runtime._games.dota.analysis import needs
 from runtime._games.dota.analysis.geography import Point
 from runtime._games.dota.analysis.results.positioning import (
     FightPositioning,
@@ -37,6 +38,7 @@ def active_ids(fight: Fight) -> set[int]:
     return {part.player_id for part in fight.players if is_active_fight_participant(part)}
 
 
+@needs.reading(needs.POSITIONING, "positions in fights")
 def fight_positioning(
     view: MatchView, rules: SimpleNamespace | None = None
 ) -> list[FightPositioning]:

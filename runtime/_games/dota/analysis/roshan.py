@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from runtime._games.dota.analysis import needs
 from runtime._games.dota.analysis.aegis import Aegis, follow_aegis
 from runtime._games.dota.analysis.geography import HALVES
 from runtime._games.dota.analysis.positioning import ENGAGEMENT_SOURCE, active_ids
@@ -56,6 +57,7 @@ class _Deed(NamedTuple):
     name: str = ""
 
 
+@needs.reading(needs.ROSHAN, "Roshan conversions")
 def roshan_conversions(view: MatchView) -> list[RoshConversion]:
     kills, counted = view.match.roshans, set[int]()
     deeds = sorted(_deeds(view), key=lambda deed: deed.tick) if kills else []

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from runtime._games.dota.analysis import needs
 from runtime._games.dota.analysis.results.smokes import (
     SmokeAnalysis,
     SmokeLifecycle,
@@ -49,6 +50,7 @@ def _end(view: MatchView, member: SmokeParticipant) -> int:
     return view.seconds_after(member.applied_tick, seconds if 0 < seconds < longest else longest)
 
 
+@needs.reading(needs.SMOKES, "smokes' outcomes")
 def smoke_analysis(view: MatchView) -> list[SmokeAnalysis]:
     smokes = view.match.smoke_events
     removals = [
@@ -67,18 +69,23 @@ def _smoke(
     end = view.seconds_after(smoke.tick, view.rules.analysis_smoke.outcome_seconds)
     members = [_member(view, one, entries[one.removed_tick]) for one in smoke.participants]
     players = [player for one in members if (player := view.player(one.player_id))]
-    kills = [
-        death.tick
+    fallen = [
+        (death.tick, _is_near(view, players, enemy, death.tick))
         for enemy in view.side(ENEMY.get(smoke.team))
         for death in view.deaths(enemy)
-        if smoke.tick <= death.tick <= end and _is_near(view, players, enemy, death.tick)
+        if smoke.tick <= death.tick <= end
     ]
+    kills = [tick for tick, is_near in fallen if is_near]
     losses = [
         d.tick for player in players for d in view.deaths(player) if smoke.tick <= d.tick <= end
     ]
     fights = enumerate(view.match.fights)
     index = next((at for at, fight in fights if smoke.tick <= fight.first_death_tick <= end), None)
-    gaps = view.missing(smoke.tick, end) + reasons(team_unknown=smoke.team not in ENEMY)
+    gaps = view.missing(smoke.tick, end) + reasons(
+        team_unknown=smoke.team not in ENEMY,
+        player_unknown=len(players) < len(members),
+        position_sample_missing=any(is_near is None for _, is_near in fallen),
+    )
     return SmokeAnalysis(
         activation_tick=smoke.tick,
         activator=smoke.activator,
@@ -101,13 +108,18 @@ def _smoke(
     )
 
 
-def _is_near(view: MatchView, members: list[ParsedPlayer], enemy: ParsedPlayer, tick: int) -> bool:
+def _is_near(
+    view: MatchView, members: list[ParsedPlayer], enemy: ParsedPlayer, tick: int
+) -> bool | None:
+    """Tell whether a living member was near an enemy. None if a missing position decides it."""
     place = view.place(enemy, tick)
     # A member who fell a moment before still has a part in the kill.
     before = view.seconds_after(tick, -1)
-    places = (view.place(one, tick) for one in members if view.is_alive(one, before) is not False)
+    places = [view.place(one, tick) for one in members if view.is_alive(one, before) is not False]
     radius = view.rules.analysis_smoke.kill_radius
-    return any(place and other and math.dist(place, other) <= radius for other in places)
+    if any(place and other and math.dist(place, other) <= radius for other in places):
+        return True
+    return None if places and None in (place, *places) else False
 
 
 def _outcome(kills: int, losses: int) -> SmokeOutcome:

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import polars as pl
 
+from runtime._games.dota.analysis import needs
 from runtime._games.dota.analysis.results.timeline import (
     AbilityCast,
     CastHit,
@@ -102,7 +103,11 @@ class Timeline:
             rewards=self._rewards(deaths),
             buybacks=sorted(buybacks, key=lambda buyback: buyback.tick),
             evidence_gaps=view.missing(self.start, self.end)
-            + reasons(no_combat_log=not view.has_log, shared_hero=view.has_shared_hero),
+            + reasons(
+                left_out=view.left_out(needs.TIMELINE),
+                no_combat_log=not view.has_log,
+                shared_hero=view.has_shared_hero,
+            ),
         )
 
     def _of(self, *log_types: str) -> list[CombatLogEntry]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -24,6 +24,7 @@ from runtime._model.record_columns import frame_of
 from runtime._model.rows import Rows
 from runtime._query.clock import GameClock
 from runtime._support.forks import require_polars
+from runtime._support.warn import warn
 
 Result = TypeVar("Result")
 ENEMY: dict[int | None, int] = {RADIANT: DIRE, DIRE: RADIANT}
@@ -59,7 +60,7 @@ def position_sample_at_tick(player: ParsedPlayer, tick: int) -> SampledPosition 
 class MatchView:
     """What the analyses share. Each part is worked out when it is first needed."""
 
-    def __init__(self, match: MatchData, specs: SpecPaths = ()) -> None:
+    def __init__(self, match: MatchData, specs: SpecPaths = (), *, warns: bool = True) -> None:
         if not isinstance(match, MatchData):
             raise TypeError(f"expected a match from decode.parse(), not {type(match).__name__}")
         require_polars()
@@ -71,6 +72,9 @@ class MatchView:
         """The end of play, or else of the replay."""
         self.late_start = late_start(match)
         self.starts_late = self.late_start is not None
+        self.skipped: list[str] = []
+        """A sentence for each analysis that could not be made. It is a warning too, if `warns`."""
+        self._warns = warns
         self._results: dict[Callable[..., Any], Any] = {}
 
     def once(self, analysis: Callable[["MatchView"], Result]) -> Result:
@@ -78,6 +82,15 @@ class MatchView:
         if analysis not in self._results:
             self._results[analysis] = analysis(self)
         return self._results[analysis]
+
+    def left_out(self, fields: Iterable[str]) -> list[str]:
+        """List those of these fields that `only` left out of the match."""
+        return [field for field in fields if field in self.match.left_out]
+
+    def skip(self, why: str) -> None:
+        self.skipped.append(why)
+        if self._warns:
+            warn(why)
 
     @cached_property
     def map(self) -> MatchMap:

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 
+from runtime._games.dota.analysis import needs
 from runtime._games.dota.analysis.results.vision import (
     DirectTargetRevealEvidence,
     PointVisionAssessment,
@@ -71,6 +72,7 @@ def point_vision(
         and view.seconds_between(view.late_start, tick) < view.rules.match_rules.observer_seconds
     ):
         gaps.append(PointVisionGap("recording_starts_late", "match"))  # older wards are missing
+    gaps += [PointVisionGap("left_out", field) for field in view.left_out(needs.POINT_VISION)]
     if day is None:
         gaps.append(PointVisionGap("time_of_day_unknown", "match"))
     if not view.side(team):

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import numpy.typing as npt
 
+from runtime._games.dota.analysis import needs
 from runtime._games.dota.analysis.geography import HALVES
 from runtime._games.dota.analysis.results.vision import WardEnding, WardLife
 from runtime._games.dota.analysis.smokes import smoked_spans
@@ -16,6 +17,7 @@ _STATES = ("visible", "hidden", "smoked", "unknown")
 _VISIBLE, _HIDDEN, _SMOKED, _UNKNOWN = range(len(_STATES))
 
 
+@needs.reading(needs.WARDS, "wards' lives")
 def ward_lives(view: MatchView) -> list[WardLife]:
     return [_life(view, index, ward) for index, ward in enumerate(view.match.wards)]
 

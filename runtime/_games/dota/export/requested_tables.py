@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from runtime._games.dota.analysis import needs
 from runtime._games.dota.analysis.farming import farming_routes
 from runtime._games.dota.analysis.geography import Camp
 from runtime._games.dota.analysis.items import item_timings
@@ -47,26 +48,6 @@ class RequestedTable(NamedTuple):
     needs: tuple[str, ...]
     """The fields of the match that it reads, as `only` takes them. A batch runs only their
     extractors."""
-
-
-_MAP = ("buildings", "runes", "neutral_camps")
-_HEROES = tuple(f"players.{name}" for name in ("position_log", "times", "hp_t"))
-_SIGHT = (*_HEROES, "hero_visibility_events", "smoke_events")
-_ROSHAN = (
-    *(*_MAP, *_HEROES, "roshans", "aegis_events", "fights", "towers", "barracks", "tormentors"),
-    *("banner_plants", "wards", "combat_log", "radiant_win", "game_mode"),
-    *("players.inventory_log", "players.buybacks"),
-)
-_SMOKES = (*_SIGHT, "fights", "combat_log", "players.deaths_log")
-_FARMING = (*_MAP, *_HEROES, "combat_log")
-_LANES = (
-    *_MAP,
-    *_HEROES,
-    "players.net_worth_t_min",
-    "players.total_deaths_t_min",
-    "players.gold_ledger",
-)
-_ITEMS = ("players.purchase_log", "players.starting_items", "players.inventory_log")
 
 
 def _sides(kind: type, records: Sequence[Any]) -> list[pl.Series]:
@@ -167,23 +148,23 @@ def _collected(name: str) -> RequestedTable:
 
 
 ON_REQUEST = {
-    "roshan_conversions": RequestedTable(_conversions, _ROSHAN),
-    "roshan_conversion_fights": RequestedTable(_conversion_fights, _ROSHAN),
+    "roshan_conversions": RequestedTable(_conversions, needs.ROSHAN),
+    "roshan_conversion_fights": RequestedTable(_conversion_fights, needs.ROSHAN),
     "roshan_conversion_events": RequestedTable(
-        lambda view: _of_conversions(view, RoshTimelineEvent, "timeline_events"), _ROSHAN
+        lambda view: _of_conversions(view, RoshTimelineEvent, "timeline_events"), needs.ROSHAN
     ),
-    "smoke_outcomes": RequestedTable(_smokes, _SMOKES),
-    "smoke_outcome_members": RequestedTable(_smoke_members, _SMOKES),
-    "smoke_routes": RequestedTable(_smoke_routes, _SMOKES),
-    "farming_routes": RequestedTable(_routes, _FARMING),
-    "farming_route_segments": RequestedTable(_segments, _FARMING),
-    "farming_route_points": RequestedTable(_points, _FARMING),
-    "fight_positioning": RequestedTable(_positioning, (*_SIGHT, "fights", "vision_modifiers")),
-    "lane_results": RequestedTable(_lanes, _LANES),
-    "item_timings": RequestedTable(lambda view: frame_of(ItemTiming, item_timings(view)), _ITEMS),
-    "ward_lives": RequestedTable(
-        lambda view: frame_of(WardLife, ward_lives(view)), (*_MAP, *_SIGHT, "wards")
+    "smoke_outcomes": RequestedTable(_smokes, needs.SMOKES),
+    "smoke_outcome_members": RequestedTable(_smoke_members, needs.SMOKES),
+    "smoke_routes": RequestedTable(_smoke_routes, needs.SMOKES),
+    "farming_routes": RequestedTable(_routes, needs.FARMING),
+    "farming_route_segments": RequestedTable(_segments, needs.FARMING),
+    "farming_route_points": RequestedTable(_points, needs.FARMING),
+    "fight_positioning": RequestedTable(_positioning, needs.POSITIONING),
+    "lane_results": RequestedTable(_lanes, needs.LANES),
+    "item_timings": RequestedTable(
+        lambda view: frame_of(ItemTiming, item_timings(view)), needs.ITEMS
     ),
-    "camps": RequestedTable(lambda view: frame_of(Camp, view.map.camps), _MAP),
+    "ward_lives": RequestedTable(lambda view: frame_of(WardLife, ward_lives(view)), needs.WARDS),
+    "camps": RequestedTable(lambda view: frame_of(Camp, view.map.camps), needs.MAP),
     **{name: _collected(name) for name in COLLECTED},
 }

@@ -214,6 +214,9 @@ class MatchData:
     None, and its tallies and lists are empty."""
     caveats: list[str] = field(default_factory=list)
     """A sentence for each kind of fact that the replay does not tell. Each was also a warning."""
+    left_out: list[str] = field(default_factory=list)
+    """The fields that `only` left out, such as `wards` or `players.kills`. They are empty or None,
+    whatever the replay holds."""
     spec_values: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The rows of your own specs that `analyze()` reads, by section and name."""
 

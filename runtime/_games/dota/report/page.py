@@ -2,8 +2,11 @@
 
 from plotly.offline import get_plotlyjs
 
-from runtime._games.dota.analysis import api
+from runtime._games.dota.analysis.lanes import lane_results
+from runtime._games.dota.analysis.roshan import roshan_conversions
+from runtime._games.dota.analysis.smokes import smoke_analysis
 from runtime._games.dota.analysis.view import MatchView
+from runtime._games.dota.analysis.wards import ward_lives
 from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.report import leads, outcomes, story
 from runtime._games.dota.report.charts import Event, charts
@@ -19,8 +22,8 @@ _MAP_SCRIPTS = ["camera.js", "map.js", "links.js"]
 
 
 def page_html(match: MatchData) -> str:
-    view, frames = MatchView(match), Frames(match)
-    roshans, smokes = api.build_rosh_conversions(match), api.build_smoke_analysis(match)
+    view, frames = MatchView(match, warns=False), Frames(match)
+    roshans, smokes = roshan_conversions(view), smoke_analysis(view)
     fallen = falls(view, roshans)
     fights = [teamfight(view, fight, fallen) for fight in story.teamfights(match)]
     events = _events(match, frames, fallen, fights)
@@ -36,14 +39,14 @@ def page_html(match: MatchData) -> str:
         leads=leads,
         outcomes=outcomes,
         charts=figures,
-        lanes=api.build_lane_results(match),
+        lanes=lane_results(view),
         roshans=roshans,
         smokes=smokes,
         fights=fights,
         events=events,
         playback=playback(match, frames, fallen, [fight.scene for fight in fights]),
         ground=ground(view.map, match.buildings),
-        ground_marks=ground_marks(view, api.build_ward_lives(match), smokes),
+        ground_marks=ground_marks(view, ward_lives(view), smokes),
         death_marks=death_marks(view, fallen),
         scripts=scripts,
     )

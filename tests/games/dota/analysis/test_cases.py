@@ -108,6 +108,12 @@ def test_an_aegis_that(case):
     assert fate(with_aegis(moves, deaths, **options)) == expected
 
 
+def test_the_other_sides_twin_does_not_use_up_an_aegis():
+    match = with_aegis(GONE)
+    match.combat_log.append(CombatLogEntry(at(308), "DEATH", target_name=AXE, target_team=3))
+    assert fate(match) == ("expired", "item", 310)
+
+
 def test_what_counts_in_a_window():
     def tower(second, tier, owner, killers):
         name = f"npc_dota_x_tower{tier}_mid"
@@ -207,6 +213,25 @@ def dies(match, slot, second):
 def test_a_smokes_outcome(victim, second, options, expected):
     match = dies(duel(smoke_events=[smoke_of(AXE, 0, 10, 25)], **options), victim, second)
     assert analysis.build_smoke_analysis(match)[0].outcome == expected
+
+
+def test_a_smoke_has_no_verdict_without_its_players_or_their_places():
+    nameless = dies(duel(smoke_events=[smoke_of(AXE, 0, 10, 25)]), 0, 30)
+    nameless.smoke_events[0].participants[0].player_id = None
+    unplaced = dies(duel(lambda second: FAR, smoke_events=[smoke_of(AXE, 0, 10, 25)]), 1, 30)
+    unplaced.players[1].position_log.clear()
+    smokes = [analysis.build_smoke_analysis(match)[0] for match in (nameless, unplaced)]
+    assert rows(smokes, "outcome", "evidence_gaps") == [
+        ("unknown", ["player_unknown"]),
+        ("unknown", ["position_sample_missing"]),
+    ]
+
+
+def test_what_a_hero_is_given_is_no_item_timing():
+    match = duel(seconds=5)
+    for slot, item in enumerate(["grisgris", "madstone_bundle", "foragers_mana", "blink"]):
+        match.players[0].inventory_log.append(records.InventoryChange(30, slot, f"item_{item}"))
+    assert rows(analysis.build_item_timings(match), "item") == [("item_blink",)]
 
 
 def test_what_a_ward_saw():

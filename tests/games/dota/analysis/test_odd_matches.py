@@ -83,6 +83,23 @@ def test_without_a_combat_log():
     assert {v.neutral_kills for route in found.farming_routes for v in route.segments} == {None}
 
 
+def test_what_only_left_out_is_not_taken_for_nothing():
+    match = decode.parse(scripted().path, only=["smoke_events", *ON_REQUEST["item_timings"].needs])
+    assert {"wards", "fights"} <= set(match.left_out) and parsed().left_out == []
+    assert match.smoke_events and not {"smoke_events", "players"} & set(match.left_out)
+    found = match.analyze()
+    assert (found.smoke, found.item_timings) == ([], parsed().analyze().item_timings)
+    assert found.caveats[0].startswith("The smokes' outcomes are unknown, since `only` left out")
+    for ask in (analysis.build_ward_lives, lambda one: one.to_dataframes("ward_lives")):
+        with pytest.warns(decode.ReplayWarning, match="left out .*wards"):
+            ask(match)
+    assert analysis.assess_point_vision(match, 2, 20_000, 9e4, 9e4).status == "incomplete"
+    assert "left_out" in analysis.build_fight_timeline(match, 0, 9).evidence_gaps
+    page = match.to_html()
+    assert "The replay has no" not in page and "the replay has no" not in page
+    assert "Some fields only" in page and "may have left out the kills of Roshan" in page
+
+
 def test_a_cut_match():
     data = scripted().path.read_bytes()
     match = decode.parse(data[:-20_000])

@@ -8,7 +8,13 @@ from statistics import fmean
 import pytest
 from pytest import approx
 
-from runtime import analysis
+from runtime import analysis, decode
+from runtime._games.dota.example import fights
+from runtime._games.dota.example.cast import booked, gather
+from runtime._games.dota.example.draft import draft
+from runtime._games.dota.example.match import play
+from runtime._games.dota.example.routine import heartbeat
+from runtime._games.dota.example.story import Story
 from tests.support.scripted import MATCHES, parsed, scripted
 from tests.support.truths import hero_deaths, minute_ticks, rows, same
 
@@ -77,10 +83,46 @@ def test_what_came_of_each_roshan(name, found, truth):
         kinds = Counter(event.kind for event in one.timeline_events)
         assert (kinds["own_buyback"], kinds["tower_lost"]) == (gains["buyback"], losses["tower"])
         for figure in ("net_worth", "xp"):
-            for edge in ("start", "end"):
-                tick = getattr(profile, f"window_{edge}_tick")
-                near = [lead(truth, fact.converter, figure, t) for t in range(tick - 15, tick + 16)]
-                assert getattr(profile, f"{figure}_advantage_{edge}") in near
+            starts, ends = (
+                {lead(truth, fact.converter, figure, t) for t in range(tick - 15, tick + 16)}
+                for tick in (profile.window_start_tick, profile.window_end_tick)
+            )
+            assert getattr(profile, f"{figure}_advantage_start") in starts
+            assert getattr(profile, f"{figure}_advantage_end") in ends
+            assert getattr(profile, f"{figure}_swing") in {b - a for a in starts for b in ends}
+
+
+def fights_of(truth):
+    """Group the script's deaths: each joins a fight whose last was 15 s and 3,000 units away."""
+    groups = []
+    for death in hero_deaths(truth):
+        for fight in groups:
+            centre = [*map(fmean, zip(*(one.place for one in fight), strict=True))]
+            if death.time - fight[-1].time < 15 and math.dist(centre, death.place) <= 3000:
+                fight.append(death)
+                break
+        else:
+            groups.append([death])
+    return groups
+
+
+def test_the_fights_that_followed_each_roshan(found, truth):
+    left, roshans, all_results = fights_of(truth), truth.all("roshan"), Counter()
+    limits = [*(one.time for one in roshans[1:]), math.inf]
+    for one, fact, aegis, limit in zip(
+        found.roshan_conversions, roshans, truth.all("aegis"), limits, strict=True
+    ):
+        start, end = (fact if aegis.how == "denied" else aegis).time, min(fact.end_time, limit)
+        own = [fight for fight in left if fight[0].time <= end and fight[-1].time + 15 >= start]
+        left, results = [fight for fight in left if fight not in own], Counter()
+        for fight in own:
+            lost = sum(truth.players[death.victim].team == fact.converter for death in fight)
+            kills = len(fight) - lost
+            results["won" if kills > lost else "lost" if kills < lost else "drawn"] += 1
+        assert Counter(won=one.fights_won, lost=one.fights_lost, drawn=one.fights_drawn) == results
+        assert rows(one.fight_evidence, "first_death_tick") == [(fight[0].tick,) for fight in own]
+        all_results += results
+    assert all_results["won"] and all_results["lost"]
 
 
 def test_the_stolen_aegis_is_followed_by_the_lost_fight(found, truth):
@@ -111,6 +153,46 @@ def test_what_came_of_each_smoke(found, truth):
     wasted, gank = found.smoke
     assert (wasted.status, wasted.outcome, wasted.route) == ("no_members_observed", "nothing", [])
     assert (gank.status, gank.outcome) == ("early_removal", "won") and len(gank.route) > 2
+
+
+class SmokedFights(Story):
+    """A short match of two smoked fights: one is lost, and one is a trade."""
+
+    def _laning(self):
+        winners, losers = self.winners, self.losers
+        yield from self._ambush(winners[:2], losers[:2], [(losers[0], winners[0])])
+        yield 60
+        trade = [(losers[2], winners[2]), (winners[3], losers[3])]
+        yield from self._ambush(losers[2:4], winners[2:4], trade)
+        yield 60
+
+    def _ambush(self, smoked, others, kills):
+        def scene():
+            yield from gather(everyone, (0, 0))
+            fights.smoke(smoked[0], smoked)
+            yield from fights.teamfight(
+                self.stage, fights.Brawl(self.cast, everyone, (0, 0)), kills
+            )
+
+        return booked(everyone := [*smoked, *others], scene())
+
+    def play(self):
+        self.stage.start(heartbeat(self.stage))
+        yield from draft(self.stage, self.cast)
+        yield from self._pre_game()
+        yield from self._laning()
+        yield from self._post_game()
+
+
+def test_a_lost_smoke_and_an_even_one(monkeypatch):
+    monkeypatch.setattr("runtime._games.dota.example.match.Story", SmokedFights)
+    data, truth = play(all_pick=True)
+    smokes = analysis.build_smoke_analysis(decode.parse(data))
+    assert rows(smokes, "outcome", "kills", "losses") == [("lost", 0, 1), ("even", 1, 1)]
+    for one, fact in zip(smokes, truth.all("smoke"), strict=True):
+        assert (one.kills, one.losses) == (len(fact.kills), len(fact.losses))
+        assert one.first_loss_seconds == approx(min(fact.losses))
+        assert one.first_kill_seconds == approx(min(fact.kills, default=None))
 
 
 def test_camps(found, truth):
