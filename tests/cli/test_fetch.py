@@ -14,9 +14,11 @@ import pytest
 import zstandard
 
 from runtime import decode
+from runtime._core.records.reader import ReplayReader
 from runtime._games.dota.fetch import opendota, rate_limit, retries
 from tests.support.command import demogram
 from tests.support.recipes import skirmish
+from tests.support.scripted import scripted
 from tests.support.server import Reply, as_opendota, offer, serving
 from tests.tools.batch.support import write_files
 
@@ -100,7 +102,9 @@ def test_where_it_goes(api):
 
 
 @pytest.mark.parametrize(
-    "there", [b"<html>", PLAIN[:-40], bz2.compress(PLAIN[:-40]) + PACKED[:40]], ids=len
+    "there",
+    [b"<html>", PLAIN[:-40], bz2.compress(PLAIN[:-40]), bz2.compress(PLAIN[:-40]) + PACKED[:40]],
+    ids=len,
 )
 def test_a_replay_that_is_there_costs_no_call_but_anything_else_is_replaced(api, there):
     offer(api, ID, Reply(body=PACKED))
@@ -108,6 +112,13 @@ def test_a_replay_that_is_there_costs_no_call_but_anything_else_is_replaced(api,
     assert decode.fetch(ID).read_bytes() == PACKED
     assert demogram("fetch", ID) == (0, NAME + "\n", f"demogram: {NAME} is there already\n")
     assert len(api.asked) == 2
+
+
+def test_a_whole_bzip2_replay_is_known_by_its_last_block(api, monkeypatch):
+    data = scripted().path.read_bytes()
+    Path(NAME).write_bytes(bz2.compress(data, 1))
+    monkeypatch.delattr(ReplayReader, "summary")  # which unpacks every block
+    assert (decode.fetch(ID), api.asked) == (Path(NAME), [])
 
 
 def test_progress_counts_what_is_sent(api):

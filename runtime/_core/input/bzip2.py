@@ -8,6 +8,7 @@ after a damaged one can still be read.
 import bz2
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -146,6 +147,15 @@ def _blocks(spans: Iterator[_Span], threads: int) -> Iterator[tuple[_Span, bytes
             joins = 0
     if held:
         yield held, None
+
+
+def last_block(path: Path) -> bytes:
+    """Unpack only the last block of a file. It is empty unless the file ends as bzip2 does."""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - _LONGEST_BLOCK, 0))
+        *blocks, end = _spans(Reader(iter([file.read()])), [])
+    is_ended = end.mark == _END and end.end >= end.start + _MARKED_BITS
+    return (is_ended and _unpacked(blocks[-1])) or b""
 
 
 def unpack(packed: Reader, threads: int) -> Iterator[Piece]:

@@ -6,14 +6,20 @@ import operator
 import os
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO
 
 import httpx
 
+from grammar.vocabulary.stream import BitReader
+from runtime._core.input import bzip2
+from runtime._core.records.framing import Record, read_record
+from runtime._core.records.reader import FAULTS, ReplayReader
 from runtime._core.spec.game_spec import game_spec_for
 from runtime._core.spec.layers import Layers
+from runtime._core.spec.sections import RecordRole
 from runtime._errors import ReplayError, TruncatedReplayError
 from runtime._games.dota.fetch import retries
 from runtime._games.dota.fetch.errors import CutAtItsHost, FetchError
@@ -26,6 +32,7 @@ _log = logging.getLogger("demogram")
 _OnProgress = Callable[[int, int | None], object]
 
 _EXPIRY = "Valve keeps a replay for some weeks or months"
+_LONGEST_SUMMARY = 2048  # a longer one is found the slow way
 
 
 def fetch(
@@ -167,6 +174,22 @@ def is_whole_replay(path: Path) -> bool:
 def _cut_in(path: Path) -> TruncatedReplayError | None:
     """Give the error of a replay that is cut short. Raise if the file is no replay at all."""
     with Session(path, {}, partial=True) as session:
-        error = session.error() if session.header.ticks is None else None
+        is_finished = _ends_in_a_summary(path, session.reader) or session.header.ticks is not None
+        error = None if is_finished else session.error()
     # One that merely does not decode may be of a new build, and is worth keeping.
     return error if isinstance(error, TruncatedReplayError) else None
+
+
+def _ends_in_a_summary(path: Path, reader: ReplayReader) -> bool:
+    """Look for the summary in a bzip2 file's last block. To unpack all up to it takes seconds."""
+    spec = reader.game_spec
+    tail = bzip2.last_block(path)[-_LONGEST_SUMMARY:] if reader.unpacked.archive == "bzip2" else b""
+    for start in reversed(range(len(tail))):
+        with suppress(*FAULTS):
+            record = read_record(bits := BitReader(tail[start:]), spec.grammar, start)
+            is_last = bits.position == 8 * (len(tail) - start)
+            if isinstance(record, Record) and is_last:
+                is_summary = spec.record_roles.get(record.kind) is RecordRole.SUMMARY
+                if is_summary and reader.parse(RecordRole.SUMMARY, record).playback_ticks:
+                    return True
+    return False
