@@ -5,7 +5,7 @@ from typing import NamedTuple
 import polars as pl
 
 from runtime._games.dota.analysis.results.roshan import AegisFate, AegisFateSource
-from runtime._games.dota.analysis.view import ENEMY, MatchView
+from runtime._games.dota.analysis.view import MatchView, is_on
 from runtime._games.dota.model.player import ParsedPlayer
 
 
@@ -77,9 +77,9 @@ def _from_item(view: MatchView, holder: ParsedPlayer, left: int | None, boundary
 
 
 def _inferred(view: MatchView, holder: ParsedPlayer, pickup: int, boundary: int) -> Aegis:
-    rules = view.rules.analysis_roshan
-    is_turbo = view.match.game_mode == rules.turbo_mode
-    seconds = rules.turbo_aegis_seconds if is_turbo else view.rules.match_rules.aegis_seconds
+    rules = view.rules.match_rules
+    is_turbo = view.match.game_mode == view.rules.match_ids.turbo_mode
+    seconds = rules.turbo_aegis_seconds if is_turbo else rules.aegis_seconds
     expiry = view.seconds_after(pickup, seconds)
     held = pickup, min(expiry, boundary)
     death = _logged_death(view, holder, *held) or _seen_dead(holder, *held)
@@ -111,11 +111,6 @@ def _seen_dead(player: ParsedPlayer, first: int, last: int) -> int | None:
 def _logged_death(view: MatchView, player: ParsedPlayer, first: int, last: int) -> int | None:
     """Find the hero's first death in the log in these ticks, even one that was undone."""
     deaths = view.log.lazy().filter(
-        pl.col("tick").is_between(first, last),
-        ~pl.col("target_is_illusion").fill_null(False),
-        # The other side may have the same hero.
-        pl.col("target_team").ne_missing(ENEMY.get(player.team, -1)),
-        log_type="DEATH",
-        target_name=player.hero_name or "?",
+        pl.col("tick").is_between(first, last), is_on(player), log_type="DEATH"
     )
     return deaths.select(pl.min("tick")).collect().item()

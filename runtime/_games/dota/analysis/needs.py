@@ -29,7 +29,8 @@ WARDS = (*MAP, *_SIGHT, "wards")
 TIMELINE = ("combat_log", "players.deaths_log", "players.buybacks")
 POINT_VISION = (*_HEROES, "wards", "hero_visibility_events", "vision_modifiers")
 
-_Options, _Result = ParamSpec("_Options"), TypeVar("_Result")
+_Options = ParamSpec("_Options")
+_Result = TypeVar("_Result")
 _Analysis = Callable[Concatenate[MatchView, _Options], list[_Result]]
 
 

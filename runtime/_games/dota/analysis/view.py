@@ -237,3 +237,12 @@ def centroid(points: list[Point]) -> Point | None:
 def is_one_of(column: str, *names: str) -> pl.Expr:
     """Test a column of the log's names, whether it is text or categorical."""
     return pl.col(column).cast(pl.String).is_in(names)
+
+
+def is_on(player: ParsedPlayer) -> pl.Expr:
+    """Pick the log's entries on a hero: not on its illusions, nor on the other side's same hero."""
+    return (
+        is_one_of("target_name", player.hero_name or "?")
+        & ~pl.col("target_is_illusion").fill_null(False)
+        & pl.col("target_team").ne_missing(ENEMY.get(player.team, -1))
+    )

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-import polars as pl
-
 from runtime._games.dota.analysis.results.roshan import RoshConversion
-from runtime._games.dota.analysis.view import MatchView
+from runtime._games.dota.analysis.view import MatchView, is_on
 from runtime._games.dota.model.kills import HeroDeath
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._games.dota.report.story import death_text, killed_text
@@ -46,12 +44,10 @@ def _costs(death: HeroDeath) -> str:
 
 def _undone(view: MatchView, roshans: list[RoshConversion]) -> Iterator[Fall]:
     """Find the used Aegises, which show even without a log, and the log's other reincarnations."""
-    flagged = view.log.filter(
-        ~pl.col("target_is_illusion").fill_null(False), log_type="DEATH", will_reincarnate=True
-    )
+    flagged = view.log.filter(log_type="DEATH", will_reincarnate=True)
     slack = view.clock.ticks_per_second
     for player in view.match.players:
-        own = flagged.filter(target_name=player.hero_name or "?")
+        own = flagged.filter(is_on(player))
         hits = own.select("tick", "damage_source_name", "attacker_name").rows()
         # A hero's copies fall with it, each by the hero's own hand.
         hits.sort(key=lambda hit: hit[2] != player.hero_name)

@@ -17,6 +17,7 @@ _LACKS = {
     "conversion_team_unknown": "the side is unknown",
     "player_unknown": "the replay does not tell which players went",
     "position_sample_missing": "a hero's position is unknown",
+    "shared_hero": "several players have one hero, and the log does not tell their casts apart",
     "left_out": "`only` left out some of its facts",
     "net_worth_series_unavailable": "net worth is unknown",
     "xp_series_unavailable": "XP is unknown",

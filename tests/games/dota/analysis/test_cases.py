@@ -9,6 +9,8 @@ import pytest
 from pytest import approx
 
 from runtime import analysis, decode, records
+from runtime._games.dota.analysis.view import MatchView
+from runtime._games.dota.report.deaths import falls
 from runtime.decode import CombatLogEntry, GameClock, Gap, ParsedMatch, ParsedPlayer, Pause
 from tests.support.scene import Scene
 from tests.support.truths import rows
@@ -112,6 +114,8 @@ def test_the_other_sides_twin_does_not_use_up_an_aegis():
     match = with_aegis(GONE)
     match.combat_log.append(CombatLogEntry(at(308), "DEATH", target_name=AXE, target_team=3))
     assert fate(match) == ("expired", "item", 310)
+    match.players[1].hero_name, match.combat_log[-1].will_reincarnate = AXE, True
+    assert [fall.player.team for fall in falls(MatchView(match), [])] == [3]
 
 
 def test_what_counts_in_a_window():
