@@ -17,7 +17,7 @@ import polars as pl
 
 from runtime._model import deferred, json_extras
 from runtime._model.json_extras import EXACT_IN_JSON
-from runtime._model.record_columns import extra_columns, frame_of, hints_of, item_kind
+from runtime._model.record_columns import extra_columns, frame_of, hints_of
 from runtime._model.rows import EXTRA, Rows
 from runtime._model.version import FORMAT_VERSION
 from runtime._query.text_formats import as_json
@@ -65,17 +65,21 @@ def json_pieces(match: Any, model: type, computed: Sequence[str] = ()) -> Iterat
 
 def _record(record: Any) -> Iterator[bytes]:
     """Write a record, and leave those of its lists that are still columns unread."""
-    for at, (name, hint) in enumerate(hints_of(type(record)).items()):
+    for at, name in enumerate(hints_of(type(record))):
         yield f'{"," if at else "{"}"{name}":'.encode()
         if (columns := deferred.columns_of(record, name)) is None:
             yield _value(getattr(record, name))
-        elif is_dataclass(kind := item_kind(hint)):
-            yield from _rows(Rows(kind, columns))  # type: ignore[arg-type]
-        elif all(map(_needs_no_care, columns)):
-            yield msgspec.json.encode(deferred.peek(record, name))
+        elif all(one.dtype.is_numeric() and _needs_no_care(one) for one in columns):
+            yield _numbers(deferred.peek(record, name))
         else:
             yield _value(deferred.peek(record, name))
     yield b"}"
+
+
+def _numbers(numbers: list[Any]) -> bytes:
+    """Write what `_value` would. msgspec is quicker, but spells tiny and huge floats otherwise."""
+    text = msgspec.json.encode(numbers)
+    return _value(numbers) if b"e" in text or b"0.0000" in text else text
 
 
 def _value(value: Any) -> bytes:

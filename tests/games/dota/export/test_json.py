@@ -94,6 +94,7 @@ def test_lists_that_are_still_columns_are_exported_as_if_read_and_stay_unread():
         kills = load_json(ParsedMatch(combat_log=[kill]).to_json()).combat_log.frame
         first, second = ParsedPlayer(0), ParsedPlayer(1, times=[9], mana_t=[0.5])
         first.times = deferred.numbers(pl.Series([3, 2**60]))
+        first.max_mana_t = deferred.numbers(pl.Series([1e-5, 1e22]))
         first.mana_t = deferred.numbers(pl.Series([None, math.inf]))
         first.position_log = deferred.tuples(pl.DataFrame({"tick": [3], "x": [1.5], "y": [-2.0]}))
         first.kills_log = deferred.records(CombatLogEntry, kills)
@@ -105,7 +106,7 @@ def test_lists_that_are_still_columns_are_exported_as_if_read_and_stay_unread():
     assert (player["times"], player["mana_t"]) == ([3, str(2**60)], [None, "Infinity"])
     assert player["position_log"] == [[3, 1.5, -2.0]]
     assert "\u202e" not in text
-    assert strictly(text) == strictly(read.to_json())
+    assert text == read.to_json()
     for name, frame in read.to_dataframes().items():
         assert_frame_equal(unread.to_dataframes(name)[name], frame)
     for name in ("times", "mana_t", "position_log", "kills_log"):
