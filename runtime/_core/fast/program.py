@@ -16,10 +16,12 @@ from grammar.vocabulary.floats import Scale
 from grammar.vocabulary.integers import wrap
 from runtime._core.fast import flow
 from runtime._core.fast.flow import Add, Flow, Fork, Read, RunAction
-from runtime._core.fast.kernel.layout import DONE, PEEK_BITS, ROW, Action, Operand
+from runtime._core.fast.kernel.layout import DONE, PEEK_BITS, ROW, Action, Lone, Operand
 from runtime._core.fast.machine import Machine
 from runtime._core.fast.structures import Structure, lower
 
+_STORING = (Action.WORD, Action.SCALE)
+_LONE = {Operand.BITS: Lone.BITS, Operand.VARINT: Lone.VARINT}
 _MOST_ROWS_KEPT = 1 << 15
 _lowered: WeakKeyDictionary[Grammar, tuple[Any, ...]] = WeakKeyDictionary()
 
@@ -81,6 +83,9 @@ class Program:
         if isinstance(rest, RunAction):
             action, argument, rest = rest.action, self._argument(rest), rest.then
         is_bits = read.operand is Operand.BITS
+        lone = Lone.NO
+        if (skip, addend, read.factor, rest) == (0, 0, 1, None) and action in _STORING:
+            lone = _LONE.get(read.operand, Lone.NO)
         return (
             wrap(read.factor, Kind.INT),
             wrap(addend, Kind.INT),
@@ -91,6 +96,7 @@ class Program:
             read.width + skip * is_bits,
             read.operand,
             action,
+            lone,
         )
 
     def _argument(self, act: RunAction) -> int:

@@ -115,6 +115,12 @@ def read_paths(m: Ref, at: int, end: int) -> int:
 
 
 @inlined
+def scaled(m: Ref, row: Ref, number: int) -> int:
+    scale = m.scales[row.argument]
+    return float_to_word(scale.low + scale.span * (np.float32(np.float64(number)) * scale.step))
+
+
+@inlined
 def _unit_z(m: Ref, to: int, is_negative: int) -> int:
     x = np.float64(word_to_float(m.heap[to - 2]))
     y = np.float64(word_to_float(m.heap[to - 1]))
@@ -129,9 +135,7 @@ def read_numbers(m: Ref, step: int, to: int, at: int, end: int) -> int:
     while True:
         number, row, at = read_number(m, step, at, end)
         if row.action == Action.SCALE:
-            scale = m.scales[row.argument]
-            share = np.float32(np.float64(number)) * scale.step
-            number = float_to_word(scale.low + scale.span * share)
+            number = scaled(m, row, number)
         elif not likely(row.action != Action.UNIT_Z):
             number = _unit_z(m, to, number)
         m.heap[to] = number

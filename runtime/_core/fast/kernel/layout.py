@@ -86,6 +86,14 @@ class Action(IntEnum):
     END = 16
 
 
+class Lone(IntEnum):
+    """Marks a row that is a whole value by itself: its step has no other, and it adds nothing."""
+
+    NO = 0
+    BITS = 1
+    VARINT = 2
+
+
 # A step is `first row << 8 | mask`: the next bits under the mask pick one of its rows. The row
 # skips `skip` bits, reads an operand, and adds `operand * factor + addend` to the number.
 ROW = np.dtype(
@@ -99,6 +107,7 @@ ROW = np.dtype(
         ("length", np.int8),  # for BITS, all the bits that the row takes; else the varint's width
         ("operand", np.int8),
         ("action", np.int8),
+        ("lone", np.int64),
     ]
 )
 PEEK_BITS = 8

@@ -10,7 +10,7 @@ decodes that one in full.
 """
 
 from runtime._core.engine.batch import Op
-from runtime._core.fast.kernel.blocks import rare_path_step, read_numbers
+from runtime._core.fast.kernel.blocks import rare_path_step, read_numbers, scaled
 from runtime._core.fast.kernel.layout import (
     COMMAND_BITS,
     DONE,
@@ -19,8 +19,10 @@ from runtime._core.fast.kernel.layout import (
     LENGTH_BITS,
     MAX_CACHED_FIELDS,
     MAX_PLAIN_FIELDS,
+    PEEK_BITS,
     START,
     Action,
+    Lone,
     Mark,
     Shape,
     SlotState,
@@ -28,7 +30,7 @@ from runtime._core.fast.kernel.layout import (
 )
 from runtime._core.fast.kernel.native import Ref, inlined, likely, native
 from runtime._core.fast.kernel.regions import enter
-from runtime._core.fast.kernel.steps import STOPPED, WORD_BITS, peek, read_number
+from runtime._core.fast.kernel.steps import STOPPED, WORD_BITS, peek, read_number, read_varint
 
 _PARTIAL = -1  # as `cached_count`: the values that no one looks at are left unread
 _MOST_CELLS = 1 << 32
@@ -147,7 +149,17 @@ def _read_block(m: Ref, slot: Ref, index: int, at: int, end: int) -> int:
         field, number = m.cached_fields[number], number + 1
         if field.step == DONE:
             break
-        at = read_numbers(m, field.step, slot.start + field.cell, at, end)
+        row = m.rows[field.step >> PEEK_BITS]
+        if likely(row.lone == Lone.BITS):
+            word, at = peek(m, at) & row.mask, at + row.length
+        elif likely(row.lone == Lone.VARINT):
+            word, at = read_varint(m, at, row.length)
+        else:
+            at = read_numbers(m, field.step, slot.start + field.cell, at, end)
+            continue
+        m.heap[slot.start + field.cell] = (
+            scaled(m, row, word) if row.action == Action.SCALE else word
+        )
     return at
 
 
