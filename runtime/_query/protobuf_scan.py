@@ -12,7 +12,9 @@ import polars as pl
 from google.protobuf.descriptor import FieldDescriptor
 from numpy.typing import NDArray
 
+from grammar.errors import OverLimit
 from runtime._core.fast.kernel.layout import Scan
+from runtime._errors import LimitError
 from runtime._query.arrays import masked
 from runtime._query.frames import spread
 from runtime._query.protobuf_frames import completed, schema_of, sparse_columns
@@ -90,9 +92,11 @@ def scan_numbers(descriptor: Any, payloads: bytes, starts: Integers, sizes: Inte
         tags |= {field.number << 3 | wire_type: (Scan.LEAVE, 0) for wire_type in range(8)}
         if plain := _plain_form(field):
             tags[field.number << 3 | plain[0]] = plain[1], column
-    cells, is_set, occurs, elements = scan_messages(
-        tags, 1 + 2 * len(fields), payloads, starts, sizes
-    )
+    try:
+        scanned = scan_messages(tags, 1 + 2 * len(fields), payloads, starts, sizes)
+    except (OverLimit, MemoryError):  # a scan has no limit but the memory that there is
+        raise LimitError(f"there is no memory to read {len(starts)} messages at once") from None
+    cells, is_set, occurs, elements = scanned
     numbers = Numbers({}, {}, {}, is_set[0])
     for column in np.flatnonzero(occurs).tolist():
         field, low, high, there = fields[column], cells[column], cells[column + 1], is_set[column]

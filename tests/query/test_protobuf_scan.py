@@ -101,6 +101,15 @@ def test_plain_messages_need_no_library():
     assert compare([b"", *(plain(dice) for _ in range(500))]) == 0
 
 
+def test_a_scan_without_memory_is_a_limit_error(monkeypatch):
+    def refuse(*_, **__):
+        raise OSError("no memory")
+
+    monkeypatch.setattr("mmap.mmap", refuse)
+    with pytest.raises(decode.LimitError, match="no memory to read 9000 messages"):
+        compare([b""] * 9000)
+
+
 @given(st.integers(), st.sampled_from([0, 5, 40, 300]))
 def test_odd_and_malformed_messages_among_plain_ones(seed, count):
     dice = random.Random(seed)
