@@ -33,7 +33,7 @@ class ListedValues(list[Any]):
 
 
 def _values_of(tree: Tree) -> Iterator[tuple[Path, Any]]:
-    return ((tree.route(one.path), one.value) for one in walk(tree, tree.struct, tree.root))
+    return ((tree.variant_path(one.path), one.value) for one in walk(tree, tree.struct, tree.root))
 
 
 class BatchBuilder:
@@ -104,8 +104,8 @@ class BatchBuilder:
             return
         op = Op.SAMPLE if tree.active else Op.DORMANT_SAMPLE
         row = dict(enumerate((*self.now[:2], index, serial, root, op)))
-        for route, value in _values_of(tree):
-            label = labels[self._label(tree, route)]
+        for variant_path, value in _values_of(tree):
+            label = labels[self._label(tree, variant_path)]
             if label.columns[number] >= 0 and isinstance(label.node, Leaf):
                 row[len(SAMPLE_COLUMNS) + label.columns[number]] = len(self._values)
                 self._values.append(value)
@@ -148,8 +148,8 @@ class BatchBuilder:
     def _write(self, tree: Tree, fields: Iterable[tuple[Path, Any]], mask: int) -> int:
         """Log the writes of the next event. Return the mask of the watches that they were for."""
         written = 0
-        for route, value in fields if self._class_mask(tree) & mask else ():
-            number = self._label(tree, route)
+        for variant_path, value in fields if self._class_mask(tree) & mask else ():
+            number = self._label(tree, variant_path)
             label = self._watchlist.labels[number]
             if label.bits & mask and isinstance(label.node, Leaf):
                 self._writes.append(
@@ -160,9 +160,9 @@ class BatchBuilder:
         self.wake_due |= bool(written & self._watchlist.waking)
         return written
 
-    def _label(self, tree: Tree, route: Path) -> int:
+    def _label(self, tree: Tree, variant_path: Path) -> int:
         number = self._watchlist.root(tree.struct)
-        for step in route:
+        for step in variant_path:
             children = self._watchlist.children(number, step)
             if not (number := children[step] if step < len(children) else 0):
                 break

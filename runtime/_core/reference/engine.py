@@ -389,12 +389,12 @@ class ReferenceEngine(Engine):
         self, tree: Tree, reader: BitReader
     ) -> tuple[list[Path], list[tuple[Path, Any]]]:
         """Apply a field block. Return its paths, and its writes if any field is watched."""
-        tree.routes = [] if self.watchlist.with_fields else None
+        tree.variant_paths = [] if self.watchlist.with_fields else None
         self._tree, tree.latest_path, tree.grown = tree, None, 0
         block = self.grammar.field_block.parse_stream(reader, fields=tree)
         self._budget.charge_work(tree.grown)
         self._tree = None
-        return list(block.paths), list(zip(tree.routes or (), block.writes, strict=False))
+        return list(block.paths), list(zip(tree.variant_paths or (), block.writes, strict=False))
 
     def _stated_lengths(self, message: Any) -> Iterator[int]:
         """Yield the stated block lengths, if there are any, and -1 once they run out."""

@@ -53,8 +53,8 @@ class Tree:
         self.grown = 0
         """By how many words its vectors have ever grown, for `limits.work_per_byte`."""
         self.latest_path: Path | None = None
-        self.routes: list[Path] | None = None
-        """If it is a list, each write's route joins it: a later write may change the variants."""
+        self.variant_paths: list[Path] | None = None
+        """If it is a list, each write adds its path here: a later one may change the variants."""
         self.active = True
 
     def copy(self) -> "Tree":
@@ -71,8 +71,8 @@ class Tree:
         node, _ = self._reach(path)
         if isinstance(node, Struct) or node.codec is None:
             raise Problem.NO_SUCH_FIELD.error()
-        if self.routes is not None:
-            self.routes.append(self.route(path))
+        if self.variant_paths is not None:
+            self.variant_paths.append(self.variant_path(path))
         return node.codec
 
     def write(self, path: Path, value: Any) -> None:
@@ -108,7 +108,7 @@ class Tree:
         self.grown += max(room - branch.room, 0)
         branch.size, branch.room = size, room
 
-    def route(self, path: Path) -> Path:
+    def variant_path(self, path: Path) -> Path:
         """Return the path with the variant of each pointer that it goes through."""
         steps: list[int] = []
         self._reach(path, steps)

@@ -102,6 +102,8 @@ class OddReplay:
                     choices = [2, 3]
                 elif kind == "int32" and "m_h" in field and handles:
                     choices = handles[:ELEMENTS] if "Hero" in field else handles
+                elif field == SETTINGS.clock.state and share == 1:  # not over before it begins
+                    choices = [one for one in choices if one != SETTINGS.clock.post_game_state]
                 if rng.random() < share:
                     found[field.replace("????", f"{element:04}")] = rng.choice(choices)
         return found
