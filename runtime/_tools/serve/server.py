@@ -4,12 +4,15 @@ import asyncio
 import logging
 import signal
 import socket
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 import uvicorn
 
 from runtime._tools.serve.app import new_app
+from runtime._tools.serve.connections import TimedConnection
 from runtime._tools.serve.pool import Pool
 from runtime._tools.serve.tasks import Settings
 
@@ -32,7 +35,7 @@ async def _serve(listener: socket.socket, folder: Path, settings: Settings) -> N
         config = uvicorn.Config(
             new_app(settings, pool, folder),
             lifespan="off",
-            http="h11",  # which bounds the size of a request's headers
+            http=cast(type[asyncio.Protocol], partial(TimedConnection, settings.transfer_timeout)),
             ws="none",
             log_level="error",
             proxy_headers=False,

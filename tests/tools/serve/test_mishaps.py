@@ -67,11 +67,19 @@ def test_timeouts_and_a_killed_service(tmp_path):
         [worker] = service.workers()
         worker.suspend()
         hung, silent = service.upload(4, b"text"), service.upload(100, b"a start")
+        mute, wordy = (socket.create_connection(("127.0.0.1", service.port), 60) for _ in range(2))
+        wordy.sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        said = b""
+        while not said.endswith(b"\r\nok"):
+            said += wordy.recv(1) or pytest.fail(said.decode())
+        wordy.sendall(b"GET /healthz HTTP/1.1\r\nHo")
         host.replies["/"] = [Reply(headers={"Content-Length": 100}, then_stall=True)]
         stalled = service.client.get("/blob", params={"replay_url": host.url})
         assert (stalled.status_code, stalled.text) == (500, "the download has not arrived in 1 s\n")
         assert reply_on(silent) == (408, b"the body has not arrived in 1 s\n")
         assert reply_on(hung) == (500, b"the timeout of 1 s has passed\n")
+        with mute, wordy:
+            assert mute.recv(1) == wordy.recv(1) == b""
         wait_until(lambda: not worker.is_running() and not service.file_sizes())
         assert service.client.post("/", content=b"text").status_code == 422
 
