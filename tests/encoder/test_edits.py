@@ -1,4 +1,5 @@
 import codecs
+import pickle
 
 import pytest
 
@@ -157,3 +158,10 @@ def test_a_bad_edit_file_is_named(tmp_path, content, cause):
     done = run_files(tmp_path, content.encode())
     assert (done.status, "a.toml: " in done.err, cause in done.err) == (1, True, True), done.err
     assert not (tmp_path / "out.dem").exists()
+
+
+def test_an_edit_of_rows_can_be_pickled():
+    edit = Edit().add_row("Names", "npc_pudge", "5").remove_row("Names", "npc_lina")
+    edit.replace_row("Names", "npc_axe", "6", key="npc_sven")
+    copy = pickle.loads(pickle.dumps(edit))
+    assert rewritten(script(), edits=[copy]) == rewritten(script(), edits=[edit]) != script()

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable
+from operator import methodcaller
 from typing import Any, NamedTuple, Self
 
 from runtime._core.engine.watchlist import Watch
@@ -55,17 +56,17 @@ class Edit:
 
     def add_row(self, table: str, key: Text, value: Text = b"") -> Self:
         """Add a row after the table's own rows."""
-        return self.change_table(table, lambda rows: rows.add(key, value))
+        return self.change_table(table, methodcaller("add", key, value))
 
     def replace_row(
         self, table: str, which: Which, value: Text | None = None, *, key: Text | None = None
     ) -> Self:
         """Give the row of this index or key another value, another key, or both."""
-        return self.change_table(table, lambda rows: rows.replace(which, value, key=key))
+        return self.change_table(table, methodcaller("replace", which, value, key=key))
 
     def remove_row(self, table: str, which: Which) -> Self:
         """Empty a row's key and value. The format cannot remove a row."""
-        return self.change_table(table, lambda rows: rows.remove(which))
+        return self.change_table(table, methodcaller("remove", which))
 
     def set_field(self, classes: str, field: str, value: Any) -> Self:
         """Wherever the replay sends this field, send `value`. Both names are globs."""
