@@ -184,8 +184,9 @@ class Session:
         titles = " and ".join(spec["about"]["title"]["value"] for spec in able)
         raise ReplayError(
             f"this is a replay of {self.game_title}, and only {titles} replays can be parsed into "
-            "a match. Query it instead: decode.open(path) has state(), changes(), sample() and "
-            "events(), and so has the demogram command"
+            "a match",
+            advice="Query it instead: decode.open(path) has state(), changes(), sample() and "
+            "events(), and so has the demogram command",
         )
 
     def engine(self, watchlist: Watchlist | None = None) -> Engine:

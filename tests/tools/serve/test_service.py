@@ -158,7 +158,7 @@ def test_200_requests_from_8_clients(service):
         lambda number: (posted(replay(number)[:300], "/?blob"), 422, b"cut short"),
         lambda number: (posted(damaged()), 422, b"CWorld"),
         lambda number: (posted(b"<html>Not Found</html>"), 422, b"web page"),
-        lambda number: (posted(other_game, "/?blob"), 422, b"only Dota 2"),
+        lambda number: (posted(other_game, "/?blob"), 422, b"parsed into a match\n"),
         lambda number: (reply_on(service.upload(MEBIBYTE + 1)), 413, b"limit"),
         lambda number: (posted(iter([bytes(MEBIBYTE), b"0"])), 413, b"limit"),
     ]
