@@ -75,7 +75,8 @@ class SampleHandler(QueryHandler):
         self.has_game_time = not query._is_lean
         added = None if isinstance(query, BareSample) else session.game.sample_columns(game_spec)
         self.sample_columns = added
-        self._own_columns = (*_OWN_COLUMNS, *(added.names if added else ()), *links.names)
+        self._added = (*(added.names if added else ()), *links.names)
+        self._own_columns = (*_OWN_COLUMNS, *self._added)
         self._names, self._kinds = ColumnNames(self._own_columns), dict[str, Kind]()
         needed = (*naming.with_parts(self._own_fields), *links.fields)
         self.tables = links.histories.tables
@@ -99,7 +100,8 @@ class SampleHandler(QueryHandler):
         self._schema_names = names
         if not self.query.missing_ok:
             names.kinds(self._classes, as_tuple(self.query.on_change, ()))
-            self._look_up(self._own_fields)
+            # A column that comes unasked, such as `player_name`, may be asked for too.
+            self._look_up([name for name in self._own_fields if name not in self._added])
             for path in (name for name in self._fields if FOLLOW in name):
                 followed_kind(names, self._classes, path, missing_ok=False)
 

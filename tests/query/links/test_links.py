@@ -99,6 +99,14 @@ def test_a_pawn_has_its_player_as_of_each_tick(duel, engine):
     ]
 
 
+def test_the_players_columns_may_be_named_among_the_fields(duel):
+    replay = decode.open(duel)
+    named = replay.sample(PAWN, ["player_name", "x", "steam_id"], ticks=[2])
+    assert_frame_equal(named, replay.sample(PAWN, "x", ticks=[2]))
+    with pytest.raises(decode.UnknownNameError, match="player_name"):
+        replay.sample(GUN, "player_name")
+
+
 def test_only_samples_with_players_have_their_columns(duel):
     replay = decode.open(duel)
     assert replay.sample(CONTROLLER, "m_iTeamNum", ticks=[7])["player_name"].to_list() == [
