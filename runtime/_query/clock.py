@@ -74,6 +74,10 @@ class GameClock:
         shown = readings[knot] + (at - starts[knot]) * running[knot]
         return np.where(knot >= 0, shown / self.ticks_per_second, np.nan)
 
+    def _raw_seconds(self, ticks: npt.ArrayLike) -> npt.NDArray[np.float64]:
+        """Give `raw_times` in whole seconds, with halves rounded up as OpenDota does."""
+        return np.floor(self.raw_times(ticks) + 0.5)
+
     def game_times(self, ticks: npt.ArrayLike) -> npt.NDArray[np.float64]:
         """Give the game time at each tick, in seconds. It is negative before the start of play."""
         return self.raw_times(ticks) - (np.nan if self.start_time is None else self.start_time)

@@ -1,1 +1,1 @@
-"""From a path, bytes or file to outer records."""
+"""Reads files and pipes, and unpacks archives."""

@@ -1,1 +1,1 @@
-"""What records and messages hold: protobuf, ids, and which game and build a replay is."""
+"""Splits a replay's bytes into records, and finds its game and build."""

@@ -1,1 +1,1 @@
-"""Entities and string tables: what both engines share, and the reference engine."""
+"""Holds entities and string tables, for both engines."""

@@ -1,1 +1,1 @@
-"""What messages and tables mean: game events, the combat log, modifiers and the game clock."""
+"""Reads the messages that a pass reports, and the game events among them."""

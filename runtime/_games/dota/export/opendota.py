@@ -99,7 +99,7 @@ def _short(name: str | None) -> str | None:
     return name and name.removeprefix("item_")
 
 
-def _float32(value: float | None) -> float | None:
+def as_float32(value: float | None) -> float | None:
     """Round to the digits that the game's 32 bits hold."""
     return None if value is None else float(str(np.float32(value)))
 
@@ -145,8 +145,8 @@ def _player(match: MatchData, player: ParsedPlayer) -> Json:
         **_copied(player, _OF_PLAYER),
         **_inventory(match, player),
         "team_number": _side(player.team),
-        "stuns": _float32(player.stuns),
-        "teamfight_participation": _float32(player.teamfight_participation),
+        "stuns": as_float32(player.stuns),
+        "teamfight_participation": as_float32(player.teamfight_participation),
         "pings": {"0": player.pings} if player.pings else {},
         "performance_others": player.performance_others or None,
         "item_uses": {_short(item): count for item, count in player.item_uses.items()},

@@ -76,7 +76,7 @@ def _game_seconds(context: Context, ticks: Integers) -> pl.Series:
     """Give `clock.game_seconds_at` of each tick."""
     clock = context.clock
     start = np.nan if clock.start_time is None else round_half_up(clock.start_time)
-    seconds = np.floor(clock.raw_times(ticks) + 0.5) - start
+    seconds = clock._raw_seconds(ticks) - start
     return pl.Series("game_time_s", seconds, nan_to_null=True).cast(pl.Int64, strict=False)
 
 

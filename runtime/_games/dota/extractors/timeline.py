@@ -123,7 +123,7 @@ def _intervals(context: Context, first_tick: int, end_tick: int) -> pl.DataFrame
     ticks = context._packet_ticks
     is_over = context.match.post_game_tick is not None
     ticks = ticks[(ticks >= first_tick) & (ticks < end_tick + (not is_over))]
-    seconds = np.floor(clock.raw_times(ticks) + 0.5)
+    seconds = clock._raw_seconds(ticks)
     is_told = np.abs(seconds) < 2.0**63
     ticks, seconds = ticks[is_told], seconds[is_told].astype(np.int64)
     _, firsts = np.unique(np.maximum.accumulate(seconds), return_index=True)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError
+from runtime._games.dota.export.opendota import as_float32
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.columns import by_element, globs, renamed
 from runtime._games.dota.opendota_log.lines import Phase, placed
@@ -107,5 +108,5 @@ def _as_java_value(field: Any, value: Any) -> Any:
         data = value.encode() if isinstance(value, str) else value
         return {"bytes": np.frombuffer(data, np.int8).tolist()}
     if isinstance(value, float):
-        return float(str(np.float32(value))) if math.isfinite(value) else None
+        return as_float32(value) if math.isfinite(value) else None
     return value

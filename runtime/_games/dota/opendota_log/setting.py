@@ -46,7 +46,7 @@ class Clock(Extractor):
 
     def extract(self, context: Context, frames: Frames) -> Results:
         ticks = context._packet_ticks
-        readings = np.floor(context.clock.raw_times(ticks) + 0.5)
+        readings = context.clock._raw_seconds(ticks)
         is_known = np.isfinite(readings)
         seconds = Seconds(ticks[is_known], readings[is_known].astype(np.int64))
         stages = renamed(frames["rules"], stage=context.spec.clock.state)["tick", "stage"]

@@ -46,8 +46,8 @@ class Frames:
         clock = self._clock
         if not self._is_timed:
             return (np.asarray(ticks) // clock.ticks_per_second).astype(int)
-        raw = np.nan_to_num(clock.raw_times(ticks), nan=-1)
-        seconds = np.floor(raw + 0.5).astype(int) - round_half_up(clock.start_time or 0)
+        raw = np.nan_to_num(clock._raw_seconds(ticks), nan=-1)
+        seconds = raw.astype(int) - round_half_up(clock.start_time or 0)
         if (duration := self._match.duration) is None:
             return seconds
         is_in_play = np.asarray(ticks) <= (self._match.post_game_tick or 0)
