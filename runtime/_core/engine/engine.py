@@ -221,8 +221,10 @@ class Engine(ABC):
         return self._tables
 
     def table(self, name: str) -> Table | None:
-        tables = self._tables if name in self._eager_tables else self.tables
-        return next((table for table in tables if table.name == name), None)
+        for table in self._tables if name in self._eager_tables else self.tables:
+            if table.name == name:
+                return table
+        return None
 
     def key_at(self, table: str, index: int) -> str | None:
         return key_in(self.table(table), index)

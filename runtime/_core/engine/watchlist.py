@@ -1,9 +1,9 @@
 """What a pass should report, resolved to a number for each class and field that it meets."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Container, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from grammar.vocabulary.codec import Codec
 from runtime._core.engine.schedules import Scheduler
 from runtime._core.engine.watch_bits import assign_bits
 from runtime._core.schema.naming import Naming
-from runtime._core.schema.nodes import Leaf, Node, Pointer, Struct, child_name
+from runtime._core.schema.nodes import Leaf, Node, Pointer, Struct, Vector, child_name
 from runtime._core.schema.reach import is_polymorphic
 from runtime._support.globs import Globs, any_of, is_plain, plain_start
 
@@ -65,8 +65,14 @@ class Watch:
         return any_of(self.fields, and_inside=True)
 
     @cached_property
-    def _literal_starts(self) -> list[str]:
-        return [*{plain_start(f"{glob}.") for glob in self.fields}]
+    def _literal_starts(self) -> tuple[str, ...]:
+        return tuple({plain_start(f"{glob}.") for glob in self.fields})
+
+    @cached_property
+    def _parents(self) -> set[str]:
+        """The names that a literal start goes on from, after a dot."""
+        starts = self._literal_starts
+        return {start[:at] for start in starts for at, char in enumerate(start) if char == "."}
 
     @cached_property
     def heads(self) -> set[str] | None:
@@ -78,8 +84,7 @@ class Watch:
         """Return whether a leaf matches, or whether something inside another node might."""
         if isinstance(node, Leaf):
             return self.field_pattern.match(name)
-        prefix = f"{name}."
-        return any(s.startswith(prefix) or prefix.startswith(s) for s in self._literal_starts)
+        return name in self._parents or f"{name}.".startswith(self._literal_starts)
 
 
 @dataclass
@@ -129,6 +134,7 @@ class Watchlist:
         self.bits = assign_bits([w.manner for w in watches], [w.triggers for w in watches])
         """The position of each watch's bit in the masks of a batch."""
         self.shares_bits = len(set(self.bits)) < len(watches)
+        self._shared_bits: dict[int, int] = {}
         self.sampled = [
             position
             for position, watch in enumerate(watches)
@@ -163,6 +169,7 @@ class Watchlist:
         # Classes share most of their fields.
         self._candidates: dict[str, int] = {}
         self._wanted_by: dict[tuple[int, str, bool], int] = {}
+        self._is_polymorphic = cache(is_polymorphic)
 
     def wanted_labels(self, position: int) -> NDArray[np.bool_]:
         """Mark the labels that a watch wants."""
@@ -196,26 +203,21 @@ class Watchlist:
                 children.append(self._add(inner))
             return children
         wanted, candidates = label.mask & self.with_fields, self._candidates
-        count = (
-            len(node.fields)
-            if isinstance(node, Struct)
-            else position + 1 + min(position + 7, _MOST_AHEAD)
-        )
-        for at in range(len(children), count):
-            name = child_name(label.name, node, at)
+        for name, child in _named_children(label.name, node, len(children), position):
             if name not in candidates:
                 candidates[name] = self._by_head(name)
-            child = node.fields[at].node if isinstance(node, Struct) else node.element
+            is_leaf = isinstance(child, Leaf)
             if mask := candidates[name] & wanted:
-                if (key := (mask, name, isinstance(child, Leaf))) not in self._wanted_by:
+                if (key := (mask, name, is_leaf)) not in self._wanted_by:
                     self._wanted_by[key] = self._wanting(mask, name, child)
                 mask = self._wanted_by[key]
-            if not (mask or label.path or isinstance(child, Leaf)) and is_polymorphic(child):
+            if not (mask or is_leaf or label.path) and self._is_polymorphic(child):
                 mask = wanted  # it may never be left unread: its variant says how to read past it
-            path = (*label.path, at)
-            children.append(
-                mask and self._add(WatchNode(label.class_name, path, name, child, mask))
-            )
+            if mask:
+                path = (*label.path, len(children))
+                children.append(self._add(WatchNode(label.class_name, path, name, child, mask)))
+            else:
+                children.append(0)
         return children
 
     def _by_head(self, name: str) -> int:
@@ -239,19 +241,23 @@ class Watchlist:
             len(self.labels), self.most_labels, "query_fields", "a pass meets {} fields"
         )
         label.bits = self._bits_of(label.mask)
-        label.columns = [self._column(number, label) for number in range(len(self.sampled))]
+        label.columns = [
+            self._column(number, label) if label.mask >> watch & 1 else -1
+            for number, watch in enumerate(self.sampled)
+        ]
         self.labels.append(label)
         return len(self.labels) - 1
 
     def _bits_of(self, mask: int) -> int:
         if not self.shares_bits:
             return mask
-        return sum({1 << bit for position, bit in enumerate(self.bits) if mask >> position & 1})
+        if mask not in self._shared_bits:
+            bits = {1 << bit for position, bit in enumerate(self.bits) if mask >> position & 1}
+            self._shared_bits[mask] = sum(bits)
+        return self._shared_bits[mask]
 
     def _column(self, number: int, label: WatchNode) -> int:
         """Each class has labels of its own, and those of one name and shape share a column."""
-        if not label.mask >> self.sampled[number] & 1:
-            return -1
         if not isinstance(label.node, Leaf):
             return 0
         codec, columns = label.node.codec, self.columns[number]
@@ -259,6 +265,17 @@ class Watchlist:
         if self._column_numbers.setdefault(key, len(columns)) == len(columns):
             columns.append((label.name, codec))
         return self._column_numbers[key]
+
+
+def _named_children(
+    parent: str, node: Struct | Vector, first: int, position: int
+) -> Iterable[tuple[str, Node]]:
+    """List the children from `first` on. A vector's end somewhat past `position`."""
+    if isinstance(node, Vector):
+        end = position + 1 + min(position + 7, _MOST_AHEAD)
+        return [(child_name(parent, node, at), node.element) for at in range(first, end)]
+    names = [f"{parent}.{name}" for name in node.names] if parent else node.names
+    return zip(names[first:], [member.node for member in node.fields[first:]], strict=True)
 
 
 def _mask(flags: Sequence[bool]) -> int:

@@ -44,7 +44,9 @@ from runtime._core.state.snapshot import Stored
 from runtime._core.state.tables import Table, baseline_key
 from runtime._support.collector import collector_paused
 
-_NOT_REQUESTS = (Status.OK, Status.PAUSED, Status.YIELD)
+# With callbacks the kernel returns at each packet, and looking up an enum's member is slow.
+_RUN, _OK, _PAUSED = Task.RUN, Status.OK.value, Status.PAUSED.value
+_NOT_REQUESTS = frozenset((_OK, _PAUSED, Status.YIELD.value))
 _TABLE_LOG_WORDS = 1 << 19
 _TABLE_LOG_ENTRIES = 1 << 16
 
@@ -200,16 +202,16 @@ class FastEngine(Engine):
         while self.stop_tick is None:
             if m.next_record >= m.records.used:
                 self._refill()
-            status = self._run(Task.RUN)
-            if status != Status.OK or self.replay_reader.source.is_live:
-                return status == Status.PAUSED
+            status = self._run(_RUN)
+            if status != _OK or self.replay_reader.source.is_live:
+                return status == _PAUSED
         return False
 
     def _run(self, task: Task) -> int:
         """Run until the kernel is done, pauses or yields, or the replay has stopped."""
         while (status := self._machine.call(task)) not in _NOT_REQUESTS:
             self._handle_request(status)
-            if task is Task.RUN and self.stop_tick is not None:
+            if task is _RUN and self.stop_tick is not None:
                 break
         return status
 
@@ -380,7 +382,8 @@ class FastEngine(Engine):
         self._m.supplied_baseline = subject
 
     def _send_watch_nodes(self) -> None:
-        new = self.watchlist.labels[self._machine.watch_nodes.used :]
+        if not (new := self.watchlist.labels[self._machine.watch_nodes.used :]):
+            return
         self._machine.watch_nodes.append([(node.bits, 0, 0) for node in new])
         if self.watchlist.sampled:
             self._machine.watch_columns.append([column for node in new for column in node.columns])
@@ -426,7 +429,7 @@ class FastEngine(Engine):
             WordValues(machine.extra.take()),
             machine.messages.take(),
             machine.table_writes.take(),
-            machine.payloads.take().tobytes(),
+            machine.payloads.take_bytes(),
             machine.packets.take(),
             self._samplers.take(),
             self.watchlist,

@@ -124,6 +124,11 @@ class Buffer:
         # Through bytes, since NumPy would copy a struct member by member.
         return np.frombuffer(bytearray(self._bytes[: used * self._item_size]), self._dtype)
 
+    def take_bytes(self) -> bytes:
+        """Return the contents as bytes, and empty the buffer."""
+        used, self._header.used = self._header.used, 0
+        return self._bytes[: used * self._item_size].tobytes()
+
 
 class Machine:
     """The kernel's whole state.

@@ -1,7 +1,6 @@
 """The calls for entities, of which a match has millions."""
 
 from collections.abc import Callable
-from itertools import repeat
 from typing import Any
 
 from numpy.typing import NDArray
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 from runtime._core.engine.batch import Op
 from runtime._core.engine.engine import Engine
 from runtime._core.state.entity import Entity
-from runtime._query.callbacks.subscriptions import Callback, Calls, EntityOp
+from runtime._query.callbacks.subscriptions import Callback, Calls, EntityOp, Updates
 
 _OPS = {Op[op.name].value: op for op in EntityOp}
 _UPDATE, _DELETE, _UPDATED = Op.UPDATE.value, Op.DELETE.value, EntityOp.UPDATE
@@ -39,9 +38,8 @@ class EntityCalls:
         if ops.count(_UPDATE) < len(ops) or self._engine.error is not None:
             return self._of_any(indices, events["serial"].tolist(), ops, masks)
         first = callbacks[masks[0]]
-        if len(first) == 1 and all(callbacks[mask] == first for mask in distinct):
-            arguments = zip(map(views.__getitem__, indices), repeat(_UPDATED))
-            return zip(repeat(first[0]), arguments)
+        if len(first) == 1 and (len(distinct) == 1 or all(callbacks[m] == first for m in distinct)):
+            return Updates(first[0], map(views.__getitem__, indices))
         return [
             (callback, (views[index], _UPDATED))
             for index, mask in zip(indices, masks, strict=True)

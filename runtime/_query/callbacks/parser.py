@@ -1,7 +1,6 @@
 """The parser that calls back, as far as it is the same for every game."""
 
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 from runtime._core.engine.engine import NEVER, Engine
@@ -9,7 +8,7 @@ from runtime._core.engine.gaps import Gap
 from runtime._core.state.entity import Entity, by_handle
 from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError
 from runtime._query.callbacks.dispatch import Dispatcher
-from runtime._query.callbacks.subscriptions import Calls, Subscriptions
+from runtime._query.callbacks.subscriptions import Calls, EntityOp, Subscriptions, Updates
 from runtime._query.queries import Globs, as_tick
 from runtime._query.session import Session
 from runtime._query.state import matching, tables_with_warnings
@@ -40,10 +39,7 @@ class CallbackParser(Subscriptions):
             raise RuntimeError("a parser can parse only once")
         self._has_started = True
         with self._session:
-            for callback, arguments in chain.from_iterable(self._calls()):
-                callback(*arguments)
-                if self._is_stopping:
-                    break
+            self._make_calls()
             if self._engine is not None:
                 self._session.warn(*self._engine.all_warnings())
 
@@ -114,8 +110,23 @@ class CallbackParser(Subscriptions):
         """The ticks at which play began and ended, as far as the game can tell them yet."""
         return None, None
 
+    def _make_calls(self) -> None:
+        updated = EntityOp.UPDATE
+        for calls in self._calls():
+            if isinstance(calls, Updates):
+                callback = calls.callback
+                for entity in calls.entities:
+                    callback(entity, updated)
+                    if self._is_stopping:
+                        return
+            else:
+                for callback, arguments in calls:
+                    callback(*arguments)
+                    if self._is_stopping:
+                        return
+
     def _calls(self) -> Iterator[Calls]:
-        """Yield the calls. `parse` makes them, so that nothing here can catch their exceptions."""
+        """Yield the calls without making them, so that nothing here can catch their exceptions."""
         session = self._session
         dispatcher = self._dispatcher()
         self._engine = engine = session.engine(dispatcher.watchlist)
