@@ -2,9 +2,7 @@
 
 import bz2
 import json
-import os
 import struct
-import subprocess
 from functools import cache
 
 import polars as pl
@@ -24,6 +22,7 @@ from tests.encoder.support import (
     summed_up,
 )
 from tests.support.command import demogram
+from tests.support.peers import run_peer
 from tests.support.shared import RECORDINGS, recording
 from tests.support.views import entity_rows
 
@@ -44,10 +43,7 @@ print(json.dumps({"error": parser.parse_error and str(parser.parse_error),
 
 
 def read_by_gem(path):
-    if not (python := os.environ.get("DEMOGRAM_GEM_PYTHON")):
-        reason = "needs DEMOGRAM_GEM_PYTHON, a Python that has gem-dota"
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
-    return json.loads(subprocess.check_output([python, "-c", GEM_DUMP, path]))
+    return json.loads(run_peer("gem", GEM_DUMP, path))
 
 
 @cache

@@ -17,7 +17,7 @@ from runtime.gem._json import _loader
 from runtime.gem._records import from_ours
 from tests.gem import driver
 from tests.query.scripts import CREEP, dota
-from tests.support.gem import run_gem
+from tests.support.peers import run_peer
 from tests.support.scripted import once, parsed, run_folder, scripted
 from tests.support.shared import ROOT
 
@@ -98,7 +98,7 @@ def abridged():
 @cache
 def by_gem():
     arguments = driver.__file__, folder(), Path(pyarrow.__file__).parents[1]
-    return json.loads(once("gem-driver", lambda: run_gem(_RUN, *arguments)))
+    return json.loads(once("gem-driver", lambda: run_peer("gem", _RUN, *arguments)))
 
 
 @cache

@@ -1,8 +1,6 @@
 """Players and handles on the real recordings, against `state()` and against demoparser2."""
 
 import json
-import os
-import subprocess
 
 import polars as pl
 import pytest
@@ -11,6 +9,7 @@ from runtime import decode
 from runtime._query.handlers.samples import SampleHandler
 from runtime._query.session import session_of
 from runtime.encode import ReplayBuilder
+from tests.support.peers import run_peer
 from tests.support.shared import RECORDINGS, recording
 
 WEAPON = "m_pWeaponServices.m_hActiveWeapon"
@@ -110,8 +109,6 @@ print(json.dumps([frame.astype(str).values.tolist() for frame in frames]))
 
 def test_against_demoparser2(tmp_path):
     """It cannot read the one recording that has events, so a script adds some to another."""
-    if not (python := os.environ.get("DEMOGRAM_DEMOPARSER2_PYTHON")):
-        pytest.skip("needs DEMOGRAM_DEMOPARSER2_PYTHON, a Python that has demoparser2")
     builder = ReplayBuilder.from_replay(recording("cs2_14160"), tick=100)
     pawn = builder.entities[304]
     for step in range(1, 9):
@@ -130,7 +127,7 @@ def test_against_demoparser2(tmp_path):
             (int(tick), name, int(steam_id), *(pytest.approx(float(n), abs=1e-3) for n in rest))
             for tick, name, steam_id, *rest in rows
         ]
-        for rows in json.loads(subprocess.check_output([python, "-I", "-c", PEER, path]))
+        for rows in json.loads(run_peer("demoparser2", PEER, path))
     )
     replay = decode.open(path)
     pawns = replay.sample("CCSPlayerPawn", ["x", "y", "z"], 1).filter(pl.col("steam_id") > 0)

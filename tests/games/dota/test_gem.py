@@ -14,7 +14,7 @@ from functools import cache, partial
 
 import pytest
 
-from tests.support.gem import run_gem
+from tests.support.peers import run_peer
 from tests.support.scripted import once, parsed, scripted
 from tests.support.shared import ROOT
 
@@ -38,7 +38,7 @@ _LACKING = object()
 
 @cache
 def by_gem(name):
-    return json.loads(once(f"{name}-gem", lambda: run_gem(_RUN_GEM, scripted(name).path)))
+    return json.loads(once(f"{name}-gem", lambda: run_peer("gem", _RUN_GEM, scripted(name).path)))
 
 
 def _log_order(get):

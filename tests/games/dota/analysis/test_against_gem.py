@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from runtime import analysis
-from tests.support.gem import run_gem
+from tests.support.peers import run_peer
 from tests.support.scripted import once, parsed, scripted
 from tests.support.shared import ROOT
 
@@ -34,7 +34,9 @@ SAMPLED = {
 @cache
 def by_gem():
     script = Path(__file__).with_name("run_gem.py").read_text()
-    return json.loads(once("captains-gem-analysis", lambda: run_gem(script, scripted().path)))
+    return json.loads(
+        once("captains-gem-analysis", lambda: run_peer("gem", script, scripted().path))
+    )
 
 
 def touches_the_pause(first, last):
