@@ -99,7 +99,7 @@ def _is_like(new: Any, old: Any) -> bool:
     if type(new) is list and type(old) is list:
         return not old or all(_is_like(item, old[0]) for item in new)
     if type(new) is dict and type(old) is dict:
-        return _is_like([*new.values()], [*old.values()])
+        return not new or all(_is_like(new.get(key), value) for key, value in old.items())
     return type(new) is type(old) or (type(old), type(new)) == (float, int)
 
 

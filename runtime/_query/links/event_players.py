@@ -84,7 +84,7 @@ class EventPlayers:
 
     def _role(self, key: str) -> str:
         stem = key.removesuffix(self._settings["pawn_suffix"])
-        return str(self._settings["roles"].get(stem, stem))
+        return str(dict(self._settings["roles"]).get(stem, stem))
 
     def _column_names(self, role: str) -> list[str]:
         """Name a role's columns. A key of any event keeps its name, so ours give way."""

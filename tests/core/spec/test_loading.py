@@ -149,7 +149,7 @@ def test_overlays_combine_unless_they_disagree(spec_file):
         ('codecs.length = "f32"', "needs an integer"),
         ("clock.rule = 'X'", "Did you mean 'rules'"),
         ("clock.rules = 5", "same kind"),
-        ("event_players.roles.value = { userid = 5 }", "same kind"),
+        ("event_players.roles = [['userid', 5]]", "same kind"),
         ("format\u00a0= 1", r"not TOML.*\\xa0"),
         (b"# caf\xe9", "line 1 is not UTF-8"),
     ],
