@@ -21,7 +21,7 @@ from runtime._encoder.builder.classes import Classes
 from runtime._encoder.builder.file import ReplayFile
 from runtime._encoder.builder.message_encoder import Message, message_encoder_for
 from runtime._encoder.builder.replay_state import ReplayState
-from runtime._query.clock_reader import ticks_per_second
+from runtime._query.clock.clock_reader import ticks_per_second
 from runtime._query.session import session_of
 from runtime._replay import Replay
 

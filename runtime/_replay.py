@@ -16,7 +16,7 @@ from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError
 from runtime._games import GAMES
 from runtime._games.dota.live.queries import CombatLog, Modifiers
 from runtime._query import queries
-from runtime._query.clock import GameClock
+from runtime._query.clock.game_clock import GameClock
 from runtime._query.queries import Globs, Query, QueryOptions, as_tick, as_tuple
 from runtime._query.session import Session, SessionHolder
 from runtime._query.state import State

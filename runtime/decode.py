@@ -44,7 +44,7 @@ from runtime._games.dota.fetch.errors import FetchError
 from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.live.queries import CombatLog, Modifiers
 from runtime._query.callbacks.subscriptions import EntityOp
-from runtime._query.clock import GameClock, Pause
+from runtime._query.clock.game_clock import GameClock, Pause
 from runtime._query.events.game_events import GameEvent
 from runtime._query.events.messages import Message
 from runtime._query.queries import (

@@ -114,8 +114,8 @@ def _pieces(
 ) -> Iterator[bytes]:
     import polars as pl
 
-    from runtime._query import text_formats
-    from runtime._query.frames import PARQUET_METADATA
+    from runtime._query.frames import text_formats
+    from runtime._query.frames.batch_frames import PARQUET_METADATA
     from runtime._query.session import session_of
 
     if form is Format.TABLE:
@@ -138,7 +138,7 @@ def _table(frames: Iterable[pl.DataFrame]) -> str:
     import polars as pl
     from rich.cells import cell_len, set_cell_size
 
-    from runtime._query.text_formats import as_text, rendered
+    from runtime._query.frames.text_formats import as_text, rendered
 
     heads, total = [], 0
     for frame in frames:

@@ -101,7 +101,7 @@ def state(
 
     Example: demogram state match.dem --tick 9000 --class 'CDOTA_Unit_Hero_*' --format jsonl
     """
-    from runtime._query.frames import state_frame
+    from runtime._query.frames.batch_frames import state_frame
 
     with opened(file, out=rows.out, **vars(decoding)) as replay:
         entities = replay.state(tick).find(classes or None)
@@ -127,7 +127,7 @@ def tables(
     import polars as pl
 
     from grammar.errors import suggestion
-    from runtime._query.frames import tables_frame
+    from runtime._query.frames.batch_frames import tables_frame
 
     with opened(file, out=rows.out, **vars(decoding)) as replay:
         found = (at_tick := replay.state(tick)).string_tables

@@ -10,7 +10,7 @@ import polars as pl
 
 from grammar.errors import suggestion
 from runtime._core.spec.aliases import alias_groups
-from runtime._query.clock import GameClock
+from runtime._query.clock.game_clock import GameClock
 from runtime._query.execution import clock_of, run_queries
 from runtime._query.queries import Query
 from runtime._query.session import Session

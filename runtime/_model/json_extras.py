@@ -16,7 +16,7 @@ import numpy as np
 import polars as pl
 
 from runtime._model.rows import Rows
-from runtime._query.text_formats import json_lines
+from runtime._query.frames.text_formats import json_lines
 
 EXACT_IN_JSON = 2**53
 

@@ -20,7 +20,7 @@ from runtime._model.json_extras import EXACT_IN_JSON
 from runtime._model.record_columns import extra_columns, frame_of, hints_of
 from runtime._model.rows import EXTRA, Rows
 from runtime._model.version import FORMAT_VERSION
-from runtime._query.text_formats import as_json
+from runtime._query.frames.text_formats import as_json
 from runtime._support.escapes import STEERING
 from runtime._support.forks import require_polars
 

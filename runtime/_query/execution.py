@@ -10,8 +10,8 @@ import polars as pl
 from runtime._core.schema.naming import naming_for
 from runtime._errors import UnknownNameError
 from runtime._query import queries
-from runtime._query.clock import GameClock
-from runtime._query.frames import require_room
+from runtime._query.clock.game_clock import GameClock
+from runtime._query.frames.batch_frames import require_room
 from runtime._query.handler import QueryHandler
 from runtime._query.handlers.entities import ChangesHandler, LifecycleHandler
 from runtime._query.handlers.events import (

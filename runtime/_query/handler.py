@@ -8,11 +8,11 @@ import polars as pl
 from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import Engine
 from runtime._core.engine.watchlist import Watch, Watchlist
-from runtime._query.clock import GameClock
-from runtime._query.frames import BatchFrames, Rows
+from runtime._query.clock.game_clock import GameClock
+from runtime._query.frames.batch_frames import BatchFrames, Rows
+from runtime._query.frames.wide_frames import Wide
 from runtime._query.names import Names
 from runtime._query.queries import Query
-from runtime._query.wide_frames import Wide
 
 
 class SampleColumns(Protocol):

@@ -8,9 +8,9 @@ from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import NEVER
 from runtime._core.engine.watchlist import Watchlist
 from runtime._errors import ReplayDataError, TruncatedReplayError
-from runtime._query.clock import GameClock
-from runtime._query.clock_reader import ClockReader, has_clock
-from runtime._query.frames import BatchFrames
+from runtime._query.clock.clock_reader import ClockReader, has_clock
+from runtime._query.clock.game_clock import GameClock
+from runtime._query.frames.batch_frames import BatchFrames
 from runtime._query.handler import QueryHandler
 from runtime._query.names import Names
 from runtime._query.session import Session

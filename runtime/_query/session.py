@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from runtime._core.engine.engine import Engine
     from runtime._core.engine.gaps import Gap
     from runtime._core.engine.watchlist import Watchlist
-    from runtime._query.clock import GameClock
+    from runtime._query.clock.game_clock import GameClock
     from runtime._query.seeker import Seeker
 
 _FOLLOW_SECONDS = 60.0

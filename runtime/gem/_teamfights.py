@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from runtime._games.dota.analysis.rules import load_rules
-from runtime._query.clock import round_half_up
+from runtime._query.clock.game_clock import round_half_up
 from runtime.gem._clock import GameClock
 from runtime.gem._match_records import (
     AegisEvent,

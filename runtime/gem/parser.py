@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from runtime import decode, records
-from runtime._query.clock import round_half_up
+from runtime._query.clock.game_clock import round_half_up
 from runtime.gem._clock import GameClock, GamePause, clock_from
 from runtime.gem._match_records import ChatEntry, CombatLogEntry, NeutralItemFoundEvent
 from runtime.gem._records import converter, from_ours

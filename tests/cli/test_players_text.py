@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from runtime._query.text_formats import csv_lines, json_lines
+from runtime._query.frames.text_formats import csv_lines, json_lines
 from runtime.encode import ReplayBuilder
 from tests.support.command import demogram
 from tests.support.patches import patched

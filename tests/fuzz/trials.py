@@ -19,8 +19,8 @@ from runtime._core.engine.schedules import Decision
 from runtime._core.engine.watchlist import Watch, Watchlist
 from runtime._core.fast import machine, samplers
 from runtime._core.spec.layers import Layers
-from runtime._query import protobuf_scan
-from runtime._query.protobuf_frames import as_row, completed, schema_of, sparse_frame
+from runtime._query.frames import protobuf_scan
+from runtime._query.frames.protobuf_frames import as_row, completed, schema_of, sparse_frame
 from runtime._query.session import session_of
 from tests.fuzz.inputs import is_dota, make_input
 from tests.fuzz.mutations import other_bytes

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from runtime._query.arrays import latest_rows, positions, sums_by
+from runtime._query.frames.arrays import latest_rows, positions, sums_by
 
 
 @pytest.mark.parametrize(("low", "high"), [(0, 4), (-3, 3), (2**40, 2**40 + 5)])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import runtime.decode as decode
-from runtime._query.clock_schedule import ClockSample
+from runtime._query.clock.schedule import ClockSample
 from tests.query.scripts import CREEP, HERO, brawl, dota, timed_match
 from tests.support.views import ENGINES
 

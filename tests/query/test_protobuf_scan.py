@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import runtime.decode as decode
 from grammar.errors import Malformed
 from runtime._core.spec.protobuf import Protos
-from runtime._query.protobuf_frames import as_row, schema_of, sparse_frame
-from runtime._query.protobuf_scan import scan
+from runtime._query.frames.protobuf_frames import as_row, schema_of, sparse_frame
+from runtime._query.frames.protobuf_scan import scan
 from runtime.encode import ReplayBuilder
 
 _SINGLE = "BOOL INT32 UINT32 INT64 UINT64 FLOAT DOUBLE SINT32 FIXED32 BYTES".split()  # noqa: SIM905

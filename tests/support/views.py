@@ -4,7 +4,7 @@ import polars as pl
 
 import runtime.decode as decode
 from runtime._core.engine.watchlist import Watch, Watchlist
-from runtime._query.frames import BatchFrames
+from runtime._query.frames.batch_frames import BatchFrames
 from runtime._query.session import session_of
 
 ENGINES = ["fast", "reference"]

@@ -40,6 +40,8 @@ def scan_messages(
     machine.scanned_tags.append(table)
     spans = np.empty(height, SPAN)
     spans["start"], spans["size"] = starts, sizes
+    if (spans["start"] + spans["size"] > len(data)).any():  # the kernel trusts them
+        raise ValueError("a message lies outside the data")
     machine.spans.append(spans)
     machine.data.reserve(len(data) + DATA_PADDING)
     machine.data.append(np.frombuffer(data, np.uint8))

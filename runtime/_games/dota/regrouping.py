@@ -5,7 +5,7 @@ import polars as pl
 from runtime._core.spec.layers import SpecPaths
 from runtime._games.dota.analysis.rules import with_given
 from runtime._games.dota.analysis.view import MatchView
-from runtime._games.dota.extractors.entries import Entries
+from runtime._games.dota.extractors.common.entries import Entries
 from runtime._games.dota.extractors.fights import FightBuilder, fight_deeds
 from runtime._games.dota.extractors.snapshots import Track
 from runtime._games.dota.live.log_columns import TEXTS, ids_of

@@ -12,15 +12,15 @@ from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import Engine
 from runtime._core.engine.watchlist import Watch
 from runtime._core.schema.naming import Naming
-from runtime._query.arrays import Integers
-from runtime._query.field_columns import field_columns
-from runtime._query.frames import VALUE_COLUMNS, BatchFrames, op_names
+from runtime._query.frames.arrays import Integers
+from runtime._query.frames.batch_frames import VALUE_COLUMNS, BatchFrames, op_names
+from runtime._query.frames.field_columns import field_columns
+from runtime._query.frames.wide_frames import ColumnNames, Wide
 from runtime._query.handler import QueryHandler
 from runtime._query.links.carriers import Carriers
 from runtime._query.links.history import Columns, Histories, Moments
 from runtime._query.names import Names
 from runtime._query.queries import Changes, Lifecycle, as_tuple
-from runtime._query.wide_frames import ColumnNames, Wide
 
 
 class LifecycleHandler(QueryHandler):

@@ -9,15 +9,11 @@ from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import Engine
 from runtime._core.schema.naming import naming_for
 from runtime._core.spec.game_spec import GameSpec
-from runtime._query.clock import GameClock
+from runtime._query.clock.game_clock import GameClock
 from runtime._query.events.game_events import GameEvents
 from runtime._query.events.messages import MessageReader, message_ids
-from runtime._query.frames import BatchFrames, nulls
-from runtime._query.handler import QueryHandler
-from runtime._query.links.event_players import EventPlayers
-from runtime._query.links.history import Histories, Moments
-from runtime._query.names import Names, require_matches
-from runtime._query.protobuf_frames import (
+from runtime._query.frames.batch_frames import BatchFrames, nulls
+from runtime._query.frames.protobuf_frames import (
     as_row,
     dtype_of,
     message_columns,
@@ -25,9 +21,13 @@ from runtime._query.protobuf_frames import (
     schema_of,
     sparse_frame,
 )
-from runtime._query.protobuf_scan import scan
+from runtime._query.frames.protobuf_scan import scan
+from runtime._query.frames.wide_frames import ColumnNames
+from runtime._query.handler import QueryHandler
+from runtime._query.links.event_players import EventPlayers
+from runtime._query.links.history import Histories, Moments
+from runtime._query.names import Names, require_matches
 from runtime._query.queries import Events, Messages, as_tuple
-from runtime._query.wide_frames import ColumnNames
 from runtime._support.globs import any_of
 
 _KEY = "CMsgSource1LegacyGameEvent.key_t"

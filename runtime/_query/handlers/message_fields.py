@@ -9,10 +9,10 @@ from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import Engine
 from runtime._core.spec.game_spec import GameSpec
 from runtime._query.events.messages import MessageReader
-from runtime._query.frames import BatchFrames
+from runtime._query.frames.batch_frames import BatchFrames
+from runtime._query.frames.protobuf_frames import as_row, dtype_of
+from runtime._query.frames.protobuf_scan import scan
 from runtime._query.handler import QueryHandler
-from runtime._query.protobuf_frames import as_row, dtype_of
-from runtime._query.protobuf_scan import scan
 from runtime._query.queries import Query
 
 

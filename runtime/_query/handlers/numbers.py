@@ -10,9 +10,9 @@ from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import Engine
 from runtime._core.engine.watchlist import Watch
 from runtime._core.schema.nodes import Leaf
-from runtime._query.arrays import Vocabulary, distinct
-from runtime._query.clock import GameClock
-from runtime._query.frames import BatchFrames
+from runtime._query.clock.game_clock import GameClock
+from runtime._query.frames.arrays import Vocabulary, distinct
+from runtime._query.frames.batch_frames import BatchFrames
 from runtime._query.handler import QueryHandler
 from runtime._query.queries import Query
 from runtime._support.globs import any_of

@@ -11,11 +11,12 @@ from runtime._core.engine.batch import NO_SAMPLES, Batch, Op
 from runtime._core.engine.engine import NEVER, Engine
 from runtime._core.engine.watchlist import Watch
 from runtime._core.schema.naming import naming_for
-from runtime._query.clock import GameClock
-from runtime._query.clock_reader import has_clock, ticks_per_second
-from runtime._query.clock_schedule import ALL_TICKS, ClockSample, clock_watches
-from runtime._query.field_columns import field_columns
-from runtime._query.frames import VALUE_TYPES, BatchFrames, Rows, nulls, op_names
+from runtime._query.clock.clock_reader import has_clock, ticks_per_second
+from runtime._query.clock.game_clock import GameClock
+from runtime._query.clock.schedule import ALL_TICKS, ClockSample, clock_watches
+from runtime._query.frames.batch_frames import VALUE_TYPES, BatchFrames, Rows, nulls, op_names
+from runtime._query.frames.field_columns import field_columns
+from runtime._query.frames.wide_frames import ColumnNames, Wide
 from runtime._query.handler import QueryHandler
 from runtime._query.links.handles import followed_kind
 from runtime._query.links.samples import SampleLinks
@@ -23,7 +24,6 @@ from runtime._query.names import Names
 from runtime._query.passes import look_ahead
 from runtime._query.queries import FOLLOW, BareSample, Sample, as_tick, as_tuple
 from runtime._query.session import Session
-from runtime._query.wide_frames import ColumnNames, Wide
 from runtime._support.globs import any_of
 
 _DEFAULT_EVERY = 30

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from runtime._core.spec.game_spec import GameSpec
-from runtime._query.arrays import Integers
 from runtime._query.events.game_events import Descriptor, GameEvent
+from runtime._query.frames.arrays import Integers
 from runtime._query.links.history import Histories, Moments, first_handles
 from runtime._query.links.players import PLAYER_TYPES, Players, typed
 

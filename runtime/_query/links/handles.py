@@ -6,12 +6,12 @@ from functools import cache
 import polars as pl
 
 from grammar.vocabulary.codec import Kind
-from runtime._query.frames import VALUE_TYPES
+from runtime._query.frames.batch_frames import VALUE_TYPES
+from runtime._query.frames.wide_frames import ColumnNames
 from runtime._query.links.carriers import Carriers
 from runtime._query.links.history import Columns, Histories, Moments, first_handles
 from runtime._query.names import Names
 from runtime._query.queries import FOLLOW
-from runtime._query.wide_frames import ColumnNames
 from runtime._support.globs import any_of
 
 _ANY_CLASS = ("*",)

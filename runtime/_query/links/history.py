@@ -10,10 +10,10 @@ from runtime._core.engine.batch import EVENT, Batch, Op
 from runtime._core.engine.engine import Engine
 from runtime._core.engine.watchlist import Watch
 from runtime._core.schema.naming import Naming
-from runtime._query.arrays import AsOf, Integers, filled, positions
-from runtime._query.field_columns import entity_names, field_columns
-from runtime._query.frames import BatchFrames
-from runtime._query.wide_frames import ColumnNames, Wide
+from runtime._query.frames.arrays import AsOf, Integers, filled, positions
+from runtime._query.frames.batch_frames import BatchFrames
+from runtime._query.frames.field_columns import entity_names, field_columns
+from runtime._query.frames.wide_frames import ColumnNames, Wide
 
 Columns = dict[str, pl.Series]
 """Columns of one height, by name. A field that no entity has had yet is absent."""

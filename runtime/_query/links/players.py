@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from runtime._core.spec.game_spec import GameSpec
-from runtime._query.arrays import Integers
-from runtime._query.frames import nulls
+from runtime._query.frames.arrays import Integers
+from runtime._query.frames.batch_frames import nulls
 from runtime._query.links.history import Columns, Histories, Moments, first_handles
 from runtime._support.globs import any_of
 

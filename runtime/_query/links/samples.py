@@ -6,14 +6,14 @@ import polars as pl
 
 from runtime._core.schema.naming import naming_for
 from runtime._core.spec.game_spec import GameSpec
-from runtime._query.field_columns import field_columns
-from runtime._query.frames import Rows
+from runtime._query.frames.batch_frames import Rows
+from runtime._query.frames.field_columns import field_columns
+from runtime._query.frames.wide_frames import ColumnNames, Wide
 from runtime._query.links.carriers import Carriers
 from runtime._query.links.handles import FollowedFields
 from runtime._query.links.history import Columns, Histories, Moments
 from runtime._query.links.players import PLAYER_TYPES, Players
 from runtime._query.queries import FOLLOW
-from runtime._query.wide_frames import ColumnNames, Wide
 
 
 class SampleLinks:

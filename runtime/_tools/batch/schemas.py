@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from runtime._query.frames import PARQUET_METADATA
+from runtime._query.frames.batch_frames import PARQUET_METADATA
 from runtime._support.atomic_files import write_errors
 
 

@@ -17,7 +17,7 @@ from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.model.objectives import Building, NeutralCamp, Rune
 from runtime._games.dota.report.ground import Ground, ground
 from runtime._games.dota.report.settings import GAME
-from runtime._query.clock import clock_text
+from runtime._query.clock.game_clock import clock_text
 from runtime._support.atomic_files import whole_file
 from runtime._support.public import public
 from runtime._tools.scouting.figures import CELL

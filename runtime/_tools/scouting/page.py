@@ -10,7 +10,7 @@ from jinja2 import Environment
 from polars import col
 
 from runtime._games.dota.report.rendering import environment
-from runtime._query.clock import clock_text
+from runtime._query.clock.game_clock import clock_text
 from runtime._tools.scouting import figures, maps
 from runtime._tools.scouting.maps import Heat, MapFigure, Route, Terrain
 from runtime._tools.scouting.subject import SIDES, counted

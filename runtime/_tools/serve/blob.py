@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from runtime._games.dota.extractors.columns import of_players
+from runtime._games.dota.extractors.common.columns import of_players
 
 _OF_MATCH = """version match_id teamfights pauses objectives chat radiant_gold_adv radiant_xp_adv
     cosmetics draft_timings players"""

@@ -22,7 +22,7 @@ from runtime._games.dota.model.teams import DIRE, RADIANT
 from runtime._games.dota.model.vision import HeroVisibilityEvent, Visibility
 from runtime._model.record_columns import frame_of
 from runtime._model.rows import Rows
-from runtime._query.clock import GameClock
+from runtime._query.clock.game_clock import GameClock
 from runtime._support.forks import require_polars
 from runtime._support.warn import warn
 

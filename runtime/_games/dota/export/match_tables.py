@@ -17,7 +17,7 @@ from runtime._model import deferred
 from runtime._model.json_writer import extra_texts, members
 from runtime._model.record_columns import frame_of, from_rows, hints_of, schema_of, typed
 from runtime._model.version import FORMAT_VERSION
-from runtime._query.clock import Pause
+from runtime._query.clock.game_clock import Pause
 
 Table = Callable[[MatchData], pl.DataFrame]
 INT, FLOAT, TEXT = pl.Int64(), pl.Float64(), pl.String()

@@ -13,7 +13,7 @@ from runtime._games.dota.model.player import ParsedPlayer
 from runtime._games.dota.model.teams import RADIANT
 from runtime._games.dota.model.vision import WardEvent
 from runtime._model.version import FORMAT_VERSION
-from runtime._query.clock import GameClock, round_half_up
+from runtime._query.clock.game_clock import GameClock, round_half_up
 
 Json = dict[str, Any]
 

@@ -16,9 +16,9 @@ from runtime._errors import UnknownNameError
 from runtime._games.dota.export import match_tables, player_tables
 from runtime._games.dota.export.collected_tables import without_missing
 from runtime._games.dota.model.match import MatchData
-from runtime._query.clock import GameClock
-from runtime._query.frames import PARQUET_METADATA
-from runtime._query.text_formats import csv_lines
+from runtime._query.clock.game_clock import GameClock
+from runtime._query.frames.batch_frames import PARQUET_METADATA
+from runtime._query.frames.text_formats import csv_lines
 from runtime._support.atomic_files import whole_files
 from runtime._support.forks import require_polars
 

@@ -1,1 +1,1 @@
-"""From queries to a match: the extractor interface, the built-in extractors, and what runs them."""
+"""The extractors, which fill in a Dota match from the answers to their queries."""

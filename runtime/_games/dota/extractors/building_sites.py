@@ -5,7 +5,7 @@ from typing import get_args
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
-from runtime._games.dota.extractors.columns import globs, is_any, renamed
+from runtime._games.dota.extractors.common.columns import globs, is_any, renamed
 from runtime._games.dota.model.objectives import Building, BuildingKind
 from runtime._query.queries import Sample
 

@@ -6,7 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Results
-from runtime._games.dota.extractors.columns import is_any
+from runtime._games.dota.extractors.common.columns import is_any
+from runtime._games.dota.extractors.common.witnesses import is_whole, warn_unknown
 from runtime._games.dota.extractors.log import announced
 from runtime._games.dota.extractors.objectives import (
     Row,
@@ -17,7 +18,6 @@ from runtime._games.dota.extractors.objectives import (
     take_nearest,
     team_of,
 )
-from runtime._games.dota.extractors.witnesses import is_whole, warn_unknown
 from runtime._games.dota.model.objectives import BarracksKill, Building, TowerKill
 from runtime._model.bounds import with_deadline
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
-from runtime._games.dota.extractors.columns import of_players, with_heroes
+from runtime._games.dota.extractors.common.columns import of_players, with_heroes
+from runtime._games.dota.extractors.common.witnesses import ByTick, time_seen
 from runtime._games.dota.extractors.log import announced, entries
-from runtime._games.dota.extractors.witnesses import ByTick, time_seen
 from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.model.economy import BuybackEvent
 from runtime._model import deferred

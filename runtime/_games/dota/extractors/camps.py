@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
-from runtime._games.dota.extractors.columns import own_handle, present, renamed
+from runtime._games.dota.extractors.common.columns import own_handle, present, renamed
 from runtime._games.dota.extractors.log import entries
 from runtime._games.dota.model.objectives import CampStack, NeutralCamp, NeutralCreep
 from runtime._model.bounds import with_deadline

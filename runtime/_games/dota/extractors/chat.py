@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
-from runtime._games.dota.extractors.columns import of_players, present, renamed, slot_of
+from runtime._games.dota.extractors.common.columns import of_players, present, renamed, slot_of
 from runtime._games.dota.extractors.log import announced
 from runtime._games.dota.model.chat import ChatEntry, ChatWheelEntry, ConnectionEvent
-from runtime._query.arrays import Integers, filled, latest_rows, sums_by
+from runtime._query.frames.arrays import Integers, filled, latest_rows, sums_by
 from runtime._query.handlers.message_fields import MessageFields
 from runtime._query.queries import BareSample, Sample
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
-from runtime._games.dota.extractors.columns import of_players
-from runtime._games.dota.extractors.entries import NAME, Entries
+from runtime._games.dota.extractors.common.columns import of_players
+from runtime._games.dota.extractors.common.entries import NAME, Entries
+from runtime._games.dota.extractors.common.witnesses import is_whole
 from runtime._games.dota.extractors.log import entries, is_mirror, told_players
-from runtime._games.dota.extractors.witnesses import is_whole
-from runtime._query.arrays import mapped
+from runtime._query.frames.arrays import mapped
 
 _TOTALS = ("hero_damage", "tower_damage", "hero_healing")
 

@@ -1,7 +1,7 @@
 """Where the couriers were."""
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
-from runtime._games.dota.extractors.columns import renamed, slot_of
+from runtime._games.dota.extractors.common.columns import renamed, slot_of
 from runtime._games.dota.model.objectives import CourierSnapshot
 from runtime._model.rows import Rows
 from runtime._query.queries import Sample

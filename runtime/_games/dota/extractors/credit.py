@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from runtime._games.dota.extractors.base import Context
-from runtime._games.dota.extractors.columns import is_any
+from runtime._games.dota.extractors.common.columns import is_any
+from runtime._games.dota.extractors.common.witnesses import ByTick, time_seen
 from runtime._games.dota.extractors.counters import Rise
 from runtime._games.dota.extractors.death_reports import Death
 from runtime._games.dota.extractors.log import announced, candidates, entries
-from runtime._games.dota.extractors.witnesses import ByTick, time_seen
 from runtime._model.bounds import with_deadline
 
 

@@ -10,9 +10,9 @@ import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.buildings import log_name
+from runtime._games.dota.extractors.common.witnesses import warn_unknown
 from runtime._games.dota.extractors.credit import is_enemy
 from runtime._games.dota.extractors.deaths import real_deaths
-from runtime._games.dota.extractors.witnesses import warn_unknown
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._games.dota.model.results import Against, Difference
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from runtime._games.dota.extractors.base import Context
+from runtime._games.dota.extractors.common.witnesses import ByTick
 from runtime._games.dota.extractors.lives import Fall
 from runtime._games.dota.extractors.log import announced, candidates
-from runtime._games.dota.extractors.witnesses import ByTick
 from runtime._model.bounds import with_deadline
 
 Entry = dict[str, Any]

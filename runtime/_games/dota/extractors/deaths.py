@@ -3,9 +3,10 @@
 import numpy as np
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Results
+from runtime._games.dota.extractors.common.entries import Entries
+from runtime._games.dota.extractors.common.witnesses import ByTick
 from runtime._games.dota.extractors.credit import credit_kills, first_blood
 from runtime._games.dota.extractors.death_reports import Death, Verdict, reported_deaths
-from runtime._games.dota.extractors.entries import Entries
 from runtime._games.dota.extractors.log import candidates, entries, is_mirror
 from runtime._games.dota.extractors.reincarnations import (
     Suspect,
@@ -13,10 +14,9 @@ from runtime._games.dota.extractors.reincarnations import (
     is_back_soon,
     opendota_guesses,
 )
-from runtime._games.dota.extractors.witnesses import ByTick
 from runtime._model.bounds import with_deadline
 from runtime._model.extractor import Later
-from runtime._query.arrays import Mask
+from runtime._query.frames.arrays import Mask
 
 
 class HeroDeaths(Extractor):

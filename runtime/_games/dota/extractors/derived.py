@@ -5,16 +5,16 @@ from collections.abc import Iterable
 from typing import Any
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
-from runtime._games.dota.extractors.columns import is_any
+from runtime._games.dota.extractors.common.columns import is_any
+from runtime._games.dota.extractors.common.witnesses import is_whole
 from runtime._games.dota.extractors.death_reports import Death
 from runtime._games.dota.extractors.deaths import real_deaths
 from runtime._games.dota.extractors.log import entries
 from runtime._games.dota.extractors.objectives import deaths_of, side_of, team_of
-from runtime._games.dota.extractors.witnesses import is_whole
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._games.dota.model.results import MatchResult, PlayerResult
-from runtime._query.clock import LARGEST_NUMBER, round_half_up
+from runtime._query.clock.game_clock import LARGEST_NUMBER, round_half_up
 
 # Times are 32-bit floats, so the difference of two can fall this far short of a whole second.
 _FLOAT_ERROR = 0.002

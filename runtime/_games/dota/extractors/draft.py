@@ -7,11 +7,11 @@ from typing import Any
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
-from runtime._games.dota.extractors.columns import elements, field_of, globs, present
+from runtime._games.dota.extractors.common.columns import elements, field_of, globs, present
 from runtime._games.dota.extractors.log import announced
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.draft import DraftEvent, DraftTiming
-from runtime._query.clock import round_half_up
+from runtime._query.clock.game_clock import round_half_up
 from runtime._query.queries import BareSample
 from runtime._support.globs import any_of
 

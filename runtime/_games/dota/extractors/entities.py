@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import own_handle, renamed
-from runtime._query.arrays import filled, latest_rows, positions
+from runtime._games.dota.extractors.common.columns import own_handle, renamed
+from runtime._query.frames.arrays import filled, latest_rows, positions
 from runtime._query.queries import Sample
 
 _FOLLOWED = ("index", "serial", "class", "entity_name", "charges")

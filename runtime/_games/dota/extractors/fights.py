@@ -9,8 +9,8 @@ import numpy as np
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
 from runtime._games.dota.extractors.combat import felt
+from runtime._games.dota.extractors.common.entries import Entries
 from runtime._games.dota.extractors.deaths import real_deaths
-from runtime._games.dota.extractors.entries import Entries
 from runtime._games.dota.extractors.log import told_players
 from runtime._games.dota.extractors.snapshots import Track
 from runtime._games.dota.model.fights import Fight, FightPlayer
@@ -18,7 +18,7 @@ from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.model.player import ParsedPlayer, nearest
 from runtime._model import deferred
 from runtime._model.bounds import with_deadline
-from runtime._query.clock import GameClock
+from runtime._query.clock.game_clock import GameClock
 
 Deed = tuple[Entries, str, str | None]
 """Log entries, the column of the player that they count for, and the column by which they are

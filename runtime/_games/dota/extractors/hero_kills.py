@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
-from runtime._games.dota.extractors.columns import of_players
+from runtime._games.dota.extractors.common.columns import of_players
+from runtime._games.dota.extractors.common.witnesses import ByTick, time_seen, warn_unknown
 from runtime._games.dota.extractors.counters import Rise
 from runtime._games.dota.extractors.credit import is_enemy
 from runtime._games.dota.extractors.death_reports import Death, Entry
 from runtime._games.dota.extractors.deaths import real_deaths
 from runtime._games.dota.extractors.lives import dead_span
 from runtime._games.dota.extractors.log import entries, modifier_entries
-from runtime._games.dota.extractors.witnesses import ByTick, time_seen, warn_unknown
 from runtime._games.dota.model.kills import HeroAssist, HeroDeath, HeroKill
 from runtime._model.bounds import with_deadline
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import (
+from runtime._games.dota.extractors.common.columns import (
     Names,
     elements,
     field_of,
@@ -17,7 +17,7 @@ from runtime._games.dota.extractors.columns import (
 from runtime._games.dota.extractors.player_numbers import Floats, column_of
 from runtime._games.dota.model import catalog
 from runtime._model.bounds import require_within
-from runtime._query.arrays import AsOf, Integers, Mask, filled, masked, positions
+from runtime._query.frames.arrays import AsOf, Integers, Mask, filled, masked, positions
 from runtime._query.handlers.numbers import NumberChanges
 from runtime._query.queries import Sample
 

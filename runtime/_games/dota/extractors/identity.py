@@ -7,7 +7,7 @@ import polars as pl
 
 from grammar.text import to_text
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import Names, globs, renamed
+from runtime._games.dota.extractors.common.columns import Names, globs, renamed
 from runtime._games.dota.live.identity import match_identity
 from runtime._query.handlers.message_fields import MessageFields
 from runtime._query.queries import BareSample

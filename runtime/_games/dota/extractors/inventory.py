@@ -3,7 +3,7 @@
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import (
+from runtime._games.dota.extractors.common.columns import (
     changed,
     element_of_name,
     looked_up,

@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
-from runtime._games.dota.extractors.columns import globs, of_players
 from runtime._games.dota.extractors.combat import tally, with_unknown_units
+from runtime._games.dota.extractors.common.columns import globs, of_players
+from runtime._games.dota.extractors.common.entries import Entries
 from runtime._games.dota.extractors.deaths import is_suicide
-from runtime._games.dota.extractors.entries import Entries
 from runtime._games.dota.extractors.log import entries, modifier_entries, told_players
 from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.model import catalog

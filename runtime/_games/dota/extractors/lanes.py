@@ -7,10 +7,10 @@ from typing import Any
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
-from runtime._games.dota.extractors.cells import heat_map, with_cells
-from runtime._games.dota.extractors.columns import of_players
+from runtime._games.dota.extractors.common.cells import heat_map, with_cells
+from runtime._games.dota.extractors.common.columns import of_players
 from runtime._games.dota.model.player import ParsedPlayer
-from runtime._query.arrays import sums_by
+from runtime._query.frames.arrays import sums_by
 
 
 class Lane(IntEnum):

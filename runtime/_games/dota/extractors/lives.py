@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import own_handle, written_integer
+from runtime._games.dota.extractors.common.columns import own_handle, written_integer
 from runtime._query.queries import Changes
 
 

@@ -6,14 +6,14 @@ from typing import Any
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import plain, slot_of, with_heroes
-from runtime._games.dota.extractors.entries import ROLES, Entries
-from runtime._games.dota.extractors.hero_names import HeroNames
-from runtime._games.dota.extractors.witnesses import warn_unknown
+from runtime._games.dota.extractors.common.columns import plain, slot_of, with_heroes
+from runtime._games.dota.extractors.common.entries import ROLES, Entries
+from runtime._games.dota.extractors.common.hero_names import HeroNames
+from runtime._games.dota.extractors.common.witnesses import warn_unknown
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._model.bounds import require_within, with_deadline
 from runtime._model.extractor import Later
-from runtime._query.arrays import Mask
+from runtime._query.frames.arrays import Mask
 from runtime._query.handlers.message_fields import MessageFields
 
 _MADE_INTO_RECORDS = ("DEATH", "PURCHASE", "BUYBACK")

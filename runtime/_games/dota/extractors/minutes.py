@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
-from runtime._games.dota.extractors.columns import of_players, with_heroes
+from runtime._games.dota.extractors.common.columns import of_players, with_heroes
+from runtime._games.dota.extractors.common.entries import Entries
 from runtime._games.dota.extractors.deaths import real_deaths
-from runtime._games.dota.extractors.entries import Entries
 from runtime._games.dota.model.player import ParsedPlayer
-from runtime._query.arrays import sums_by
+from runtime._query.frames.arrays import sums_by
 
 _COLUMNS = {
     "times_min": "tick",

@@ -3,7 +3,7 @@
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
-from runtime._games.dota.extractors.columns import globs, is_any, of_players, renamed
+from runtime._games.dota.extractors.common.columns import globs, is_any, of_players, renamed
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.economy import NeutralItemChoice, NeutralItemFoundEvent, NeutralToken
 from runtime._query.queries import Messages, Sample

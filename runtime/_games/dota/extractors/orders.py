@@ -8,8 +8,8 @@ import polars as pl
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
 from runtime._games.dota.extractors.chat import senders
 from runtime._games.dota.model import catalog
-from runtime._query.arrays import AsOf, Integers, filled, masked, positions
-from runtime._query.clock import round_half_up
+from runtime._query.clock.game_clock import round_half_up
+from runtime._query.frames.arrays import AsOf, Integers, filled, masked, positions
 from runtime._query.queries import Messages
 
 

@@ -3,7 +3,7 @@
 from dataclasses import fields
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
-from runtime._games.dota.extractors.columns import of_players
+from runtime._games.dota.extractors.common.columns import of_players
 from runtime._games.dota.extractors.official import listed_upgrades
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.player import ParsedPlayer

@@ -10,12 +10,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import ELEMENT, Names, globs, kind_of
-from runtime._games.dota.extractors.flat_arrays import flat_names, in_any_layout
+from runtime._games.dota.extractors.common.columns import ELEMENT, Names, globs, kind_of
+from runtime._games.dota.extractors.common.flat_arrays import flat_names, in_any_layout
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._model.bounds import require_within
-from runtime._query.arrays import Integers, distinct, masked
-from runtime._query.clock import LARGEST_NUMBER
+from runtime._query.clock.game_clock import LARGEST_NUMBER
+from runtime._query.frames.arrays import Integers, distinct, masked
 from runtime._query.handlers.numbers import NumberChanges
 from runtime._support.globs import any_of
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Results
-from runtime._games.dota.extractors.columns import is_any, of_players, with_heroes
+from runtime._games.dota.extractors.common.columns import is_any, of_players, with_heroes
 from runtime._games.dota.extractors.log import entries
 from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.live.log_columns import TEXTS, ids_of, names_of, widened
@@ -16,8 +16,8 @@ from runtime._games.dota.model.economy import StartingItem
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._model.bounds import with_deadline
 from runtime._model.rows import Rows
-from runtime._query.arrays import Vocabulary, positions
-from runtime._query.frames import nulls
+from runtime._query.frames.arrays import Vocabulary, positions
+from runtime._query.frames.batch_frames import nulls
 
 
 class Purchases(Extractor):

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import (
+from runtime._games.dota.extractors.common.columns import (
     by_element,
     changed,
     globs,
@@ -15,13 +15,13 @@ from runtime._games.dota.extractors.columns import (
     own_handle,
     slot_of,
 )
-from runtime._games.dota.extractors.entities import followed
-from runtime._games.dota.extractors.flat_arrays import (
+from runtime._games.dota.extractors.common.flat_arrays import (
     in_any_layout,
 )
+from runtime._games.dota.extractors.entities import followed
 from runtime._games.dota.model import catalog
 from runtime._games.dota.model.player import ParsedPlayer
-from runtime._query.clock import LARGEST_NUMBER
+from runtime._query.clock.game_clock import LARGEST_NUMBER
 from runtime._query.queries import BareSample, Changes
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from typing import Any
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
-from runtime._games.dota.extractors.columns import of_players, renamed
+from runtime._games.dota.extractors.common.columns import of_players, renamed
 from runtime._games.dota.extractors.log import announced
 from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.model.objectives import Rune

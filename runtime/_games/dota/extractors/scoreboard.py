@@ -3,7 +3,7 @@
 from typing import Any
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Results
-from runtime._games.dota.extractors.columns import of_players
+from runtime._games.dota.extractors.common.columns import of_players
 
 _COPIED = (
     *("firstblood_claimed", "teamfight_participation", "randomed", "repicked", "pred_vict"),

@@ -10,15 +10,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import field_of, globs, of_players, own_handle
+from runtime._games.dota.extractors.common.columns import field_of, globs, of_players, own_handle
 from runtime._games.dota.extractors.player_numbers import column_of
 from runtime._games.dota.live.combat_log import ENTRY
 from runtime._games.dota.model.player import SERIES
 from runtime._model import deferred
 from runtime._model.bounds import require_within, with_deadline
 from runtime._model.extractor import Later
-from runtime._query.arrays import Integers, positions
-from runtime._query.clock_schedule import ClockSample
+from runtime._query.clock.schedule import ClockSample
+from runtime._query.frames.arrays import Integers, positions
 from runtime._query.queries import Sample
 
 

@@ -6,9 +6,9 @@ from collections import defaultdict
 import numpy as np
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames
-from runtime._games.dota.extractors.cells import heat_map, with_cells
+from runtime._games.dota.extractors.common.cells import heat_map, with_cells
+from runtime._games.dota.extractors.common.entries import SLOT, Entries
 from runtime._games.dota.extractors.deaths import is_suicide
-from runtime._games.dota.extractors.entries import SLOT, Entries
 from runtime._games.dota.extractors.fights import Deed, credit, within
 from runtime._games.dota.extractors.log import entries
 from runtime._games.dota.model.fights import OpenDotaTeamfight, OpenDotaTeamfightPlayer

@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import renamed
+from runtime._games.dota.extractors.common.columns import renamed
 from runtime._games.dota.live.log_columns import expanded, ids_of, names_of
 from runtime._games.dota.live.queries import CombatLogIds
 from runtime._model.bounds import require_within
 from runtime._model.extractor import Later
-from runtime._query.arrays import Vocabulary, masked
-from runtime._query.clock import round_half_up
+from runtime._query.clock.game_clock import round_half_up
+from runtime._query.frames.arrays import Vocabulary, masked
 from runtime._query.queries import BareSample
 
 

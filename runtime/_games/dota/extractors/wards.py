@@ -3,13 +3,13 @@
 from typing import Any
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries
-from runtime._games.dota.extractors.cells import cells, heat_map, to_tenths
-from runtime._games.dota.extractors.columns import is_any, of_players, own_handle, renamed
+from runtime._games.dota.extractors.common.cells import cells, heat_map, to_tenths
+from runtime._games.dota.extractors.common.columns import is_any, of_players, own_handle, renamed
 from runtime._games.dota.extractors.objective_list import seat
 from runtime._games.dota.extractors.objectives import deaths_of
 from runtime._games.dota.model.vision import WardEvent
 from runtime._model.bounds import with_deadline
-from runtime._query.clock import round_half_up
+from runtime._query.clock.game_clock import round_half_up
 from runtime._query.queries import Sample
 
 

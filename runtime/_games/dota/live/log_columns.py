@@ -12,14 +12,14 @@ from runtime._core.engine.engine import Engine
 from runtime._core.spec.game_spec import GameSpec
 from runtime._games.dota.live import combat_log
 from runtime._games.dota.live.queries import CombatLog, CombatLogIds
-from runtime._query.arrays import Integers, Vocabulary, filled, mapped, masked, positions
-from runtime._query.clock import LARGEST_NUMBER, GameClock, round_half_up
+from runtime._query.clock.game_clock import LARGEST_NUMBER, GameClock, round_half_up
 from runtime._query.events.messages import Spans
-from runtime._query.frames import BatchFrames
+from runtime._query.frames.arrays import Integers, Vocabulary, filled, mapped, masked, positions
+from runtime._query.frames.batch_frames import BatchFrames
+from runtime._query.frames.protobuf_frames import completed, schema_of
+from runtime._query.frames.protobuf_scan import Scanned, list_column, scan_numbers
 from runtime._query.handler import QueryHandler
 from runtime._query.names import require_matches
-from runtime._query.protobuf_frames import completed, schema_of
-from runtime._query.protobuf_scan import Scanned, list_column, scan_numbers
 from runtime._query.queries import as_tuple
 from runtime._support.globs import any_of
 

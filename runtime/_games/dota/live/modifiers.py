@@ -12,15 +12,15 @@ from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import Engine
 from runtime._core.spec.game_spec import GameSpec
 from runtime._games.dota.live.queries import Modifiers
-from runtime._query.frames import BatchFrames
-from runtime._query.handler import QueryHandler
-from runtime._query.protobuf_frames import (
+from runtime._query.frames.batch_frames import BatchFrames
+from runtime._query.frames.protobuf_frames import (
     as_row,
     message_columns,
     named,
     schema_of,
 )
-from runtime._query.protobuf_scan import scan
+from runtime._query.frames.protobuf_scan import scan
+from runtime._query.handler import QueryHandler
 
 _MODIFIER = "CDOTAModifierBuffTableEntry"
 _BAD_MODIFIERS = "some values of the modifiers' table do not parse: left out"

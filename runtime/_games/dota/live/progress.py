@@ -9,8 +9,8 @@ from runtime._core.engine.watchlist import Watch
 from runtime._core.records.reader import ReplayReader
 from runtime._core.state.entity import Entity
 from runtime._games.dota.live.identity import DETAILS, METADATA
-from runtime._query.clock import round_half_up
-from runtime._query.clock_reader import PARTS, raw_reading, ticks_per_second
+from runtime._query.clock.clock_reader import PARTS, raw_reading, ticks_per_second
+from runtime._query.clock.game_clock import round_half_up
 from runtime._query.events.messages import MessageReader
 
 GAME_STATE = "GAME_STATE"

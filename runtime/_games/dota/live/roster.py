@@ -14,11 +14,11 @@ from runtime._core.engine.watchlist import Watch, Watchlist
 from runtime._core.schema.naming import naming_for
 from runtime._core.schema.nodes import Leaf
 from runtime._core.spec.game_spec import GameSpec
-from runtime._query.arrays import AsOf, Integers, masked
-from runtime._query.field_columns import entity_names
-from runtime._query.frames import Rows
+from runtime._query.frames.arrays import AsOf, Integers, masked
+from runtime._query.frames.batch_frames import Rows
+from runtime._query.frames.field_columns import entity_names
+from runtime._query.frames.wide_frames import LARGEST_ID, Wide
 from runtime._query.queries import as_tuple
-from runtime._query.wide_frames import LARGEST_ID, Wide
 
 _LABELS = 2**32  # more than a pass has
 

@@ -41,7 +41,7 @@ from runtime._games.dota.model.vision import (
     VisionModifierPairingIssue,
     WardEvent,
 )
-from runtime._query.clock import GameClock
+from runtime._query.clock.game_clock import GameClock
 
 
 @dataclass(repr=False)

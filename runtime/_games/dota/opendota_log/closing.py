@@ -10,7 +10,7 @@ import polars as pl
 from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError
 from runtime._games.dota.export.opendota import as_float32
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import by_element, globs, renamed
+from runtime._games.dota.extractors.common.columns import by_element, globs, renamed
 from runtime._games.dota.opendota_log.lines import Phase, placed
 from runtime._query.events.messages import LEFT_UNREAD
 from runtime._query.queries import Sample

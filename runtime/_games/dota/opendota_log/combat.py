@@ -8,7 +8,7 @@ from runtime._games.dota.extractors.base import Context, Extractor, Frames, Quer
 from runtime._games.dota.live.combat_log import NAMES, CombatLogReader
 from runtime._games.dota.live.queries import CombatLog
 from runtime._games.dota.opendota_log.lines import Phase, placed
-from runtime._query.clock import LARGEST_NUMBER, round_half_up
+from runtime._query.clock.game_clock import LARGEST_NUMBER, round_half_up
 
 _NAME_KEYS = {
     "attackername": "attacker_name",

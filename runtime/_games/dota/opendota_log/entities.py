@@ -5,7 +5,7 @@ from collections import deque
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import (
+from runtime._games.dota.extractors.common.columns import (
     by_element,
     elements,
     globs,

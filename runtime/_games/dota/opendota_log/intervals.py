@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import (
+from runtime._games.dota.extractors.common.columns import (
     by_element,
     globs,
     looked_up,

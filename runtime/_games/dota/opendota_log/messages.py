@@ -3,7 +3,7 @@
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import as_of, renamed
+from runtime._games.dota.extractors.common.columns import as_of, renamed
 from runtime._games.dota.opendota_log.lines import Phase, placed
 from runtime._games.dota.opendota_log.setting import slot_of_id
 from runtime._query.queries import Messages, Sample

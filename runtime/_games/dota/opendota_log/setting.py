@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from runtime._games.dota.extractors.base import Context, Extractor, Frames, Queries, Results
-from runtime._games.dota.extractors.columns import by_element, globs, looked_up, renamed
+from runtime._games.dota.extractors.common.columns import by_element, globs, looked_up, renamed
 from runtime._games.dota.opendota_log.lines import Phase, of_type, placed
 from runtime._model.bounds import require_within
 from runtime._query.queries import Sample

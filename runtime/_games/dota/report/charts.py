@@ -18,7 +18,7 @@ from runtime._games.dota.report.leads import (
     xp_lead,
 )
 from runtime._games.dota.report.story import SIDES, Moment, hero_title, second_at, time_text
-from runtime._query.clock import clock_text
+from runtime._query.clock.game_clock import clock_text
 from runtime._support.escapes import without_steering
 
 _SYMBOLS = {

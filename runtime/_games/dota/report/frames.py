@@ -9,7 +9,7 @@ import numpy as np
 from runtime._games.dota.analysis.geography import Point
 from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.report.settings import GAME
-from runtime._query.clock import GameClock, clock_text, round_half_up
+from runtime._query.clock.game_clock import GameClock, clock_text, round_half_up
 
 # Seven hours of half seconds. A damaged replay may claim far more.
 _MOST_PROBES = 50_000

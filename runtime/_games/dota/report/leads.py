@@ -8,7 +8,7 @@ from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.model.teams import DIRE, RADIANT
 from runtime._games.dota.report.overview import sides, total
 from runtime._games.dota.report.story import SIDES, second_at
-from runtime._query.clock import clock_text
+from runtime._query.clock.game_clock import clock_text
 
 Curve = dict[int, int | None]
 """Values by game second, in order. None breaks the line."""

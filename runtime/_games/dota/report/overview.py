@@ -16,7 +16,7 @@ from runtime._games.dota.report.story import (
     time_text,
     winner,
 )
-from runtime._query.clock import clock_text
+from runtime._query.clock.game_clock import clock_text
 
 # By heading, the most telling first.
 FIGURES = {

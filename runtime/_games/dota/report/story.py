@@ -14,7 +14,7 @@ from runtime._games.dota.model.objectives import BarracksKill, TowerKill
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._games.dota.model.teams import DIRE, RADIANT
 from runtime._games.dota.report.settings import GAME
-from runtime._query.clock import clock_text
+from runtime._query.clock.game_clock import clock_text
 
 SIDES: dict[int | None, str] = {RADIANT: "Radiant", DIRE: "Dire"}
 OTHER_SIDE: dict[int | None, int] = {RADIANT: DIRE, DIRE: RADIANT}

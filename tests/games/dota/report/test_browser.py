@@ -7,7 +7,7 @@ import pytest
 
 from runtime import decode
 from runtime._games.dota.model import catalog
-from runtime._query.clock import clock_text
+from runtime._query.clock.game_clock import clock_text
 from tests.support.browser import DESK, PHONE, chromium, contrasts, opened, swipe
 from tests.support.scripted import parsed, parsed_recording, scripted
 

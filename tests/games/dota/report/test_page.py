@@ -9,7 +9,7 @@ from runtime import analysis, decode
 from runtime._games.dota.model import catalog
 from runtime._games.dota.report.ground import ground
 from runtime._games.dota.report.leads import turns
-from runtime._query.clock import clock_text
+from runtime._query.clock.game_clock import clock_text
 from tests.support.command import demogram
 from tests.support.scripted import parsed, scripted
 

@@ -8,8 +8,8 @@ import polars as pl
 from google.protobuf.descriptor import FieldDescriptor
 
 from grammar.text import to_text
-from runtime._query.arrays import distinct, positions
-from runtime._query.frames import nulls, spread
+from runtime._query.frames.arrays import distinct, positions
+from runtime._query.frames.batch_frames import nulls, spread
 
 _TYPES: Mapping[int, Any] = {
     FieldDescriptor.CPPTYPE_BOOL: pl.Boolean,

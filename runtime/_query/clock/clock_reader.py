@@ -10,7 +10,7 @@ from runtime._core.engine.watchlist import Watch, Watchlist
 from runtime._core.records.reader import ReplayReader
 from runtime._core.schema.nodes import Leaf
 from runtime._core.spec.game_spec import GameSpec
-from runtime._query.clock import LARGEST_NUMBER, GameClock, Pause
+from runtime._query.clock.game_clock import LARGEST_NUMBER, GameClock, Pause
 
 Columns = dict[str, NDArray[np.float64]]
 PARTS = (

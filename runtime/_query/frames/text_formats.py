@@ -13,7 +13,7 @@ from typing import Any
 
 import polars as pl
 
-from runtime._query.frames import VALUE_COLUMNS
+from runtime._query.frames.batch_frames import VALUE_COLUMNS
 from runtime._support.escapes import STEERING
 
 _EXACT_IN_JSON = 2**53

@@ -16,7 +16,7 @@ from runtime._core.schema.nodes import Leaf
 from runtime._core.spec.game_spec import GameSpec
 from runtime._core.state.entity import Entity
 from runtime._errors import LimitError
-from runtime._query.arrays import positions
+from runtime._query.frames.arrays import positions
 from runtime._query.string_tables import StringTables
 
 # One column a kind: Polars would round 64-bit ids that shared a column with floats.

@@ -10,8 +10,8 @@ from runtime._core.engine.schedules import NEVER, Decision
 from runtime._core.engine.watchlist import Watch
 from runtime._core.records.reader import ReplayReader
 from runtime._core.state.entity import Entity
-from runtime._query.clock import LARGEST_NUMBER
-from runtime._query.clock_reader import PARTS, raw_reading, ticks_per_second
+from runtime._query.clock.clock_reader import PARTS, raw_reading, ticks_per_second
+from runtime._query.clock.game_clock import LARGEST_NUMBER
 from runtime._query.queries import BareSample
 
 ALL_TICKS = 2**32

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from grammar.errors import OverLimit
 from runtime._core.fast.kernel.layout import Scan
 from runtime._errors import LimitError
-from runtime._query.arrays import masked
-from runtime._query.frames import spread
-from runtime._query.protobuf_frames import completed, schema_of, sparse_columns
+from runtime._query.frames.arrays import masked
+from runtime._query.frames.batch_frames import spread
+from runtime._query.frames.protobuf_frames import completed, schema_of, sparse_columns
 
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]

@@ -10,8 +10,8 @@ from grammar.vocabulary.codec import Kind
 from runtime._core.engine.engine import Engine
 from runtime._core.schema.naming import Naming
 from runtime._core.state.tables import key_in
-from runtime._query.arrays import masked, positions
-from runtime._query.wide_frames import Column, ColumnNames, Wide
+from runtime._query.frames.arrays import masked, positions
+from runtime._query.frames.wide_frames import Column, ColumnNames, Wide
 from runtime._support.globs import any_of
 
 

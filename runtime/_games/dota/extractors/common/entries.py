@@ -8,11 +8,19 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from runtime._games.dota.extractors.columns import Names, globs
+from runtime._games.dota.extractors.common.columns import Names, globs
 from runtime._games.dota.live.combat_log import CombatLogEntry
 from runtime._games.dota.live.log_columns import TEXTS, expanded, ids_of, names_of, widened
 from runtime._model.rows import records_of
-from runtime._query.arrays import Mask, Vocabulary, filled, mapped, masked, positions, sums_by
+from runtime._query.frames.arrays import (
+    Mask,
+    Vocabulary,
+    filled,
+    mapped,
+    masked,
+    positions,
+    sums_by,
+)
 from runtime._support.globs import any_of
 
 NAME, SLOT = np.uint32, np.int16

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from runtime._games.dota.extractors.base import Context
-from runtime._games.dota.extractors.columns import Names, globs
+from runtime._games.dota.extractors.common.columns import Names, globs
 
 
 def flat_names(context: Context, names: Names) -> list[str]:

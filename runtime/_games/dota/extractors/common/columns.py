@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from runtime._games.dota.extractors.base import Context
-from runtime._query.arrays import positions
-from runtime._query.clock import LARGEST_NUMBER
-from runtime._query.frames import nulls
+from runtime._query.clock.game_clock import LARGEST_NUMBER
+from runtime._query.frames.arrays import positions
+from runtime._query.frames.batch_frames import nulls
 from runtime._support.globs import any_of
 from runtime._support.warn import warn
 

@@ -15,7 +15,7 @@ from grammar.vocabulary.codec import Codec, Kind
 from runtime._core.engine.batch import SAMPLE_COLUMNS, Batch, Samples
 from runtime._core.engine.engine import Engine
 from runtime._core.schema.nodes import Leaf
-from runtime._query.frames import Rows, require_room, spread, typed_series
+from runtime._query.frames.batch_frames import Rows, require_room, spread, typed_series
 
 Mask = NDArray[np.bool_]
 LARGEST_ID = 2**62

@@ -1,0 +1,1 @@
+"""What several extractors work with. Nothing here is an extractor."""

@@ -1,0 +1,1 @@
+"""The game clock, and following it through a pass."""

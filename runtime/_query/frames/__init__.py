@@ -1,0 +1,1 @@
+"""Polars frames, from batches, states and protobuf messages, and as text."""
