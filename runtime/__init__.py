@@ -4,7 +4,7 @@ import sys as _sys
 
 from runtime._moved import MovedModules as _MovedModules
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # First, since an upgraded clone may still have the old folders, with only bytecode in them.
 _sys.meta_path.insert(0, _MovedModules())
