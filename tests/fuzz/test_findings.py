@@ -1,10 +1,15 @@
 """A test for each kind of fault on which the engines once differed, or failed."""
 
+from types import SimpleNamespace
+
+import numpy as np
+import polars as pl
 import pytest
 
 import runtime.decode as decode
 from grammar.errors import Malformed
 from runtime._core.fast import machine
+from runtime._games.dota.extractors.snapshots import _hero_rows
 from runtime._query.session import session_of
 from tests.fuzz.seeds import Block
 from tests.support.recipes import HEALTH, Recipe, create, field, units, update
@@ -133,3 +138,22 @@ def test_a_query_that_skips_starts_again_at_a_packet_without_lengths(item):
     with decode.open(recipe.finish()) as replay:
         assert replay.sample("Unit", "health", 1)["health"].to_list()[1:] == [*range(1, 40)]
         assert replay.error is None
+
+
+@pytest.mark.parametrize("written", [0, 1])
+def test_a_name_that_is_declared_twice_gives_the_field_that_is_set(engine, written):
+    health = field("health", "int32")
+    recipe = Recipe({"Unit": [health, health]}, ["Unit"])
+    recipe.packet(0, recipe.entities(create(1, "Unit", {(written,): 5})))
+    with decode.open(recipe.finish(), engine=engine) as replay:
+        assert dict(replay.state().entities[1]) == {"health": 5}
+
+
+@pytest.mark.parametrize("ticks, rows", [([], [[]]), ([30], [[1]])])
+def test_a_hero_that_is_sampled_before_the_first_tick_is_in_no_snapshot(ticks, rows):
+    class Context(dict):
+        match = SimpleNamespace(players=[None])
+
+    owners = pl.DataFrame({"tick": [-1], "player_id": [0], "handle": [7]})
+    samples = pl.DataFrame({"tick": [-1, 30], "handle": [7, 7]})
+    assert _hero_rows(Context(heroes=owners), samples, np.array(ticks, int))[1].tolist() == rows

@@ -85,6 +85,14 @@ class Struct:
                 return None
         return self._positions[head], name[len(head) + 1 :]
 
+    def twins(self, position: int) -> list[int]:
+        """List the fields that share this one's name, itself first. Sound schemas give none."""
+        if len(self._positions) == len(self.names):
+            return []
+        own = self.names[position]
+        others = [at for at, name in enumerate(self.names) if name == own and at != position]
+        return [position, *others] if others else []
+
 
 Node = Leaf | Vector | Pointer | Struct
 

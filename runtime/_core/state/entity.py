@@ -72,14 +72,20 @@ def walk(
 
 def look_up(store: Store, root: Struct, name: str) -> Any:
     """Return the value of a dotted name, or None."""
-    node: Node = root
-    place = store.root
+    return _value_below(store, root, store.root, name)
+
+
+def _value_below(store: Store, node: Node, place: Any, name: str) -> Any:
     while not isinstance(node, Leaf):
         child: Node
         if isinstance(node, Struct):
             if (found := node.find(name)) is None:
                 return None
             position, name = found
+            if twins := node.twins(position):
+                below = ((node.fields[at].node, store.child(node, place, at)) for at in twins)
+                values = [_value_below(store, *one, name) for one in below]
+                return next((value for value in values if value is not None), None)
             child = node.fields[position].node
         elif isinstance(node, Pointer):
             if (position := store.size(place) - 1) < 0:

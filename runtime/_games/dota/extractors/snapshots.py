@@ -166,7 +166,7 @@ def _hero_rows(
     handles, rows = np.full(shape, np.nan), np.full(shape, -1)
     sampled_at = heroes["tick"].to_numpy()
     moments = ticks.searchsorted(sampled_at)
-    wanted = np.flatnonzero(np.append(ticks, -1)[moments] == sampled_at)
+    wanted = np.flatnonzero(ticks.searchsorted(sampled_at, "right") > moments)
     moments, sampled = moments[wanted], heroes["handle"].to_numpy()[wanted]
     since, owners, chosen = (
         context["heroes"][n].to_numpy() for n in ("tick", "player_id", "handle")
