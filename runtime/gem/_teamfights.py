@@ -8,6 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from runtime._core.spec.game_spec import game_spec_for
+from runtime._core.spec.layers import Layers
 from runtime._games.dota.analysis.rules import load_rules
 from runtime._query.clock.game_clock import round_half_up
 from runtime.gem._clock import GameClock
@@ -19,7 +21,7 @@ from runtime.gem._match_records import (
 )
 from runtime.gem._snapshots import PlayerStateSnapshot
 
-_CELL = 128
+_CELL = game_spec_for(Layers(), "dota", None).setting("world", "cell_width")
 _SUMS = {"DAMAGE": "damage", "HEAL": "healing", "GOLD": "gold_delta", "XP": "xp_delta"}
 _USES = {"ABILITY": "ability_uses", "ITEM": "item_uses"}
 _Timed = list[tuple[int, CombatLogEntry]]

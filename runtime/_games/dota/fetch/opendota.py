@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import httpx
 
+from runtime._core.spec.spec_files import built_in_rows
 from runtime._games.dota.fetch import retries
 from runtime._games.dota.fetch.errors import FetchError
 from runtime._games.dota.fetch.rate_limit import RateLimit
@@ -26,7 +27,7 @@ _LIMITS = "without an API key it allows 60 calls a minute and 3,000 a day"
 _CALLS_A_MINUTE, _CALLS_A_MINUTE_WITH_KEY = 60, 300
 _CALLS_A_REQUEST = 10
 _FIRST_PAUSE, _LONGEST_PAUSE = 2, 15
-_STEAM_ID_OF_ACCOUNT_0 = 76561197960265728
+_STEAM_ID_OF_ACCOUNT_0 = built_in_rows("match_ids")["first_steam_id"][0]["value"]
 
 
 class _NoAddress(Exception):
