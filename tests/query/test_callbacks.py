@@ -7,7 +7,7 @@ import pytest
 import runtime.decode as decode
 from runtime._query.session import session_of
 from tests.query.scripts import CREEP, HERO, dota, timed_match
-from tests.support.recipes import HEALTH, create, skirmish, units
+from tests.support.recipes import HEALTH, create, leave, skirmish, units, update
 
 
 def test_a_callback_sees_the_state_of_its_own_tick(engine):
@@ -37,6 +37,22 @@ def test_an_entity_is_one_live_object_and_keeps_its_last_values(engine):
     ]
     assert seen[0][0] is seen[2][0] is not seen[3][0]
     assert seen[0][0]["health"] == 1
+
+
+def test_each_call_has_its_own_entity_when_an_index_changes_hands_within_a_packet(engine):
+    recipe, seen = units(), []
+    recipe.packet(0, recipe.entities(create(1, "Unit", {(HEALTH,): 1}), create(2, "Unit")))
+    both = update(1, {(HEALTH,): 2}), update(2)
+    recipe.packet(1, recipe.entities(*both))
+    recipe.packet(2, recipe.entities(*both), recipe.entities(create(1, "Unit", serial=2), leave(2)))
+    recipe.packet(3, recipe.entities(update(1)))
+    parser = decode.ReplayParser(recipe.finish(), engine=engine)
+    parser.on_entity(lambda one, op: seen.append(f"{parser.tick} {op} {one.index}.{one.serial}"))
+    parser.parse()
+    assert seen[2:] == [
+        *("1 update 1.1", "1 update 2.1", "2 update 1.1", "2 update 2.1"),
+        *("2 delete 1.1", "2 create 1.2", "2 leave 2.1", "3 update 1.2"),
+    ]
 
 
 def test_handles_and_names_reach_classes_that_were_not_subscribed(engine):
@@ -149,6 +165,64 @@ def test_stopping(engine, how, last):
         parser.stop_after_tick(3)
     parser.parse()
     assert (ticks, parser.tick, parser.parse_error) == (list(range(last + 1)), last, None)
+
+
+@pytest.mark.parametrize("subscribers", [1, 2])
+def test_any_call_can_be_the_last(subscribers):
+    builder = dota()
+    creeps = [builder.create(CREEP, {}) for _ in range(2)]
+    builder.at(1)
+    for creep in creeps:
+        creep["m_iHealth"] = 1
+        builder.event("hit", damage=3, name="a", who=1)
+        builder.message("DOTA_UM_ChatEvent", type=22)
+        builder.combat_log(type=0, value=1)
+    data = builder.to_bytes()
+
+    def calls_made(last):
+        parser, calls = decode.ReplayParser(data), []
+
+        def note(*_):
+            calls.append(None)
+            if len(calls) == last:
+                parser.stop()
+
+        for kind in ("entity", "game_event", "chat_event", "combat_log_entry", "tick"):
+            for _ in range(subscribers):
+                getattr(parser, f"on_{kind}")(note)
+        parser.parse()
+        return len(calls)
+
+    assert calls_made(None) == 12 * subscribers
+    assert [*map(calls_made, lasts := range(1, 12 * subscribers, subscribers))] == [*lasts]
+
+
+def test_a_log_entry_has_the_names_that_the_table_had_at_its_packet():
+    builder = dota()
+    names = builder.table("CombatLogNames")
+    names.add("nobody", index=0)
+    for tick in range(3):
+        builder.at(tick)
+        if tick == 1:
+            names.add("axe", index=1)
+        builder.message("DOTA_UM_CombatLogDataHLTV", type=11, target_name=1, value=1)
+    parser, seen = decode.ReplayParser(builder.to_bytes()), []
+    parser.on_combat_log_entry(seen.append)
+    parser.parse()
+    named = [(entry.attacker_name, entry.target_name, entry.value_name) for entry in seen]
+    assert named == [("", "#1", "#1"), ("", "axe", "axe"), ("", "axe", "axe")]
+
+
+@pytest.mark.parametrize("has_subscriber", [False, True])
+def test_a_log_in_bulk_tells_the_time(has_subscriber):
+    builder = dota()
+    entries = [{"type": 9, "value": 5, "timestamp": 10.0}, {"timestamp": 17.0}, {"value": 1}]
+    builder.message("DOTA_UM_CombatLogBulkData", combat_entries=entries)
+    parser = decode.ReplayParser(builder.to_bytes())
+    if has_subscriber:
+        parser.on_combat_log_entry(id)
+    parser.parse()
+    assert parser.combat_log_time_s == 7
 
 
 @pytest.mark.parametrize(

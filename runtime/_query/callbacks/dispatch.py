@@ -1,14 +1,17 @@
 """Turning subscriptions into what a pass watches, and its batches into calls."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from operator import or_
 
 from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import Engine
 from runtime._core.engine.watchlist import Watch, Watchlist
 from runtime._core.schema.naming import naming_for
 from runtime._core.spec.game_spec import GameSpec
+from runtime._query.callbacks.caller import Caller
 from runtime._query.callbacks.entity_calls import EntityCalls
-from runtime._query.callbacks.subscriptions import Call, Callback, Calls, Subscription
+from runtime._query.callbacks.subscriptions import Callback, Subscription
 from runtime._query.events.game_events import GameEvents
 from runtime._query.events.messages import Message, MessageReader, Sent
 from runtime._query.names import Names, require_matches
@@ -19,13 +22,13 @@ Row = tuple[int, int, int, int, int, int]
 
 
 class Dispatcher:
-    """Says what a pass must watch for some subscriptions, and turns its batches into calls.
+    """Says what a pass must watch for some subscriptions, and makes the calls for its batches.
 
     A batch ends with the first packet that has something for a callback. So all its calls are for
     that packet, and the engine still stands right after it.
 
     A game's subclass can add `watches`, which come first in the watchlist, `tables`, and readers of
-    messages. Those in `calling` end a batch and go to `_message_calls`. The subclass reads the
+    messages. Those in `calling` end a batch and go to `_call_for_message`. The subclass reads the
     others itself: those in `pausing` end a batch, and those in `silent` do not.
     """
 
@@ -33,6 +36,7 @@ class Dispatcher:
         self,
         game_spec: GameSpec,
         subscribed: Mapping[str, list[Subscription]],
+        caller: Caller,
         *,
         watches: Sequence[Watch] = (),
         tables: Sequence[str] = (),
@@ -40,7 +44,7 @@ class Dispatcher:
         pausing: Sequence[MessageReader] = (),
         silent: Sequence[MessageReader] = (),
     ) -> None:
-        self._subscribed = subscribed
+        self._subscribed, self._caller = subscribed, caller
         watches, naming = [*watches], naming_for(game_spec)
         self._own_watches = (1 << len(watches)) - 1
         self._entity_subscribers: list[tuple[int, Callback]] = []
@@ -81,41 +85,49 @@ class Dispatcher:
             if engine.has_schema and not one.missing_ok:
                 require_matches(one.names, declared, "game event")
 
-    def calls(self, batch: Batch, engine: Engine) -> Iterator[Calls]:
-        """Yield a batch's calls: for messages, for entities, for game events, and the game's."""
-        rows, events = batch.messages.tolist(), batch.events
-        masks = batch.watches_by_event() if len(events) else []
-        distinct = set(masks)
-        is_watched = bool(masks) and any(mask & self._own_watches for mask in distinct)
-        last = self._read(batch, rows, is_watched, engine)
+    def dispatch(self, batch: Batch, engine: Engine) -> None:
+        """Make a batch's calls: for messages, for entities, for game events, and the game's."""
+        rows, masks, watches, are_masks_equal = batch.messages.tolist(), [], 0, True
+        if len(batch.events):
+            masks = batch.watches_by_event()
+            are_masks_equal = masks.count(masks[0]) == len(masks)
+            watches = masks[0] if are_masks_equal else reduce(or_, set(masks))
+        self._read(batch, rows, watches & self._own_watches != 0, engine)
         if rows and self._calling.watched:
             for sent in self._calling.sent_in(rows, batch.payloads, engine):
-                yield [*self._message_calls(sent, engine)]
+                self._call_for_message(sent, engine)
         if self._entity_subscribers:
-            if self._entity_calls is None:
-                self._entity_calls = EntityCalls(self._entity_subscribers, engine)
-            if masks:
-                yield self._entity_calls.of(events, masks, distinct)
+            if (calls := self._entity_calls) is None:
+                calls = self._entity_calls = EntityCalls(
+                    self._entity_subscribers, engine, self._caller
+                )
             if engine.error is not None:
-                self._entity_calls.forget()
-        if rows and self._event_calls:
-            for sent, message in self._event_reader.parsed(batch, engine):
-                if event := self._events.read(sent.id, sent.tick, message, engine):
-                    yield [
-                        (call, (event,)) for wants, call in self._event_calls if wants(event.name)
-                    ]
-        if last:
-            yield last
+                calls.forget()
+            if masks:
+                calls.call(batch.events, masks, are_masks_equal)
+            if engine.error is not None:
+                calls.forget()
+        if rows:
+            if self._event_calls:
+                self._call_for_game_events(batch, engine)
+            self._call_last(rows, batch.payloads, engine)
 
-    def _read(self, batch: Batch, rows: list[Row], is_watched: bool, engine: Engine) -> Calls:
-        """Let the game take in a batch before any call, and give the calls that come last.
+    def _read(self, batch: Batch, rows: list[Row], is_watched: bool, engine: Engine) -> None:
+        """Let the game take in a batch before any call.
 
         `rows` are its messages, and `is_watched` says whether the game's watches have events in it.
         """
-        return ()
 
-    def _message_calls(self, sent: Sent, engine: Engine) -> Iterator[Call]:
+    def _call_last(self, rows: list[Row], payloads: bytes, engine: Engine) -> None:
+        """Let the game make the calls that come after all others, for a batch's messages."""
+
+    def _call_for_message(self, sent: Sent, engine: Engine) -> None:
         if callbacks := [callback for reader, callback in self._by_name if sent.id in reader.ids]:
             name, data = self._calling.name(sent.id), self._calling.parse(sent, engine)
-            message = Message(sent.tick, sent.id, name, sent.payload, data)
-            yield from ((callback, (message,)) for callback in callbacks)
+            self._caller.call(callbacks, Message(sent.tick, sent.id, name, sent.payload, data))
+
+    def _call_for_game_events(self, batch: Batch, engine: Engine) -> None:
+        for sent, message in self._event_reader.parsed(batch, engine):
+            if event := self._events.read(sent.id, sent.tick, message, engine):
+                callbacks = [call for wants, call in self._event_calls if wants(event.name)]
+                self._caller.call(callbacks, event)

@@ -1,18 +1,24 @@
 """The parser that calls back, as far as it is the same for every game."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
+from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import NEVER, Engine
 from runtime._core.engine.gaps import Gap
 from runtime._core.state.entity import Entity, by_handle
 from runtime._errors import ReplayDataError, ReplayError, TruncatedReplayError
+from runtime._query.callbacks.caller import Caller, StoppedError
 from runtime._query.callbacks.dispatch import Dispatcher
-from runtime._query.callbacks.subscriptions import Calls, EntityOp, Subscriptions, Updates
+from runtime._query.callbacks.subscriptions import Subscriptions
 from runtime._query.queries import Globs, as_tick
 from runtime._query.session import Session
 from runtime._query.state import matching, tables_with_warnings
 from runtime._query.string_tables import StringTables
+
+_Step = Batch | tuple[str, int]
+"""What has calls due: a batch, or a kind of subscription with the tick to give it."""
 
 
 class CallbackParser(Subscriptions):
@@ -26,7 +32,7 @@ class CallbackParser(Subscriptions):
         self._session = session
         self._engine: Engine | None = None
         self._summary: Any = None
-        self._last_tick, self._is_stopping = NEVER, False
+        self._last_tick, self._caller = NEVER, Caller()
         self._whole_tick, self._announced = -1, set[str]()
         self.truncated_at_tick = None
 
@@ -39,13 +45,14 @@ class CallbackParser(Subscriptions):
             raise RuntimeError("a parser can parse only once")
         self._has_started = True
         with self._session:
-            self._make_calls()
+            with suppress(StoppedError):
+                self._make_calls()
             if self._engine is not None:
                 self._session.warn(*self._engine.all_warnings())
 
     def stop(self) -> None:
         """End the parse after the callback that calls this."""
-        self._is_stopping = True
+        self._caller.is_stopping = True
 
     def stop_after_tick(self, tick: int) -> None:
         """End the parse once this tick has been applied."""
@@ -104,37 +111,30 @@ class CallbackParser(Subscriptions):
         return by_handle(self._engine, handle, from_event=from_event) if self._engine else None
 
     def _dispatcher(self) -> Dispatcher:
-        return Dispatcher(self._session.game_spec, self._subscribed)
+        return Dispatcher(self._session.game_spec, self._subscribed, self._caller)
 
     def _game_ticks(self) -> tuple[int | None, int | None]:
         """The ticks at which play began and ended, as far as the game can tell them yet."""
         return None, None
 
     def _make_calls(self) -> None:
-        updated = EntityOp.UPDATE
-        for calls in self._calls():
-            if isinstance(calls, Updates):
-                callback = calls.callback
-                for entity in calls.entities:
-                    callback(entity, updated)
-                    if self._is_stopping:
-                        return
-            else:
-                for callback, arguments in calls:
-                    callback(*arguments)
-                    if self._is_stopping:
-                        return
-
-    def _calls(self) -> Iterator[Calls]:
-        """Yield the calls without making them, so that nothing here can catch their exceptions."""
-        session = self._session
         dispatcher = self._dispatcher()
-        self._engine = engine = session.engine(dispatcher.watchlist)
+        self._engine = engine = self._session.engine(dispatcher.watchlist)
+        for step in self._steps(dispatcher, engine):
+            if isinstance(step, Batch):
+                dispatcher.dispatch(step, engine)
+            else:
+                kind, tick = step
+                self._caller.call([one.callback for one in self._subscribed[kind]], tick)
+
+    def _steps(self, dispatcher: Dispatcher, engine: Engine) -> Iterator[_Step]:
+        """Run the pass. It makes no calls, so that nothing here can catch their exceptions."""
+        session = self._session
         try:
-            yield from self._through(-1, dispatcher, engine)
+            yield from self._through(-1, engine)
             dispatcher.check(engine)
             while engine.stop_tick is None and engine.next_tick <= self._last_tick:
-                yield from self._through(self._next_halt(engine), dispatcher, engine)
+                yield from self._through(self._next_halt(engine), engine)
         except (TruncatedReplayError, ReplayDataError) as error:
             is_whole = isinstance(error, TruncatedReplayError)
             self.truncated_at_tick = error.last_good_tick
@@ -147,29 +147,28 @@ class CallbackParser(Subscriptions):
     def _next_halt(self, engine: Engine) -> int:
         return engine.next_tick if self._subscribed["tick"] else self._last_tick
 
-    def _through(self, tick: int, dispatcher: Dispatcher, engine: Engine) -> Iterator[Calls]:
+    def _through(self, tick: int, engine: Engine) -> Iterator[_Step]:
         limit, had_ended = self._last_tick, self._game_ticks()[1] is not None
         for batch in engine.run(tick):
-            yield from dispatcher.calls(batch, engine)
+            yield batch
             start_tick, end_tick = self._game_ticks()
             if start_tick is not None and "game_start" not in self._announced:
                 yield from self._once("game_start", start_tick)
             is_due = end_tick is not None and not had_ended
             if engine.error is None and (is_due or self._last_tick != limit):
                 # The bound has moved: finish this tick, and let the caller go on from there.
-                for rest in engine.run(engine.tick):
-                    yield from dispatcher.calls(rest, engine)
+                yield from engine.run(engine.tick)
                 break
         yield from self._end_tick(engine)
 
-    def _end_tick(self, engine: Engine) -> Iterator[Calls]:
+    def _end_tick(self, engine: Engine) -> Iterator[_Step]:
         if engine.tick > self._whole_tick:
             self._whole_tick = engine.tick
-            yield [(one.callback, (engine.tick,)) for one in self._subscribed["tick"]]
+            yield "tick", engine.tick
         if (end_tick := self._game_ticks()[1]) is not None:
             yield from self._once("game_end", end_tick)
 
-    def _once(self, kind: str, tick: int) -> Iterator[Calls]:
+    def _once(self, kind: str, tick: int) -> Iterator[_Step]:
         if kind not in self._announced:
             self._announced.add(kind)
-            yield [(one.callback, (tick,)) for one in self._subscribed[kind]]
+            yield kind, tick

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -11,20 +10,6 @@ from runtime._query.queries import Globs, as_tuple
 from runtime._support.public import public
 
 Callback = Callable[..., object]
-Call = tuple[Callback, tuple[Any, ...]]
-
-
-@dataclass(slots=True)
-class Updates:
-    """One callback's calls for updated entities. Most calls are such, and need no tuples."""
-
-    callback: Callback
-    entities: Iterable[Entity]
-
-
-Calls = Iterable[Call] | Updates
-"""Calls that are handed over together, so that one flat loop makes them. Going through them must
-raise no error of the replay's, since that loop catches none."""
 
 
 @public("runtime.decode")

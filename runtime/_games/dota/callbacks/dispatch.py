@@ -1,6 +1,6 @@
 """The calls for Dota's combat log, chat and neutral items."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from runtime._core.engine.batch import MESSAGE, Batch
@@ -10,8 +10,9 @@ from runtime._games.dota.callbacks import records
 from runtime._games.dota.callbacks.log_entries import LogEntries
 from runtime._games.dota.live.combat_log import CombatLogReader
 from runtime._games.dota.live.progress import Progress
+from runtime._query.callbacks.caller import Caller
 from runtime._query.callbacks.dispatch import Dispatcher, Row
-from runtime._query.callbacks.subscriptions import Call, Calls, Subscription
+from runtime._query.callbacks.subscriptions import Subscription
 from runtime._query.events.messages import MessageReader, Sent
 
 _ID = (MESSAGE.names or ()).index("id")
@@ -26,11 +27,15 @@ class DotaDispatcher(Dispatcher):
     """Adds Dota's calls, and keeps `progress` up to date whether or not anyone subscribes."""
 
     def __init__(
-        self, game_spec: GameSpec, subscribed: Mapping[str, list[Subscription]], progress: Progress
+        self,
+        game_spec: GameSpec,
+        subscribed: Mapping[str, list[Subscription]],
+        caller: Caller,
+        progress: Progress,
     ) -> None:
         self._progress, log = progress, CombatLogReader(game_spec)
         subscribers = [one.callback for one in subscribed["combat_log"]]
-        self._entries = LogEntries(log, progress, subscribers)
+        self._entries = LogEntries(log, progress, subscribers, caller)
         self._readers = {
             kind: MessageReader.of(game_spec, names, missing_ok=True)
             for kind, names in _PAYLOADS.items()
@@ -39,28 +44,30 @@ class DotaDispatcher(Dispatcher):
         super().__init__(
             game_spec,
             subscribed,
+            caller,
             watches=progress.watches,
-            tables=log.tables,
+            tables=log.tables if subscribers else (),
             calling=[*self._readers.values()],
             pausing=[log.reader] if subscribers else [],
             silent=[progress.results, log.reader],
         )
 
-    def _read(self, batch: Batch, rows: list[Row], is_watched: bool, engine: Engine) -> Calls:
+    def _read(self, batch: Batch, rows: list[Row], is_watched: bool, engine: Engine) -> None:
         progress = self._progress
         if is_watched:
             progress.read_rules(batch, engine)
-        if not rows:
-            return ()
         for row in rows:
             if row[_ID] in progress.results.watched:
                 progress.read_results(row, batch.payloads, engine)
-        calls = self._entries.calls(rows, batch.payloads, engine)
-        # With no subscriber, going through the entries calls nothing and tells `progress` the time.
-        return calls if self._subscribed["combat_log"] else [*calls]
+        if rows and not self._entries.subscribers:  # this calls nothing, and tells the time
+            self._entries.read(rows, batch.payloads, engine)
 
-    def _message_calls(self, sent: Sent, engine: Engine) -> Iterator[Call]:
-        yield from super()._message_calls(sent, engine)
+    def _call_last(self, rows: list[Row], payloads: bytes, engine: Engine) -> None:
+        if self._entries.subscribers:
+            self._entries.read(rows, payloads, engine)
+
+    def _call_for_message(self, sent: Sent, engine: Engine) -> None:
+        super()._call_for_message(sent, engine)
         for kind, reader in self._readers.items():
             if sent.id in reader.ids and (data := reader.parse(sent, engine)) is not None:
                 arguments: tuple[Any, ...] = data, sent.tick
@@ -68,4 +75,4 @@ class DotaDispatcher(Dispatcher):
                     arguments = (records.chat_message(sent.tick, data, engine),)
                 elif kind == "neutral_item":
                     arguments = (records.neutral_item(sent.tick, data),)
-                yield from ((one.callback, arguments) for one in self._subscribed[kind])
+                self._caller.call([one.callback for one in self._subscribed[kind]], *arguments)

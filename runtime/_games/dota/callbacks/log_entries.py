@@ -1,7 +1,7 @@
 """The combat log's entries for callbacks. Most of an entry's attributes are made when read."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -19,13 +19,14 @@ from runtime._games.dota.live.combat_log import (
     signed,
 )
 from runtime._games.dota.live.progress import GAME_STATE, Progress, seconds_since
+from runtime._query.callbacks.caller import Caller, StoppedError
 from runtime._query.callbacks.dispatch import Row
-from runtime._query.callbacks.subscriptions import Call, Callback
+from runtime._query.callbacks.subscriptions import Callback
 
 _SLOTS = vars(CombatLogEntry)
 _OWN = {field.name for field in fields(CombatLogEntry)}
 _MADE_AT_ONCE = {"tick", "log_type", "value_name", *NAMES}
-_set_class = vars(object)["__class__"].__set__
+_new, _set_class = object.__new__, vars(object)["__class__"].__set__
 
 
 class _SentEntry(CombatLogEntry):
@@ -99,35 +100,32 @@ def _add_computed_attributes() -> None:
 _add_computed_attributes()
 
 
-class _Names(dict[int, str]):
-    """The names in the log's table, by row. A row keeps its name, so each is decoded once."""
-
-    def __init__(self, table: Table | None) -> None:
-        self[0], self._table, self.rows = "", table, table and table.rows
-
-    def __missing__(self, index: int) -> str:
-        if (name := key_in(self._table, index)) is None:
-            return f"#{index}"
-        self[index] = name
-        return name
-
-
 class LogEntries:
     """Reads a batch's part of the log, keeps `progress` up to date, and calls the subscribers."""
 
     def __init__(
-        self, log: CombatLogReader, progress: Progress, subscribers: Sequence[Callback]
+        self,
+        log: CombatLogReader,
+        progress: Progress,
+        subscribers: Sequence[Callback],
+        caller: Caller,
     ) -> None:
-        self._log, self._progress, self._subscribers = log, progress, subscribers
+        self._log, self._progress, self._caller = log, progress, caller
+        self.subscribers = subscribers
         self._plain_ids = frozenset(log.entry_ids) & frozenset(log.reader.ids)
         self._parse = log.reader.game_spec.protos.message_class(ENTRY).FromString
         self._types = {number: log.type_of(number) for number in range(256)}
-        self._names = _Names(None)
+        self._names = {0: ""}
+        """The names that entries have used, by row. A row keeps its name."""
+        self._named_rows: object = None
+        """The rows of the table that they are from."""
 
-    def calls(self, rows: list[Row], payloads: bytes, engine: Engine) -> Iterator[Call]:
-        """Yield the calls for these messages. `progress` takes in each entry just before them."""
-        log, progress, subscribers = self._log, self._progress, self._subscribers
-        names = self._current_names(engine) if subscribers else self._names
+    def read(self, rows: list[Row], payloads: bytes, engine: Engine) -> None:
+        """Make the calls for these messages. `progress` takes in each entry just before them."""
+        log, progress, subscribers = self._log, self._progress, self.subscribers
+        table = engine.table(log.tables[0]) if subscribers and log.tables else None
+        if (table and table.rows) is not self._named_rows:
+            self._names, self._named_rows = {0: ""}, table and table.rows
         for row in rows:
             _, tick, _, message_id, start, size = row
             try:
@@ -136,41 +134,52 @@ class LogEntries:
             except DecodeError:
                 message = None
             if message is None:
-                yield from self._other_calls(row, payloads, engine)
+                self._read_other(row, payloads, engine)
                 continue
             kind = self._types.get(message.type) or log.type_of(message.type)
             if (stamp := message.timestamp) and kind != GAME_STATE and math.isfinite(stamp):
                 progress.latest_entry = stamp
             elif message.HasField("timestamp"):
                 progress.read_entry(kind, stamp, as_sent(message).get("value"))
-            if subscribers:
-                entry = object.__new__(_SentEntry)
-                entry._message, entry._horn = message, progress.horn
-                entry.tick, entry.log_type = tick, kind
+            if not subscribers:
+                continue
+            entry, names = _new(_SentEntry), self._names
+            entry._message, entry._horn = message, progress.horn
+            entry.tick, entry.log_type = tick, kind
+            is_named = kind in log.types_with_a_name_as_value
+            try:
                 entry.attacker_name = names[message.attacker_name]
                 entry.damage_source_name = names[message.damage_source_name]
                 entry.target_name = names[message.target_name]
                 entry.target_source_name = names[message.target_source_name]
                 entry.inflictor_name = names[message.inflictor_name]
-                is_named = kind in log.types_with_a_name_as_value
                 entry.value_name = names[message.value] if is_named else ""
-                for callback in subscribers:
-                    yield callback, (entry,)
+            except KeyError:
+                for attribute in NAMES:
+                    setattr(entry, attribute, self._name(table, getattr(message, attribute)))
+                entry.value_name = self._name(table, message.value) if is_named else ""
+            for callback in subscribers:
+                callback(entry)
+                if self._caller.is_stopping:
+                    raise StoppedError
 
-    def _other_calls(self, row: Row, payloads: bytes, engine: Engine) -> Iterator[Call]:
-        """Yield the calls for a message that is no plain, sound entry. It may hold any number."""
-        progress = self._progress
-        for sent in self._log.reader.sent_in([row], payloads, engine):
-            for found in self._log.rows(sent, engine):
+    def _name(self, table: Table | None, index: int) -> str:
+        if index and (name := key_in(table, index)) is not None:
+            self._names[index] = name
+        return self._names.get(index, f"#{index}")
+
+    def _read_other(self, row: Row, payloads: bytes, engine: Engine) -> None:
+        """Read a message that is no plain, sound entry. It may hold any number of them."""
+        log, progress = self._log, self._progress
+        for sent in log.reader.sent_in([row], payloads, engine):
+            if not self.subscribers:  # the names would cost a look at the string tables
+                for found in log.unresolved(sent, engine):
+                    kind = log.type_of(found.get("log_type", log.default_type))
+                    stamp = found.get("timestamp_s", math.nan)
+                    progress.read_entry(kind, stamp, found.get("value"))
+                continue
+            for found in log.rows(sent, engine):
                 if math.isfinite(stamp := found.get("timestamp_s", math.nan)):
                     progress.read_entry(found["log_type"], stamp, found.get("value"))
                     found["game_time_s"] = seconds_since(progress.horn, stamp)
-                if self._subscribers:
-                    entry = CombatLogEntry.from_row(found)
-                    yield from ((callback, (entry,)) for callback in self._subscribers)
-
-    def _current_names(self, engine: Engine) -> _Names:
-        table = engine.table(self._log.tables[0]) if self._log.tables else None
-        if (table and table.rows) is not self._names.rows:
-            self._names = _Names(table)
-        return self._names
+                self._caller.call(self.subscribers, CombatLogEntry.from_row(found))

@@ -127,7 +127,9 @@ class ReplayParser(CallbackParser):
         return match_identity(self._session.game_spec, *sources)
 
     def _dispatcher(self) -> DotaDispatcher:
-        return DotaDispatcher(self._session.game_spec, self._subscribed, self._progress)
+        return DotaDispatcher(
+            self._session.game_spec, self._subscribed, self._caller, self._progress
+        )
 
     def _game_ticks(self) -> tuple[int | None, int | None]:
         return self._progress.start_tick, self._progress.end_tick
