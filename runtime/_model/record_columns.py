@@ -79,11 +79,12 @@ def typed(column: pl.Series, dtype: Any) -> pl.Series:
     return column if column.dtype == dtype else column.cast(dtype)
 
 
-def extra_columns(records: Rows[Any]) -> list[pl.Series]:
-    """Pick the columns that hold something for the records' `extra`, with Python's wide floats."""
-    own = {*hints_of(records.kind), "game_time"}
-    return [
-        typed(one, _WIDER.get(one.dtype, one.dtype))
-        for one in records.frame.get_columns()
-        if one.name not in own and one.null_count() < len(one)
-    ]
+def extra_columns(kind: type, frame: pl.DataFrame) -> list[pl.Series]:
+    """Pick the columns that hold something for the records' `extra`."""
+    own = {*hints_of(kind), "game_time"}
+    return [one for one in frame if one.name not in own and one.count()]
+
+
+def wide_type(column: pl.Series) -> Any:
+    """Give a column's type, with floats as wide as Python's."""
+    return _WIDER.get(column.dtype, column.dtype)

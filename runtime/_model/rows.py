@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from itertools import repeat, starmap
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, overload
 
 import polars as pl
 
@@ -28,6 +28,16 @@ def records_of(kind: type[Record], frame: pl.DataFrame) -> Iterator[Record]:
     return (kind(*own, extra) for own, extra in both)  # type: ignore[call-arg]
 
 
+class _Unread(NamedTuple):
+    """The way to a frame that has not been made yet."""
+
+    height: int
+    compact: Callable[[], pl.DataFrame]
+    """Makes it in types that take less room, such as enums for texts."""
+    expand: Callable[[pl.DataFrame], pl.DataFrame]
+    """Casts that to the types that users get."""
+
+
 @public("runtime.records")
 class Rows(Sequence[Record]):
     """A long list of records, kept as columns. Each record is made when it is read.
@@ -40,7 +50,7 @@ class Rows(Sequence[Record]):
     """The class of the records."""
     frame: pl.DataFrame
     """The same data as a Polars frame."""
-    _unread: tuple[int, Callable[[], pl.DataFrame]]
+    _unread: _Unread
 
     def __init__(self, kind: type[Record], frame: pl.DataFrame) -> None:
         self.kind = kind
@@ -48,23 +58,32 @@ class Rows(Sequence[Record]):
 
     @classmethod
     def _later(
-        cls, kind: type[Record], count: int, make: Callable[[], pl.DataFrame]
+        cls,
+        kind: type[Record],
+        count: int,
+        compact: Callable[[], pl.DataFrame],
+        expand: Callable[[pl.DataFrame], pl.DataFrame],
     ) -> "Rows[Record]":
         """Stand for `count` records, whose frame is made when it is first read."""
         rows = object.__new__(cls)
-        vars(rows).update(kind=kind, _unread=(count, make))
+        vars(rows).update(kind=kind, _unread=_Unread(count, compact, expand))
         return rows
+
+    def _compact_frame(self) -> pl.DataFrame:
+        """Give the frame if it has been read, and otherwise its values in types that are small."""
+        unread = vars(self).get("_unread")
+        return self.frame if unread is None or "frame" in vars(self) else unread.compact()
 
     if not TYPE_CHECKING:
 
         def __getattr__(self, name):
             if name == "frame" and (unread := vars(self).get("_unread")):
-                self.frame = unread[1]()
+                self.frame = unread.expand(unread.compact())
                 vars(self).pop("_unread", None)
             return object.__getattribute__(self, name)
 
     def __len__(self) -> int:
-        return self.frame.height if "frame" in vars(self) else self._unread[0]
+        return self.frame.height if "frame" in vars(self) else self._unread.height
 
     def __iter__(self) -> Iterator[Record]:
         return records_of(self.kind, self.frame)

@@ -11,7 +11,7 @@ from runtime._games.dota.extractors.base import Context, Extractor, Frames, Resu
 from runtime._games.dota.extractors.common.columns import is_any, of_players, with_heroes
 from runtime._games.dota.extractors.log import entries
 from runtime._games.dota.live.combat_log import CombatLogEntry
-from runtime._games.dota.live.log_columns import TEXTS, ids_of, names_of, widened
+from runtime._games.dota.live.log_columns import TEXTS, expanded, ids_of, names_of, widened
 from runtime._games.dota.model.economy import StartingItem
 from runtime._games.dota.model.player import ParsedPlayer
 from runtime._model.bounds import with_deadline
@@ -158,20 +158,21 @@ class FullLog(Extractor):
             else:
                 more.append(pl.Series(name, values, widened(column).dtype))
         make = partial(_merged, log, pl.DataFrame(more), names)
-        match.combat_log = Rows._later(CombatLogEntry, len(log) + len(added), make)
+        match.combat_log = Rows._later(CombatLogEntry, len(log) + len(added), make, expanded)
 
 
 def _merged(log: pl.DataFrame, added: pl.DataFrame, names: Vocabulary) -> pl.DataFrame:
-    """Expand the compact log, with the added entries after the others of their ticks."""
+    """Put the added entries into the compact log, after the others of their ticks."""
     order = np.append(log["tick"].to_numpy(), added["tick"].to_numpy()).argsort(kind="stable")
     every_row, sent_rows = positions(order), positions(np.where(order < len(log), order, -1))
     empty = cache(partial(nulls, height=len(order)))  # so that such columns share their memory
+    enum = names.enum()
 
     def column(sent: pl.Series, more: pl.Series) -> pl.Series:
         if sent.name in TEXTS:
-            return names.texts()[ids_of(sent).clone().append(more)[every_row]]
+            return enum[ids_of(sent).clone().append(more)[every_row]]
         if more.count():
             return widened(sent).clone().append(more)[every_row]
-        return widened(sent[sent_rows]) if sent.count() else empty(more.dtype)
+        return sent[sent_rows] if sent.count() else empty(more.dtype)
 
     return pl.DataFrame([column(one, added[one.name]).alias(one.name) for one in log])

@@ -62,7 +62,7 @@ def test_the_top_level_has_the_models_names_and_a_version():
 
 
 def test_a_long_log_is_written_in_pieces_that_join(monkeypatch):
-    monkeypatch.setattr("runtime._model.json_writer._ROWS_AT_ONCE", 1000)
+    monkeypatch.setattr("runtime._model.json_rows._ROWS_AT_ONCE", 1000)
     frame = parsed().combat_log.frame.head(2001)
     match = ParsedMatch(combat_log=Rows(CombatLogEntry, frame))
     loaded = load_json(match.to_json())
