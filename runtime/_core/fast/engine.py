@@ -279,7 +279,8 @@ class FastEngine(Engine):
             case Status.NEED_BASELINE:
                 self._supply_baseline(m.subject)
             case Status.NEED_WATCH_NODES:
-                self._send_children(m.subject, m.detail)
+                for watch_node, position in self._machine.missing_children.contents.tolist():
+                    self._send_children(watch_node, position)
             case Status.WRONG_LENGTH:
                 self._note_wrong_length(self._place(), self._block_names(), m.subject, m.detail)
             case Status.GAP:

@@ -20,8 +20,12 @@ from runtime._core.fast.kernel.layout import DONE, PEEK_BITS, ROW, Action, Lone,
 from runtime._core.fast.machine import Machine
 from runtime._core.fast.structures import Structure, lower
 
-_STORING = (Action.WORD, Action.SCALE)
-_LONE = {Operand.BITS: Lone.BITS, Operand.VARINT: Lone.VARINT}
+_LONE = {
+    (Operand.BITS, Action.WORD): Lone.BITS,
+    (Operand.BITS, Action.SCALE): Lone.SCALED_BITS,
+    (Operand.VARINT, Action.WORD): Lone.VARINT,
+    (Operand.ZIGZAG, Action.WORD): Lone.ZIGZAG,
+}
 _MOST_ROWS_KEPT = 1 << 15
 _lowered: WeakKeyDictionary[Grammar, tuple[Any, ...]] = WeakKeyDictionary()
 
@@ -84,8 +88,8 @@ class Program:
             action, argument, rest = rest.action, self._argument(rest), rest.then
         is_bits = read.operand is Operand.BITS
         lone = Lone.NO
-        if (skip, addend, read.factor, rest) == (0, 0, 1, None) and action in _STORING:
-            lone = _LONE.get(read.operand, Lone.NO)
+        if (skip, addend, read.factor, rest) == (0, 0, 1, None):
+            lone = _LONE.get((read.operand, action), Lone.NO)
         return (
             wrap(read.factor, Kind.INT),
             wrap(addend, Kind.INT),

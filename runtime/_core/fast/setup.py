@@ -12,7 +12,6 @@ from runtime._core.fast import flow, structures
 from runtime._core.fast.kernel.layout import (
     DATA_PADDING,
     HEADER_BITS,
-    LENGTH_BITS,
     LIMITS,
     MAX_CACHED_FIELDS,
     MAX_PLAIN_FIELDS,
@@ -73,7 +72,7 @@ def new_machine(replay_reader: ReplayReader, watchlist: Watchlist) -> tuple[Mach
     machine.data.reserve(DATA_PADDING)
     machine.entity_masks.reserve(m.entities)
     machine.cached_fields.reserve(MAX_PLAIN_FIELDS + m.entities * MAX_CACHED_FIELDS)
-    machine.shortcuts.reserve((1 << LENGTH_BITS) + (1 << HEADER_BITS))
+    machine.shortcuts.reserve(1 << HEADER_BITS)
     machine.records.reserve(_RECORDS_A_CHUNK)
     machine.paths.reserve(m.path_depth + 3)
     for mask in (

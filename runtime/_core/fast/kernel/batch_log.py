@@ -3,7 +3,7 @@
 from runtime._core.fast.kernel.layout import LENGTH, START, Mark, Shape, Status
 from runtime._core.fast.kernel.native import Ref, inlined, likely, native
 from runtime._core.fast.kernel.regions import enter
-from runtime._core.fast.kernel.steps import has_room, request, words_for
+from runtime._core.fast.kernel.steps import STOPPED, has_room, words_for
 
 
 @inlined
@@ -11,14 +11,21 @@ def is_watched(m: Ref, watch_node: int, mask: int) -> bool:
     return m.watch_nodes[watch_node].mask & mask != 0
 
 
+@native
+def _request_child(m: Ref, watch_node: int, position: int) -> None:
+    m.status, missing = Status.NEED_WATCH_NODES, m.missing_children
+    if missing.used < missing.size:
+        child, missing.used = missing[missing.used], missing.used + 1
+        child.watch_node, child.position = watch_node, position
+
+
 @inlined
 def child_link(m: Ref, watch_node: int, position: int) -> int:
-    """Return a child's entry in `m.watch_children`, or request it from Python."""
-    if position < m.watch_nodes[watch_node].count:
+    """Return a child's entry in `m.watch_children`, or request it and pass over all the rest."""
+    if likely(position < m.watch_nodes[watch_node].count):
         return m.watch_children[m.watch_nodes[watch_node].first + position]
-    m.detail = position
-    request(m, Status.NEED_WATCH_NODES, watch_node)
-    return 0
+    _request_child(m, watch_node, position)
+    return -STOPPED
 
 
 @inlined
@@ -103,19 +110,19 @@ def children_to_visit(m: Ref, slot: Ref, node: Ref, cell: int, watch_node: int) 
 
 
 @native
-def log_values(m: Ref, slot: Ref, node: Ref, cell: int, watch_node: int, mask: int) -> bool:
-    """Log a write for each watched value that is set, from this node down."""
+def log_values(m: Ref, slot: Ref, node: Ref, cell: int, watch_node: int, mask: int) -> None:
+    """Log a write for each watched value that is set, from this node down.
+
+    It goes on after a request to Python, so as to find all that it lacks in one walk.
+    """
     if node.shape < Shape.STRUCT:
         if m.marks[slot.start + cell] == Mark.SET:
             log_write(m, slot, node, cell, watch_node, mask)
-        return m.status == Status.OK
+        return
     position, count = children_to_visit(m, slot, node, cell, watch_node)
     while position < count:
         inner = child_link(m, watch_node, position)
         if inner > 0 and is_watched(m, inner, mask):
             child, child_cell = enter(m, slot, node, cell, position)
             log_values(m, slot, child, child_cell, inner, mask)
-        if m.status != Status.OK:
-            return False
         position += max(-inner, 1)
-    return True

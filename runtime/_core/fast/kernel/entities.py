@@ -411,7 +411,7 @@ def _read_entries(m: Ref, end: int) -> None:
         count = read_plain_updates(m, header_step, end) if is_plain else 0
         if m.check_lengths and registers.serialized_entities_size:
             _trust_lengths(m, count)
-        if m.entities_left == 0:
+        if m.entities_left == 0 or m.status != Status.OK:
             return
         events, writes, extra, length_at = m.events.used, m.writes.used, m.extra.used, m.length_at
         after = _read_entry(m, header_step, m.entity_at, end)

@@ -30,7 +30,7 @@ class Status(IntEnum):
     NEED_HEADER = 7  # the entity stream is not lowered yet
     NEED_CLASS = 8  # the class m.subject is not lowered yet
     NEED_BASELINE = 9  # for the class m.subject, or for the alternate at position ~m.subject
-    NEED_WATCH_NODES = 10  # the watch node m.subject has no child at m.detail yet
+    NEED_WATCH_NODES = 10  # see m.missing_children
     WRONG_LENGTH = 11  # the last block took m.subject bits, and the file says m.detail
     GAP = 12  # a delta refers to a tick that was never applied
     YIELD = 13  # between two records: the batch is full, or has something that pauses
@@ -91,7 +91,9 @@ class Lone(IntEnum):
 
     NO = 0
     BITS = 1
-    VARINT = 2
+    SCALED_BITS = 2
+    VARINT = 3
+    ZIGZAG = 4
 
 
 # A step is `first row << 8 | mask`: the next bits under the mask pick one of its rows. The row
@@ -171,13 +173,14 @@ ENTITY_SLOT = np.dtype(
 # Each entity has this many `cached_fields`: each value's cell and step, up to a step of DONE.
 CACHED_FIELD, MAX_CACHED_FIELDS = np.dtype([("cell", np.uint32), ("step", np.int32)]), 16
 MAX_PLAIN_FIELDS = 256  # so many more come first, for the update at hand
-# Plain updates look their header and length up by so many bits. An entry of `shortcuts` is what the
-# steps gave for those bits, as `number << 4 | bits taken`, or 0. The headers' follow the lengths'.
-LENGTH_BITS, HEADER_BITS = 8, 12
+# Plain updates look their header up by so many bits. An entry of `shortcuts` is what the steps gave
+# for those bits, as `gap << 4 | bits taken`, or 0.
+HEADER_BITS = 12
 # `slots` has the entities, two sets of per-entity baselines, and then the classes' baselines.
 ENTITY_SETS = 3
 
 WATCH_NODE = integers("mask", "first", "count")  # its children are `watch_children` from `first`
+MISSING_CHILD = integers("watch_node", "position")
 RECORD = integers("offset", "kind", "role", "compressed", "tick", "start", "size")
 QUEUED = integers("id", "role", "wanted", "start", "size")
 MESSAGE_KIND = integers("role", "wanted", "pauses", "cue", "cue_size")  # see `Watch.cues`; in bits
@@ -263,6 +266,7 @@ BUFFERS: dict[str, np.dtype] = {
     "guards": PROBE,
     "paths": WORD,  # each its depth, then its components
     # Output.
+    "missing_children": MISSING_CHILD,  # as many as fit, since each request repeats a step
     "events": EVENT,
     "writes": WRITE,
     "extra": WORD,  # the values that do not fit a write's one word

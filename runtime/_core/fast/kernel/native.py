@@ -224,6 +224,16 @@ def likely(typing: Any, condition: Any) -> Any:
 
 
 @intrinsic
+def is_below(typing: Any, number: Any, bound: Any) -> Any:
+    """Return `0 <= number < bound` by one comparison. The bound must not be negative."""
+
+    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return builder.icmp_unsigned("<", *args)
+
+    return types.boolean(types.int64, types.int64), emit
+
+
+@intrinsic
 def float_to_word(typing: Any, number: Any) -> Any:
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         return builder.zext(builder.bitcast(args[0], ir.IntType(32)), _I64)

@@ -295,7 +295,7 @@ def _apply_records(m: Ref) -> None:
 @native
 def run(m: Ref) -> None:
     m.status, m.work_until_yield = Status.OK, _WORK_BETWEEN_YIELDS
-    m.index = m.path = -1
+    m.index, m.path, m.missing_children.used = -1, -1, 0
     if m.task == Task.FRAME:
         _frame_records(m)
     elif m.task == Task.TABLE:

@@ -1,4 +1,4 @@
-"""The kernel's loop over plain updates, which only write numbers that no watch logs.
+"""The kernel's loop over plain updates, which only write numbers whose writes no watch logs.
 
 Their paths are resolved to cells as they are read. An update mostly writes the same fields as the
 entity's last one did, so each entity keeps the bits of those paths, and their cells. If the same
@@ -10,13 +10,13 @@ decodes that one in full.
 """
 
 from runtime._core.engine.batch import Op
+from runtime._core.fast.kernel.batch_log import log_event
 from runtime._core.fast.kernel.blocks import rare_path_step, read_numbers, scaled
 from runtime._core.fast.kernel.layout import (
     COMMAND_BITS,
     DONE,
     HEADER_BITS,
     LENGTH,
-    LENGTH_BITS,
     MAX_CACHED_FIELDS,
     MAX_PLAIN_FIELDS,
     PEEK_BITS,
@@ -28,13 +28,21 @@ from runtime._core.fast.kernel.layout import (
     SlotState,
     Status,
 )
-from runtime._core.fast.kernel.native import Ref, inlined, likely, native
+from runtime._core.fast.kernel.native import Ref, inlined, is_below, likely, move, native
 from runtime._core.fast.kernel.regions import enter
-from runtime._core.fast.kernel.steps import STOPPED, WORD_BITS, peek, read_number, read_varint
+from runtime._core.fast.kernel.steps import (
+    STOPPED,
+    WORD_BITS,
+    peek,
+    read_number,
+    read_varint,
+    unzigzag,
+)
 
 _PARTIAL = -1  # as `cached_count`: the values that no one looks at are left unread
 _MOST_CELLS = 1 << 32
-_HEADERS, _SIZE_BITS, _LARGEST_SHORTCUT = 1 << LENGTH_BITS, 4, (1 << 12) - 1
+_LENGTH_WIDTH = 32  # blocks whose lengths are any other codec than such a varint are not plain
+_SIZE_BITS, _LARGEST_SHORTCUT = 4, (1 << 12) - 1
 
 
 @inlined
@@ -52,52 +60,53 @@ def _child(m: Ref, first: int, stride: int, base: int, position: int) -> tuple[R
 
 
 @inlined
-def _parent(m: Ref, slot: Ref, depth: int) -> tuple[int, int, int, int]:
-    """Find what holds the running path: its `first`, `stride`, base cell and count of children.
-
-    The count is 0 if the entity has no such struct or vector yet.
-    """
-    root = m.nodes[slot.root]
-    first, stride, base, count = root.first, 0, 0, root.count
-    for level in range(1, depth):
-        if not likely(0 <= m.paths[level] < count):
-            return 0, 0, 0, 0
-        node, base = _child(m, first, stride, base, m.paths[level])
-        if node.shape == Shape.POINTER and m.heap[slot.start + base + LENGTH] != 0:
-            node, base = enter(m, slot, node, base, m.heap[slot.start + base + LENGTH] - 1)
-        first, stride, count = node.first, 0, node.count
-        if node.shape != Shape.STRUCT:
-            if not likely(node.shape == Shape.VECTOR and node.stride != 0):
-                return 0, 0, 0, 0
-            count, stride = m.heap[slot.start + base + LENGTH], node.stride
-            base = m.heap[slot.start + base + START]
-    return first, stride, base, count
+def _watched(m: Ref, watch_node: int, watches: int, position: int) -> tuple[int, int]:
+    """Return a child's watch node and mask. Without a node yet, it has its parent's mask."""
+    known = m.watch_nodes[watch_node]
+    if not (watches and is_below(position, known.count)):
+        return 0, watches
+    child = max(m.watch_children[known.first + position], 0)
+    return child, m.watch_nodes[child].mask
 
 
 @inlined
-def _watches_of(m: Ref, slot: Ref, position: int) -> int:
-    """Return the mask of the watches that may want something in one of the class's own fields."""
-    known = m.watch_nodes[slot.watch_node]
-    if not 0 <= position < known.count:
-        return known.mask
-    return m.watch_nodes[max(m.watch_children[known.first + position], 0)].mask
-
-
-@native
-def _resolve_paths(m: Ref, slot: Ref, index: int, start: int, end: int) -> int:
-    """Read a block's paths into the first `cached_fields`, and cache them if they fit.
-
-    Return the position after them, or STOPPED if the update is not plain.
+def _parent(m: Ref, slot: Ref, watches: int, depth: int) -> tuple[int, int, int, int, int, int]:
+    """Find what holds the running path: its `first`, `stride`, base cell and count of children,
+    and its watch node and mask. The count is 0 if the entity has no such struct or vector yet.
     """
-    paths, watch_mask, at, step = m.paths, m.entity_masks[index], start, m.path_step
-    first, stride, base, count = _parent(m, slot, 1)
-    depth, position, found, resolved, wanted = 1, -1, 0, 0, 0
-    slot.cached_length = 0
-    if watch_mask & m.on_every_update or slot.used > _MOST_CELLS:
-        return STOPPED
+    root, watch_node = m.nodes[slot.root], slot.watch_node
+    first, stride, base, count = root.first, 0, 0, root.count
+    for level in range(1, depth):
+        if not likely(is_below(m.paths[level], count)):
+            return 0, 0, 0, 0, 0, 0
+        node, base = _child(m, first, stride, base, m.paths[level])
+        watch_node, watches = _watched(m, watch_node, watches, m.paths[level])
+        if node.shape == Shape.POINTER and m.heap[slot.start + base + LENGTH] != 0:
+            variant = m.heap[slot.start + base + LENGTH] - 1
+            node, base = enter(m, slot, node, base, variant)
+            watch_node, watches = _watched(m, watch_node, watches, variant)
+        first, stride, count = node.first, 0, node.count
+        if node.shape != Shape.STRUCT:
+            if not likely(node.shape == Shape.VECTOR and node.stride != 0):
+                return 0, 0, 0, 0, 0, 0
+            count, stride = m.heap[slot.start + base + LENGTH], node.stride
+            base = m.heap[slot.start + base + START]
+    return first, stride, base, count, watch_node, watches
+
+
+@inlined
+def _list_fields(m: Ref, slot: Ref, watch_mask: int, at: int, end: int) -> tuple[int, int, int]:
+    """Read a block's paths into the first `cached_fields`.
+
+    Return how many there are, how many of them must be decoded, and the position after them. That
+    is STOPPED if the update is not plain.
+    """
+    paths, step, region = m.paths, m.path_step, slot.start
+    first, stride, base, count, watch_node, watches = _parent(m, slot, watch_mask, 1)
+    depth, position, found, wanted, unresolved = 1, -1, 0, 0, MAX_PLAIN_FIELDS
     while likely(at <= end):
         number, row, at = read_number(m, step, at, end)
-        if likely((row.action == Action.ADD) & (row.argument >= depth)):
+        if likely(row.action == Action.ADD and row.argument >= depth):
             position += number
         elif likely(row.action == Action.END):
             break
@@ -111,31 +120,51 @@ def _resolve_paths(m: Ref, slot: Ref, index: int, start: int, end: int) -> int:
             else:
                 depth, at = rare_path_step(m, row, number, 0, depth, at, end)
                 position, m.status = paths[depth], Status.OK
-            first, stride, base, count = _parent(m, slot, depth)
+            first, stride, base, count, watch_node, watches = _parent(m, slot, watch_mask, depth)
         step = row.next
         if likely(step == DONE):
-            if likely(resolved == found and found < MAX_PLAIN_FIELDS - 1 and 0 <= position < count):
+            if not likely(found < MAX_PLAIN_FIELDS - 1):
+                return 0, 0, STOPPED
+            is_number = is_below(position, count)
+            if likely(is_number):
                 node, cell = _child(m, first, stride, base, position)
-                if likely(node.shape <= Shape.NUMBERS):
-                    field, resolved = m.cached_fields[found], found + 1
-                    field.cell, field.step, m.marks[slot.start + cell] = cell, node.step, Mark.SET
+                is_number = node.shape <= Shape.NUMBERS
+            if likely(is_number):
+                field = m.cached_fields[found]
+                field.cell, field.step = cell, node.step
+                if likely(found < unresolved):  # or else the cell may yet move
+                    m.marks[region + cell] = Mark.SET
+                _, own = _watched(m, watch_node, watches, position)
+            else:
+                # It may be a pointer, which says how to read on whether or not it is watched.
+                unresolved, top = min(unresolved, found), position if depth == 1 else paths[1]
+                _, own = _watched(m, slot.watch_node, watch_mask, top)
             step, found = m.path_step, found + 1
-            if watch_mask:
-                watches = _watches_of(m, slot, position if depth == 1 else paths[1])
-                if watches & m.on_update:
-                    return STOPPED
-                wanted = found if watches else wanted
-    wanted = wanted if m.is_skipping else found
-    if resolved < wanted or found > m.block_fields or at > end:
+            if own & m.on_update:
+                return 0, 0, STOPPED
+            wanted = found if own else wanted
+    wanted = wanted if m.is_skipping and not watch_mask & m.on_every_update else found
+    return found, wanted, at if wanted <= unresolved and found <= m.block_fields else STOPPED
+
+
+@native
+def _resolve_paths(m: Ref, slot: Ref, index: int, start: int, end: int) -> int:
+    """List a block's fields, and cache them if they fit. Return the position after their paths."""
+    watch_mask, slot.cached_length = m.entity_masks[index], 0
+    if watch_mask & m.on_every_update & m.on_trigger or slot.used > _MOST_CELLS:
         return STOPPED
+    if watch_mask:  # the other call is compiled without the watches
+        found, wanted, at = _list_fields(m, slot, watch_mask, start, end)
+    else:
+        found, wanted, at = _list_fields(m, slot, 0, start, end)
+    if at > end:
+        return at
     m.cached_fields[wanted].step = DONE
     slot.cached_count = found if wanted == found else _PARTIAL
     if at - start <= WORD_BITS and wanted < MAX_CACHED_FIELDS:
         slot.cached_length, slot.cached_mask = at - start, (1 << at - start) - 1
         slot.cached_bits = peek(m, start) & slot.cached_mask
-        for number in range(wanted + 1):
-            field, source = m.cached_fields[_cache_of(index) + number], m.cached_fields[number]
-            field.cell, field.step = source.cell, source.step
+        move(m.cached_fields, _cache_of(index), 0, MAX_CACHED_FIELDS)
     return at
 
 
@@ -145,52 +174,54 @@ def _read_block(m: Ref, slot: Ref, index: int, at: int, end: int) -> int:
         at, number = at + slot.cached_length, _cache_of(index)
     else:
         at, number = _resolve_paths(m, slot, index, at, end), 0
+    region = slot.start
     while likely(at <= end):
         field, number = m.cached_fields[number], number + 1
         if field.step == DONE:
             break
-        row = m.rows[field.step >> PEEK_BITS]
+        row, to = m.rows[field.step >> PEEK_BITS], region + field.cell
         if likely(row.lone == Lone.BITS):
-            word, at = peek(m, at) & row.mask, at + row.length
-        elif likely(row.lone == Lone.VARINT):
+            m.heap[to], at = peek(m, at) & row.mask, at + row.length
+        elif likely(row.lone == Lone.SCALED_BITS):
+            m.heap[to], at = scaled(m, row, peek(m, at) & row.mask), at + row.length
+        elif likely(row.lone != Lone.NO):
             word, at = read_varint(m, at, row.length)
+            m.heap[to] = unzigzag(word) if row.lone == Lone.ZIGZAG else word
         else:
-            at = read_numbers(m, field.step, slot.start + field.cell, at, end)
-            continue
-        m.heap[slot.start + field.cell] = (
-            scaled(m, row, word) if row.action == Action.SCALE else word
-        )
+            at = read_numbers(m, field.step, to, at, end)
     return at
 
 
 @native
-def _learn(m: Ref, is_header: bool, at: int, end: int) -> int:
-    """Read a plain update's gap or length by its steps, and keep a shortcut if it is short.
+def _learn_header(m: Ref, at: int, end: int) -> int:
+    """Read a plain update's header by its steps, and keep a shortcut if it is short.
 
-    Return `number << 32 | bits taken`, or -1 for anything else.
+    Return `gap << 32 | bits taken`, or -1 for any other header.
     """
-    number, row, after = read_number(m, m.shortcut_step if is_header else m.length_step, at, end)
-    if is_header:
-        if number & (1 << COMMAND_BITS) - 1 != Op.UPDATE or row.next != DONE:
-            return -1
-        number >>= COMMAND_BITS
-    if after > end or not 0 <= number < 1 << 31:
+    number, row, after = read_number(m, m.shortcut_step, at, end)
+    gap, command = number >> COMMAND_BITS, number & (1 << COMMAND_BITS) - 1
+    if command != Op.UPDATE or row.next != DONE or after > end or not 0 <= gap < 1 << 31:
         return -1
-    first, bits = (_HEADERS, HEADER_BITS) if is_header else (0, LENGTH_BITS)
-    if after - at <= bits and number <= _LARGEST_SHORTCUT:
-        m.shortcuts[first + (peek(m, at) & (1 << bits) - 1)] = number << _SIZE_BITS | after - at
-    return number << 32 | after - at
+    if after - at <= HEADER_BITS and gap <= _LARGEST_SHORTCUT:
+        m.shortcuts[peek(m, at) & (1 << HEADER_BITS) - 1] = gap << _SIZE_BITS | after - at
+    return gap << 32 | after - at
 
 
 @inlined
-def _read_short(m: Ref, is_header: bool, at: int, end: int) -> tuple[int, int]:
-    """Return a plain update's gap or length, which is never negative, and the position after it."""
-    first, bits = (_HEADERS, HEADER_BITS) if is_header else (0, LENGTH_BITS)
-    known = m.shortcuts[first + (peek(m, at) & (1 << bits) - 1)]
+def _read_header(m: Ref, at: int, end: int) -> tuple[int, int]:
+    """Return a plain update's gap, which is never negative, and the position after its header."""
+    known = m.shortcuts[peek(m, at) & (1 << HEADER_BITS) - 1]
     if likely(known != 0):
         return known >> _SIZE_BITS, at + (known & (1 << _SIZE_BITS) - 1)
-    known = _learn(m, is_header, at, end)
+    known = _learn_header(m, at, end)
     return (known >> 32, at + (known & 0xFFFFFFFF)) if known >= 0 else (0, STOPPED)
+
+
+@inlined
+def _log_update(m: Ref, slot: Ref, index: int) -> bool:
+    if likely(not m.on_every_update or not m.entity_masks[index] & m.on_every_update):
+        return True
+    return log_event(m, Op.UPDATE, index, slot.serial, slot.watch_node, m.on_every_update)
 
 
 @inlined
@@ -198,14 +229,16 @@ def _read_updates(m: Ref, has_lengths: bool, is_skipping: bool, end: int) -> Non
     at, index, left, length_at = m.entity_at, m.last_index, m.entities_left, m.length_at
     lengths_end = m.registers.serialized_entities + m.registers.serialized_entities_size
     while left > 0:
-        gap, start = _read_short(m, True, at, end)
+        gap, start = _read_header(m, at, end)
         stop, next_length_at, next_index = end, length_at, index + gap
         if has_lengths:
-            stated, next_length_at = _read_short(m, False, length_at, lengths_end)
+            stated, next_length_at = read_varint(m, length_at, _LENGTH_WIDTH)
             stop = start + stated
-            if not likely(next_length_at <= lengths_end):
-                break
-        if not likely(max(start, stop) <= end and 0 <= next_index < m.index_bound):
+        if not likely(
+            (stop if has_lengths else start) <= end
+            and (next_length_at <= lengths_end or not has_lengths)
+            and is_below(next_index, m.index_bound)
+        ):
             break
         slot = m.slots[next_index]
         if not likely(slot.state == SlotState.ACTIVE):
@@ -216,6 +249,8 @@ def _read_updates(m: Ref, has_lengths: bool, is_skipping: bool, end: int) -> Non
                 if not likely(after < stop):
                     break
             elif likely(after == stop if has_lengths else after <= stop):
+                if not likely(_log_update(m, slot, next_index)):
+                    break
                 m.updated, m.fields_written = m.updated + 1, m.fields_written + slot.cached_count
                 stop = after
             else:
@@ -230,11 +265,13 @@ def read_plain_updates(m: Ref, header_step: int, end: int) -> int:
     if m.shortcut_step != header_step:
         m.shortcut_step = header_step
         for bits in range(1 << HEADER_BITS):
-            m.shortcuts[_HEADERS + bits] = 0
+            m.shortcuts[bits] = 0
         m.work_until_yield -= 1 << HEADER_BITS
-    left = m.entities_left
+    left, length = m.entities_left, m.rows[m.length_step >> PEEK_BITS]
     # Each call is compiled to a loop of its own, without the tests that its constants settle.
     if m.check_lengths and m.registers.serialized_entities_size:
+        if length.lone != Lone.VARINT or length.length != _LENGTH_WIDTH:
+            return 0
         if m.is_skipping:
             _read_updates(m, True, True, end)
         else:

@@ -42,7 +42,7 @@ def _list_cells(m: Ref, sample: Ref, slot: Ref, node: Ref, cell: int, watch_node
             _add_probe(m, m.guards, word, Shape.NUMBER, 0, m.heap[slot.start + word])
     elif count < node.count:
         m.probed_class = 0  # the next entity may have values where this one is blank
-    while position < count and m.status == Status.OK:
+    while position < count:
         inner = child_link(m, watch_node, position)
         if inner > 0 and _column(m, sample, inner) >= 0:
             child, child_cell = enter(m, slot, node, cell, position)

@@ -79,6 +79,11 @@ def read_varint(m: Ref, at: int, width: int) -> tuple[int, int]:
 
 
 @inlined
+def unzigzag(number: int) -> int:
+    return (number >> 1 & (1 << 63) - 1) ^ -(number & 1)
+
+
+@inlined
 def read_row(m: Ref, step: int, at: int) -> tuple[int, Ref, int]:
     """Run one row of a step. Returns what it adds to the number, the row and the position."""
     word = peek(m, at)
@@ -89,7 +94,7 @@ def read_row(m: Ref, step: int, at: int) -> tuple[int, Ref, int]:
         return 0, row, STOPPED
     operand, at = read_varint(m, at + row.skip, row.length)
     if row.operand == Operand.ZIGZAG:
-        operand = (operand >> 1 & (1 << 63) - 1) ^ -(operand & 1)
+        operand = unzigzag(operand)
     return operand * row.factor + row.addend, row, at
 
 
@@ -106,12 +111,17 @@ def read_number(m: Ref, step: int, at: int, end: int) -> tuple[int, Ref, int]:
 
 
 @native
+def _string_end(m: Ref, at: int, end: int) -> int:
+    while at + 8 <= end and peek(m, at) & 255:
+        at += 8
+    return at
+
+
+@inlined
 def read_span(m: Ref, action: int, length: int, at: int, end: int) -> tuple[int, int]:
     """Pass over a string or a blob. Returns its size in bits, and the position after it."""
     if action == Action.STRING:
-        stop = at
-        while stop + 8 <= end and peek(m, stop) & 255:
-            stop += 8
+        stop = _string_end(m, at, end)
         return stop - at, stop + 8
     unit_shift = 3 if action == Action.BYTES else 0
     if not 0 <= length <= (end - at) >> unit_shift:
