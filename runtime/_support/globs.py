@@ -18,16 +18,25 @@ def is_plain(glob: str) -> bool:
 
 
 class Globs:
-    """Several globs, compiled into one pattern that matches what any of them does."""
+    """Several globs, which together match what any of them does.
+
+    Most are plain names, or end in their only star. They need no pattern, which compiles slowly.
+    """
 
     def __init__(self, globs: Sequence[str]) -> None:
-        self._pattern = re.compile("|".join(map(fnmatch.translate, globs)) or "(?!)")
+        self._names = {*filter(is_plain, globs)}
+        self._starts = tuple(glob[:-1] for glob in globs if glob == f"{plain_start(glob)}*")
+        others = {*globs} - self._names - {f"{start}*" for start in self._starts}
+        patterns = "|".join(map(fnmatch.translate, sorted(others)))
+        self._pattern = re.compile(patterns) if others else None
 
     def match(self, name: str) -> bool:
-        return self._pattern.match(name) is not None
+        if name in self._names or name.startswith(self._starts):
+            return True
+        return self._pattern is not None and self._pattern.match(name) is not None
 
     def among(self, names: Iterable[str]) -> list[str]:
-        return list(filter(self._pattern.match, names))
+        return list(filter(self.match, names))
 
 
 _compiled = lru_cache(maxsize=1024)(Globs)
