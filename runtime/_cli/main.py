@@ -21,6 +21,6 @@ def _speed_up_start_and_exit() -> None:
     # NumPy would start a thread for each core, to do linear algebra that is never asked for.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and no garbage, and at the exit the system takes the memory back.
-    # A plain decode stays under this count, and so never searches them.
-    gc.set_threshold(150_000)
+    # Parsing a whole match stays under this count, and so never searches them.
+    gc.set_threshold(300_000)
     atexit.register(gc.freeze)

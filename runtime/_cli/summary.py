@@ -1,9 +1,13 @@
-"""Lays out a match for the terminal. All text goes through `_text`, so none is read as markup."""
+"""Lays out a match for the terminal. No text reaches Rich as a `str`, which it reads as markup."""
 
 import io
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from rich.cells import cell_len
 from rich.console import Console, RenderableType
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
@@ -23,13 +27,19 @@ from runtime._support.escapes import printable
 _WIDTH_IN_A_FILE = 120
 _NAME_WIDTH = 18
 _COLOURS = {"Radiant": "green", "Dire": "red"}
+_GAP = "  "
+
+
+class _Cell(NamedTuple):
+    text: str
+    style: str = ""
 
 
 def summary_text(match: MatchData, *, for_terminal: bool) -> str:
     width = Console().width if for_terminal else _WIDTH_IN_A_FILE
-    console = Console(file=io.StringIO(), force_terminal=for_terminal, width=width)
+    console = Console(file=io.StringIO(), force_terminal=for_terminal, width=width, emoji=False)
     with console.capture() as captured:
-        for part in _parts(match, width):
+        for part in _parts(match, console):
             console.print(part)
     return "".join(line.rstrip(" ") + "\n" for line in captured.get().splitlines())
 
@@ -38,17 +48,19 @@ def _text(text: object, style: str = "") -> Text:
     return Text(printable(str(text)), style)
 
 
-def _table(*headings: str, show_header: bool = False) -> Table:
-    return Table(*headings, box=None, pad_edge=False, show_header=show_header, padding=(0, 1))
+def _table(*headings: str) -> Table:
+    return Table(*headings, box=None, pad_edge=False, show_header=False, padding=(0, 1))
 
 
-def _parts(match: MatchData, width: int) -> Iterator[RenderableType]:
+def _parts(match: MatchData, console: Console) -> Iterator[RenderableType]:
     yield from _heading(match)
     if match.players:
-        yield from ("", _scoreboard(match, width))
-    for title, table in (("Items", _items), ("Draft", _draft), ("Timeline", _timeline)):
+        yield from ("", _scoreboard(match, console.width))
+    for title, table in (("Items", _items), ("Draft", _draft)):
         if (made := table(match)).row_count:
             yield from ("", _text(title, "bold"), made)
+    if rows := [*_timeline_rows(match)]:
+        yield from ("", _text("Timeline", "bold"), Segments(_timeline(rows, console)))
 
 
 def _heading(match: MatchData) -> Iterator[Text]:
@@ -109,19 +121,30 @@ def _draft(match: MatchData) -> Table:
     return table
 
 
-def _timeline(match: MatchData) -> Table:
-    table = _table("Time", "Gold lead", "Side", "Event", show_header=True)
-    table.columns[0].justify = "right"
-    for column in table.columns[:3]:
-        column.no_wrap = True
+def _timeline_rows(match: MatchData) -> Iterator[list[_Cell]]:
     last_lead = ""
     for moment in moments(match):
         lead, side = lead_text(match, moment.tick), SIDES.get(moment.team, "")
-        table.add_row(
-            time_text(match, moment.tick),
-            _text(lead if lead != last_lead else "", _COLOURS.get(lead.partition(" ")[0], "")),
-            _text(side, _COLOURS.get(side, "")),
-            _text(moment.text, "bold" if moment.is_major else ""),
-        )
+        yield [
+            _Cell(time_text(match, moment.tick)),
+            _Cell(lead if lead != last_lead else "", _COLOURS.get(lead.partition(" ")[0], "")),
+            _Cell(side, _COLOURS.get(side, "")),
+            _Cell(printable(moment.text), "bold" if moment.is_major else ""),
+        ]
         last_lead = lead
-    return table
+
+
+def _timeline(rows: list[list[_Cell]], console: Console) -> Iterator[Segment]:
+    """Lay out the rows, and wrap their events. A `Table` takes half a millisecond for each row."""
+    rows = [[_Cell(title, "bold") for title in ("Time", "Gold lead", "Side", "Event")], *rows]
+    widths = [max(len(row[at].text) for row in rows) for at in range(3)]
+    margin = sum(widths) + len(widths) * len(_GAP)
+    room = max(console.width - margin, 1)
+    for *cells, event in rows:
+        for cell, width, pad in zip(cells, widths, (str.rjust, str.ljust, str.ljust), strict=True):
+            yield Segment(pad(cell.text, width) + _GAP, Style.parse(cell.style))
+        lines = [event.text]
+        if cell_len(event.text) > room:
+            lines = [one.plain for one in Text(event.text).wrap(console, room, overflow="ellipsis")]
+        yield Segment(f"\n{' ' * margin}".join(lines), Style.parse(event.style))
+        yield Segment.line()
