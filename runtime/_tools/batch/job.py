@@ -65,9 +65,9 @@ class Job:
             known.append(name)
         wanted = chosen_tables(tables, analysis, known)
         # A query may have the name of a table on request, and then stands in its place.
-        built_in = [
-            name for name in (*TABLES, *on_request()) if name in wanted and name not in queries
-        ]
+        built_in = [name for name in TABLES if name in wanted]
+        if requested := {*wanted} - {*TABLES, *known}:
+            built_in += [name for name in on_request() if name in requested]
         return cls(built_in, own, dict(queries), layers, engine_name(engine), resume)
 
     def contents(self) -> dict[str, str]:

@@ -13,6 +13,8 @@ from runtime._tools.worker_process import NO_REPLY, WorkerProcess, exit_reason
 LOST = WorkerDeath("the Dask worker was lost")
 _WATCH_SECONDS = 0.2
 _IDLE_SECONDS = 60
+# Polars would give freed memory back after half a second, and take it again for the next replay.
+_ENVIRONMENT = {"_RJEM_MALLOC_CONF": "dirty_decay_ms:10000"}
 
 
 class _Worker:
@@ -23,7 +25,7 @@ class _Worker:
         self.is_busy, self._is_ready = True, False
         self.deadline = math.inf
         self.is_stopped = Event()
-        self._process = WorkerProcess("runtime._tools.batch.worker")
+        self._process = WorkerProcess("runtime._tools.batch.worker", **_ENVIRONMENT)
         Thread(target=self._watch, daemon=True).start()
 
     def parse(self, file: ReplayFile) -> Outcome:

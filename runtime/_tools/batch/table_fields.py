@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from runtime._games.dota.export.requested_tables import ON_REQUEST
+from runtime._games.dota.export.tables import TABLES, on_request
 from runtime._games.dota.extractors.built_in import BUILT_IN
 from runtime._games.dota.model.match import MatchData
 from runtime._games.dota.model.player import ParsedPlayer
@@ -53,7 +53,7 @@ def fields_for(tables: Iterable[str]) -> list[str]:
 
 
 def _other_fields(table: str) -> list[str]:
-    if table in ON_REQUEST:
-        return [*ON_REQUEST[table].needs]
+    if table not in TABLES:
+        return [*on_request()[table].needs]
     field = table.replace("player_", "players.", 1)
     return [field] if field in _PROVIDED else _PROVIDED

@@ -9,15 +9,16 @@ import hashlib
 import pickle
 
 from runtime import __version__
-from runtime._core.fast.kernel.loader import loaded_code
 from runtime._core.input.threads import keep_to_one_thread
 from runtime._query.engines import load_engine
-from runtime._tools.batch.staging import stage_replay
+from runtime._support.collector import collector_paused
 from runtime._tools.batch.tasks import BatchError, Run
 from runtime._tools.worker_process import Parent
 
 
 def _packed_job(run: Run) -> bytes:
+    from runtime._core.fast.kernel.loader import loaded_code
+
     if run.version != __version__:
         raise BatchError(
             f"it has demogram {__version__}, and the batch was started by {run.version}"
@@ -33,13 +34,17 @@ def _packed_job(run: Run) -> bytes:
 def main() -> None:
     parent = Parent()
     keep_to_one_thread()
-    run = parent.request()
-    try:
-        packed = _packed_job(run)
-    except Exception as error:
-        parent.reply(BatchError(f"a worker cannot start: {type(error).__name__}: {error}"))
-        return
-    gc.freeze()
+    # The imports make many objects and no garbage, so the collector is never to search them.
+    with collector_paused():
+        from runtime._tools.batch.staging import stage_replay
+
+        run = parent.request()
+        try:
+            packed = _packed_job(run)
+        except Exception as error:
+            parent.reply(BatchError(f"a worker cannot start: {type(error).__name__}: {error}"))
+            return
+        gc.freeze()
     parent.reply(None)
     while True:
         try:
