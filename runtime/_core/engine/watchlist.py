@@ -1,9 +1,9 @@
 """What a pass should report, resolved to a number for each class and field that it meets."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Container, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from runtime._support.globs import Globs, any_of, is_plain, plain_start
 
 CUE_BYTES = 7  # that the kernel sees in one load
 _MOST_AHEAD = 256  # elements of a vector that get labels before they are asked for
+_Key = TypeVar("_Key")
 
 
 @dataclass(frozen=True)
@@ -161,13 +162,13 @@ class Watchlist:
         self.on_trigger = self._bits_of(_mask([watch.triggers for watch in watches]))
         self.pausing = self._bits_of(_mask([watch.pauses for watch in watches]))
         self.waking = self._bits_of(_mask([bool(watch.scheduler) for watch in watches]))
-        self._for_any_head = _mask([watch.heads is None for watch in watches])
-        self._for_head: dict[str, int] = defaultdict(int)
-        for position, watch in enumerate(watches):
-            for head in watch.heads or ():
-                self._for_head[head] |= 1 << position
+        # A watch can only want a leaf by a part of its name, and any other node by the first part.
+        self._by_part = _masks_by([watch.field_pattern.needed_parts for watch in watches])
+        self._by_head = _masks_by([watch.heads or [""] for watch in watches])
+        self._by_classes = _masks_by([[watch.class_pattern] for watch in watches])
         # Classes share most of their fields.
-        self._candidates: dict[str, int] = {}
+        self._leaf_candidates = cache(partial(self._candidates, self._by_part))
+        self._head_candidates = cache(partial(self._candidates, self._by_head))
         self._wanted_by: dict[tuple[int, str, bool], int] = {}
         self._is_polymorphic = cache(is_polymorphic)
 
@@ -181,8 +182,8 @@ class Watchlist:
     def root(self, struct: Struct) -> int:
         """Return the label of a class. Every class has one, wanted or not."""
         if struct not in self._roots:
-            names = self.naming.class_spellings(struct.name)
-            mask = _mask([any(map(watch.class_pattern.match, names)) for watch in self.watches])
+            names, groups = self.naming.class_spellings(struct.name), self._by_classes.items()
+            mask = sum(mask for globs, mask in groups if any(map(globs.match, names)))
             self._roots[struct] = self._add(WatchNode(struct.name, (), "", struct, mask))
         return self._roots[struct]
 
@@ -202,29 +203,32 @@ class Watchlist:
                 inner = WatchNode(label.class_name, label.path, label.name, variant, label.mask)
                 children.append(self._add(inner))
             return children
-        wanted, candidates = label.mask & self.with_fields, self._candidates
-        for name, child in _named_children(label.name, node, len(children), position):
-            if name not in candidates:
-                candidates[name] = self._by_head(name)
-            is_leaf = isinstance(child, Leaf)
-            if mask := candidates[name] & wanted:
-                if (key := (mask, name, is_leaf)) not in self._wanted_by:
-                    self._wanted_by[key] = self._wanting(mask, name, child)
+        wanted, start = label.mask & self.with_fields, label.name and f"{label.name}."
+        by_parent = self._leaf_candidates(label.name)
+        for own_name, child in _named_children(node, len(children), position):
+            if is_leaf := isinstance(child, Leaf):
+                mask = wanted & (by_parent | self._leaf_candidates(own_name))
+            else:
+                mask = wanted if start else wanted & self._head_candidates(own_name)
+            if mask:
+                if (key := (mask, start + own_name, is_leaf)) not in self._wanted_by:
+                    self._wanted_by[key] = self._wanting(mask, start + own_name, child)
                 mask = self._wanted_by[key]
             if not (mask or is_leaf or label.path) and self._is_polymorphic(child):
                 mask = wanted  # it may never be left unread: its variant says how to read past it
             if mask:
-                path = (*label.path, len(children))
-                children.append(self._add(WatchNode(label.class_name, path, name, child, mask)))
+                place = label.class_name, (*label.path, len(children)), start + own_name
+                children.append(self._add(WatchNode(*place, child, mask)))
             else:
                 children.append(0)
         return children
 
-    def _by_head(self, name: str) -> int:
-        """Return the mask of the watches that a name's first part does not rule out."""
-        mask = self._for_any_head
-        for head in self.naming.field_spellings(name.partition(".")[0]):
-            mask |= self._for_head.get(head, 0)
+    def _candidates(self, by_part: Mapping[str, int], name: str) -> int:
+        """Return the mask of the watches that are listed under "", or under a part of a name."""
+        mask = by_part.get("", 0)
+        for part in name.split("."):
+            for spelling in self.naming.field_spellings(part):
+                mask |= by_part.get(spelling, 0)
         return mask
 
     def _wanting(self, among: int, name: str, node: Node) -> int:
@@ -267,15 +271,21 @@ class Watchlist:
         return self._column_numbers[key]
 
 
-def _named_children(
-    parent: str, node: Struct | Vector, first: int, position: int
-) -> Iterable[tuple[str, Node]]:
+def _named_children(node: Struct | Vector, first: int, position: int) -> Iterable[tuple[str, Node]]:
     """List the children from `first` on. A vector's end somewhat past `position`."""
     if isinstance(node, Vector):
         end = position + 1 + min(position + 7, _MOST_AHEAD)
-        return [(child_name(parent, node, at), node.element) for at in range(first, end)]
-    names = [f"{parent}.{name}" for name in node.names] if parent else node.names
-    return zip(names[first:], [member.node for member in node.fields[first:]], strict=True)
+        return [(child_name("", node, at), node.element) for at in range(first, end)]
+    return zip(node.names[first:], [member.node for member in node.fields[first:]], strict=True)
+
+
+def _masks_by(keys_of_watches: Sequence[Iterable[_Key]]) -> dict[_Key, int]:
+    """Map each key to the mask of the watches that have it."""
+    masks: dict[_Key, int] = {}
+    for position, keys in enumerate(keys_of_watches):
+        for key in keys:
+            masks[key] = masks.get(key, 0) | 1 << position
+    return masks
 
 
 def _mask(flags: Sequence[bool]) -> int:

@@ -61,18 +61,32 @@ def filled(column: pl.Series, absent: Any) -> NDArray[Any]:
     return column.to_numpy()
 
 
+def _table_size(rows: int) -> int:
+    """Give the size up to which a table by number is quicker than sorting so many rows."""
+    return max(8 * rows, _ALWAYS_DENSE)
+
+
+def _span(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Give rising numbers that include all of these, and each one's place among them."""
+    low, high = int(numbers.min(initial=0)), int(numbers.max(initial=0))
+    if high - low >= _table_size(len(numbers)):
+        return np.unique(numbers, return_inverse=True)
+    return np.arange(low, high + 1), np.subtract(numbers, low, dtype=np.intp)
+
+
 def distinct(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """Find the distinct numbers, and each one's place among them. Small ones need no sort."""
-    if not len(numbers) or numbers.min() < 0 or numbers.max() > max(len(numbers), _ALWAYS_DENSE):
-        return np.unique(numbers, return_inverse=True)
-    occurs = np.bincount(numbers) > 0
-    return np.flatnonzero(occurs), (np.cumsum(occurs) - 1).take(numbers)
+    span, places = _span(numbers)
+    occurs = np.bincount(places, minlength=len(span)) > 0
+    return span[occurs], places if occurs.all() else (np.cumsum(occurs) - 1).take(places)
 
 
 def mapped(numbers: NDArray[Any], function: Callable[[Any], Any], dtype: Any) -> NDArray[Any]:
     """Apply a function to each number. It is called once for each distinct one."""
-    known, places = distinct(numbers)
-    return np.array([*map(function, known.tolist())], dtype).take(places)
+    span, places = _span(numbers)
+    occurring, table = np.flatnonzero(np.bincount(places)), np.zeros(len(span), dtype)
+    table[occurring] = [*map(function, span[occurring].tolist())]
+    return table.take(places)
 
 
 class AsOf:
@@ -114,10 +128,14 @@ def sums_by(*keys: NDArray[Any], amounts: NDArray[Any] | None = None) -> list[li
     Returns a list for each key and one of the sums, with the groups in the order of their first
     rows.
     """
-    groups = np.zeros(len(keys[0]), np.int64)
+    groups, count = np.zeros(len(keys[0]), np.int64), 1
     for key in keys:
-        known, places = distinct(key)
-        occurring, groups = distinct(groups * len(known) + places)
+        span, places = _span(key)
+        if count * len(span) > _table_size(len(groups)):
+            (occurring, groups), (span, places) = distinct(groups), distinct(key)
+            count = len(occurring)
+        groups, count = groups * len(span) + places, count * len(span)
+    occurring, groups = distinct(groups)
     firsts = np.full(len(occurring), len(groups))
     np.minimum.at(firsts, groups, np.arange(len(groups)))
     sums = np.zeros(len(occurring), np.int64 if amounts is None else amounts.dtype)

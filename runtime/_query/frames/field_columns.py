@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 import polars as pl
 
 from grammar.vocabulary.codec import Kind
 from runtime._core.engine.engine import Engine
 from runtime._core.schema.naming import Naming
 from runtime._core.state.tables import key_in
-from runtime._query.frames.arrays import masked, positions
+from runtime._query.frames.arrays import distinct, masked, positions
 from runtime._query.frames.wide_frames import Column, ColumnNames, Wide
 from runtime._support.globs import any_of
 
@@ -35,7 +34,7 @@ def field_columns(
 def entity_names(wide: Wide, engine: Engine) -> pl.Series:
     """Make the column `entity_name`. The watch must have the field that indexes the names."""
     naming = engine.naming
-    indices, places = np.unique(wide.ids(naming.name_index), return_inverse=True)
+    indices, places = distinct(wide.ids(naming.name_index))
     table = engine.table(naming.entity_names) if indices.max(initial=-1) >= 0 else None
     keys = [key_in(table, index) for index in indices.tolist()]
     names = [None if key is None else str(key) for key in keys]

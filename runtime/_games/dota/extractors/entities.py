@@ -45,10 +45,14 @@ def followed(context: Context, frame: pl.DataFrame) -> pl.DataFrame:
         filled(frame["handle"], -1),
         frame["tick"].to_numpy(),
     )
-    known_handles, since = known["handle"].to_numpy(), known["tick"].to_numpy()
-    before = latest_rows(handles, ticks, known_handles, since)
+    since = known["tick"].to_numpy()
+    rows = np.flatnonzero(np.isin(known["handle"].to_numpy(), handles))  # few of them, as a rule
+    known_handles, since = known["handle"].to_numpy()[rows], since[rows]
+    before = np.append(rows, -1)[latest_rows(handles, ticks, known_handles, since)]
     # The next row is the latest if time runs backwards.
-    after = latest_rows(handles, -ticks, known_handles[::-1], -since[::-1])
-    rows = positions(before), positions(np.where(after < 0, -1, len(since) - 1 - after))
-    pairs = ((known[name][rows[0]], known[name][rows[1]]) for name in _FOLLOWED)
+    after = np.append(rows[::-1], -1)[
+        latest_rows(handles, -ticks, known_handles[::-1], -since[::-1])
+    ]
+    places = positions(before), positions(after)
+    pairs = ((known[name][places[0]], known[name][places[1]]) for name in _FOLLOWED)
     return frame.with_columns(pl.coalesce(*pair) for pair in pairs)

@@ -24,7 +24,7 @@ Deed = tuple[Entries, str, str | None]
 """Log entries, the column of the player that they count for, and the column by which they are
 counted. Without one, their values are added up."""
 Windows = Sequence[tuple[int, int]]
-_WINDOWS_AT_ONCE = 32
+_ROWS_AT_ONCE = 1 << 16
 """Windows may overlap, and each has its own copy of its deeds."""
 
 
@@ -38,11 +38,13 @@ def within(rows: Entries, column: str, windows: Windows) -> Iterator[Entries]:
     firsts, lasts = np.array(windows, np.int64).reshape(-1, 2).T
     starts = np.searchsorted(values, firsts, "left", order)
     ends = np.searchsorted(values, lasts, "right", order)
-    for at in range(0, len(windows), _WINDOWS_AT_ONCE):
-        fights = np.arange(at, min(at + _WINDOWS_AT_ONCE, len(windows)))
-        chosen = [np.sort(order[starts[fight] : ends[fight]]) for fight in fights]
-        numbers = np.repeat(fights, [*map(len, chosen)])
-        yield rows.take(np.concatenate(chosen)).with_columns(fight=numbers)
+    sizes = np.maximum(ends - starts, 0)
+    pieces = (np.cumsum(sizes) - sizes) // _ROWS_AT_ONCE
+    for fights in np.split(np.arange(len(windows)), np.flatnonzero(np.diff(pieces)) + 1):
+        if len(fights):
+            numbers = np.repeat(fights, sizes[fights])
+            chosen = [np.sort(order[starts[one] : ends[one]]) for one in fights.tolist()]
+            yield rows.take(np.concatenate(chosen)).with_columns(fight=numbers)
 
 
 def credit(fights: Sequence[Any], field: str, deed: Deed) -> None:

@@ -120,9 +120,13 @@ class CombatLogHandler(QueryHandler):
             found = scan_numbers(
                 log.descriptor, spans.payloads, rows["start"][plain], rows["size"][plain]
             )
-            # The copy lets go of the scan's room for all the fields that did not occur.
+            # An absent name is 0, and is about to be replaced. For the others, the copy lets go of
+            # the scan's room for all the fields that did not occur.
             columns += [
-                masked(name, one.copy(), there) for name, (one, there) in found.single.items()
+                pl.Series(name, one)
+                if name in combat_log.NAMES
+                else masked(name, one.copy(), there)
+                for name, (one, there) in found.single.items()
             ]
             columns += [list_column(name, *one, len(plain)) for name, one in found.lists.items()]
             columns = [column.alias(_renamed(column.name)) for column in columns]

@@ -413,5 +413,5 @@ deferred.allow(ParsedPlayer, ("times", "position_log", "kills_log", *SERIES))
 def nearest(ticks: Sequence[int], tick: int) -> int:
     """The place of the nearest among sorted ticks, the earlier on a tie."""
     after = bisect_left(ticks, tick)
-    near = range(max(after - 1, 0), min(after + 1, len(ticks)))
-    return min(near, key=lambda at: abs(ticks[at] - tick))
+    is_earlier = after == len(ticks) or (after and tick - ticks[after - 1] <= ticks[after] - tick)
+    return after - 1 if is_earlier else after
