@@ -332,3 +332,31 @@ def test_a_log_entry_is_a_plain_record_to_its_user(use):
     changed.value = 7
     changed.extra["mine"] = True
     assert changed == dataclasses.replace(expected, value=7, extra=extra | {"mine": True})
+
+
+def test_a_malformed_log_entry_leaves_the_others_of_its_packet(engine):
+    builder = dota()
+    for tick, middle in enumerate((b"\x08", b"")):
+        builder.at(tick)
+        builder.message("DOTA_UM_CombatLogDataHLTV", value=1, assist_players=[300] * 99)
+        builder.message("DOTA_UM_CombatLogDataHLTV", middle)
+        builder.event("hit", damage=3, name="a", who=1)
+        builder.message("DOTA_UM_CombatLogDataHLTV", value=2)
+    parser, seen = decode.ReplayParser(builder.to_bytes(), engine=engine), []
+    parser.on_combat_log_entry(seen.append)
+    with pytest.warns(decode.ReplayWarning, match="left unread"):
+        parser.parse()
+    assert [(one.tick, one.value) for one in seen] == [(0, 1), (0, 2), (1, 1), (1, None), (1, 2)]
+    assert dataclasses.replace(seen[0], tick=1) == seen[2]
+
+
+def test_a_log_entry_is_named_by_the_table_that_has_replaced_another(engine):
+    recipe, seen = units(), []
+    entry = recipe.game_spec.ids_of("CMsgDOTACombatLogEntry")[0], b"\x10\x01"
+    for tick, name in enumerate((b"axe", b"lina")):
+        table = recipe.create_table("CombatLogNames", [(1, name, None)])
+        recipe.packet(tick, ("clear_tables", b""), table, entry)
+    parser = decode.ReplayParser(recipe.finish(), engine=engine)
+    parser.on_combat_log_entry(lambda one: seen.append(one.target_name))
+    parser.parse()
+    assert seen == ["axe", "lina"]

@@ -68,6 +68,8 @@ class Engine(ABC):
         """Whether to go on at the next full packet after damage."""
         self.allows_gaps = False
         """Whether lost packets are a gap to go on after. If not, they are an error."""
+        self.lends_batches = False
+        """Whether a batch's arrays need only hold until the pass goes on, which spares a copy."""
         self.stop_tick: int | None = None
         """The tick of the stop record, once the pass has reached it."""
         self.error: ReplayError | None = None
@@ -76,6 +78,8 @@ class Engine(ABC):
         refuses no file, but it is where to look if the packet then fails."""
         self.warnings: list[str] = []
         self._tables: list[Table] = []
+        self._found_tables: dict[str, Table] = {}
+        """Those that have been asked for, by name."""
         self.sign_on = SignOn(self.game_spec, self._schema_changed)
         self.baselines = Baselines(self.game_spec, self._tables, self.warn)
         self._recovery, self._unknown = Recovery(self), UnknownIds()
@@ -169,7 +173,7 @@ class Engine(ABC):
 
     def jump(self, offset: int, tables: Sequence[Table]) -> None:
         """Forget all entities, and go on from the full packet at `offset` with these tables."""
-        self.tables[:] = tables
+        self.tables[:], self._found_tables = tables, {}
         self._tables_changed()
         self.stop_tick, self._steps = None, 0
         self._stream = self.replay_reader.stream(offset)
@@ -190,7 +194,7 @@ class Engine(ABC):
         self._sampled_to, self._is_decoding_again = checkpoint.sampled_to, True
         with self._going_back(checkpoint.tick, checkpoint.net_tick):
             self.sign_on.restore(checkpoint.declared)
-            self._tables.clear()
+            self._tables[:], self._found_tables = [], {}
             self._tables_changed()
             for table in checkpoint.tables:
                 self._tables.append(table.copy())
@@ -221,10 +225,13 @@ class Engine(ABC):
         return self._tables
 
     def table(self, name: str) -> Table | None:
-        for table in self._tables if name in self._eager_tables else self.tables:
-            if table.name == name:
-                return table
-        return None
+        """Return the first table of this name, up to date."""
+        tables = self._tables if name in self._eager_tables else self.tables
+        if name not in self._found_tables:
+            if (found := next((one for one in tables if one.name == name), None)) is None:
+                return None
+            self._found_tables[name] = found
+        return self._found_tables[name]
 
     def key_at(self, table: str, index: int) -> str | None:
         return key_in(self.table(table), index)
@@ -449,7 +456,7 @@ class Engine(ABC):
                 self.sign_on.read_serializers(payload)
             case MessageRole.CLEAR_TABLES:
                 self.game_spec.parse(role, payload)
-                self.tables.clear()
+                self.tables[:], self._found_tables = [], {}
                 self._tables_changed()
             case MessageRole.CREATE_TABLE:
                 message = self.game_spec.parse(role, payload)

@@ -425,10 +425,10 @@ class FastEngine(Engine):
     def _take_batch(self) -> Batch:
         machine = self._machine
         return Batch(
-            machine.events.take(),
+            machine.events.take(self.lends_batches),
             machine.writes.take(),
             WordValues(machine.extra.take()),
-            machine.messages.take(),
+            machine.messages.take(self.lends_batches),
             machine.table_writes.take(),
             machine.payloads.take_bytes(),
             machine.packets.take(),

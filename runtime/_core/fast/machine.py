@@ -116,11 +116,13 @@ class Buffer:
             target, items = target.view(np.uint8), np.ascontiguousarray(items).view(np.uint8)
         target[:] = items
 
-    def take(self) -> NDArray[Any]:
-        """Return a copy of the contents, and empty the buffer."""
+    def take(self, is_lent: bool = False) -> NDArray[Any]:
+        """Empty the buffer. Return a copy of the contents, or with `is_lent` a view of them."""
         if not (used := self._header.used):
             return self._nothing
         self._header.used = 0
+        if is_lent:
+            return self.array[:used]
         # Through bytes, since NumPy would copy a struct member by member.
         return np.frombuffer(bytearray(self._bytes[: used * self._item_size]), self._dtype)
 

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from operator import or_
+from struct import Struct
 
-from runtime._core.engine.batch import Batch
+from runtime._core.engine.batch import MESSAGE, Batch
 from runtime._core.engine.engine import Engine
 from runtime._core.engine.watchlist import Watch, Watchlist
 from runtime._core.schema.naming import naming_for
@@ -19,6 +20,7 @@ from runtime._support.globs import any_of
 
 Row = tuple[int, int, int, int, int, int]
 """One of a batch's `messages`."""
+_rows_in = Struct(f"{len(MESSAGE)}q").iter_unpack  # twice as quick as `tolist`
 
 
 class Dispatcher:
@@ -87,7 +89,8 @@ class Dispatcher:
 
     def dispatch(self, batch: Batch, engine: Engine) -> None:
         """Make a batch's calls: for messages, for entities, for game events, and the game's."""
-        rows, masks, watches, are_masks_equal = batch.messages.tolist(), [], 0, True
+        rows: list[Row] = [*_rows_in(batch.messages.tobytes())]
+        masks, watches, are_masks_equal = [], 0, True
         if len(batch.events):
             masks = batch.watches_by_event()
             are_masks_equal = masks.count(masks[0]) == len(masks)

@@ -120,6 +120,7 @@ class CallbackParser(Subscriptions):
     def _make_calls(self) -> None:
         dispatcher = self._dispatcher()
         self._engine = engine = self._session.engine(dispatcher.watchlist)
+        engine.lends_batches = True
         for step in self._steps(dispatcher, engine):
             if isinstance(step, Batch):
                 dispatcher.dispatch(step, engine)

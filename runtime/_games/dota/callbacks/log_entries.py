@@ -3,14 +3,17 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import fields
+from functools import cache
 from typing import Any
 
 from google.protobuf.message import DecodeError
 
+from grammar.vocabulary.integers import Varint
+from grammar.vocabulary.stream import build
 from runtime._core.engine.engine import Engine
 from runtime._core.state.tables import Table, key_in
 from runtime._games.dota.live.combat_log import (
-    ENTRY,
+    BULK,
     NAMES,
     RENAMED,
     CombatLogEntry,
@@ -26,6 +29,7 @@ from runtime._query.callbacks.subscriptions import Callback
 _SLOTS = vars(CombatLogEntry)
 _OWN = {field.name for field in fields(CombatLogEntry)}
 _MADE_AT_ONCE = {"tick", "log_type", "value_name", *NAMES}
+_VARINT, _LENGTH_DELIMITED = Varint(32), 2
 _new, _set_class = object.__new__, vars(object)["__class__"].__set__
 
 
@@ -113,7 +117,13 @@ class LogEntries:
         self._log, self._progress, self._caller = log, progress, caller
         self.subscribers = subscribers
         self._plain_ids = frozenset(log.entry_ids) & frozenset(log.reader.ids)
-        self._parse = log.reader.game_spec.protos.message_class(ENTRY).FromString
+        bulk = log.reader.game_spec.protos.message_class(BULK)
+        number = bulk.DESCRIPTOR.fields_by_name["combat_entries"].number
+        tag = build(_VARINT, number << 3 | _LENGTH_DELIMITED)
+        self._parse_bulk, self._head = (
+            bulk.FromString,
+            cache(lambda size: tag + build(_VARINT, size)),
+        )
         self._types = {number: log.type_of(number) for number in range(256)}
         self._names = {0: ""}
         """The names that entries have used, by row. A row keeps its name."""
@@ -126,14 +136,10 @@ class LogEntries:
         table = engine.table(log.tables[0]) if subscribers and log.tables else None
         if (table and table.rows) is not self._named_rows:
             self._names, self._named_rows = {0: ""}, table and table.rows
+        messages = iter(self._plain_entries(rows, payloads))
         for row in rows:
-            _, tick, _, message_id, start, size = row
-            try:
-                is_plain = message_id in self._plain_ids
-                message = self._parse(payloads[start : start + size]) if is_plain else None
-            except DecodeError:
-                message = None
-            if message is None:
+            _, tick, _, message_id, _, _ = row
+            if message_id not in self._plain_ids or (message := next(messages, None)) is None:
                 self._read_other(row, payloads, engine)
                 continue
             kind = self._types.get(message.type) or log.type_of(message.type)
@@ -163,13 +169,27 @@ class LogEntries:
                 if self._caller.is_stopping:
                     raise StoppedError
 
+    def _plain_entries(self, rows: list[Row], payloads: bytes) -> Sequence[Any]:
+        """Parse the messages that are one entry each, or none of them if any is malformed.
+
+        Most of a parse is a fixed cost, so they are framed as one bulk message.
+        """
+        framed = []
+        for _, _, _, message_id, start, size in rows:
+            if message_id in self._plain_ids:
+                framed.append(self._head(size) + payloads[start : start + size])
+        try:
+            return self._parse_bulk(b"".join(framed)).combat_entries[:] if framed else ()
+        except DecodeError:
+            return ()
+
     def _name(self, table: Table | None, index: int) -> str:
         if index and (name := key_in(table, index)) is not None:
             self._names[index] = name
         return self._names.get(index, f"#{index}")
 
     def _read_other(self, row: Row, payloads: bytes, engine: Engine) -> None:
-        """Read a message that is no plain, sound entry. It may hold any number of them."""
+        """Read any message of the log the long way. It may hold any number of entries."""
         log, progress = self._log, self._progress
         for sent in log.reader.sent_in([row], payloads, engine):
             if not self.subscribers:  # the names would cost a look at the string tables
