@@ -331,10 +331,12 @@ class FastEngine(Engine):
             self._run(Task.SAMPLE)
 
     def _apply_eager_entries(self, first: int) -> None:
-        changed = self._machine.table_entries.contents[first:].tolist()
+        log = self._machine.table_entries.contents[first:]
+        table = self._tables[log["table"].item(0)] if len(log) else None
+        changed = log["index"].tolist()
         apply_log(self._machine, self._tables, first)
-        if changed and (table := self._tables[changed[0][0]]).name == self.baselines.table_name:
-            self._forget_baselines(table.rows[index].key for _, _, index, *_ in changed)
+        if table and table.name == self.baselines.table_name:
+            self._forget_baselines(table.rows[index].key for index in changed)
 
     def _lower_class(self, class_id: int) -> None:
         """Lower a class for the kernel. One that is only ever skipped needs just its name."""

@@ -25,14 +25,15 @@ def apply_log(machine: Machine, tables: Sequence[Table], first: int = 0) -> None
     log = machine.table_entries.contents[first:]
     if not len(log):
         return
-    needed, whole = log, {log["message"][0]}
-    if log["message"][-1] not in whole:
+    messages = log["message"]
+    needed, whole = log, {messages.item(0)}
+    if messages.item(-1) not in whole:
         needed, whole = _drop_overwritten(log, tables, machine.m.table_rows)
     text = machine.table_text.array.data.cast("B")
     for (table, message), entries in groupby(needed.tolist(), lambda entry: entry[:2]):
         has_keys = message in whole
         tables[table].update(_entry(text, has_keys, *entry[2:]) for entry in entries)
-    machine.table_text.used = first and int(log["key_start"][0]) // 8
+    machine.table_text.used = first and log["key_start"].item(0) // 8
     machine.table_entries.used = first
     if machine.m.table_budget < 0:
         machine.m.table_budget = min(room_left(tables), _MOST_LOGGED_BYTES)

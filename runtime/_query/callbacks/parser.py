@@ -16,6 +16,7 @@ from runtime._query.queries import Globs, as_tick
 from runtime._query.session import Session
 from runtime._query.state import matching, tables_with_warnings
 from runtime._query.string_tables import StringTables
+from runtime._support.collector import collector_paused
 
 _Step = Batch | tuple[str, int]
 """What has calls due: a batch, or a kind of subscription with the tick to give it."""
@@ -118,8 +119,9 @@ class CallbackParser(Subscriptions):
         return None, None
 
     def _make_calls(self) -> None:
-        dispatcher = self._dispatcher()
-        self._engine = engine = self._session.engine(dispatcher.watchlist)
+        with collector_paused():  # the first pass of a process imports the engine
+            dispatcher = self._dispatcher()
+            self._engine = engine = self._session.engine(dispatcher.watchlist)
         engine.lends_batches = True
         for step in self._steps(dispatcher, engine):
             if isinstance(step, Batch):
