@@ -41,6 +41,9 @@ class Verb(StrEnum):
     END = "end"  # of the list
 
 
+_WITH_OPERAND = frozenset(Verb) - {Verb.END}
+
+
 class Step(NamedTuple):
     verb: Verb
     operand: Codec
@@ -141,14 +144,15 @@ def operations(codecs: Codecs) -> list[Operation]:
 def _steps(row: Row, codecs: Codecs) -> Iterator[Step]:
     with row.blamed():
         calls = syntax(row["steps"])
-        verbs = [ast.unparse(call).partition("(")[0] for call in calls]
-        if Verb.PUSH_COUNTED in verbs and Verb.COUNT not in verbs[: verbs.index(Verb.PUSH_COUNTED)]:
-            raise BadLayout("push_counted() needs a count() before it")
+        is_counted = False
         for call in calls:
             match call:
+                case ast.Call(ast.Name(Verb.PUSH_COUNTED)) if not is_counted:
+                    raise BadLayout("push_counted() needs a count() before it")
                 case ast.Call(ast.Name("end"), [], []) if len(calls) == 1:
                     yield Step(Verb.END, Constant(0))
-                case ast.Call(ast.Name(verb), [argument], []) if verb in set(Verb) - {Verb.END}:
+                case ast.Call(ast.Name(verb), [argument], []) if verb in _WITH_OPERAND:
+                    is_counted |= verb == Verb.COUNT
                     operand = as_codec(evaluate(argument, codecs.names()))
                     yield Step(Verb(verb), require_integer(operand, f"{verb}()"))
                 case _:

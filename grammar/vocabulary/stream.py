@@ -19,7 +19,7 @@ class BitReader:
     """A stream of bits to parse. With `raw`, codecs parse to `Raw`, which keeps the exact bits."""
 
     def __init__(self, data: bytes, length: int | None = None, *, raw: bool = False) -> None:
-        self._bits = Bits.from_bytes(data[::-1])
+        self._data, self._bits = data, Bits.from_bytes(data[::-1])
         self._total = 8 * len(data)
         self._window = self._window_start = self._window_end = 0
         self.length = self._total if length is None else length
@@ -43,7 +43,11 @@ class BitReader:
         return self._window >> (start - self._window_start) & ((1 << count) - 1)
 
     def read_bytes(self, bit_count: int) -> bytes:
-        return self.read(bit_count).to_bytes((bit_count + 7) // 8, "little")
+        start, end = self.position, self.position + bit_count
+        if start % 8 or end % 8 or not start <= end <= self.length:
+            return self.read(bit_count).to_bytes((bit_count + 7) // 8, "little")
+        self.position = end
+        return bytes(self._data[start // 8 : end // 8])
 
     def read_to_zero(self) -> bytes:
         """Read up to and including the next zero byte, and return the bytes before it."""

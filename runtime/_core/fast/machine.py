@@ -20,7 +20,8 @@ _CALL_AGAIN = frozenset((Status.FULL, Status.BUSY))
 _LARGE = 1 << 18
 # These fill up from their start, and most of what that costs is the first touch of each page. So
 # once large, they take room that they will seldom outgrow, in huge pages.
-_APPEND_ONLY, _LARGE_RESERVE = ("data", "heap", "events", "writes"), 16 << 20
+_APPEND_ONLY = ("data", "heap", "events", "writes", "messages", "payloads", "table_entries")
+_LARGE_RESERVE = 16 << 20
 
 
 def _zeros(size: int, in_huge_pages: bool) -> NDArray[np.uint8]:

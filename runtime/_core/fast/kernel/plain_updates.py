@@ -219,13 +219,13 @@ def _read_header(m: Ref, at: int, end: int) -> tuple[int, int]:
 
 @inlined
 def _log_update(m: Ref, slot: Ref, index: int) -> bool:
-    if likely(not m.on_every_update or not m.entity_masks[index] & m.on_every_update):
+    if not m.entity_masks[index] & m.on_every_update:
         return True
     return log_event(m, Op.UPDATE, index, slot.serial, slot.watch_node, m.on_every_update)
 
 
 @inlined
-def _read_updates(m: Ref, has_lengths: bool, is_skipping: bool, end: int) -> None:
+def _read_updates(m: Ref, has_lengths: bool, is_skipping: bool, is_logged: bool, end: int) -> None:
     at, index, left, length_at = m.entity_at, m.last_index, m.entities_left, m.length_at
     lengths_end = m.registers.serialized_entities + m.registers.serialized_entities_size
     while left > 0:
@@ -249,7 +249,7 @@ def _read_updates(m: Ref, has_lengths: bool, is_skipping: bool, end: int) -> Non
                 if not likely(after < stop):
                     break
             elif likely(after == stop if has_lengths else after <= stop):
-                if not likely(_log_update(m, slot, next_index)):
+                if is_logged and not _log_update(m, slot, next_index):
                     break
                 m.updated, m.fields_written = m.updated + 1, m.fields_written + slot.cached_count
                 stop = after
@@ -268,14 +268,14 @@ def read_plain_updates(m: Ref, header_step: int, end: int) -> int:
             m.shortcuts[bits] = 0
         m.work_until_yield -= 1 << HEADER_BITS
     left, length = m.entities_left, m.rows[m.length_step >> PEEK_BITS]
+    has_lengths = m.check_lengths != 0 and m.registers.serialized_entities_size != 0
+    if has_lengths and (length.lone != Lone.VARINT or length.length != _LENGTH_WIDTH):
+        return 0
     # Each call is compiled to a loop of its own, without the tests that its constants settle.
-    if m.check_lengths and m.registers.serialized_entities_size:
-        if length.lone != Lone.VARINT or length.length != _LENGTH_WIDTH:
-            return 0
-        if m.is_skipping:
-            _read_updates(m, True, True, end)
-        else:
-            _read_updates(m, True, False, end)
-    elif not m.is_skipping:
-        _read_updates(m, False, False, end)
+    if has_lengths and not m.on_every_update and m.is_skipping:
+        _read_updates(m, True, True, False, end)
+    elif has_lengths and not m.on_every_update:
+        _read_updates(m, True, False, False, end)
+    elif has_lengths or not m.is_skipping:
+        _read_updates(m, has_lengths, m.is_skipping != 0, True, end)
     return left - m.entities_left

@@ -9,7 +9,7 @@ from runtime._core.fast.kernel.steps import read_varint
 
 REFUSED = -1
 _LITERAL, _NEAR_COPY, _COPY, _FAR_COPY = range(4)
-_LONGEST_PLAIN_LITERAL = 60
+_LONGEST_PLAIN_LITERAL, _LONGEST_COPY = 60, 64
 
 
 @native
@@ -49,6 +49,9 @@ def unpack(m: Ref, at: int, end: int, start: int, room: int) -> int:
         if likely(length <= 16 and distance >= 8):
             store_word(data, to, load_word(data, source))
             store_word(data, to + 8, load_word(data, source + 8))
+        elif likely(length <= _LONGEST_COPY and distance >= 8):
+            for byte in range(0, length, 8):
+                store_word(data, to + byte, load_word(data, source + byte))
         elif distance >= length:
             move(data, to, source, length)
         else:
