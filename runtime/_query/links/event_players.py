@@ -9,7 +9,7 @@ import polars as pl
 
 from runtime._core.spec.game_spec import GameSpec
 from runtime._query.events.game_events import Descriptor, GameEvent
-from runtime._query.frames.arrays import Integers
+from runtime._query.frames.arrays import Integers, positions
 from runtime._query.links.history import Histories, Moments, first_handles
 from runtime._query.links.players import PLAYER_TYPES, Players, typed
 
@@ -64,9 +64,17 @@ class EventPlayers:
             for key, role, way in self._keys.get(event.name, ()):
                 if isinstance(value := event.get(key), int) and value < 2**32:
                     told[role][way, row] = value
-        for role, values in told.items():
-            made = zip(self._column_names(role), self._looked_up(values, moments), strict=True)
-            yield from (column.alias(name) for name, column in made)
+        if not told:
+            return
+        # One look-up serves all roles. Most events have few, so it leaves out the others.
+        keys = np.stack([*told.values()], axis=1)
+        roles, rows = np.nonzero((keys >= 0).any(axis=0))
+        found = self._looked_up(keys[:, roles, rows], moments._replace(values=moments.values[rows]))
+        places = np.full((len(told), len(events)), -1)
+        places[roles, rows] = np.arange(len(rows))
+        for role, picked in zip(told, map(positions, places), strict=True):
+            for name, column in zip(self._column_names(role), found, strict=True):
+                yield column[picked].alias(name)
 
     def with_team(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Add `team` as samples have it, unless one of the events has a key of that name."""

@@ -91,7 +91,7 @@ class History:
 
     def _at(self, rows: Integers) -> Columns:
         picked = positions(rows)
-        return {column.name: column.gather(picked) for column in self._values}
+        return {column.name: column[picked] for column in self._values}
 
 
 class Histories:

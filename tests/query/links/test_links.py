@@ -186,6 +186,18 @@ def test_events_name_their_players(duel, engine):
     ]
 
 
+@pytest.mark.parametrize("has_controller", [False, True])
+def test_an_event_that_names_nobody_has_null_players(has_controller):
+    builder = ReplayBuilder("csgo")
+    builder.declare_class(CONTROLLER, {"m_iszPlayerName": "char[128]"})
+    builder.declare_event("join", {"userid": "player"})
+    if has_controller:
+        builder.create(CONTROLLER, {"m_iszPlayerName": "Ann"}, index=1)
+    builder.event("join", userid=-1)
+    frame = decode.open(builder.to_bytes()).events()
+    assert frame["userid", "player_name", "player_x"].rows() == [(-1, None, None)]
+
+
 def test_a_key_keeps_its_name_and_a_slot_forgets_who_left(duel):
     frame = decode.open(duel).events("join")
     assert frame["player_name", "team", "player_team"].rows() == [(None, 0, None), ("Cy", 3, 1)]
