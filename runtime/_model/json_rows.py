@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -18,14 +19,15 @@ from runtime._model.record_columns import extra_columns, hints_of, schema_of, ty
 from runtime._model.rows import EXTRA, Rows
 from runtime._query.frames.arrays import Integers, distinct
 from runtime._query.frames.text_formats import as_json
+from runtime._support.escapes import STEERING
 
+_ROWS_IN_A_BLOCK = 2**16
+"""So many rows share their texts, which take up to 300 bytes a row."""
 _ROWS_AT_ONCE = 512
 """So few that their text stays in the processor's cache."""
-_MOST_COMBINATIONS = 2**13
-_IN_NUMPY = (
-    *(pl.Boolean, pl.Enum, pl.Float32, pl.Float64),
-    *(pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64),
-)
+_MOST_COMBINATIONS = 2**14
+_ESCAPES = {ord(one): f"\\u{ord(one):04x}" for one in STEERING}
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class _Part(NamedTuple):
@@ -33,6 +35,11 @@ class _Part(NamedTuple):
 
     texts: NDArray[np.object_]
     codes: NDArray[Any]
+
+    def goes_with(self, other: "_Part") -> bool:
+        """Say whether the two can be one part without many more texts."""
+        counts = len(self.texts), len(other.texts)
+        return min(counts) == 1 or math.prod(counts) <= _MOST_COMBINATIONS
 
     def followed_by(self, other: "_Part") -> "_Part":
         count = len(other.texts)
@@ -44,7 +51,7 @@ class _Part(NamedTuple):
 
 def _part(texts: Iterable[str], codes: NDArray[Any]) -> _Part:
     kept = np.array(texts, object)
-    return _Part(kept, codes.astype(np.min_scalar_type(len(kept))))
+    return _Part(kept, codes.astype(np.min_scalar_type(len(kept)), copy=False))
 
 
 def _constant(text: str, height: int) -> _Part:
@@ -53,15 +60,21 @@ def _constant(text: str, height: int) -> _Part:
 
 def row_pieces(records: Rows[Any]) -> Iterator[bytes]:
     """Write an array with a line for each record, without making the records."""
-    parts = _joined(_row_parts(records.kind, records._compact_frame()))
+    blocks = records._compact_frame().iter_slices(_ROWS_IN_A_BLOCK)
+    pieces = (piece for block in blocks for piece in _lines(records.kind, block))
+    yield b"[" + next(pieces, b"").removeprefix(b",")
+    yield from pieces
+    yield b"]"
+
+
+def _lines(kind: type, frame: pl.DataFrame) -> Iterator[bytes]:
+    """Write each row after a comma, on a line of its own."""
+    parts = _joined(_row_parts(kind, frame))
     texts = np.concatenate([part.texts for part in parts])
     firsts = np.cumsum([0, *(len(part.texts) for part in parts[:-1])])
-    yield b"["
-    for start in range(0, len(records), _ROWS_AT_ONCE):
+    for start in range(0, frame.height, _ROWS_AT_ONCE):
         codes = np.array([part.codes[start : start + _ROWS_AT_ONCE] for part in parts], np.intp)
-        lines = "".join(texts.take((codes.T + firsts).ravel()).tolist())
-        yield (lines if start else lines.removeprefix(",")).encode()
-    yield b"]"
+        yield "".join(texts.take((codes.T + firsts).ravel()).tolist()).encode()
 
 
 def extra_objects(records: Rows[Any]) -> pl.Series:
@@ -98,10 +111,9 @@ def _object_parts(columns: list[pl.Series], height: int) -> Iterator[_Part]:
 
 
 def _joined(parts: Iterable[_Part]) -> list[_Part]:
-    """Join each part to the one before, unless that could make many texts."""
     joined: list[_Part] = []
     for part in parts:
-        if joined and len(part.texts) * len(joined[-1].texts) <= _MOST_COMBINATIONS:
+        if joined and joined[-1].goes_with(part):
             part = joined.pop().followed_by(part)
         joined.append(part)
     return joined
@@ -112,42 +124,62 @@ def _key(name: str) -> str:
 
 
 def _member(key: str, column: pl.Series, dtype: Any, if_null: str) -> _Part:
-    """Write each value after a key, as a value of `dtype`. Null has the code 0."""
+    """Write each row's value after a key, as a value of `dtype`. Null has the code 0."""
     if not column.count():
         return _constant(if_null, len(column))
-    values, places = _distinct_values(column.drop_nulls())
-    codes = np.zeros(len(column), np.int64)
-    codes[column.is_not_null().to_numpy()] = places + 1
-    # Cutting one long text is quicker than taking many short ones out of Polars.
-    lines = _texts(typed(values, dtype)).str.join(f"\n{key}").item()
-    return _part(f"{if_null}\n{key}{lines}".split("\n"), codes)
+    values, codes = _encoded(column)
+    return _part([if_null, *_texts(key, typed(values, dtype))], codes)
 
 
-def _distinct_values(column: pl.Series) -> tuple[pl.Series, Integers]:
-    """Find the distinct values, and each row's place among them. Lists all count as distinct."""
-    keys = column.cast(pl.Enum(column.unique())) if column.dtype == pl.String else column
-    if keys.dtype.base_type() not in _IN_NUMPY:
-        return column, np.arange(len(column))
-    numbers = keys.to_physical().to_numpy()
-    # Floats go by their bits, which tell 0.0 from -0.0.
-    bits = numbers.view(f"i{numbers.itemsize}").astype(np.int64)
-    known, places = distinct(bits - bits.min())
-    rows = np.empty(len(known), np.uint32)
-    rows[places] = np.arange(len(places), dtype=np.uint32)
-    return column[rows], places
+def _encoded(column: pl.Series) -> tuple[pl.Series, Integers]:
+    """Find the distinct values, and each row's place among them, from 1. Null has 0."""
+    if column.dtype == pl.String:
+        column = column.cast(pl.Enum(column.drop_nulls().unique()))
+    if isinstance(column.dtype, pl.Enum):
+        ids, codes = _encoded_integers(column.to_physical())
+        return column.dtype.categories[ids], codes
+    if column.dtype == pl.Boolean:
+        flags, codes = _encoded_integers(column.cast(pl.UInt8))
+        return flags.cast(pl.Boolean), codes
+    if not _has_plain_numbers(column):  # such as lists, which are rare, and all count as distinct
+        is_there = column.is_not_null().to_numpy()
+        return column.drop_nulls(), is_there.cumsum() * is_there
+    if column.dtype.is_float():
+        return _encoded_floats(column)
+    return _encoded_integers(typed(column, pl.Int64))
 
 
-def _texts(values: pl.Series) -> pl.Series:
+def _encoded_integers(column: pl.Series) -> tuple[pl.Series, Integers]:
+    numbers = column.to_numpy()  # with NaN for null
+    below = int(np.nanmin(numbers)) - 1
+    if column.has_nulls():
+        numbers = np.fmax(numbers, below)
+    known, places = distinct(numbers.astype(np.int64) - below)
+    return pl.Series(known[known > 0] + below), places if known[0] == 0 else places + 1
+
+
+def _encoded_floats(column: pl.Series) -> tuple[pl.Series, Integers]:
+    """Floats go by their bits, which tell 0.0 from -0.0."""
+    numbers = column.to_numpy()  # with NaN for null
+    rows, codes = np.flatnonzero(~np.isnan(numbers)), np.zeros(len(column), np.int64)
+    bits, places = distinct(numbers.take(rows).astype(np.float64).view(np.int64))
+    codes[rows] = places + 1
+    return pl.Series(bits.view(np.float64)), codes
+
+
+def _texts(key: str, values: pl.Series) -> list[str]:
+    """Write each value after a key. Those of the usual kinds are spared Polars' expressions."""
+    if values.dtype == pl.String:
+        return [key + _quoted(text).translate(_ESCAPES) for text in values.to_list()]
     if values.dtype == pl.Boolean or _has_plain_numbers(values):
-        return values.cast(pl.String)
-    return values.to_frame().select(as_json(pl.first(), values.dtype)).to_series()
+        listed = msgspec.json.encode(values.to_list()).decode()[1:-1]
+        return (key + listed.replace(",", f"\n{key}")).split("\n")
+    return values.to_frame().select(key + as_json(pl.first(), values.dtype)).to_series().to_list()
 
 
 def _has_plain_numbers(column: pl.Series) -> bool:
-    """Say whether a column is of numbers, and JSON can hold each of them as it is."""
-    if column.dtype.is_float():
-        return math.isfinite(column.sum())
-    if not column.dtype.is_integer():
+    """Say whether a column is of numbers, and none is huge, infinite or NaN."""
+    if not (column.dtype.is_integer() or column.dtype.is_float()):
         return False
     ends: Any = column.min(), column.max()
-    return bool(max(map(abs, ends)) <= EXACT_IN_JSON)
+    return math.isfinite(column.sum()) and max(map(abs, ends)) < EXACT_IN_JSON

@@ -4,6 +4,7 @@ import json
 import math
 import random
 from dataclasses import dataclass, field
+from operator import neg
 
 import polars as pl
 import pytest
@@ -80,14 +81,15 @@ def test_odd_values_in_columns():
 
 
 @pytest.mark.parametrize("variety", [1, 3, 40, 5000])
-def test_columns_give_what_their_records_do_however_varied(variety):
+def test_columns_give_what_their_records_do_however_varied(variety, monkeypatch):
+    monkeypatch.setattr("runtime._model.json_rows._ROWS_IN_A_BLOCK", 700)
     chance = random.Random(variety)
 
     def column(make):
         return [make(chance.randrange(variety)) if chance.random() < 0.8 else None for _ in ticks]
 
     ticks = range(-100, 1100)
-    columns = {"name": str, "share": lambda n: n / 7, "seen": bool, "b": int, "a": str, "c": bool}
+    columns = {"name": str, "share": lambda n: n / 7, "seen": bool, "b": neg, "a": str, "c": bool}
     rows = Rows(Entry, pl.DataFrame({"tick": ticks, **{k: column(v) for k, v in columns.items()}}))
     plain = [vars(one) | {"extra": dict(sorted(one.extra.items()))} for one in rows]
     assert written(rows) == "[\n" + ",\n".join(map(compact, plain)) + "]"
