@@ -112,10 +112,9 @@ def _loaded(build: Build) -> Callable[[int], None]:
     # Numba's calling convention starts with places for a result and an exception.
     prototype = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
     entry, unused = prototype(engine.get_function_address(ENTRY)), ctypes.create_string_buffer(8)
-    function = (
-        partial(_checked, entry) if build is Build.CHECKED else partial(entry, unused, unused)
-    )
-    vars(function)["owner"] = engine  # the code is freed with it
+    place = ctypes.addressof(unused)  # ctypes passes a number quicker than a buffer
+    function = partial(_checked, entry) if build is Build.CHECKED else partial(entry, place, place)
+    vars(function)["owners"] = engine, unused  # the code is freed with its engine
     return function
 
 
