@@ -20,7 +20,7 @@ from runtime._support.globs import any_of
 
 Row = tuple[int, int, int, int, int, int]
 """One of a batch's `messages`."""
-_rows_in = Struct(f"{len(MESSAGE.names or ())}q").iter_unpack  # twice as quick as `tolist`
+_rows_in = Struct(f"{len(MESSAGE.names or ())}q").iter_unpack  # quicker than `tolist`
 
 
 class Dispatcher:

@@ -120,10 +120,9 @@ class LogEntries:
         bulk = log.reader.game_spec.protos.message_class(BULK)
         number = bulk.DESCRIPTOR.fields_by_name["combat_entries"].number
         tag = build(_VARINT, number << 3 | _LENGTH_DELIMITED)
-        self._parse_bulk, self._head = (
-            bulk.FromString,
-            cache(lambda size: tag + build(_VARINT, size)),
-        )
+        self._parse_bulk = bulk.FromString
+        self._head = cache(lambda size: tag + build(_VARINT, size))
+        """What comes before an entry of this size in a bulk message."""
         self._types = {number: log.type_of(number) for number in range(256)}
         self._names = {0: ""}
         """The names that entries have used, by row. A row keeps its name."""
