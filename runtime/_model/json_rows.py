@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from runtime._model.json_extras import EXACT_IN_JSON
 from runtime._model.record_columns import extra_columns, hints_of, schema_of, typed, wide_type
 from runtime._model.rows import EXTRA, Rows
-from runtime._query.frames.arrays import Integers, distinct
+from runtime._query.frames.arrays import Integers, distinct, filled
 from runtime._query.frames.text_formats import as_json
 from runtime._support.escapes import STEERING
 
@@ -26,6 +26,8 @@ _ROWS_IN_A_BLOCK = 2**16
 _ROWS_AT_ONCE = 512
 """So few that their text stays in the processor's cache."""
 _MOST_COMBINATIONS = 2**14
+_FEW = 256
+"""It is quicker to write so many texts than to find out which of them occur."""
 _ESCAPES = {ord(one): f"\\u{ord(one):04x}" for one in STEERING}
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -42,15 +44,16 @@ class _Part(NamedTuple):
         return min(counts) == 1 or math.prod(counts) <= _MOST_COMBINATIONS
 
     def followed_by(self, other: "_Part") -> "_Part":
-        count = len(other.texts)
-        if count == 1 or len(self.texts) == 1:
-            return _Part(self.texts + other.texts, self.codes if count == 1 else other.codes)
-        pairs, codes = distinct(self.codes.astype(np.int64) * count + other.codes)
-        return _part(self.texts[pairs // count] + other.texts[pairs % count], codes)
+        counts = len(self.texts), len(other.texts)
+        codes = self.codes.astype(np.min_scalar_type(math.prod(counts))) * counts[1] + other.codes
+        if min(counts) == 1 or math.prod(counts) <= _FEW:
+            return _part(np.add.outer(self.texts, other.texts).ravel(), codes)
+        pairs, codes = distinct(codes)
+        return _part(self.texts[pairs // counts[1]] + other.texts[pairs % counts[1]], codes)
 
 
 def _part(texts: Iterable[str], codes: NDArray[Any]) -> _Part:
-    kept = np.array(texts, object)
+    kept = np.asarray(texts, object)
     return _Part(kept, codes.astype(np.min_scalar_type(len(kept)), copy=False))
 
 
@@ -72,9 +75,10 @@ def _lines(kind: type, frame: pl.DataFrame) -> Iterator[bytes]:
     parts = _joined(_row_parts(kind, frame))
     texts = np.concatenate([part.texts for part in parts])
     firsts = np.cumsum([0, *(len(part.texts) for part in parts[:-1])])
+    codes = np.stack([part.codes for part in parts], axis=1)
     for start in range(0, frame.height, _ROWS_AT_ONCE):
-        codes = np.array([part.codes[start : start + _ROWS_AT_ONCE] for part in parts], np.intp)
-        yield "".join(texts.take((codes.T + firsts).ravel()).tolist()).encode()
+        places = codes[start : start + _ROWS_AT_ONCE] + firsts
+        yield "".join(texts.take(places.ravel()).tolist()).encode()
 
 
 def extra_objects(records: Rows[Any]) -> pl.Series:
@@ -139,22 +143,21 @@ def _encoded(column: pl.Series) -> tuple[pl.Series, Integers]:
         ids, codes = _encoded_integers(column.to_physical())
         return column.dtype.categories[ids], codes
     if column.dtype == pl.Boolean:
-        flags, codes = _encoded_integers(column.cast(pl.UInt8))
+        flags, codes = _encoded_integers(column)
         return flags.cast(pl.Boolean), codes
     if not _has_plain_numbers(column):  # such as lists, which are rare, and all count as distinct
         is_there = column.is_not_null().to_numpy()
         return column.drop_nulls(), is_there.cumsum() * is_there
-    if column.dtype.is_float():
-        return _encoded_floats(column)
-    return _encoded_integers(typed(column, pl.Int64))
+    return _encoded_floats(column) if column.dtype.is_float() else _encoded_integers(column)
 
 
 def _encoded_integers(column: pl.Series) -> tuple[pl.Series, Integers]:
-    numbers = column.to_numpy()  # with NaN for null
-    below = int(np.nanmin(numbers)) - 1
-    if column.has_nulls():
-        numbers = np.fmax(numbers, below)
-    known, places = distinct(numbers.astype(np.int64) - below)
+    wide: Any = typed(column, pl.Int64)
+    below, highest = wide.min() - 1, wide.max()
+    codes = filled(wide, below) - below
+    if highest - below <= _FEW:
+        return pl.Series(np.arange(below, highest) + 1), codes
+    known, places = distinct(codes)
     return pl.Series(known[known > 0] + below), places if known[0] == 0 else places + 1
 
 

@@ -85,8 +85,9 @@ def _value(value: Any) -> bytes:
 def _is_plain(text: bytes) -> bool:
     """Say whether JSON is free of long integers, tiny or huge floats, and unescaped characters."""
     outline = b":" + text.translate(_OUTLINE)
-    has_odd_number = _LONG_INTEGER in outline or b"0e" in outline or b"0.0000" in text
-    return text.isascii() and b"\x7f" not in text and not has_odd_number
+    # Among so many digits, `rfind` takes half the time of `in`.
+    odd_numbers = outline.rfind(_LONG_INTEGER), outline.rfind(b"0e"), text.rfind(b"0.0000")
+    return text.isascii() and b"\x7f" not in text and max(odd_numbers) < 0
 
 
 def _may_be_infinite(value: Any) -> bool:
