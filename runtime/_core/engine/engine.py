@@ -20,7 +20,7 @@ from runtime._core.engine.faults import LostPackets, Place, Position, locate, wr
 from runtime._core.engine.gaps import Gap
 from runtime._core.engine.recovery import Checkpoint, Recovery
 from runtime._core.engine.schedules import NEVER as NEVER
-from runtime._core.engine.schedules import Due, Schedules
+from runtime._core.engine.schedules import Schedules
 from runtime._core.engine.sign_on import SignOn
 from runtime._core.engine.unknown_ids import COMMON_IDS, UnknownIds
 from runtime._core.engine.watchlist import Watchlist
@@ -58,6 +58,8 @@ class Counts:
 class Engine(ABC):
     """One pass over a replay. `run` can be called again, to go further."""
 
+    _schedules: Schedules
+
     def __init__(self, replay_reader: ReplayReader, watchlist: Watchlist | None = None) -> None:
         self.replay_reader, self.game_spec = replay_reader, replay_reader.game_spec
         self.grammar = self.game_spec.grammar
@@ -93,9 +95,6 @@ class Engine(ABC):
         self._check_deadline = replay_reader.source.deadline.check
         self._stream = replay_reader.stream()
         self._ending: Ending | None = None
-        self._schedules = Schedules(self.watchlist.watches, self.watchlist.sampled)
-        self._sampled_to: int | None = None
-        self._is_decoding_again = False
         self._untimed_offset = -1
         """The offset of the latest record that is no packet."""
         self._steps, self._has_signed_on = 0, False
@@ -184,14 +183,15 @@ class Engine(ABC):
     def checkpoint(self, offset: int) -> Checkpoint:
         """Save what is needed to decode from `offset` again, where no entity needs to exist."""
         tables, declared = [table.copy() for table in self.tables], self.sign_on.declared
-        return Checkpoint(offset, tables, declared, self.tick, self.net_tick, self._sampled_to)
+        ticks = self.tick, self.net_tick, self._schedules.queued_to
+        return Checkpoint(offset, tables, declared, *ticks)
 
     def decode_again(self, checkpoint: Checkpoint, until_offset: int) -> None:
         """Decode from a checkpoint and report nothing. Nothing else undoes half a record."""
         if self.wrong_length and (self.wrong_length.offset or 0) >= until_offset:
             self.wrong_length = None
         self._stream = self.replay_reader.stream(checkpoint.offset)
-        self._sampled_to, self._is_decoding_again = checkpoint.sampled_to, True
+        self._schedules.queued_to, self._schedules.are_asleep = checkpoint.queued_to, True
         with self._going_back(checkpoint.tick, checkpoint.net_tick):
             self.sign_on.restore(checkpoint.declared)
             self._tables[:], self._found_tables = [], {}
@@ -204,11 +204,12 @@ class Engine(ABC):
                     self._check_deadline()
                     self._take_batch()
             self._take_batch()
-        self._is_decoding_again = False
+        self._schedules.are_asleep = False
 
     def continue_after(self, gap: Gap) -> None:
         """Go on from the end of a gap, with the entities as they stand."""
-        self.error, self._sampled_to = None, max(gap.resume_tick - 1, gap.last_good_tick)
+        self.error = None
+        self._schedules.queued_to = max(gap.resume_tick - 1, gap.last_good_tick)
         self._stream = self.replay_reader.stream(gap.resume_offset)
         self._move()
 
@@ -354,20 +355,8 @@ class Engine(ABC):
         """Take an earlier packet for the latest, once the entities stand as it left them."""
 
     @abstractmethod
-    def _indices_for(self, watch: int) -> list[int]:
+    def indices_for(self, watch: int) -> list[int]:
         """Return the indices of the entities whose class a watch wants, in rising order."""
-
-    @property
-    @abstractmethod
-    def _waiting_samples(self) -> list[Due]:
-        """The samples that are scheduled and not yet taken, in order."""
-
-    @abstractmethod
-    def _replace_samples(self, waiting: list[Due]) -> None: ...
-
-    @abstractmethod
-    def _sample_now(self, number: int) -> None:
-        """Schedule a sample at the latest packet's tick. No watch takes one tick twice."""
 
     @abstractmethod
     def _stored(self) -> Iterable[Stored]:
@@ -478,48 +467,6 @@ class Engine(ABC):
     def _ignores(self, table: str) -> bool:
         wanted = (self.baselines.table_name, *self.watchlist.tables, *self.watchlist.table_writes)
         return self.watchlist.may_skip and table not in wanted
-
-    def _samples_through(self, first_tick: int, last_tick: int, at: int) -> list[Due]:
-        """Return the samples up to `last_tick` that are not yet scheduled.
-
-        Samples start at the first packet's tick. `at` is the offset of the record to blame if they
-        are too many.
-        """
-        after = first_tick - 1 if self._sampled_to is None else self._sampled_to
-        if last_tick - after > self.game_spec.limits["tick_jump"] and self.watchlist.sampled:
-            raise LimitError("the ticks jump by more than limits.tick_jump", offset=at)
-        self._sampled_to = max(after, last_tick)
-        return self._schedules.due(after, last_tick)
-
-    def _wake_schedulers(self, is_written: bool, is_cued: bool, spared: int = 0) -> tuple[int, int]:
-        """Let the schedulers see the latest packet.
-
-        Return the net tick at which to do so again, and the `period` if there is just one of them.
-        """
-        schedules, tick, net_tick, period = self._schedules, self.tick, self.net_tick, 0
-        if self._is_decoding_again:
-            return net_tick, 0
-        for number, scheduler in schedules.schedulers.items():
-            watch = self.watchlist.sampled[number] - 1
-            if is_cued and tick >= 0 and self.watchlist.watches[watch].cues:
-                self._sample_now(number)
-            if not (is_written or is_cued) and net_tick < schedules.wake_at[number]:
-                continue
-            indices = self._indices_for(watch) if is_written else ()
-            written = [*filter(None, map(self.entity, indices))]
-            decision = scheduler.wake(tick, net_tick, written, spared)
-            schedules.wake_at[number], period = decision.wake_at, decision.period
-            if decision.schedule is not None:
-                span = tick, -NEVER if self._sampled_to is None else self._sampled_to
-                waiting = self._waiting_samples
-                self._replace_samples(schedules.replace(number, decision.schedule, waiting, *span))
-            if decision.samples_now and tick >= 0:
-                self._sample_now(number)
-        return min(schedules.wake_at.values()), period if len(schedules.schedulers) == 1 else 0
-
-    def _sample_last_packet(self) -> None:
-        for number in self._schedules.schedulers:
-            self._sample_now(number)
 
     def _note_wrong_length(self, place: Place, fields: list[str], took: int, stated: int) -> None:
         self.wrong_length = wrong_length(self, place, fields, took, stated)

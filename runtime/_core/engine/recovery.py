@@ -27,7 +27,7 @@ class Checkpoint(NamedTuple):
     declared: Declarations
     tick: int
     net_tick: int
-    sampled_to: int | None
+    queued_to: int | None
 
 
 class Recovery:

@@ -14,10 +14,9 @@ from grammar.field_paths import Path
 from runtime._core.engine.batch import Batch
 from runtime._core.engine.engine import Counts, Engine
 from runtime._core.engine.faults import LostPackets, Place, Position
-from runtime._core.engine.schedules import Due
 from runtime._core.engine.unknown_ids import COMMON_IDS
 from runtime._core.engine.watchlist import Watchlist
-from runtime._core.fast.feed import RecordFeed
+from runtime._core.fast.feed import RecordFeed, is_timed
 from runtime._core.fast.kernel.layout import (
     DONE,
     ENTITY_SETS,
@@ -29,6 +28,7 @@ from runtime._core.fast.kernel.layout import (
 )
 from runtime._core.fast.machine import Buffer
 from runtime._core.fast.samplers import Samplers
+from runtime._core.fast.schedules import KernelSchedules
 from runtime._core.fast.schema import LoweredSchema
 from runtime._core.fast.setup import new_machine
 from runtime._core.fast.structures import ENTITY_HEADER, TABLE_ENTRY, stream_parts
@@ -51,10 +51,6 @@ _TABLE_LOG_WORDS = 1 << 19
 _TABLE_LOG_ENTRIES = 1 << 16
 
 
-def _is_timed(records: NDArray[Any]) -> NDArray[np.bool_]:
-    return (records["role"] == int(Role.PACKET)) | (records["role"] == int(Role.FULL_PACKET))
-
-
 def _with_entry(table: Buffer, number: int) -> NDArray[Any]:
     """Extend a table by id so that `number` has its own entry. The last serves all higher ids."""
     table.append(np.repeat(table.contents[-1:], max(number + 2 - table.used, 0)))
@@ -73,7 +69,7 @@ class FastEngine(Engine):
         self._feed = RecordFeed(self._machine, self._stream, self.grammar)
         self._views = EntityViews(self._machine, self._lowered_schema, self)
         self._samplers = Samplers(self._machine, self.watchlist, self.game_spec.limits)
-        self._m.wake_sampler = min(self._schedules.schedulers, default=0)
+        self._schedules: KernelSchedules = KernelSchedules(self, self._machine)
         self._first_class = ENTITY_SETS * self._m.entities
         self._decoded_baselines: set[bytes] = set()
         self._send_watch_nodes()
@@ -130,7 +126,7 @@ class FastEngine(Engine):
         while True:
             feed.refill()
             records = machine.records.contents
-            ticks = np.where(_is_timed(records), records["tick"], -1)
+            ticks = np.where(is_timed(records), records["tick"], -1)
             records["tick"] = np.maximum.accumulate(ticks).clip(reached)
             before_stop = records[np.cumsum(np.isin(records["kind"], stops)) == 0]
             yield from before_stop[["tick", "offset"]][
@@ -140,22 +136,10 @@ class FastEngine(Engine):
                 return
             yield (reached := int(records["tick"][-1])), None
 
-    def _indices_for(self, watch: int) -> list[int]:
+    def indices_for(self, watch: int) -> list[int]:
         slots = self._machine.slots.array[: self._m.index_bound]
         is_wanted = self.watchlist.wanted_labels(watch)[slots["watch_node"]]
         return np.flatnonzero(is_wanted & (slots["state"] != SlotState.EMPTY)).tolist()
-
-    @property
-    def _waiting_samples(self) -> list[Due]:
-        return self._machine.samples.contents[::-1].tolist()
-
-    def _replace_samples(self, waiting: list[Due]) -> None:
-        self._machine.samples.used = 0
-        self._machine.samples.append(waiting[::-1])
-
-    def _sample_now(self, number: int) -> None:
-        top = self._machine.samples.extend(1)
-        self._machine.samples.array[top] = self._m.tick, number
 
     def _stored(self) -> Iterable[Stored]:
         return self._views.copies()
@@ -170,8 +154,8 @@ class FastEngine(Engine):
 
     def _move(self) -> None:
         self._feed = RecordFeed(self._machine, self._stream, self.grammar)
-        m = self._m
-        m.has_entities = m.in_packet = m.samples.used = m.wake_due = m.is_written = m.is_cued = 0
+        self._m.has_entities = self._m.in_packet = 0
+        self._schedules.clear()
         self._samplers.forget_ticks()
 
     def _restart(self) -> None:
@@ -221,40 +205,13 @@ class FastEngine(Engine):
             apply_log(self._machine, self._tables)
         m.supplied_baseline = NO_BASELINE
         self._feed.refill()
-        if self.watchlist.sampled:
-            self._schedule_records()
-
-    def _schedule_records(self) -> None:
-        """Schedule the samples that fall among the framed records.
-
-        A tick far ahead waits until its record is the next, since it may be damage.
-        """
-        records = self._machine.records.contents
-        if not len(timed := np.flatnonzero(_is_timed(records))):
-            return
-        ticks = records["tick"][timed]
-        after = ticks[0] - 1 if self._sampled_to is None else self._sampled_to
-        far = np.flatnonzero(ticks - after > self.game_spec.limits["tick_jump"])
-        if len(far):
-            if timed[far[0]]:
-                self._feed.keep(int(timed[far[0]]))
-            ticks = ticks[: far[0] if timed[far[0]] else 1]
-        if len(ticks):
-            self._schedule(int(ticks[0]), int(ticks.max()), int(records["offset"][0]))
-
-    def _schedule(self, first_tick: int, last_tick: int, offset: int) -> None:
-        if new := self._samples_through(first_tick, last_tick, offset):
-            self._replace_samples(self._waiting_samples + new)
+        self._schedules.queue_records(self._feed)
 
     def _handle_request(self, status: int) -> None:
         m = self._m
         match status:
             case Status.WAKE:
-                causes = m.is_written != 0, m.is_cued != 0, m.spared_wakes
-                m.wake_at, m.wake_period = self._wake_schedulers(*causes)
-                if not self._is_decoding_again:
-                    m.spared_wakes = 0
-                m.wake_due = m.is_written = m.is_cued = 0
+                self._schedules.answer_wake()
             case Status.NEED_SAMPLE_ROOM:
                 self._samplers.make_room(m.subject)
             case Status.FAILED:
@@ -324,9 +281,8 @@ class FastEngine(Engine):
             else:
                 self._apply_record(role, record)
             self._m.next_record += 1
-        if self.stop_tick is not None and self._sampled_to is not None:
-            self._sample_last_packet()
-            self._schedule(self.stop_tick, self.stop_tick, record.offset)
+        if self.stop_tick is not None and self._schedules.queued_to is not None:
+            self._schedules.queue_end(self.stop_tick, record.offset)
             self._m.until_tick = min(self.stop_tick, self._m.until_tick)
             self._run(Task.SAMPLE)
 

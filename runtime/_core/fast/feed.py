@@ -1,9 +1,14 @@
 """The supply of records to the kernel, a chunk of the file at a time."""
 
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
 from grammar.errors import GrammarError
 from grammar.replay import Grammar
 from grammar.vocabulary.stream import BitReader
-from runtime._core.fast.kernel.layout import DATA_PADDING, Task
+from runtime._core.fast.kernel.layout import DATA_PADDING, Role, Task
 from runtime._core.fast.machine import Machine
 from runtime._core.input.pieces import CHUNK, Reader
 from runtime._core.records.framing import Record, count_record, cut_short, final_zeros, read_record
@@ -11,6 +16,11 @@ from runtime._errors import data_error
 
 _ROOM_TO_UNPACK = 1 << 17  # a larger packet is rare, and left to the engine
 _LONGEST_RECORD_HEAD = 64
+
+
+def is_timed(records: NDArray[Any]) -> NDArray[np.bool_]:
+    """Mark the records whose ticks mean something: the packets after sign-on."""
+    return (records["role"] == int(Role.PACKET)) | (records["role"] == int(Role.FULL_PACKET))
 
 
 class RecordFeed:

@@ -3,7 +3,6 @@
 It is slow and plain, and the tests compare the kernel with it.
 """
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -16,13 +15,13 @@ from grammar.vocabulary.stream import BitReader, parse
 from runtime._core.engine.batch import Batch, Op
 from runtime._core.engine.engine import NEVER, Counts, Engine
 from runtime._core.engine.faults import LostPackets, Place, Position
-from runtime._core.engine.schedules import Due
 from runtime._core.engine.watchlist import Watchlist
 from runtime._core.records.framing import Record, read_records
 from runtime._core.records.reader import ReplayReader
 from runtime._core.reference.batch_builder import BatchBuilder
 from runtime._core.reference.budget import Budget
 from runtime._core.reference.entity_walker import EntityWalker, Entry
+from runtime._core.reference.schedules import ReferenceSchedules
 from runtime._core.schema.nodes import Struct
 from runtime._core.spec.sections import MessageRole, RecordRole
 from runtime._core.state.entity import Entity, path_name
@@ -56,7 +55,7 @@ class ReferenceEngine(Engine):
         self._budget = Budget(self.game_spec.limits)
         self._slots: dict[int, EntitySlot] = {}
         self._deleted: dict[int, EntitySlot] = {}
-        self._due_samples: deque[Due] = deque()
+        self._schedules: ReferenceSchedules = ReferenceSchedules(self)
         self._wake_at = NEVER
         self._class_baselines: dict[int, tuple[bytes, Tree]] = {}
         # In a client's recording, a create starts from the entity as the client last had it.
@@ -114,19 +113,9 @@ class ReferenceEngine(Engine):
                 reached = max(reached, record.tick)
                 yield reached, record.offset if role is RecordRole.FULL_PACKET else None
 
-    def _indices_for(self, watch: int) -> list[int]:
+    def indices_for(self, watch: int) -> list[int]:
         roots = {i: self.watchlist.root(slot.tree.struct) for i, slot in self._slots.items()}
         return sorted(i for i, root in roots.items() if self.watchlist.wanted_labels(watch)[root])
-
-    @property
-    def _waiting_samples(self) -> list[Due]:
-        return [*self._due_samples]
-
-    def _replace_samples(self, waiting: list[Due]) -> None:
-        self._due_samples = deque(dict.fromkeys(waiting))
-
-    def _sample_now(self, number: int) -> None:
-        self._replace_samples([(self.tick, number), *self._due_samples])
 
     def _stored(self) -> Iterable[Stored]:
         slots = sorted(self._slots.items())
@@ -141,7 +130,7 @@ class ReferenceEngine(Engine):
     def _move(self) -> None:
         self._records, self._next = read_records(self._stream, self.grammar), None
         self._entities_tick = None
-        self._due_samples.clear()
+        self._schedules.clear()
         self._batch.wake_due = False
 
     def _restart(self) -> None:
@@ -170,7 +159,8 @@ class ReferenceEngine(Engine):
             record, role = self._next, self.game_spec.record_roles.get(self._next.kind)
             is_timed = role in (RecordRole.PACKET, RecordRole.FULL_PACKET)
             if is_timed:
-                self._sample(record.tick, min(record.tick - 1, until_tick))
+                self._schedules.queue(record.tick, record.tick, record.offset)
+                self._sample(min(record.tick - 1, until_tick))
             if record.offset >= until_offset or (is_timed and record.tick > until_tick):
                 return True
             self._next, self._offset = None, record.offset
@@ -187,9 +177,9 @@ class ReferenceEngine(Engine):
                 self._apply_record(role, record)
             elif record.kind not in self._known_records:
                 self._note_unknown(self.unknown_records, record.kind)
-            if self.stop_tick is not None and self._sampled_to is not None:
-                self._sample_last_packet()
-                self._sample(self.stop_tick, min(self.stop_tick, until_tick))
+            if self.stop_tick is not None and self._schedules.queued_to is not None:
+                self._schedules.queue_end(self.stop_tick, record.offset)
+                self._sample(min(self.stop_tick, until_tick))
             if (
                 self.stop_tick is not None
                 or self._batch.pause_due
@@ -198,11 +188,8 @@ class ReferenceEngine(Engine):
                 break
         return False
 
-    def _sample(self, next_tick: int, last_due: int) -> None:
-        offset = self._next.offset if self._next else self.offset
-        self._due_samples += self._samples_through(next_tick, next_tick, offset)
-        while self._due_samples and self._due_samples[0][0] <= last_due:
-            tick, number = self._due_samples.popleft()
+    def _sample(self, last_tick: int) -> None:
+        for tick, number in self._schedules.take(last_tick):
             self._batch.now = self.offset, tick, self._net_tick
             for index, slot in sorted(self._slots.items()):
                 self._batch.sample(number, index, slot.serial, slot.tree)
@@ -235,7 +222,7 @@ class ReferenceEngine(Engine):
         is_cued = any(m.id in cues and m.payload.startswith(cues[m.id]) for m in messages)
         is_written, self._batch.wake_due = self._batch.wake_due, False
         if is_written or is_cued or self._net_tick >= self._wake_at:
-            self._wake_at, _ = self._wake_schedulers(is_written, is_cued)
+            self._wake_at, _ = self._schedules.wake(is_written, is_cued)
 
     def _fill_table(self, table_id: int, data: bytes, count: int) -> None:
         if not 0 <= table_id < len(self._tables):
