@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from runtime._query.frames.arrays import latest_rows, positions, sums_by
+from runtime._query.frames.arrays import distinct, latest_rows, mapped, positions, sums_by
 
 
-@pytest.mark.parametrize(("low", "high"), [(0, 4), (-3, 3), (2**40, 2**40 + 5)])
+@pytest.mark.parametrize(("low", "high"), [(0, 4), (-3, 3), (0, 5000), (2**40, 2**40 + 5)])
 @pytest.mark.parametrize("count", [0, 1, 200])
 def test_sums_come_in_the_order_of_their_first_rows(low, high, count):
     one, other, amounts = np.random.default_rng(0).integers(low, high, (3, count))
@@ -18,6 +18,23 @@ def test_sums_come_in_the_order_of_their_first_rows(low, high, count):
         expected[*key] += amount
     found = zip(*sums_by(one, other, amounts=amounts), strict=True)
     assert [*found] == [(*key, total) for key, total in expected.items()]
+
+
+@pytest.mark.parametrize(
+    "numbers",
+    [
+        np.zeros(0, np.uint32),
+        np.array([7, -1, 7, 32767, -32768], np.int16),
+        np.array([2**32 - 1, 0, 5, 5], np.uint32),
+        np.array([2**64 - 1, 2**64 - 2], np.uint64),
+        np.array([3, 1, 2, 0, 1], np.uint64),
+    ],
+)
+def test_distinct_numbers_of_any_type(numbers):
+    known, places = distinct(numbers)
+    assert known.tolist() == sorted({*numbers.tolist()})
+    assert known[places].tolist() == numbers.tolist()
+    assert mapped(numbers, lambda n: n % 7, np.int64).tolist() == [n % 7 for n in numbers.tolist()]
 
 
 @pytest.mark.parametrize("count", [0, 1, 30])

@@ -7,7 +7,7 @@ import pytest
 import runtime.decode as decode
 from runtime._query.session import session_of
 from tests.query.scripts import CREEP, HERO, dota, timed_match
-from tests.support.recipes import HEALTH, create, leave, skirmish, units, update
+from tests.support.recipes import HEALTH, create, delete, leave, skirmish, units, update
 
 
 def test_a_callback_sees_the_state_of_its_own_tick(engine):
@@ -53,6 +53,20 @@ def test_each_call_has_its_own_entity_when_an_index_changes_hands_within_a_packe
         *("1 update 1.1", "1 update 2.1", "2 update 1.1", "2 update 2.1"),
         *("2 delete 1.1", "2 create 1.2", "2 leave 2.1", "3 update 1.2"),
     ]
+
+
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_an_entity_that_lives_for_less_than_a_packet_has_its_calls(engine, is_replaced):
+    recipe, seen = units(), []
+    recipe.packet(0, recipe.entities(create(1, "Unit", {(HEALTH,): 10}, 1)))
+    brief = recipe.entities(create(1, "Unit", {(HEALTH,): 20}, 2))
+    last = create(1, "Unit", {(HEALTH,): 30}, 3) if is_replaced else delete(1)
+    recipe.packet(1, brief, recipe.entities(last))
+    parser = decode.ReplayParser(recipe.finish(), engine=engine)
+    parser.on_entity(lambda entity, op: seen.append((op, entity.serial, entity["health"])))
+    parser.parse()
+    gone = [("create", 1, 10), ("delete", 1, 10), ("create", 2, 20), ("delete", 2, 20)]
+    assert seen == ([*gone, ("create", 3, 30)] if is_replaced else gone)
 
 
 def test_handles_and_names_reach_classes_that_were_not_subscribed(engine):

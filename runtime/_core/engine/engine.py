@@ -335,8 +335,8 @@ class Engine(ABC):
         """Return a live view, which is the same object for as long as the entity exists."""
 
     @abstractmethod
-    def deleted_entity(self, index: int) -> Entity:
-        """Return the entity whose deletion the latest batch reports, if it was ever viewed."""
+    def deleted_entity(self, index: int, serial: int) -> Entity:
+        """Return an entity whose deletion the latest batch reports to a watch that pauses."""
 
     @abstractmethod
     def indices(self) -> list[int]:

@@ -110,8 +110,8 @@ class FastEngine(Engine):
     def entity(self, index: int) -> Entity | None:
         return self._views.entity(index)
 
-    def deleted_entity(self, index: int) -> Entity:
-        return self._views.deleted(index)
+    def deleted_entity(self, index: int, serial: int) -> Entity:
+        return self._views.deleted(index, serial)
 
     def indices(self) -> list[int]:
         return self._views.indices()
@@ -164,18 +164,14 @@ class FastEngine(Engine):
 
     @contextmanager
     def _going_back(self, tick: int, net_tick: int) -> Iterator[None]:
-        m, counts, viewed = self._m, self.counts, list(self._views.released)
+        m, counts = self._m, self.counts
         m.in_entities = m.sample_index = m.pause_due = 0
         m.table_entries.used = m.table_text.used = 0
         m.tick, m.net_tick, m.offset = tick, net_tick, 0
         m.check_lengths = self.wrong_length is None
-        pinned = np.flatnonzero(self._machine.slots.array["pinned"])
-        self._machine.slots.array["pinned"][pinned] = False
         self._restart()
-        yield
-        self._machine.slots.array["pinned"][pinned] = True
-        for index in viewed:  # the bad record took their places, and their deletion is yet to come
-            self._views.entity(index)
+        with self._views.unpinned():
+            yield
         for name, count in asdict(counts).items():
             setattr(m, name, count)
 

@@ -1,5 +1,8 @@
 """The kernel's entities as Python objects, made only on request."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from runtime._core.fast.kernel.layout import SlotState
@@ -15,13 +18,15 @@ class EntityViews:
     """The `Entity` objects that have been made for the kernel's entities.
 
     A viewed entity is pinned. Before the kernel reuses its region, the view gets a copy, so that it
-    keeps its last values for as long as someone holds it.
+    keeps its last values for as long as someone holds it. The kernel itself pins what it creates
+    for a pausing watch, since that may be gone again before the pause.
     """
 
     def __init__(self, machine: Machine, schema: LoweredSchema, world: World) -> None:
         self._machine, self._lowered_schema, self._world = machine, schema, world
         self._pinned: dict[int, Entity] = {}
-        self.released: dict[int, Entity] = {}
+        self.released: dict[tuple[int, int], Entity] = {}
+        """By index and serial, since the latest batch."""
         self._memory = Memory(machine)
         self._readers: dict[int, ClassReaders] = {}
 
@@ -45,13 +50,16 @@ class EntityViews:
         ]
 
     def entity(self, index: int) -> Entity | None:
-        slots = self._machine.slots.array
         if (
             not 0 <= index < self._machine.m.index_bound
-            or slots["state"].item(index) == SlotState.EMPTY
+            or self._machine.slots.array["state"].item(index) == SlotState.EMPTY
         ):
             return None
+        return self._view(index)
+
+    def _view(self, index: int) -> Entity:
         if index not in self._pinned:
+            slots = self._machine.slots.array
             serial, root = slots[["serial", "root"]].item(index)
             store = LiveRegion(self._lowered_schema, self._machine, index)
             struct = self._lowered_schema.structs[root]
@@ -63,11 +71,25 @@ class EntityViews:
             slots["pinned"][index] = True
         return self._pinned[index]
 
-    def deleted(self, index: int) -> Entity:
-        return self.released.get(index) or self._pinned[index]
+    def deleted(self, index: int, serial: int) -> Entity:
+        return self.released.get((index, serial)) or self._view(index)
 
     def release(self, index: int) -> None:
-        entity = self.released[index] = self._pinned.pop(index)
+        entity = self._view(index)
+        self.released[index, entity.serial] = self._pinned.pop(index)
         entity._store = last = region_of(self._lowered_schema, self._machine, index, copy=True)
         last.active, entity._readers = False, NO_READERS
         self._machine.slots.array["pinned"][index] = False
+
+    @contextmanager
+    def unpinned(self) -> Iterator[None]:
+        """Let the kernel decode again what the views have seen, without releasing any."""
+        machine, replaced = self._machine, [index for index, _ in self.released]
+        pausing, machine.m.pausing = machine.m.pausing, 0
+        machine.slots.array["pinned"][: machine.m.index_bound] = False
+        yield
+        machine.slots.array["pinned"][[*self._pinned]], machine.m.pausing = True, pausing
+        for (
+            index
+        ) in replaced:  # the bad record took their places, and their deletion is yet to come
+            self.entity(index)

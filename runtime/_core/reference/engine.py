@@ -54,7 +54,7 @@ class ReferenceEngine(Engine):
         self._batch = BatchBuilder(self.watchlist)
         self._budget = Budget(self.game_spec.limits)
         self._slots: dict[int, EntitySlot] = {}
-        self._deleted: dict[int, EntitySlot] = {}
+        self._deleted: dict[tuple[int, int], EntitySlot] = {}
         self._schedules: ReferenceSchedules = ReferenceSchedules(self)
         self._wake_at = NEVER
         self._class_baselines: dict[int, tuple[bytes, Tree]] = {}
@@ -94,8 +94,8 @@ class ReferenceEngine(Engine):
     def entity(self, index: int) -> Entity | None:
         return self._view(index, self._slots[index]) if index in self._slots else None
 
-    def deleted_entity(self, index: int) -> Entity:
-        return self._view(index, self._deleted[index])
+    def deleted_entity(self, index: int, serial: int) -> Entity:
+        return self._view(index, self._deleted[index, serial])
 
     def _view(self, index: int, slot: EntitySlot) -> Entity:
         slot.view = slot.view or Entity(index, slot.serial, slot.tree.struct, slot.tree, self)
@@ -152,6 +152,7 @@ class ReferenceEngine(Engine):
                 self._slots[index] = old
 
     def _advance(self, until_tick: int, until_offset: int) -> bool:
+        self._deleted.clear()
         for _ in range(_RECORDS_A_BATCH):
             self._check_deadline()
             if self._next is None:
@@ -347,7 +348,7 @@ class ReferenceEngine(Engine):
 
     def _remove(self, index: int) -> None:
         if slot := self._slots.pop(index, None):
-            self._deleted[index], slot.tree.active = slot, False
+            self._deleted[index, slot.serial], slot.tree.active = slot, False
             self._counts.deleted += 1
             self._batch.lifecycle(Op.DELETE, index, slot.serial, slot.tree)
 

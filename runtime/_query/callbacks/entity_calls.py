@@ -68,8 +68,8 @@ class EntityCalls:
                 ops[at], holds_for[index] = _OPS[op], _UPDATE
 
     def _view(self, index: int, serial: int, op: int) -> Entity:
-        """Find an event's entity. It was viewed at its create, so a deleted one has a view."""
+        """Find an event's entity, which the rest of its packet may have deleted."""
         entity = None if op == _DELETE else self._engine.entity(index)
         if entity is None or entity.serial != serial:
-            return self._engine.deleted_entity(index)
+            return self._engine.deleted_entity(index, serial)
         return entity

@@ -164,6 +164,7 @@ def _create(m: Ref, index: int, at: int, end: int) -> int:
 
     slot.root, slot.watch_node, slot.serial, slot.state = root, watch_node, serial, SlotState.ACTIVE
     slot.skippable, m.index_bound = class_slot.skippable, max(m.index_bound, index + 1)
+    slot.pinned |= not is_skipped and is_watched(m, watch_node, m.pausing)
     m.entity_masks[index] = m.watch_nodes[watch_node].mask
     m.recreated += is_same
     m.created += not is_same
