@@ -27,6 +27,8 @@ from runtime._support.forks import require_polars
 # In a text's outline each digit is a zero, and whatever a number can follow is a colon.
 _OUTLINE = bytes.maketrans(b"123456789,[-", b"000000000:::")
 _LONG_INTEGER = b":" + b"0" * len(str(EXACT_IN_JSON))
+# Python's `json` writes 0.00001 as 1e-05. The pattern starts with plain text, to be quick.
+_TINY = re.compile(rb"0\.0000(?<!\d0\.0000)")
 # MessagePack's tag for a float, and then either sign with an exponent of all ones.
 _NOT_FINITE = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]")
 
@@ -86,8 +88,9 @@ def _is_plain(text: bytes) -> bool:
     """Say whether JSON is free of long integers, tiny or huge floats, and unescaped characters."""
     outline = b":" + text.translate(_OUTLINE)
     # Among so many digits, `rfind` takes half the time of `in`.
-    odd_numbers = outline.rfind(_LONG_INTEGER), outline.rfind(b"0e"), text.rfind(b"0.0000")
-    return text.isascii() and b"\x7f" not in text and max(odd_numbers) < 0
+    if outline.rfind(_LONG_INTEGER) >= 0 or outline.rfind(b"0e") >= 0 or _TINY.search(text):
+        return False
+    return text.isascii() and b"\x7f" not in text
 
 
 def _may_be_infinite(value: Any) -> bool:
