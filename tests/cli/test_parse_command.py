@@ -12,6 +12,7 @@ from rich.cells import cell_len
 from runtime import decode
 from runtime._cli.summary import summary_text
 from runtime._games.dota.model import catalog
+from runtime._games.dota.report.story import Moment
 from tests.support.command import demogram
 from tests.support.scripted import parsed, parsed_recording, scripted
 from tests.support.shared import recording
@@ -59,6 +60,20 @@ def test_the_summary_fits_the_terminal_and_no_text_steers_it(columns, monkeypatc
     lines = re.sub(r"\x1b\[[\d;]*m", "", summary_text(match, for_terminal=True)).split("\n")
     assert all(line.isprintable() and cell_len(line) <= columns for line in lines)
     assert r"[red]\x1b]0;x\x07\u202e\n\x9b:smile:" in "".join(lines)
+
+
+def test_the_timelines_columns_line_up_and_long_events_wrap(monkeypatch):
+    events = [Moment(1, 2, "Axe [b]wins[/b] a long teamfight"), Moment(20, None, "玩家" * 9)]
+    monkeypatch.setattr("runtime._cli.summary.moments", lambda _: events)
+    monkeypatch.setenv("COLUMNS", "45")
+    text = summary_text(decode.ParsedMatch(), for_terminal=True)
+    lines = re.sub(r"\x1b\[[\d;]*m", "", text).partition("Timeline\n")[2].splitlines()
+    assert [line.rstrip() for line in lines] == [
+        "   Time  Gold lead  Side     Event",
+        " tick 1             Radiant  Axe [b]wins[/b]",
+        "                             a long teamfight",
+        "tick 20                      玩家玩家玩家玩 …",
+    ]
 
 
 def test_each_format_goes_where_it_is_sent(parse, tmp_path):
