@@ -1,12 +1,11 @@
 """Keeps one schema for all of a table's files, though columns can vary from replay to replay."""
 
-import io
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from runtime._query.frames.batch_frames import PARQUET_METADATA
+from runtime._games.dota.export.tables import parquet_bytes
 from runtime._support.atomic_files import write_errors
 
 
@@ -16,9 +15,8 @@ class SchemaConflict(Exception):
 
 # Polars gets no paths: it would take brackets for a glob, and not say that a disk is full.
 def write_table(frame: pl.DataFrame, path: Path) -> None:
-    frame.write_parquet(buffer := io.BytesIO(), metadata=PARQUET_METADATA)
     with write_errors(path):
-        path.write_bytes(buffer.getbuffer())
+        path.write_bytes(parquet_bytes(frame))
 
 
 def valid_text(text: str) -> str:

@@ -131,11 +131,12 @@ def _write_all(
     return paths
 
 
-def _parquet(frame: pl.DataFrame) -> memoryview:
+def parquet_bytes(frame: pl.DataFrame) -> memoryview:
     """Pack a table in memory. Writing to a file itself, Polars can miss that the disk is full."""
-    frame.write_parquet(packed := io.BytesIO(), metadata=PARQUET_METADATA)
+    # Level 1 of zstd takes a sixth less time than the default, for files that are 2% larger.
+    frame.write_parquet(packed := io.BytesIO(), compression_level=1, metadata=PARQUET_METADATA)
     return packed.getbuffer()
 
 
-write_parquet = partial(_write_all, ".parquet", _parquet)
+write_parquet = partial(_write_all, ".parquet", parquet_bytes)
 write_csv = partial(_write_all, ".csv", partial(csv_lines, header=True))
