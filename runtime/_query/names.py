@@ -1,7 +1,6 @@
 """What a replay's schema offers, and whether what was asked for is in it."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -44,21 +43,12 @@ class Names:
     def _class_ids(self) -> dict[str, int]:
         return {name: class_id for class_id, name in self._engine.class_names.items()}
 
-    @cached_property
-    def _class_by_spelling(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for name in self._class_ids:
-            for spelling in self._naming.class_spellings(name):
-                found[spelling].append(name)
-        return found
-
     def classes(self, globs: Sequence[str], *, missing_ok: bool = False) -> list[str]:
-        spellings = any_of(globs).among(self._class_by_spelling)
+        found = any_of(self._naming.class_globs(globs)).among(self._class_ids)
         for glob in () if missing_ok or not self._engine.has_schema else globs:
-            if glob != "*" and not any_of([glob]).among(spellings):
+            if glob != "*" and not any_of(self._naming.class_globs([glob])).among(found):
                 raise UnknownNameError(f"no class matches {glob!r}.{_near(glob, self._class_ids)}")
-        found = {name for one in spellings for name in self._class_by_spelling[one]}
-        return [name for name in self._class_ids if name in found]
+        return found
 
     def fields(self, class_name: str) -> list[ListedField]:
         return self._fields(self._struct(class_name), ())

@@ -42,7 +42,7 @@ class Samplers:
             raise OverLimit("decoding needs more for its samples than limits.buffer_bytes")
         claim = "the samples need {} bytes or more"
         OverLimit.check(8 * wanted * rows, self._limits["result_bytes"], "result_bytes", claim)
-        new = np.zeros((width, capacity), np.int64), np.zeros((width, capacity), np.bool_)
+        new = np.empty((width, capacity), np.int64), np.zeros((width, capacity), np.bool_)
         for name, array, before in zip(("cells", "is_set"), new, old, strict=True):
             array[: len(before), :rows] = before[:, :rows]
             sampler[name] = array.ctypes.data, array.size, 0, 0

@@ -130,7 +130,7 @@ class WordValues:
 def _numbers(words: NDArray[np.int64], kind: Kind) -> NDArray[Any]:
     if kind is Kind.FLOAT:
         with np.errstate(invalid="ignore"):  # a signalling NaN is a value like any other
-            return words.astype(np.uint32).view(np.float32).astype(np.float64)
+            return np.ascontiguousarray(words).view(np.float32)[::2].astype(np.float64)
     if kind is Kind.BOOL:
         return words != 0
     # A copy, since a view would keep all the columns of a batch's samples alive.
