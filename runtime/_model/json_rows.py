@@ -1,6 +1,6 @@
 """A long list of records as JSON, straight from its columns, by the rules of `text_formats`.
 
-Most columns hold few distinct values. Each of those is written once, with its key, and neighbouring
+Most columns hold few distinct values. Each of those is written once, and neighbouring keys and
 columns are joined while their combinations are few. A row is then a short list of finished texts.
 """
 
@@ -22,10 +22,10 @@ from runtime._query.frames.text_formats import as_json
 from runtime._support.escapes import STEERING
 
 _ROWS_IN_A_BLOCK = 2**16
-"""So many rows share their texts, which take up to 300 bytes a row."""
-_ROWS_AT_ONCE = 512
+"""So many rows share their texts, which take some 200 bytes a row."""
+_ROWS_AT_ONCE = 256
 """So few that their text stays in the processor's cache."""
-_MOST_COMBINATIONS = 2**14
+_MOST_COMBINATIONS = 2**11
 _FEW = 256
 """It is quicker to write so many texts than to find out which of them occur."""
 _ESCAPES = {ord(one): f"\\u{ord(one):04x}" for one in STEERING}
@@ -40,8 +40,7 @@ class _Part(NamedTuple):
 
     def goes_with(self, other: "_Part") -> bool:
         """Say whether the two can be one part without many more texts."""
-        counts = len(self.texts), len(other.texts)
-        return min(counts) == 1 or math.prod(counts) <= _MOST_COMBINATIONS
+        return len(self.texts) == 1 or len(self.texts) * len(other.texts) <= _MOST_COMBINATIONS
 
     def followed_by(self, other: "_Part") -> "_Part":
         counts = len(self.texts), len(other.texts)
@@ -91,10 +90,9 @@ def extra_objects(records: Rows[Any]) -> pl.Series:
 
 
 def _row_parts(kind: type, frame: pl.DataFrame) -> Iterator[_Part]:
-    yield _constant(",\n{", frame.height)
     for at, (name, dtype) in enumerate(schema_of(kind).items()):
-        key = f",{_key(name)}" if at else _key(name)
-        yield _member(key, frame[name], dtype, if_null=f"{key}null")
+        yield _constant(("," if at else ",\n{") + _key(name), frame.height)
+        yield _values(frame[name], dtype, if_null="null")
     if EXTRA in hints_of(kind):
         yield _constant(f",{_key(EXTRA)}", frame.height)
         yield from _object_parts(extra_columns(kind, frame), frame.height)
@@ -104,12 +102,12 @@ def _row_parts(kind: type, frame: pl.DataFrame) -> Iterator[_Part]:
 def _object_parts(columns: list[pl.Series], height: int) -> Iterator[_Part]:
     """Write a row's values as an object, by name, without those that are null."""
     yield _constant("{", height)
-    has_begun = np.zeros(height, np.bool_)
+    has_begun = np.zeros(height, np.uint8)
     for column in sorted(columns, key=lambda one: one.name):
-        member = _member(_key(column.name), column, wide_type(column), if_null="")
-        is_there = member.codes > 0
-        yield _part(["", ","], has_begun & is_there)
-        yield member
+        key, values = _key(column.name), _values(column, wide_type(column), if_null="")
+        is_there = values.codes > 0
+        yield _part(["", key, f",{key}"], is_there * (has_begun + 1))
+        yield values
         has_begun |= is_there
     yield _constant("}", height)
 
@@ -127,12 +125,12 @@ def _key(name: str) -> str:
     return f"{json.dumps(name)}:"
 
 
-def _member(key: str, column: pl.Series, dtype: Any, if_null: str) -> _Part:
-    """Write each row's value after a key, as a value of `dtype`. Null has the code 0."""
+def _values(column: pl.Series, dtype: Any, if_null: str) -> _Part:
+    """Write each row's value, as one of `dtype`. Null has the code 0."""
     if not column.count():
         return _constant(if_null, len(column))
     values, codes = _encoded(column)
-    return _part([if_null, *_texts(key, typed(values, dtype))], codes)
+    return _part([if_null, *_texts(typed(values, dtype))], codes)
 
 
 def _encoded(column: pl.Series) -> tuple[pl.Series, Integers]:
@@ -143,8 +141,7 @@ def _encoded(column: pl.Series) -> tuple[pl.Series, Integers]:
         ids, codes = _encoded_integers(column.to_physical())
         return column.dtype.categories[ids], codes
     if column.dtype == pl.Boolean:
-        flags, codes = _encoded_integers(column)
-        return flags.cast(pl.Boolean), codes
+        return pl.Series([False, True]), filled(column.cast(pl.Int8), -1) + 1
     if not _has_plain_numbers(column):  # such as lists, which are rare, and all count as distinct
         is_there = column.is_not_null().to_numpy()
         return column.drop_nulls(), is_there.cumsum() * is_there
@@ -170,14 +167,13 @@ def _encoded_floats(column: pl.Series) -> tuple[pl.Series, Integers]:
     return pl.Series(bits.view(np.float64)), codes
 
 
-def _texts(key: str, values: pl.Series) -> list[str]:
-    """Write each value after a key. Those of the usual kinds are spared Polars' expressions."""
+def _texts(values: pl.Series) -> list[str]:
+    """Write each value. Those of the usual kinds are spared Polars' expressions."""
     if values.dtype == pl.String:
-        return [key + _quoted(text).translate(_ESCAPES) for text in values.to_list()]
+        return [_quoted(text).translate(_ESCAPES) for text in values.to_list()]
     if values.dtype == pl.Boolean or _has_plain_numbers(values):
-        listed = msgspec.json.encode(values.to_list()).decode()[1:-1]
-        return (key + listed.replace(",", f"\n{key}")).split("\n")
-    return values.to_frame().select(key + as_json(pl.first(), values.dtype)).to_series().to_list()
+        return msgspec.json.encode(values.to_list()).decode()[1:-1].split(",")
+    return values.to_frame().select(as_json(pl.first(), values.dtype)).to_series().to_list()
 
 
 def _has_plain_numbers(column: pl.Series) -> bool:
