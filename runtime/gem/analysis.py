@@ -7,9 +7,7 @@ from typing import Any
 
 from runtime import analysis as _ours
 from runtime import decode
-from runtime.analysis import MAP_REGIONS as MAP_REGIONS
-from runtime.analysis import format_npc_name as format_npc_name
-from runtime.analysis import modifier_matches_ability as modifier_matches_ability
+from runtime.analysis import MAP_REGIONS, format_npc_name, modifier_matches_ability
 from runtime.gem._analysis_records import *
 from runtime.gem._clock import GameClock, our_clock
 from runtime.gem._conversions import OFFSET
@@ -17,6 +15,78 @@ from runtime.gem._enums import *
 from runtime.gem._match_records import CombatLogEntry, DraftEvent, Fight, ParsedMatch, ParsedPlayer
 from runtime.gem._matches import our_match
 from runtime.gem._records import from_ours, to_ours
+
+__all__ = [
+    "DEFAULT_FARMING_ROUTE_CONFIG",
+    "MAP_REGIONS",
+    "AbilityCast",
+    "AegisFateSource",
+    "CastHit",
+    "DamageBurst",
+    "DamageTaken",
+    "DirectTargetRevealEvidence",
+    "EngagementStartSource",
+    "EvidenceCompleteness",
+    "FarmingBoundaryReason",
+    "FarmingCampZone",
+    "FarmingEvidenceStrength",
+    "FarmingRoute",
+    "FarmingRouteConfig",
+    "FarmingRoutePoint",
+    "FarmingRouteSegment",
+    "FightPositionSnapshot",
+    "FightPositioning",
+    "FightTimeline",
+    "HeroPositionEvidence",
+    "KillRewards",
+    "MatchAnalysis",
+    "ModifierWindow",
+    "PointVisionAssessment",
+    "PointVisionGap",
+    "PointVisionSource",
+    "PointVisionStatus",
+    "RoshConversion",
+    "RoshDifferentialProfile",
+    "RoshFightEvidence",
+    "RoshFightRelation",
+    "RoshTeamAttributionSource",
+    "RoshTimelineEvent",
+    "SampledPosition",
+    "SmokeAnalysis",
+    "SmokeGroupStatus",
+    "SmokeLifecycleStatus",
+    "SmokeMemberAnalysis",
+    "SnapshotKind",
+    "TeamPositionSummary",
+    "TimelineBuyback",
+    "TimelineCast",
+    "TimelineDeath",
+    "ability_level_at_tick",
+    "analyze",
+    "assess_point_vision",
+    "build_farming_routes",
+    "build_fight_positioning",
+    "build_fight_timeline",
+    "build_rosh_conversions",
+    "build_smoke_analysis",
+    "entity_visibility_at",
+    "fight_at_tick",
+    "find_fights",
+    "find_player",
+    "format_npc_name",
+    "group_ability_hits",
+    "hero_visibility_at",
+    "heroes_near",
+    "is_active_fight_participant",
+    "is_daytime",
+    "modifier_matches_ability",
+    "net_worth_at",
+    "position_at_tick",
+    "position_sample_at_tick",
+    "region_of",
+    "resolve_pick_team",
+    "ward_vision_impact",
+]
 
 DEFAULT_FARMING_ROUTE_CONFIG = FarmingRouteConfig()
 

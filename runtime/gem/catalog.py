@@ -6,9 +6,42 @@ from typing import Any, NoReturn
 from runtime import analysis
 from runtime._games.dota.analysis.rules import load_rules
 from runtime._games.dota.model import catalog as table
-from runtime.analysis import hero_npc_name as hero_npc_name
-from runtime.analysis import xp_to_next_level as xp_to_next_level
+from runtime.analysis import hero_npc_name, xp_to_next_level
 from runtime.gem._conversions import OFFSET
+
+__all__ = [
+    "ABILITIES",
+    "HEROES",
+    "ITEMS",
+    "LEAGUES",
+    "MAP_IMAGE_HEIGHT",
+    "MAP_IMAGE_WIDTH",
+    "MAP_XMAX",
+    "MAP_XMIN",
+    "MAP_YMAX",
+    "MAP_YMIN",
+    "PERMANENT_BUFFS",
+    "XP_LEVEL",
+    "ability_display",
+    "hero_display",
+    "hero_id",
+    "hero_meta",
+    "hero_npc_name",
+    "hero_short",
+    "item_display",
+    "item_key_by_id",
+    "league_name",
+    "load_camp_zones",
+    "load_data_json",
+    "load_data_text",
+    "load_map_constants",
+    "load_neutral_camp_centers",
+    "load_neutral_camps",
+    "map_image_to_world",
+    "permanent_buff_name",
+    "world_to_map_image",
+    "xp_to_next_level",
+]
 
 _HERO, _ITEM = table.PREFIXES["hero"], table.PREFIXES["item"]
 _DOTACONSTANTS = "OpenDota's dotaconstants package has"

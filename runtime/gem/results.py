@@ -1,9 +1,54 @@
 """The records of a parsed match, and the ways to turn one into tables and JSON."""
 
 from runtime.gem._enums import *
-from runtime.gem._json import from_dict as from_dict
-from runtime.gem._json import load_json as load_json
-from runtime.gem._json import to_dict as to_dict
-from runtime.gem._json import to_json as to_json
+from runtime.gem._json import from_dict, load_json, to_dict, to_json
 from runtime.gem._match_records import *
-from runtime.gem._tables import build_dataframes as build_dataframes
+from runtime.gem._tables import build_dataframes
+
+__all__ = [
+    "AegisEvent",
+    "BannerPlant",
+    "BarracksKill",
+    "BuybackEvent",
+    "CampStack",
+    "ChatEntry",
+    "CombatLogEntry",
+    "CombatLogSource",
+    "CombatLogType",
+    "CourierDeath",
+    "CourierSnapshot",
+    "DraftEvent",
+    "EntityVisibilityEvent",
+    "Fight",
+    "FightPlayer",
+    "GoldLedger",
+    "GoldLedgerSnapshot",
+    "HeroVisibilityEvent",
+    "NeutralCreep",
+    "NeutralItemFoundEvent",
+    "OpenDotaTeamfight",
+    "OpenDotaTeamfightPlayer",
+    "ParsedMatch",
+    "ParsedPlayer",
+    "RoshanKill",
+    "Rune",
+    "ShrineKill",
+    "SmokeEvent",
+    "SmokeParticipant",
+    "TormentorKill",
+    "TowerKill",
+    "VisibilityState",
+    "VisionModifierCloseEvidence",
+    "VisionModifierEvent",
+    "VisionModifierLifecycleStatus",
+    "VisionModifierPairingIssue",
+    "VisionModifierPairingStatus",
+    "VisionModifierSemantic",
+    "VisionModifierTeamSource",
+    "WardEvent",
+    "build_dataframes",
+    "from_dict",
+    "load_json",
+    "to_dict",
+    "to_json",
+]
