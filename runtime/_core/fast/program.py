@@ -24,6 +24,7 @@ _LONE = {
     (Operand.BITS, Action.WORD): Lone.BITS,
     (Operand.BITS, Action.SCALE): Lone.SCALED_BITS,
     (Operand.VARINT, Action.WORD): Lone.VARINT,
+    (Operand.VARINT, Action.BYTES): Lone.VARINT,
     (Operand.ZIGZAG, Action.WORD): Lone.ZIGZAG,
 }
 _MOST_ROWS_KEPT = 1 << 15

@@ -87,7 +87,7 @@ class Action(IntEnum):
 
 
 class Lone(IntEnum):
-    """Marks a row that is a whole value by itself: its step has no other, and it adds nothing."""
+    """Marks a row that is a whole number by itself: its step has no other, and it adds nothing."""
 
     NO = 0
     BITS = 1

@@ -1,6 +1,6 @@
 """The interpreter of lowered steps: it reads numbers, and the structures made of them."""
 
-from runtime._core.fast.kernel.layout import DONE, PEEK_BITS, Action, Operand, Status
+from runtime._core.fast.kernel.layout import DONE, PEEK_BITS, Action, Lone, Operand, Status
 from runtime._core.fast.kernel.native import Ref, inlined, likely, load_word, native
 from runtime._core.state.problems import Problem
 
@@ -134,7 +134,11 @@ def read_structure(m: Ref, step: int, at: int, end: int) -> int:
     """Read a lowered structure's members into `m.registers`."""
     words = m.register_words
     while step != DONE:
-        number, row, at = read_number(m, step, at, end)
+        row = m.rows[step >> PEEK_BITS]
+        if row.lone == Lone.VARINT:  # such as a payload's size, which the next message waits for
+            number, at = read_varint(m, at, row.length)
+        else:
+            number, row, at = read_number(m, step, at, end)
         if at > end:
             break
         if likely(row.action == Action.WORD):
