@@ -54,7 +54,8 @@ class Globs:
         return False
 
     def among(self, names: Iterable[str]) -> list[str]:
-        return list(filter(self.match, names))
+        has_wildcards = self._starts or self._others
+        return list(filter(self.match if has_wildcards else self._names.__contains__, names))
 
 
 _compiled = lru_cache(maxsize=1024)(Globs)
