@@ -6,8 +6,9 @@ import tarfile
 from pathlib import Path
 
 HERE = Path(__file__).parent
-RELEASES = sorted(path.parent.name for path in HERE.glob("*/surface.json"))
+RELEASES = sorted(path.parent.name for path in HERE.glob("*/surface.json*"))
 """Each has a folder, named by its version."""
+FIRST = "0.1.0"
 
 
 def stored(release, name):
@@ -25,11 +26,22 @@ def copied(release, name, folder):
 
 def unpacked(release, name, folder):
     """The path of a copy of a stored folder in `folder`."""
-    with tarfile.open(fileobj=io.BytesIO(stored(release, f"{name}.tar"))) as archive:
-        for member in archive:
-            (path := folder / name / member.name).parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(archive.extractfile(member).read())
+    for member, data in _members(release, f"{name}.tar"):
+        (path := folder / name / member).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
     return folder / name
+
+
+def every_file(release):
+    """The name and bytes of each stored file, with those in the archives."""
+    for path in filter(Path.is_file, (HERE / release).iterdir()):
+        name = path.name.removesuffix(".xz")
+        yield from _members(release, name) if ".tar" in name else [(name, stored(release, name))]
+
+
+def _members(release, name):
+    with tarfile.open(fileobj=io.BytesIO(stored(release, name))) as archive:
+        return [(member.name, archive.extractfile(member).read()) for member in archive]
 
 
 def store(release, name, data):

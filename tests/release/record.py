@@ -6,6 +6,7 @@ Run this once for each release, in a checkout of it that has this folder:
 
 It makes a folder named by the version, and the tests then hold all later code to what is there.
 With `--surface`, only the surface is described anew, which must also be done with that release.
+Until a version is released, delete its folder to record it again.
 """
 
 import argparse
@@ -16,19 +17,24 @@ import pickle
 import sys
 import tempfile
 from contextlib import chdir
+from enum import Enum
 from pathlib import Path
 from typing import Literal, get_args, get_origin, get_type_hints
 
 import polars as pl
 
-from runtime import __version__, decode, encode
+from runtime import __version__, decode, encode, gem
+from runtime._games.dota.export.collected_tables import COLLECTED
 from tests.release import surface
-from tests.release.files import HERE, store, store_folder
+from tests.release.files import HERE, every_file, store, store_folder
+from tests.release.python_names import exported, is_subclass
 from tests.release.values import contents, plain
 from tests.support.command import demogram
 
 _KEPT = 24
 """The length to which the match's long lists are cut."""
+_NOT_PICKLED = {decode.Context, decode.State, decode.ParsedMatch, gem.ParsedMatch}
+"""The first two belong to an open replay, and the matches have files of their own."""
 
 _QUERIES = """\
 import runtime.decode as decode
@@ -39,7 +45,16 @@ queries = {
 }
 """
 _EXTRACTORS = """\
+from functools import cache
+
 import runtime.decode as decode
+
+TEAMS = (2, 3)
+
+
+@cache
+def plays(team):
+    return team in TEAMS
 
 
 class HeadCount(decode.Extractor):
@@ -47,7 +62,7 @@ class HeadCount(decode.Extractor):
     needs = ("players",)
 
     def extract(self, context, frames):
-        return {"head_count": len(context.match.players)}
+        return {"head_count": sum(plays(one.team) for one in context.match.players)}
 
 
 extractors = [HeadCount]
@@ -94,12 +109,27 @@ def main():
             home.mkdir()
             _record_files(home)
         (scratch := Path(folder, "surface")).mkdir()
-        (home / "surface.json").write_text(surface.as_text(surface.describe(__version__, scratch)))
+        found = surface.describe_shared(scratch) | surface.describe_own(__version__)
+        store(__version__, "surface.json", surface.as_text(found).encode())
+    if leaks := [*_with_local_paths(home)]:
+        sys.exit(f"these hold a path of this machine, so delete {home}: {', '.join(leaks)}")
+
+
+def _with_local_paths(home):
+    """The names of the stored files that hold a path of this machine."""
+    folders = [HERE.parents[1], Path.home(), sys.prefix, tempfile.gettempdir()]
+    marks = [os.fsencode(os.path.join(one, "")) for one in folders]
+    for name, data in every_file(home.name):
+        if name.endswith(".parquet"):
+            data += pl.read_parquet(data).write_json().encode()
+        if any(mark in data for mark in marks):
+            yield name
 
 
 def _record_files(home):
-    _run("example", "example.dem")
-    match = decode.parse("example.dem")
+    _run("example", "example.dem", "--order-targets")
+    match = decode.parse("example.dem", analysis=True)
+    analysis = _cut_lists(match.analyze())
     death = next(one.tick for one in match.combat_log if one.log_type == "DEATH")
     encode.rewrite("example.dem", "clip.dem", from_tick=death - 60, to_tick=death + 60)
     store(__version__, "clip.dem", Path("clip.dem").read_bytes())
@@ -108,13 +138,16 @@ def _record_files(home):
     _fill(match)
     store(__version__, "match.json", match.to_json().encode())
     store(__version__, "match.pickle", pickle.dumps(match))
-    match.to_parquet("parquet")
+    # Without the analyses' tables, which are worked out anew and so may be corrected.
+    match.to_parquet("parquet", [*match.to_dataframes(), *COLLECTED])
     store_folder(__version__, "parquet", Path("parquet"))
+    _record_gem(match)
+    store(__version__, "every_row.toml", demogram("specs").out.encode())
 
-    _record_dataset(home, "dataset", _QUERIES, "example.dem", "clip.dem")
+    _record_dataset(home, "dataset", _QUERIES, "example.dem", "clip.dem", "--analysis")
     _record_dataset(home, "extracted", _EXTRACTORS, "clip.dem", "--tables", "")
 
-    objects = _objects(match)
+    objects = _objects(match, analysis, decode.scout("dataset", team="Team One"))
     pickles = {name: pickle.dumps(one) for name, one in objects.items()}
     store(__version__, "objects.pickle", pickle.dumps(pickles))
     values = {
@@ -137,9 +170,33 @@ def _shorten(match):
         for name in (field.name for field in dataclasses.fields(owner)):
             value = getattr(owner, name)
             if hasattr(value, "frame"):
-                value.frame = value.frame.gather_every(len(value) // _KEPT + 1)
+                value.frame = _thinned(value.frame)
             elif isinstance(value, list) and len(value) > 10 * _KEPT:
                 setattr(owner, name, value[:_KEPT])
+    tables = match._collected_tables
+    tables |= {name: _thinned(rows) for name, rows in tables.items()}
+
+
+def _thinned(rows):
+    return rows.gather_every(len(rows) // _KEPT + 1)
+
+
+def _cut_lists(record):
+    """Keep the first item of each list in a record, at any depth."""
+    for name in (field.name for field in dataclasses.fields(record)):
+        if isinstance(value := getattr(record, name), list):
+            del value[1:]
+        for one in value if isinstance(value, list) else [value]:
+            if dataclasses.is_dataclass(one):
+                _cut_lists(one)
+    return record
+
+
+def _record_gem(match):
+    theirs = gem.from_dict(match.to_dict())
+    theirs.players[0].kills += 1  # so that the pickle has fields that are unread, read and set
+    store(__version__, "gem.pickle", pickle.dumps(theirs))
+    store(__version__, "gem.json", gem.to_json(theirs).encode())
 
 
 def _fill(match):
@@ -170,6 +227,10 @@ def _made_up(kind):
             return get_args(hint)[0]
         if type(None) in get_args(hint):
             return example(get_args(hint)[0])
+        if is_subclass(hint, Enum):
+            return next(iter(hint))
+        if dataclasses.is_dataclass(hint):
+            return _made_up(hint)
         return {int: 2, float: 2.5, str: "made_up"}.get(hint) or (get_origin(hint) or hint)()
 
     hints, missing = get_type_hints(kind), dataclasses.MISSING
@@ -183,17 +244,19 @@ def _record_dataset(home, name, custom, *arguments):
     (script := home / f"{name}_custom.py").write_text(custom)
     os.utime("clip.dem", ns=(0, 0))
     _run("batch", *arguments, "--out", name, "--custom", script, "--workers", 1)
-    # A dataset holds absolute paths, which would be those of the machine that recorded it.
-    for path in Path(name, "replays").glob("*.parquet"):
+    for path in Path(name).glob("*/*.parquet"):
         metadata = {k: v for k, v in pl.read_parquet_metadata(path).items() if "demogram" in k}
         rows = pl.read_parquet(path.read_bytes())
-        rows = rows.with_columns(path=pl.lit(f"replays/{Path(rows['path'][0]).name}"))
-        rows.write_parquet(path, metadata=metadata)
+        if path.parent.name == "replays":  # its paths would be those of this machine
+            rows = rows.with_columns(path=pl.lit(f"replays/{Path(rows['path'][0]).name}"))
+            rows.write_parquet(path, metadata=metadata)
+        elif len(rows) > 10 * _KEPT:
+            _thinned(rows).write_parquet(path, metadata=metadata)
     store_folder(__version__, name, Path(name))
 
 
-def _objects(match):
-    """One of each public thing that pickles, other than the match and what it holds."""
+def _objects(match, *results):
+    """One of each public thing that pickles, other than the matches."""
     builder = _small_script()
     builder.declare_event("first_blood", {"victim": "short"})
     builder.event("first_blood", victim=3)
@@ -212,11 +275,12 @@ def _objects(match):
         and issubclass(kind, decode.ReplayError)
         and kind is not decode.FetchError
     ]
-    failure = surface.failure_class()("bad.dem", "it is not a replay", "Traceback")
+    failure = decode.Failure("bad.dem", "it is not a replay", "Traceback")
+    expired = decode.FetchError("why", "expired")
     edit = encode.Edit("tidy").set_field("CHero", "m_iszName", "Mid")
     objects = [
         *errors,
-        decode.FetchError("why", "expired"),
+        expired,
         decode.ReplayWarning("mind"),
         decode.Query(from_tick=1),
         decode.Changes("CHero", ["m_iHealth"], initial=False, to_tick=90),
@@ -240,9 +304,23 @@ def _objects(match):
         encode.Field("float32", bits=20, low=0, high=65536),
         builder.table("EntityNames").get("first"),
         encode.rewrite(data, "copy.dem"),
+        decode.FetchResult(Path("replays"), [1, 2], {1: Path("1.dem")}, [1], [], {2: expired}),
         edit,
+        *results,
     ]
-    return {type(one).__name__: one for one in objects}
+    found = {type(one).__name__: one for one in objects}
+    seen = {*map(type, objects), *_NOT_PICKLED}
+    for name, kind in exported().items():
+        if not isinstance(kind, type) or kind in seen:
+            continue
+        seen.add(kind)
+        if issubclass(kind, Enum):
+            found[name] = next(iter(kind))
+        elif issubclass(kind, BaseException):
+            found[name] = kind("why")
+        elif dataclasses.is_dataclass(kind):
+            found[name] = _made_up(kind)
+    return found
 
 
 def _small_script():

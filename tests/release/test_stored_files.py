@@ -7,13 +7,15 @@ import json
 import os
 import pickle
 import sys
+import warnings
 
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from runtime import decode, encode
-from tests.release.files import HERE, RELEASES, copied, stored, unpacked
+from runtime import decode, encode, gem
+from tests.release.files import FIRST, HERE, RELEASES, copied, stored, unpacked
+from tests.release.python_names import exported
 from tests.release.values import contents, differences, plain
 from tests.support.command import demogram
 
@@ -26,6 +28,12 @@ def release(request):
 @pytest.fixture(scope="module")
 def values(release):
     return json.loads(stored(release, "values.json"))
+
+
+after_the_first = pytest.mark.parametrize(
+    "release", [one for one in RELEASES if one != FIRST], indirect=True
+)
+"""For the kinds of file that the first release did not have, or did not record."""
 
 
 def assert_kept(then, now):
@@ -61,6 +69,25 @@ def test_other_objects_load_from_their_pickles(release, values):
     for module in (decode, encode):
         for name in objects.keys() & module.__all__:
             assert type(objects[name]) is getattr(module, name)
+    for name, kind in exported().items():
+        assert name not in objects or type(objects[name]) is kind
+
+
+@after_the_first
+def test_a_pickled_scouting_draws_its_page(release):
+    scouting = pickle.loads(pickle.loads(stored(release, "objects.pickle"))["Scouting"])
+    assert "<svg" in scouting.ward_map().svg
+    assert "Team One" in scouting.to_html()
+
+
+@after_the_first
+def test_a_match_of_gem_loads_from_json_and_from_its_pickle(release, tmp_path):
+    then = json.loads(stored(release, "gem.json"))
+    fields = {k: v for k, v in then.items() if k not in ("schema_version", "gem_version")}
+    loaded = gem.load_json(copied(release, "gem.json", tmp_path))
+    for match in (loaded, pickle.loads(stored(release, "gem.pickle"))):
+        assert type(match) is gem.ParsedMatch
+        assert_kept(fields, json.loads(gem.to_json(match)))
 
 
 def test_a_pickled_edit_applies(release, tmp_path):
@@ -72,8 +99,9 @@ def test_a_pickled_edit_applies(release, tmp_path):
 
 def test_the_stored_match_exports_the_stored_parquet_tables(release, tmp_path):
     match = pickle.loads(stored(release, "match.pickle"))
-    match.to_parquet(tmp_path / "today")
-    for path in unpacked(release, "parquet", tmp_path).iterdir():
+    paths = [*unpacked(release, "parquet", tmp_path).iterdir()]
+    match.to_parquet(tmp_path / "today", [path.stem for path in paths])
+    for path in paths:
         then = pl.read_parquet(path).drop("demogram_version", "format_version", strict=False)
         now = pl.read_parquet(tmp_path / "today" / path.name)
         assert then.height, path.name
@@ -110,8 +138,11 @@ def _grow(release, name, folder, *options):
 
 
 def test_a_dataset_goes_on_growing(release, tmp_path):
-    added = _grow(release, "dataset", tmp_path)
-    for table, least in {"match": 1, "player_summary": 10, "combat_log": 1}.items():
+    options, rows = [], {"match": 1, "player_summary": 10, "combat_log": 1}
+    if release != FIRST:
+        options, rows = ["--analysis"], rows | {"hero_states": 10}
+    added = _grow(release, "dataset", tmp_path, *options)
+    for table, least in rows.items():
         assert added[table].join(added["replays"], "replay_id").height >= least
 
 
@@ -128,6 +159,15 @@ def test_the_doctors_spec_mends_its_replay(release, values):
     with pytest.raises(decode.ReplayDataError):
         contents(replay)
     assert_kept(values["mended"], contents(replay, [HERE / release / "doctor.toml"]))
+
+
+@after_the_first
+def test_a_spec_that_replaces_every_built_in_row_applies(release, tmp_path):
+    clip, spec = stored(release, "clip.dem"), copied(release, "every_row.toml", tmp_path)
+    with warnings.catch_warnings(action="ignore", category=decode.ReplayWarning):  # it is a clip
+        match = decode.parse(clip, specs=[spec], strict=True)
+    assert len({player.hero_name for player in match.players}) == 10
+    assert "DEATH" in match.combat_log.frame["log_type"]
 
 
 def test_an_edit_file_applies(release, values, tmp_path):

@@ -5,17 +5,30 @@ import json
 import pytest
 
 from tests.release.files import RELEASES, stored
-from tests.release.surface import describe, losses
+from tests.release.python_names import public_modules
+from tests.release.surface import describe_own, describe_shared, losses
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    return describe_shared(tmp_path_factory.mktemp("surface"))
 
 
 @pytest.mark.parametrize("release", RELEASES)
-def test_nothing_that_a_release_offered_is_lost(release, tmp_path):
-    lost = [*losses(json.loads(stored(release, "surface.json")), describe(release, tmp_path))]
+def test_nothing_that_a_release_offered_is_lost(release, shared):
+    now = shared | describe_own(release)
+    lost = [*losses(json.loads(stored(release, "surface.json")), now)]
     assert not lost, "\n".join(lost)
 
 
-def test_the_first_release_is_recorded():
-    assert "0.1.0" in RELEASES
+def test_the_releases_are_recorded():
+    assert {"0.1.0", "0.2.0"} <= {*RELEASES}
+
+
+def test_each_public_module_lists_its_names():
+    modules = public_modules()
+    assert {"analysis", "decode", "gem", "gem.state"} <= modules.keys()
+    assert [name for name, module in modules.items() if not hasattr(module, "__all__")] == []
 
 
 @pytest.mark.parametrize(

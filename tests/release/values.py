@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from enum import Enum
 from pathlib import PurePath
 
+import polars as pl
+
 from runtime import decode, encode
 
 
@@ -20,6 +22,8 @@ def plain(value):
             return value
         case bytes():
             return kind | {"hex": value.hex()}
+        case pl.DataFrame():
+            return kind | {"columns": plain(value.to_dict(as_series=False))}
         case PurePath():
             return {"path": value.as_posix()}
         case BaseException():
