@@ -222,9 +222,24 @@ def _watched(trial, data, specs, dice):
     return engine.error
 
 
+def _picky_watches(dice):
+    """Watch a few fields at any depth, so that the values around them are left unread."""
+
+    def globs():
+        inner = dice.choices(("f0", "f1", "0000", "0001", "*"), k=dice.randint(0, 2))
+        return (".".join([dice.choice(("f0", "f1", "f2", "*")), *inner]),)
+
+    watches = [
+        Watch(("S0",), globs(), initial=True),
+        Watch(("S0", "S1"), globs(), updates=False, schedule=(1, 3, 4, 6)),
+        Watch((dice.choice(("S0", "S1")),), every_update=True),
+    ]
+    return dice.sample(watches, dice.randint(1, 2))
+
+
 def _skipping(trial, data, specs, dice):
     """What is skipped may be damaged unseen. But of a sound replay, the reports are the same."""
-    watches = [Watch(("S0",), ("f0",), initial=True), Watch(lifecycle=True)]
+    watches = [*_picky_watches(dice), Watch(lifecycle=True)]
     with _in_both(data, specs) as (fast, reference):
         watchlist = Watchlist(watches, may_skip=True)
         skipping, reports = session_of(fast).engine(watchlist), []
