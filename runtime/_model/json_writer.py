@@ -77,7 +77,8 @@ def _record(record: Any) -> Iterator[bytes]:
 
 
 def _value(value: Any) -> bytes:
-    with suppress(TypeError, UnicodeError):  # such as a subclass of `str`, or a lone surrogate
+    # msgspec refuses a subclass of `str`, a lone surrogate, and a key of more than 64 bits.
+    with suppress(TypeError, UnicodeError, OverflowError):
         text = msgspec.json.encode(value)
         if _is_plain(text) and not (b"null" in text and _may_be_infinite(value)):
             return text

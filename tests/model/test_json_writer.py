@@ -43,7 +43,7 @@ def compact(value):
         *(0.0001, 0.00009, -0.00001, 10.00001),
         *(-1e-7, 5e-324, 9999999999999998.0, 1e16, -1e22, -0.0, 2**53, -(2**53)),
         *('"\\/\b\f\n\r\t\0\x1f', "\x7f", "\x80é\u202e😀", "caf\udce9", "null", "10e5"),
-        *(None, True, (1, 2.5), {3: "x"}, {None: 1, True: 2}, LossyText(b"a\xff")),
+        *(None, True, (1, 2.5), {3: "x"}, {None: 1, True: 2}, {2**70: None}, LossyText(b"a\xff")),
     ],
     ids=ascii,
 )
