@@ -28,6 +28,7 @@ _WIDTH_IN_A_FILE = 120
 _NAME_WIDTH = 18
 _COLOURS = {"Radiant": "green", "Dire": "red"}
 _GAP = "  "
+_LEAST_ROOM = 12  # for an event. A terminal that is narrower still wraps the lines itself.
 
 
 class _Cell(NamedTuple):
@@ -40,7 +41,7 @@ def summary_text(match: MatchData, *, for_terminal: bool) -> str:
     console = Console(file=io.StringIO(), force_terminal=for_terminal, width=width, emoji=False)
     with console.capture() as captured:
         for part in _parts(match, console):
-            console.print(part)
+            console.print(part, crop=False)
     return "".join(line.rstrip(" ") + "\n" for line in captured.get().splitlines())
 
 
@@ -139,7 +140,7 @@ def _timeline(rows: list[list[_Cell]], console: Console) -> Iterator[Segment]:
     rows = [[_Cell(title, "bold") for title in ("Time", "Gold lead", "Side", "Event")], *rows]
     widths = [max(len(row[at].text) for row in rows) for at in range(3)]
     margin = sum(widths) + len(widths) * len(_GAP)
-    room = max(console.width - margin, 1)
+    room = max(console.width - margin, _LEAST_ROOM)
     for *cells, event in rows:
         for cell, width, pad in zip(cells, widths, (str.rjust, str.ljust, str.ljust), strict=True):
             yield Segment(pad(cell.text, width) + _GAP, Style.parse(cell.style))

@@ -76,6 +76,13 @@ def test_the_timelines_columns_line_up_and_long_events_wrap(monkeypatch):
     ]
 
 
+def test_a_terminal_with_no_room_for_the_events_loses_none(monkeypatch):
+    monkeypatch.setattr("runtime._cli.summary.moments", lambda _: [Moment(1, 2, "Axe wins")])
+    monkeypatch.setenv("COLUMNS", "20")
+    text = summary_text(decode.ParsedMatch(), for_terminal=True)
+    assert re.sub(r"\x1b\[[\d;]*m", "", text).endswith("Radiant  Axe wins\n")
+
+
 def test_each_format_goes_where_it_is_sent(parse, tmp_path):
     match = parsed()
     assert parse("--format", "json", "--out", tmp_path / "m.json")[:2] == (0, "")
