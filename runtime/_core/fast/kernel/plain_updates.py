@@ -100,6 +100,9 @@ def _list_fields(m: Ref, slot: Ref, watch_mask: int, at: int, end: int) -> tuple
 
     Return how many there are, how many of them must be decoded, and the position after them. That
     is STOPPED if the update is not plain.
+
+    The fields up to the last watched one are `wanted`. The first path that leads to no number is
+    `unresolved`. If it comes after those, a skipping pass can still read the update here.
     """
     paths, step, region = m.paths, m.path_step, slot.start
     first, stride, base, count, watch_node, watches = _parent(m, slot, watch_mask, 1)
