@@ -17,7 +17,7 @@ from benchmarks.peers import python_with
 from benchmarks.timing import Command, Timing, demogram, medians, run_once
 
 _EMPTY_PROGRAM = "import typer; typer.run(lambda: None)"
-_RELEASE = "the release"
+_RELEASE, _FIRST_CALL = "the release", "a process's first call"
 _BATCH_OF_HOURS, _BATCH_OF_SHORT_MATCHES = 3, 32
 
 
@@ -106,8 +106,9 @@ class Bench:
 
     def tables(self) -> Iterator[Row]:
         work = "`parse()`, then `to_dataframes()`"
-        yield self._call(work, calls.TABLES, self._hour, 2)
-        yield self._call(f"{work}, scripted", calls.TABLES, inputs.scripted(40), 2)
+        yield self._call(f"{work}, warm", calls.TABLES, self._hour, 2)
+        yield self._call(f"the same, {_FIRST_CALL}", calls.TABLES, self._hour, None, warm_runs=0)
+        yield self._call(f"{work}, scripted, warm", calls.TABLES, inputs.scripted(40), 2)
 
     def command(self) -> Iterator[Row]:
         ours, theirs = self._commands("parse", self._hour)
@@ -161,6 +162,7 @@ class Bench:
             return _faster(work, mine.seconds, str(other.peer), theirs.seconds, 1)
 
         yield self._call("heroes every 30 ticks, warm", calls.HEROES, self._hour, 1.8, 2)
+        yield self._call(f"the same, {_FIRST_CALL}", calls.HEROES, self._hour, None, warm_runs=0)
         troopers = calls.TROOPERS, calls.BOON_TROOPERS
         yield beside("Deadlock's troopers at every tick, warm", self._dense(), *troopers)
         for name in ("cs2_14132", "cs2_14160"):
@@ -245,7 +247,7 @@ class Bench:
         work: str,
         call: calls.Call,
         path: Path,
-        times: float,
+        times: float | None,
         warm_runs: int = 1,
         runs: int | None = None,
     ) -> Row:
