@@ -8,6 +8,8 @@ import pytest
 
 import runtime.decode as decode
 from grammar.errors import Malformed
+from runtime._core.engine.schedules import Decision
+from runtime._core.engine.watchlist import Watch, Watchlist
 from runtime._core.fast import machine
 from runtime._games.dota.extractors.snapshots import _hero_rows
 from runtime._query.session import session_of
@@ -157,3 +159,20 @@ def test_a_hero_that_is_sampled_before_the_first_tick_is_in_no_snapshot(ticks, r
     owners = pl.DataFrame({"tick": [-1], "player_id": [0], "handle": [7]})
     samples = pl.DataFrame({"tick": [-1, 30], "handle": [7, 7]})
     assert _hero_rows(Context(heroes=owners), samples, np.array(ticks, int))[1].tolist() == rows
+
+
+def test_a_schedule_that_is_made_at_sign_on_starts_with_the_first_packet(engine):
+    recipe = units()
+    first = recipe.entities(create(1, "Unit", {(HEALTH,): 5}), delta=False)
+    recipe.packet(0, first, role="signon_packet")
+    for tick in (4, 7):
+        recipe.packet(tick, recipe.net_tick(tick))
+    scheduler = SimpleNamespace(wake=lambda *_: Decision(schedule=range(0, 9, 2)))
+    waking = Watch(fields=("*",), initial=True, scheduler=lambda: scheduler)
+    watchlist = Watchlist([waking, Watch(fields=("*",), updates=False)])
+    with decode.open(recipe.finish(), engine=engine) as replay:
+        batches = session_of(replay).engine(watchlist).run()
+        ticks = [
+            tick for batch in batches for one in batch.samples.values() for tick in one["tick"]
+        ]
+    assert ticks == [4, 6, 7]

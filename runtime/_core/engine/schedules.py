@@ -58,6 +58,7 @@ class Schedules(ABC):
         """Each scheduler, by the position in `sampled` of the watch that it serves."""
         self._wake_at = dict.fromkeys(self._schedulers, NEVER)
         self._longest_jump: int = engine.game_spec.limits["tick_jump"]
+        self._first_tick = -1
         self.queued_to: int | None = None
         """The tick up to which samples have been queued, from the first packet's on."""
         self.are_asleep = False
@@ -65,7 +66,8 @@ class Schedules(ABC):
 
     def queue(self, first_tick: int, last_tick: int, offset: int) -> None:
         """Queue the samples up to `last_tick`. The record at `offset` is blamed for too many."""
-        after = first_tick - 1 if self.queued_to is None else self.queued_to
+        if (after := self.queued_to) is None:
+            self._first_tick, after = first_tick, first_tick - 1
         if last_tick - after > self._longest_jump and self._ticks:
             raise LimitError("the ticks jump by more than limits.tick_jump", offset=offset)
         self.queued_to, numbers = max(after, last_tick), range(len(self._ticks))
@@ -106,7 +108,8 @@ class Schedules(ABC):
     def _reschedule(self, number: int, ticks: Sequence[int], now: int) -> None:
         self._ticks[number] = ticks
         kept = [(tick, other) for tick, other in self._waiting if other != number or tick <= now]
-        new = self._due(number, now - 1, -NEVER if self.queued_to is None else self.queued_to)
+        after = max(now, self._first_tick) - 1  # a sign-on packet can wake a scheduler too
+        new = self._due(number, after, -NEVER if self.queued_to is None else self.queued_to)
         self._set_waiting(sorted([*kept, *new]))
 
     def _due(self, number: int, after: int, through: int) -> list[Due]:
