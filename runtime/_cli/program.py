@@ -1,45 +1,37 @@
 """All the commands, as one program."""
 
 import logging
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from runtime import __version__
-from runtime._cli import (
-    batch,
-    doctor,
-    example,
-    fetch,
-    match,
-    query_commands,
-    read_commands,
-    report,
-    scout,
-    serve,
-    specs,
-    warm,
-    write_commands,
-)
 
-app = typer.Typer(
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["--help", "-h"]},
+_MODULES = (
+    *("match", "read_commands", "query_commands", "write_commands", "example", "report", "batch"),
+    *("fetch", "scout", "serve", "doctor", "specs", "warm"),
 )
-app.add_typer(match.commands)
-app.add_typer(read_commands.commands)
-app.add_typer(query_commands.commands)
-app.add_typer(write_commands.commands)
-app.add_typer(example.commands)
-app.add_typer(report.commands)
-app.add_typer(batch.commands)
-app.add_typer(fetch.commands)
-app.add_typer(scout.commands)
-app.add_typer(serve.commands)
-app.add_typer(doctor.commands)
-app.add_typer(specs.commands)
-app.add_typer(warm.commands)
+"""Those that have `commands`, in the order of the help."""
+
+
+def program(command: str | None = None) -> typer.Typer:
+    """Make the program. Given the name of a command, it leaves the other modules out, for speed."""
+    groups = []
+    for module in _MODULES:
+        groups.append(group := import_module(f"runtime._cli.{module}").commands)
+        if command in (one.name or one.callback.__name__ for one in group.registered_commands):
+            groups = [group]
+            break
+    app = typer.Typer(
+        callback=demogram,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
+    for group in groups:
+        app.add_typer(group)
+    return app
 
 
 def _print_version(wanted: bool) -> None:
@@ -48,7 +40,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def demogram(
     version: Annotated[
         bool,

@@ -8,7 +8,7 @@ import warnings
 
 from runtime._cli.open_replay import Exit
 from runtime._cli.output import say
-from runtime._cli.program import app
+from runtime._cli.program import program
 from runtime._errors import ReplayError, ReplayWarning, UnknownNameError
 
 
@@ -22,6 +22,7 @@ def run(arguments: list[str] | None) -> None:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # it was closed, as by 2>&-
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+    app = program(*(sys.argv[1:] if arguments is None else arguments)[:1])
     log, handler = logging.getLogger("demogram"), _ToStandardError()
     log.addHandler(handler)
     log.setLevel(logging.INFO)

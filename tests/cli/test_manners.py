@@ -16,6 +16,7 @@ import typer
 
 from runtime import __version__
 from runtime._cli import output, progress, runner
+from runtime._cli.program import program
 from tests.support.command import commands, demogram, finished, started
 from tests.support.recipes import skirmish
 
@@ -33,6 +34,14 @@ def test_help_has_an_example_that_parses(name, tmp_path, monkeypatch):
         _, typed, *arguments = shlex.split(example)
         assert typed == name
         command.make_context(name, arguments)
+
+
+def test_a_named_command_is_made_without_most_of_the_others():
+    every = commands().keys()
+    for name in every:
+        made = typer.main.get_command(program(name)).commands
+        assert name in made and len(made) < len(every) / 2
+    assert typer.main.get_command(program("prase")).commands.keys() == every
 
 
 def test_version():

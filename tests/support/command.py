@@ -12,7 +12,7 @@ import pytest
 import typer
 
 from runtime._cli.main import main
-from runtime._cli.program import app
+from runtime._cli.program import program
 from tests.support.shared import ROOT
 
 
@@ -35,7 +35,7 @@ def demogram(*arguments):
 
 def commands():
     """Each command, by its name."""
-    return typer.main.get_command(app).commands
+    return typer.main.get_command(program()).commands
 
 
 def started(*arguments, python=("-m", "runtime"), environment=(), **options):
