@@ -18,7 +18,7 @@ from benchmarks.timing import Command, Timing, demogram, medians, run_once
 
 _EMPTY_PROGRAM = "import typer; typer.run(lambda: None)"
 _RELEASE, _FIRST_CALL = "the release", "a process's first call"
-_BATCH_OF_HOURS, _BATCH_OF_SHORT_MATCHES = 3, 32
+_FEW_HOURS, _MANY_HOURS, _BATCH_OF_SHORT_MATCHES = 3, 12, 32
 
 
 class Group(StrEnum):
@@ -117,14 +117,17 @@ class Bench:
         yield _at_most("peak memory of `demogram parse`", ours.mebibytes, 300, "MiB")
 
     def batch(self) -> Iterator[Row]:
-        folder = inputs.copies(self._hour, _BATCH_OF_HOURS)
-        batch = "batch", folder, "--out", "dataset", "--workers", "1"
-        ours, theirs = self._timed(
-            ours=_held_to(1, demogram(*batch)),
-            release=_held_to(1, demogram(*batch, python=self._release)),
-        )
-        whole = ours.process_seconds, _RELEASE, theirs.process_seconds
-        yield _faster(f"a batch of {_BATCH_OF_HOURS}, on one core", *whole, 2)
+        # Starting weighs on a small batch, so a larger one shows what a core gets through.
+        for count, runs, times in ((_FEW_HOURS, None, 2), (_MANY_HOURS, self._slow_runs, None)):
+            folder = inputs.copies(self._hour, count)
+            batch = "batch", folder, "--out", "dataset", "--workers", "1"
+            ours, theirs = self._timed(
+                runs,
+                ours=_held_to(1, demogram(*batch)),
+                release=_held_to(1, demogram(*batch, python=self._release)),
+            )
+            whole = ours.process_seconds, _RELEASE, theirs.process_seconds
+            yield _faster(f"a batch of {count}, on one core", *whole, times)
 
     def json(self) -> Iterator[Row]:
         yield self._call("`to_json`", calls.TO_JSON, self._hour, 3, warm_runs=0)
@@ -287,7 +290,9 @@ def targets(
     runs: Annotated[
         int, typer.Option(min=0, help="With 0, only make the inputs and set up the peers.")
     ] = 3,
-    slow_runs: Annotated[int, typer.Option(min=1, help="For `callbacks` and `cores`.")] = 1,
+    slow_runs: Annotated[
+        int, typer.Option(min=1, help="For `callbacks`, `cores` and the larger batch.")
+    ] = 1,
     gem_runs: Annotated[int, typer.Option(min=0, help="Each takes minutes.")] = 1,
     only: Annotated[list[Group] | None, typer.Option(help="Only these rows. Repeatable.")] = None,
     minutes: Annotated[
