@@ -151,6 +151,27 @@ def test_a_name_that_is_declared_twice_gives_the_field_that_is_set(engine, writt
         assert dict(replay.state().entities[1]) == {"health": 5}
 
 
+@pytest.mark.parametrize(
+    "names, listed",
+    [
+        (("", "b"), {"0000.value": 5, "b.other": 6}),
+        (("a", "a.value"), {"a.value": 5, "a.value.other": 6}),
+        (("a.other", "a"), {"a.other.value": 5, "a.other": 6}),
+    ],
+    ids=["nameless", "longer after", "longer before"],
+)
+def test_each_name_that_an_entity_lists_can_be_looked_up(engine, names, listed):
+    shapes = {
+        "Unit": [field(name, "Inner*", serializer="Inner") for name in names],
+        "Inner": [field("value", "int32"), field("other", "int32")],
+    }
+    recipe = Recipe(shapes, ["Unit"])
+    recipe.packet(0, recipe.entities(create(1, "Unit", {(0, 0): 5, (1, 1): 6})))
+    with decode.open(recipe.finish(), engine=engine) as replay:
+        assert dict(replay.state().entities[1]) == listed
+        assert replay.changes()["field"].to_list() == [*listed]
+
+
 @pytest.mark.parametrize("ticks, rows", [([], [[]]), ([30], [[1]])])
 def test_a_hero_that_is_sampled_before_the_first_tick_is_in_no_snapshot(ticks, rows):
     class Context(dict):

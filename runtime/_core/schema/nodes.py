@@ -60,16 +60,17 @@ class Struct:
 
     @cached_property
     def names(self) -> list[str]:
-        """The fields' names. Any that repeat are prefixed with their send node."""
-        plain = [member.name for member in self.fields]
+        """The fields' names. Any that repeat are prefixed with their send node.
+
+        One that has none goes by its position, like an element.
+        """
+        plain = [member.name or f"{at:04d}" for at, member in enumerate(self.fields)]
         if len(set(plain)) == len(plain):
             return plain
         counts = Counter(plain)
         return [
-            f"{member.send_node}.{member.name}"
-            if counts[member.name] > 1 and member.send_node
-            else member.name
-            for member in self.fields
+            f"{member.send_node}.{name}" if counts[name] > 1 and member.send_node else name
+            for name, member in zip(plain, self.fields, strict=True)
         ]
 
     @cached_property
@@ -85,13 +86,21 @@ class Struct:
                 return None
         return self._positions[head], name[len(head) + 1 :]
 
-    def twins(self, position: int) -> list[int]:
-        """List the fields that share this one's name, itself first. Sound schemas give none."""
-        if len(self._positions) == len(self.names):
+    @cached_property
+    def _is_ambiguous(self) -> bool:
+        longer = (self.find(name.rpartition(".")[0]) for name in self.names if "." in name)
+        return len(self._positions) < len(self.names) or any(longer)
+
+    def rivals(self, name: str) -> list[tuple[int, str]]:
+        """List the other answers that `find` could give. Sound schemas have none."""
+        if not self._is_ambiguous:
             return []
-        own = self.names[position]
-        others = [at for at, name in enumerate(self.names) if name == own and at != position]
-        return [position, *others] if others else []
+        found = [
+            (position, name[len(own) + 1 :])
+            for position, own in enumerate(self.names)
+            if f"{name}.".startswith(f"{own}.")
+        ]
+        return [one for one in found if one != self.find(name)]
 
 
 Node = Leaf | Vector | Pointer | Struct

@@ -81,11 +81,13 @@ def _value_below(store: Store, node: Node, place: Any, name: str) -> Any:
         if isinstance(node, Struct):
             if (found := node.find(name)) is None:
                 return None
-            position, name = found
-            if twins := node.twins(position):
-                below = ((node.fields[at].node, store.child(node, place, at)) for at in twins)
-                values = [_value_below(store, *one, name) for one in below]
+            if rivals := node.rivals(name):
+                values = [
+                    _value_below(store, node.fields[at].node, store.child(node, place, at), rest)
+                    for at, rest in (found, *rivals)
+                ]
                 return next((value for value in values if value is not None), None)
+            position, name = found
             child = node.fields[position].node
         elif isinstance(node, Pointer):
             if (position := store.size(place) - 1) < 0:
