@@ -169,7 +169,7 @@ def test_each_name_that_an_entity_lists_can_be_looked_up(engine, names, listed):
     recipe.packet(0, recipe.entities(create(1, "Unit", {(0, 0): 5, (1, 1): 6})))
     with decode.open(recipe.finish(), engine=engine) as replay:
         assert dict(replay.state().entities[1]) == listed
-        assert replay.changes()["field"].to_list() == [*listed]
+        assert replay.changes()["name"].to_list() == [*listed]
 
 
 @pytest.mark.parametrize("ticks, rows", [([], [[]]), ([30], [[1]])])
