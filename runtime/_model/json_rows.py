@@ -15,8 +15,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from runtime._model.json_extras import EXACT_IN_JSON
-from runtime._model.record_columns import extra_columns, hints_of, schema_of, typed, wide_type
-from runtime._model.rows import EXTRA, Rows
+from runtime._model.record_columns import hints_of, schema_of, typed, wide_type
+from runtime._model.rows import EXTRA, Rows, extra_columns
 from runtime._query.frames.arrays import Integers, distinct, filled
 from runtime._query.frames.text_formats import as_json
 from runtime._support.escapes import STEERING
@@ -82,7 +82,7 @@ def _lines(kind: type, frame: pl.DataFrame) -> Iterator[bytes]:
 
 def extra_objects(records: Rows[Any]) -> pl.Series:
     """Give each record's `extra` as JSON, or null if it is empty."""
-    if not (columns := extra_columns(records.kind, records.frame)):
+    if not (columns := extra_columns(records.frame, hints_of(records.kind))):
         return pl.Series(EXTRA, dtype=pl.String).clear(len(records))
     parts = _joined(_object_parts(columns, len(records)))
     cells = [pl.Series(part.texts.tolist(), dtype=pl.String)[part.codes] for part in parts]
@@ -95,7 +95,7 @@ def _row_parts(kind: type, frame: pl.DataFrame) -> Iterator[_Part]:
         yield _values(frame[name], dtype, if_null="null")
     if EXTRA in hints_of(kind):
         yield _constant(f",{_key(EXTRA)}", frame.height)
-        yield from _object_parts(extra_columns(kind, frame), frame.height)
+        yield from _object_parts(extra_columns(frame, hints_of(kind)), frame.height)
     yield _constant("}", frame.height)
 
 

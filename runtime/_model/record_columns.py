@@ -79,12 +79,6 @@ def typed(column: pl.Series, dtype: Any) -> pl.Series:
     return column if column.dtype == dtype else column.cast(dtype)
 
 
-def extra_columns(kind: type, frame: pl.DataFrame) -> list[pl.Series]:
-    """Pick the columns that hold something for the records' `extra`."""
-    own = {*hints_of(kind), "game_time"}
-    return [one for one in frame if one.name not in own and one.count()]
-
-
 def wide_type(column: pl.Series) -> Any:
     """Give a column's type, with floats as wide as Python's."""
     return _WIDER.get(column.dtype, column.dtype)

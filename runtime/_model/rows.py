@@ -1,6 +1,6 @@
 """A long list of records, kept as columns."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import fields
 from itertools import repeat, starmap
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, overload
@@ -15,13 +15,18 @@ EXTRA = "extra"
 """The last field of a log entry, for what the model does not name. In a frame those are columns."""
 
 
+def extra_columns(frame: pl.DataFrame, own: Container[str]) -> list[pl.Series]:
+    """Pick the columns that hold something for `extra`. `own` names the records' fields."""
+    return [one for one in frame if one.name not in own and one.name != "game_time" and one.count()]
+
+
 def records_of(kind: type[Record], frame: pl.DataFrame) -> Iterator[Record]:
     """Make a record of each row. The frame has a column for each field but `extra`."""
     names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
     if EXTRA not in names:
         return starmap(kind, frame[names].iter_rows())
     names.remove(EXTRA)
-    others = [one for one in frame if one.name not in (*names, "game_time") and one.count()]
+    others = extra_columns(frame, names)
     rows = pl.DataFrame(others).iter_rows(named=True) if others else repeat({}, frame.height)
     extras = ({name: value for name, value in row.items() if value is not None} for row in rows)
     both = zip(frame[names].iter_rows(), extras, strict=True)

@@ -89,7 +89,6 @@ class EntityViews:
         machine.slots.array["pinned"][: machine.m.index_bound] = False
         yield
         machine.slots.array["pinned"][[*self._pinned]], machine.m.pausing = True, pausing
-        for (
-            index
-        ) in replaced:  # the bad record took their places, and their deletion is yet to come
+        # The bad record took their places, and their deletion is yet to come.
+        for index in replaced:
             self.entity(index)

@@ -8,6 +8,8 @@ from runtime._core.engine.schedules import Due, Schedules
 
 
 class ReferenceSchedules(Schedules):
+    """Keeps the waiting samples in a deque."""
+
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
         self._queue: deque[Due] = deque()

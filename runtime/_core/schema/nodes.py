@@ -95,12 +95,13 @@ class Struct:
         """List the other answers that `find` could give. Sound schemas have none."""
         if not self._is_ambiguous:
             return []
-        found = [
+        starts = (
             (position, name[len(own) + 1 :])
             for position, own in enumerate(self.names)
             if f"{name}.".startswith(f"{own}.")
-        ]
-        return [one for one in found if one != self.find(name)]
+        )
+        found = self.find(name)
+        return [one for one in starts if one != found]
 
 
 Node = Leaf | Vector | Pointer | Struct

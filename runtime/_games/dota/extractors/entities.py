@@ -45,9 +45,9 @@ def followed(context: Context, frame: pl.DataFrame) -> pl.DataFrame:
         filled(frame["handle"], -1),
         frame["tick"].to_numpy(),
     )
-    since = known["tick"].to_numpy()
-    rows = np.flatnonzero(np.isin(known["handle"].to_numpy(), handles))  # few of them, as a rule
-    known_handles, since = known["handle"].to_numpy()[rows], since[rows]
+    every_handle = known["handle"].to_numpy()
+    rows = np.flatnonzero(np.isin(every_handle, handles))  # few of them, as a rule
+    known_handles, since = every_handle[rows], known["tick"].to_numpy()[rows]
     before = np.append(rows, -1)[latest_rows(handles, ticks, known_handles, since)]
     # The next row is the latest if time runs backwards.
     after = np.append(rows[::-1], -1)[
