@@ -84,6 +84,18 @@ def test_both_engines_follow(edit, engine, spec_file):
     assert everything(replay, engine) != everything(replay, engine, specs)
 
 
+@pytest.mark.parametrize("wire", ["u(16)", "varint32 + 1"])
+def test_blocks_are_checked_and_skipped_by_lengths_of_any_codec(wire, engine, spec_file):
+    specs = [spec_file(f'[entity]\nblock_length = "{wire}"')]
+    recipe = Recipe({name: [field("value", "uint32")] for name in "AB"}, specs=specs)
+    recipe.packet(0, recipe.entities(create(1, "A", {(0,): 0}), create(2, "B")))
+    for tick in range(1, 30):
+        recipe.packet(tick, recipe.entities(update(1, {(0,): tick}), update(2, {(0,): 999})))
+    with decode.open(recipe.finish(), specs=specs, engine=engine) as replay:
+        assert replay.sample("A", "value", 1)["value"].to_list() == [*range(30)]
+        assert (replay.state().entities[2]["value"], replay.warnings) == (999, [])
+
+
 def test_the_build_follows(spec_file):
     edited = game_spec([spec_file(ALL_AT_ONCE)])
     grammar, table = edited.grammar, TableFormat(varint_lengths=True)
